@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// A backend is a database that can keep the package's promises.
+type backend interface {
+	// begin takes locks, which are sorted, and then reads no older than the last
+	// commit made under them. Without locks it reads one snapshot.
+	begin(ctx context.Context, locks []Lock) (transaction, error)
+
+	// claim reserves due jobs that head their lanes, up to room[kind] of each
+	// kind. next is when to ask again unprompted, or zero for never.
+	claim(ctx context.Context, now time.Time, room map[string]int) (jobs []*Job, next time.Time, err error)
+
+	// unclaim ends a reservation, whatever became of the job.
+	unclaim(job *Job)
+
+	close() error
+}
+
+type transaction interface {
+	// get returns nil for a missing record.
+	get(table, key string) ([]byte, error)
+	scan(table string, r Range) ([]write, error)
+
+	logHead() (LogEntry, error)
+	logAfter(seq uint64, limit int) ([]LogEntry, error)
+
+	commit(*changes) error
+	// release drops the locks, and rolls back unless committed.
+	release()
+}
+
+// changes is all that one transaction commits.
+type changes struct {
+	writes    []write
+	jobs      []storedJob
+	log       [][]byte
+	signals   []string
+	finished  *Job
+	postponed *Job
+}
+
+// A write with a nil value deletes.
+type write struct {
+	table, key string
+	value      []byte
+}
+
+func (c *changes) empty() bool {
+	return len(c.writes)+len(c.jobs)+len(c.log)+len(c.signals) == 0 && c.finished == nil && c.postponed == nil
+}
+
+// topics lists whom the commit wakes.
+func (c *changes) topics() []string {
+	if len(c.jobs) > 0 || c.finished != nil {
+		return append([]string{jobsTopic}, c.signals...)
+	}
+	return c.signals
+}

@@ -1,0 +1,133 @@
+package store
+
+import (
+	"errors"
+	"slices"
+
+	"go.etcd.io/bbolt"
+)
+
+// maxBatch bounds how long the first in a batch waits for the last.
+const maxBatch = 512
+
+// boltWriter commits whatever has queued while it was busy, so a lone caller
+// waits for no timer and a crowd shares one fsync.
+type boltWriter struct {
+	db       *bbolt.DB
+	queue    chan submission
+	stopping chan struct{}
+	stopped  chan struct{}
+}
+
+type submission struct {
+	changes *changes
+	result  chan error
+}
+
+func startBoltWriter(db *bbolt.DB) *boltWriter {
+	w := &boltWriter{db: db, queue: make(chan submission), stopping: make(chan struct{}), stopped: make(chan struct{})}
+	go w.run()
+	return w
+}
+
+func (w *boltWriter) stop() {
+	close(w.stopping)
+	<-w.stopped
+}
+
+// submit takes no context: the caller must keep its locks until the result is known.
+func (w *boltWriter) submit(c *changes) error {
+	s := submission{c, make(chan error, 1)}
+	select {
+	case w.queue <- s:
+		return <-s.result
+	case <-w.stopping:
+		return errors.New("the store is closed")
+	}
+}
+
+func (w *boltWriter) run() {
+	defer close(w.stopped)
+	for {
+		select {
+		case first := <-w.queue:
+			w.commit(w.gather(first))
+		case <-w.stopping:
+			return
+		}
+	}
+}
+
+func (w *boltWriter) gather(first submission) []submission {
+	batch := []submission{first}
+	for len(batch) < maxBatch {
+		select {
+		case s := <-w.queue:
+			batch = append(batch, s)
+		default:
+			return batch
+		}
+	}
+	return batch
+}
+
+func (w *boltWriter) commit(batch []submission) {
+	culprit := -1
+	err := w.db.Update(func(tx *bbolt.Tx) error {
+		for i, s := range batch {
+			if err := applyChanges(tx, s.changes); err != nil {
+				culprit = i
+				return err
+			}
+		}
+		return nil
+	})
+	if culprit >= 0 && len(batch) > 1 {
+		// One bad change fails alone.
+		batch[culprit].result <- err
+		w.commit(slices.Delete(batch, culprit, culprit+1))
+		return
+	}
+	for _, s := range batch {
+		s.result <- err
+	}
+}
+
+func applyChanges(tx *bbolt.Tx, c *changes) error {
+	for _, w := range c.writes {
+		if err := applyWrite(tx, w); err != nil {
+			return err
+		}
+	}
+	if err := appendLog(tx, c.log); err != nil {
+		return err
+	}
+	return jobsIn(tx).apply(c)
+}
+
+func applyWrite(tx *bbolt.Tx, w write) error {
+	table, err := tx.Bucket(recordsBucket).CreateBucketIfNotExists([]byte(w.table))
+	if err != nil {
+		return err
+	}
+	if w.value == nil {
+		return table.Delete([]byte(w.key))
+	}
+	return table.Put([]byte(w.key), w.value)
+}
+
+func appendLog(tx *bbolt.Tx, entries [][]byte) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	log := tx.Bucket(logBucket)
+	log.FillPercent = 1 // append only
+	head := boltLogHead(tx)
+	for _, data := range entries {
+		head = head.next(data)
+		if err := log.Put(be64(head.Seq), slices.Concat(head.Hash, data)); err != nil {
+			return err
+		}
+	}
+	return tx.Bucket(metaBucket).Put(logHeadKey, slices.Concat(be64(head.Seq), head.Hash))
+}

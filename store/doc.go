@@ -1,0 +1,20 @@
+// Package store keeps ordered records, durable jobs and one hash-chained log,
+// and changes all three in a single transaction. It knows no domain type.
+//
+// # Promises
+//
+// When [Store.Update] returns nil, its changes are on disk. When it returns an
+// error of the store's own, they were committed whole or not at all, and the
+// caller cannot tell which: every step must be safe to repeat.
+//
+// A transaction names its locks first. Two transactions that share a lock never
+// overlap, and a write to a record or lane whose lock is not held is refused.
+// Reads outside the held locks see committed data that may move afterwards.
+//
+// A job runs at least once. Jobs of one [Lane] run one at a time in the order
+// they were added; a job that fails is retried with back-off and holds up only
+// its own lane. Recovery after a crash is this same retry.
+//
+// Log entries are numbered and chained at commit, so the log has no gaps and its
+// order is the order of commits.
+package store

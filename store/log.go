@@ -1,0 +1,80 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+)
+
+// logPage bounds how long reading the log keeps one snapshot open.
+const logPage = 1000
+
+// A LogEntry is one link of the chain. Its Hash is the SHA-256 of the previous
+// hash (nothing, for the first), Seq as eight big-endian bytes, and Data.
+type LogEntry struct {
+	Seq  uint64
+	Hash []byte
+	Data []byte // JSON
+}
+
+func (prev LogEntry) next(data []byte) LogEntry {
+	h := sha256.New()
+	h.Write(prev.Hash)
+	h.Write(binary.BigEndian.AppendUint64(nil, prev.Seq+1))
+	h.Write(data)
+	return LogEntry{Seq: prev.Seq + 1, Hash: h.Sum(nil), Data: data}
+}
+
+// Log appends entry to the log when the transaction commits.
+func Log[T any](tx *Tx, entry T) {
+	if tx.writable("the log") {
+		tx.changes.log = append(tx.changes.log, encode(tx, entry))
+	}
+}
+
+// ReadLog passes each entry to fn, oldest first, and checks the chain as it
+// goes. It stops with an error at an entry that was edited, removed or moved, or
+// if the log ends short of its recorded head.
+func (s *Store) ReadLog(ctx context.Context, fn func(LogEntry) error) error {
+	var head, last LogEntry
+	err := s.View(ctx, func(tx *Tx) (err error) { head, err = tx.txn.logHead(); return err })
+	if err != nil {
+		return err
+	}
+	for {
+		var page []LogEntry
+		err := s.View(ctx, func(tx *Tx) (err error) { page, err = tx.txn.logAfter(last.Seq, logPage); return err })
+		if err != nil {
+			return err
+		}
+		for _, entry := range page {
+			if err := checkLink(last, entry, head); err != nil {
+				return err
+			}
+			if err := fn(entry); err != nil {
+				return err
+			}
+			last = entry
+		}
+		if len(page) < logPage {
+			break
+		}
+	}
+	if last.Seq < head.Seq {
+		return fmt.Errorf("the log is broken: it ends at record %d of %d", last.Seq, head.Seq)
+	}
+	return nil
+}
+
+func checkLink(prev, entry, head LogEntry) error {
+	want := prev.next(entry.Data)
+	switch {
+	case entry.Seq != want.Seq:
+		return fmt.Errorf("the log is broken: record %d is missing", want.Seq)
+	case !bytes.Equal(entry.Hash, want.Hash), entry.Seq == head.Seq && !bytes.Equal(entry.Hash, head.Hash):
+		return fmt.Errorf("the log is broken: record %d does not match its hash", entry.Seq)
+	}
+	return nil
+}

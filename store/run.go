@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	firstBackoff = 250 * time.Millisecond
+	maxBackoff   = 5 * time.Minute
+
+	// troublePause spaces out attempts while the store itself is failing.
+	troublePause = 250 * time.Millisecond
+)
+
+type worker struct {
+	limit   int
+	running atomic.Int64
+	run     func(context.Context, *Job) error
+}
+
+// Run runs jobs as they fall due, until ctx ends. Running jobs then get drain to
+// finish before they are cancelled; those stay stored and run again later.
+func (s *Store) Run(ctx context.Context, drain time.Duration) {
+	jobCtx, cancelJobs := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelJobs()
+	wake, stop := s.signals.watch(jobsTopic)
+	defer stop()
+
+	var running sync.WaitGroup
+	for ctx.Err() == nil {
+		jobs, next, err := s.backend.claim(ctx, s.Now(), s.room())
+		if err != nil {
+			if ctx.Err() == nil {
+				s.log.Error("cannot look for jobs", "error", err)
+			}
+			pause(ctx)
+			continue
+		}
+		for _, job := range jobs {
+			w := s.workers[job.stored.Kind]
+			w.running.Add(1)
+			running.Go(func() {
+				s.attempt(jobCtx, w, job)
+				s.backend.unclaim(job)
+				w.running.Add(-1)
+				s.signals.raise(jobsTopic)
+			})
+		}
+		var alarm <-chan time.Time
+		if !next.IsZero() {
+			alarm = s.clock.At(next)
+		}
+		select {
+		case <-wake:
+		case <-alarm:
+		case <-ctx.Done():
+		}
+	}
+	defer time.AfterFunc(drain, cancelJobs).Stop()
+	running.Wait()
+}
+
+func (s *Store) room() map[string]int {
+	room := make(map[string]int, len(s.workers))
+	for kind, w := range s.workers {
+		if free := w.limit - int(w.running.Load()); free > 0 {
+			room[kind] = free
+		}
+	}
+	return room
+}
+
+// attempt runs job once and records what became of it.
+func (s *Store) attempt(ctx context.Context, w *worker, job *Job) {
+	err := w.runSafely(ctx, job)
+	if job.finished || ctx.Err() != nil {
+		return
+	}
+	result := changes{finished: job}
+	if err != nil {
+		wait := job.backOff(err)
+		job.stored.Due = s.Now().Add(wait)
+		result = changes{postponed: job}
+		s.log.Warn("job will be retried", "kind", job.stored.Kind, "lane", job.stored.Lane, "failures", job.Failures(), "in", wait, "error", err)
+	}
+	if err := s.Update(ctx, nil, func(tx *Tx) error { tx.changes = result; return nil }); err != nil {
+		s.log.Error("cannot record a job's result; it will run again", "kind", job.stored.Kind, "error", err)
+		pause(ctx)
+	}
+}
+
+// runSafely keeps one bad job from taking the others down with it.
+func (w *worker) runSafely(ctx context.Context, job *Job) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v\n%s", r, debug.Stack())
+		}
+	}()
+	return w.run(ctx, job)
+}
+
+func (j *Job) backOff(cause error) time.Duration {
+	if retry, ok := errors.AsType[*retryError](cause); ok {
+		return retry.wait
+	}
+	j.stored.Failures++
+	return min(firstBackoff<<min(j.stored.Failures-1, 20), maxBackoff)
+}
+
+func pause(ctx context.Context) {
+	select {
+	case <-time.After(troublePause):
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,150 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+)
+
+// formatVersion counts the changes to stored data that need a migration.
+const formatVersion = 1
+
+// ErrInUse means that another process holds the store's file.
+var ErrInUse = errors.New("the store is in use by another process")
+
+// Options say where a store lives and how it behaves.
+type Options struct {
+	// Path is the bbolt file. It and its folder are created, readable by their
+	// owner alone.
+	Path string
+
+	// ReadOnly opens an existing store for inspection and creates nothing.
+	ReadOnly bool
+
+	// Clock defaults to the system's.
+	Clock Clock
+
+	// Logger receives job failures. It defaults to slog's.
+	Logger *slog.Logger
+
+	// AroundCommit wraps every commit, so that a test can fail one before or
+	// after it lands.
+	AroundCommit func(commit func() error) error
+}
+
+// A Clock tells the time and wakes those who wait for one.
+type Clock interface {
+	Now() time.Time
+	// At returns a channel that receives once Now has reached t.
+	At(t time.Time) <-chan time.Time
+}
+
+type systemClock struct{}
+
+func (systemClock) Now() time.Time                  { return time.Now() }
+func (systemClock) At(t time.Time) <-chan time.Time { return time.After(time.Until(t)) }
+
+// A Store is safe for concurrent use.
+type Store struct {
+	backend      backend
+	clock        Clock
+	log          *slog.Logger
+	aroundCommit func(commit func() error) error
+	signals      *signals
+	workers      map[string]*worker
+}
+
+// Open opens the store that opts name. It refuses, untouched, a store written in
+// a format that this version does not know.
+func Open(_ context.Context, opts Options) (*Store, error) {
+	s := &Store{
+		clock:        opts.Clock,
+		log:          opts.Logger,
+		aroundCommit: opts.AroundCommit,
+		signals:      newSignals(),
+		workers:      map[string]*worker{},
+	}
+	if s.clock == nil {
+		s.clock = systemClock{}
+	}
+	if s.log == nil {
+		s.log = slog.Default()
+	}
+	if s.aroundCommit == nil {
+		s.aroundCommit = func(commit func() error) error { return commit() }
+	}
+	var err error
+	if s.backend, err = openBolt(opts.Path, opts.ReadOnly); err != nil {
+		return nil, fmt.Errorf("open store %s: %w", opts.Path, err)
+	}
+	return s, nil
+}
+
+// Close releases the store. [Store.Run] must have returned.
+func (s *Store) Close() error { return s.backend.close() }
+
+// Now is the time on the store's clock.
+func (s *Store) Now() time.Time { return s.clock.Now().UTC() }
+
+// NewID returns a ULID. Its tail is random rather than counted up, so that a few
+// trailing characters tell IDs apart.
+func (s *Store) NewID() string {
+	return ulid.MustNew(ulid.Timestamp(s.Now()), rand.Reader).String()
+}
+
+// View runs fn on one consistent snapshot. It cannot write.
+func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
+	return s.Update(ctx, nil, fn)
+}
+
+// Update runs fn holding locks and commits what it did, unless it returns an
+// error. If fn changes nothing, nothing is committed.
+//
+// fn must do no I/O and must not start another transaction.
+func (s *Store) Update(ctx context.Context, locks []Lock, fn func(*Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// One global order rules out deadlock.
+	locks = slices.Compact(slices.Sorted(slices.Values(locks)))
+	txn, err := s.backend.begin(ctx, locks)
+	if err != nil {
+		return err
+	}
+	defer txn.release()
+
+	tx := &Tx{txn: txn, locks: locks, now: s.Now()}
+	err = fn(tx)
+	if tx.err != nil {
+		return tx.err
+	}
+	if err != nil || tx.changes.empty() {
+		return err
+	}
+	return s.commit(txn, &tx.changes)
+}
+
+func (s *Store) commit(txn transaction, c *changes) error {
+	// Even a commit that reports failure may have landed.
+	defer s.signals.raise(c.topics()...)
+	if err := s.aroundCommit(func() error { return txn.commit(c) }); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	if c.finished != nil {
+		c.finished.finished = true
+	}
+	return nil
+}
+
+func checkFormat(found uint64) error {
+	if found != formatVersion {
+		return fmt.Errorf("its format is version %d and this program reads version %d; run the Countersign that wrote it, or a newer one", found, formatVersion)
+	}
+	return nil
+}
