@@ -15,9 +15,15 @@ type backend interface {
 	// kind. next is when to ask again unprompted, or zero for never.
 	claim(ctx context.Context, now time.Time, room map[string]int) (jobs []*Job, next time.Time, err error)
 
-	// unclaim ends a reservation, whatever became of the job.
-	unclaim(job *Job)
+	// hold keeps a reservation until unclaim is called, whatever became of the
+	// job. It calls lost if another attempt takes the job meanwhile.
+	hold(job *Job, lost func()) (unclaim func())
 
+	confirm(ctx context.Context, job *Job) error
+	adopt(ctx context.Context, digest string, written time.Time) error
+	ready(ctx context.Context) error
+
+	// close may be called more than once.
 	close() error
 }
 
@@ -42,6 +48,11 @@ type changes struct {
 	signals   []string
 	finished  *Job
 	postponed *Job
+
+	// The commit is refused unless these attempts still hold their jobs.
+	fences []*Job
+	// anyConfig lets a process commit although its configuration is outdated.
+	anyConfig bool
 }
 
 // A write with a nil value deletes.
@@ -56,7 +67,7 @@ func (c *changes) empty() bool {
 
 // topics lists whom the commit wakes.
 func (c *changes) topics() []string {
-	if len(c.jobs) > 0 || c.finished != nil {
+	if len(c.jobs) > 0 || c.finished != nil || c.postponed != nil {
 		return append([]string{jobsTopic}, c.signals...)
 	}
 	return c.signals

@@ -96,6 +96,11 @@ func (b *boltBackend) close() error {
 	return b.db.Close()
 }
 
+// adopt has nothing to record: the one process that holds the file is current.
+func (b *boltBackend) adopt(context.Context, string, time.Time) error { return nil }
+
+func (b *boltBackend) ready(ctx context.Context) error { return b.writer.submit(ctx, &changes{}) }
+
 func (b *boltBackend) begin(ctx context.Context, locks []Lock) (transaction, error) {
 	unlock, err := b.locks.acquire(ctx, locks)
 	if err != nil {
@@ -143,7 +148,7 @@ func (t *boltTxn) scan(table string, r Range) ([]write, error) {
 		}
 	}
 	var found []write
-	for ; k != nil && r.contains(string(k)) && (r.Limit == 0 || len(found) < r.Limit); k, v = step() {
+	for ; k != nil && r.contains(string(k)) && (r.Limit <= 0 || len(found) < r.Limit); k, v = step() {
 		found = append(found, write{table, string(k), v})
 	}
 	return found, nil
@@ -175,7 +180,8 @@ func (t *boltTxn) logAfter(seq uint64, limit int) ([]LogEntry, error) {
 func (t *boltTxn) commit(c *changes) error {
 	// The writer cannot grow the file while a snapshot is open.
 	t.closeSnapshot()
-	return t.writer.submit(c)
+	// No deadline: the caller must keep its locks until the result is known.
+	return t.writer.submit(context.Background(), c)
 }
 
 func (t *boltTxn) release() {

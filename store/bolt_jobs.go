@@ -35,6 +35,12 @@ func laneKey(id uint64, job storedJob) []byte { return slices.Concat(terminated(
 func trailingID(key []byte) uint64 { return binary.BigEndian.Uint64(key[len(key)-8:]) }
 
 func (b boltJobs) apply(c *changes) error {
+	for _, job := range c.fences {
+		// Its own Finish landed although that commit reported failure.
+		if b.jobs.Get(be64(job.id)) == nil {
+			return ErrSuperseded
+		}
+	}
 	for _, job := range c.jobs {
 		if err := b.add(job); err != nil {
 			return err
@@ -69,11 +75,13 @@ func (b boltJobs) put(id uint64, job storedJob) error {
 }
 
 func (b boltJobs) head(lane string) (id uint64, found bool) {
-	k, _ := b.lanes.Cursor().Seek(terminated(lane))
-	if !bytes.HasPrefix(k, terminated(lane)) {
-		return 0, false
+	cursor, prefix := b.lanes.Cursor(), terminated(lane)
+	for k, _ := cursor.Seek(prefix); bytes.HasPrefix(k, prefix); k, _ = cursor.Next() {
+		if len(k) == len(prefix)+8 { // not a longer name that holds a zero byte
+			return trailingID(k), true
+		}
 	}
-	return trailingID(k), true
+	return 0, false
 }
 
 func (b boltJobs) add(job storedJob) error {
@@ -167,12 +175,17 @@ func (b *boltBackend) claim(_ context.Context, now time.Time, room map[string]in
 	return claimed, next, nil
 }
 
-func (b *boltBackend) unclaim(job *Job) {
-	b.claims.mu.Lock()
-	defer b.claims.mu.Unlock()
-	if job.finished {
-		delete(b.claims.running, job.id)
-	} else {
-		b.claims.running[job.id] = false
+func (b *boltBackend) hold(job *Job, _ func()) (unclaim func()) {
+	return func() {
+		b.claims.mu.Lock()
+		defer b.claims.mu.Unlock()
+		if job.finished.Load() {
+			delete(b.claims.running, job.id)
+		} else {
+			b.claims.running[job.id] = false
+		}
 	}
 }
+
+// confirm has nothing to ask: no other process can take a job.
+func (b *boltBackend) confirm(context.Context, *Job) error { return nil }

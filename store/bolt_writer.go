@@ -1,8 +1,10 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"go.etcd.io/bbolt"
 )
@@ -15,6 +17,7 @@ const maxBatch = 512
 type boltWriter struct {
 	db       *bbolt.DB
 	queue    chan submission
+	stopOnce sync.Once
 	stopping chan struct{}
 	stopped  chan struct{}
 }
@@ -31,18 +34,24 @@ func startBoltWriter(db *bbolt.DB) *boltWriter {
 }
 
 func (w *boltWriter) stop() {
-	close(w.stopping)
+	w.stopOnce.Do(func() { close(w.stopping) })
 	<-w.stopped
 }
 
-// submit takes no context: the caller must keep its locks until the result is known.
-func (w *boltWriter) submit(c *changes) error {
+func (w *boltWriter) submit(ctx context.Context, c *changes) error {
 	s := submission{c, make(chan error, 1)}
 	select {
 	case w.queue <- s:
-		return <-s.result
 	case <-w.stopping:
 		return errors.New("the store is closed")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-s.result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

@@ -36,16 +36,24 @@ func Log[T any](tx *Tx, entry T) {
 
 // ReadLog passes each entry to fn, oldest first, and checks the chain as it
 // goes. It stops with an error at an entry that was edited, removed or moved, or
-// if the log ends short of its recorded head.
+// if the log does not end at its recorded head.
 func (s *Store) ReadLog(ctx context.Context, fn func(LogEntry) error) error {
+	return walkLog(func(read func(transaction) error) error {
+		return s.View(ctx, func(tx *Tx) error { return read(tx.txn) })
+	}, fn)
+}
+
+// walkLog reads each page, with the head as it then stood, in one call of view.
+func walkLog(view func(read func(transaction) error) error, fn func(LogEntry) error) error {
 	var head, last LogEntry
-	err := s.View(ctx, func(tx *Tx) (err error) { head, err = tx.txn.logHead(); return err })
-	if err != nil {
-		return err
-	}
 	for {
 		var page []LogEntry
-		err := s.View(ctx, func(tx *Tx) (err error) { page, err = tx.txn.logAfter(last.Seq, logPage); return err })
+		err := view(func(txn transaction) (err error) {
+			if head, err = txn.logHead(); err == nil {
+				page, err = txn.logAfter(last.Seq, logPage)
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -62,7 +70,7 @@ func (s *Store) ReadLog(ctx context.Context, fn func(LogEntry) error) error {
 			break
 		}
 	}
-	if last.Seq < head.Seq {
+	if last.Seq != head.Seq {
 		return fmt.Errorf("the log is broken: it ends at record %d of %d", last.Seq, head.Seq)
 	}
 	return nil
@@ -73,6 +81,8 @@ func checkLink(prev, entry, head LogEntry) error {
 	switch {
 	case entry.Seq != want.Seq:
 		return fmt.Errorf("the log is broken: record %d is missing", want.Seq)
+	case entry.Seq > head.Seq:
+		return fmt.Errorf("the log is broken: record %d lies past its recorded end", entry.Seq)
 	case !bytes.Equal(entry.Hash, want.Hash), entry.Seq == head.Seq && !bytes.Equal(entry.Hash, head.Hash):
 		return fmt.Errorf("the log is broken: record %d does not match its hash", entry.Seq)
 	}

@@ -21,9 +21,21 @@ type Lane struct {
 
 // Add puts a job at the end of lane.
 func (q Queue[T]) Add(tx *Tx, lane Lane, payload T) {
-	if tx.holds(lane.Lock, "lane "+lane.Name) {
-		q.add(tx, string(lane.Lock)+"/"+lane.Name, tx.now, payload)
+	name := string(lane.Lock) + "/" + lane.Name
+	if tx.holds(lane.Lock, "lane "+lane.Name) && tx.fits("lane", name) {
+		q.add(tx, name, tx.now, payload)
 	}
+}
+
+// Submit commits one job at the end of lane and nothing else. Storing a job
+// decides nothing, so it succeeds even where [Store.Update] would return
+// [ErrOutdated]: a replica with the current configuration runs it.
+func (q Queue[T]) Submit(ctx context.Context, s *Store, lane Lane, payload T) error {
+	return s.Update(ctx, []Lock{lane.Lock}, func(tx *Tx) error {
+		q.Add(tx, lane, payload)
+		tx.changes.anyConfig = true
+		return nil
+	})
 }
 
 // At adds a job that waits for no other and runs once due has come.
@@ -42,6 +54,10 @@ func (q Queue[T]) add(tx *Tx, lane string, due time.Time, payload T) {
 //
 // A job whose handler returns nil is finished. Any other is retried for as long
 // as it fails, so a handler should watch [Job.Failures] and tell someone.
+//
+// The handler's context ends when it returns, and ties every [Store.Update] made
+// with it to this attempt: see [ErrSuperseded]. [context.WithoutCancel] keeps
+// that tie. To commit regardless, use a context not derived from the handler's.
 func (q Queue[T]) Handle(s *Store, limit int, handler func(context.Context, *Job, T) error) {
 	s.workers[string(q)] = &worker{limit: limit, run: func(ctx context.Context, job *Job) error {
 		var payload T
@@ -60,27 +76,6 @@ type storedJob struct {
 	Payload  jsontext.Value `json:"payload"`
 }
 
-// A Job is one attempt at a stored job.
-type Job struct {
-	id       uint64
-	stored   storedJob
-	rerun    bool
-	finished bool
-}
-
-// Failures counts the earlier attempts that returned an error.
-func (j *Job) Failures() int { return j.stored.Failures }
-
-// Rerun reports whether an earlier attempt may have started. False is certain.
-func (j *Job) Rerun() bool { return j.rerun }
-
-// Finish removes the job in the same commit as the rest of tx.
-func (j *Job) Finish(tx *Tx) {
-	if tx.writable("a job") {
-		tx.changes.finished = j
-	}
-}
-
 // RetryIn is returned by a handler that was told when to come back. It does not
 // count as a failure.
 func RetryIn(wait time.Duration, cause error) error { return &retryError{wait, cause} }
@@ -90,5 +85,5 @@ type retryError struct {
 	cause error
 }
 
-func (e *retryError) Error() string { return e.cause.Error() }
+func (e *retryError) Error() string { return fmt.Sprint(e.cause) }
 func (e *retryError) Unwrap() error { return e.cause }

@@ -43,14 +43,7 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 			continue
 		}
 		for _, job := range jobs {
-			w := s.workers[job.stored.Kind]
-			w.running.Add(1)
-			running.Go(func() {
-				s.attempt(jobCtx, w, job)
-				s.backend.unclaim(job)
-				w.running.Add(-1)
-				s.signals.raise(jobsTopic)
-			})
+			running.Go(s.prepare(jobCtx, job))
 		}
 		var alarm <-chan time.Time
 		if !next.IsZero() {
@@ -76,22 +69,53 @@ func (s *Store) room() map[string]int {
 	return room
 }
 
-// attempt runs job once and records what became of it.
+// prepare counts job as running, and returns the function that runs it.
+func (s *Store) prepare(ctx context.Context, job *Job) func() {
+	job.store = s
+	w := s.workers[job.stored.Kind]
+	w.running.Add(1)
+	ctx, cancel := context.WithCancelCause(ctx)
+	unclaim := s.backend.hold(job, func() {
+		// A job that its own attempt removed is gone, not lost.
+		if !job.finishing.Load() && !job.finished.Load() {
+			cancel(ErrSuperseded)
+		}
+	})
+	return func() {
+		s.attempt(ctx, w, job)
+		job.ended.Store(true)
+		cancel(nil)
+		unclaim()
+		w.running.Add(-1)
+		s.signals.raise(jobsTopic)
+	}
+}
+
+// attempt runs job once and records what became of it. Where it records nothing,
+// the job is left as it was for the next attempt.
 func (s *Store) attempt(ctx context.Context, w *worker, job *Job) {
-	err := w.runSafely(ctx, job)
-	if job.finished || ctx.Err() != nil {
+	failure := w.runSafely(context.WithValue(ctx, jobKey{s}, job), job)
+	job.note(failure)
+	if job.finished.Load() || job.outdated.Load() || ctx.Err() != nil {
 		return
 	}
-	result := changes{finished: job}
-	if err != nil {
-		wait := job.backOff(err)
+	// A result decides nothing, and losing it would repeat work that is done.
+	result := changes{finished: job, fences: []*Job{job}, anyConfig: true}
+	var wait time.Duration
+	if failure != nil {
+		wait = job.backOff(failure)
 		job.stored.Due = s.Now().Add(wait)
-		result = changes{postponed: job}
-		s.log.Warn("job will be retried", "kind", job.stored.Kind, "lane", job.stored.Lane, "failures", job.Failures(), "in", wait, "error", err)
+		result.finished, result.postponed = nil, job
 	}
-	if err := s.Update(ctx, nil, func(tx *Tx) error { tx.changes = result; return nil }); err != nil {
-		s.log.Error("cannot record a job's result; it will run again", "kind", job.stored.Kind, "error", err)
+	lock := Lock(fmt.Sprint("store/job/", job.id))
+	switch err := s.Update(ctx, []Lock{lock}, func(tx *Tx) error { tx.changes = result; return nil }); {
+	case errors.Is(err, ErrSuperseded):
+		s.log.Info("job is no longer this attempt's", "kind", job.stored.Kind, "lane", job.stored.Lane)
+	case err != nil:
+		s.log.Error("cannot record a job's result; it will run again", "kind", job.stored.Kind, "error", errors.Join(err, failure))
 		pause(ctx)
+	case failure != nil:
+		s.log.Warn("job will be retried", "kind", job.stored.Kind, "lane", job.stored.Lane, "failures", job.Failures(), "in", wait, "error", failure)
 	}
 }
 

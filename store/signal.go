@@ -10,7 +10,7 @@ const jobsTopic = "store/jobs"
 
 // Signal wakes those who [Store.Await] topic, once the transaction commits.
 func (tx *Tx) Signal(topic string) {
-	if tx.writable("a signal") {
+	if tx.writable("a signal") && tx.fits("topic", topic) {
 		tx.changes.signals = append(tx.changes.signals, topic)
 	}
 }

@@ -18,11 +18,17 @@ const formatVersion = 1
 // ErrInUse means that another process holds the store's file.
 var ErrInUse = errors.New("the store is in use by another process")
 
+var errReadOnly = errors.New("the store is open for reading only")
+
 // Options say where a store lives and how it behaves.
 type Options struct {
 	// Path is the bbolt file. It and its folder are created, readable by their
 	// owner alone.
 	Path string
+
+	// Postgres is a postgres:// URL. If it is set, Path is ignored and the store
+	// lives in the connection's current schema, where replicas can share it.
+	Postgres string
 
 	// ReadOnly opens an existing store for inspection and creates nothing.
 	ReadOnly bool
@@ -53,6 +59,7 @@ func (systemClock) At(t time.Time) <-chan time.Time { return time.After(time.Unt
 // A Store is safe for concurrent use.
 type Store struct {
 	backend      backend
+	readOnly     bool
 	clock        Clock
 	log          *slog.Logger
 	aroundCommit func(commit func() error) error
@@ -64,6 +71,7 @@ type Store struct {
 // a format that this version does not know.
 func Open(_ context.Context, opts Options) (*Store, error) {
 	s := &Store{
+		readOnly:     opts.ReadOnly,
 		clock:        opts.Clock,
 		log:          opts.Logger,
 		aroundCommit: opts.AroundCommit,
@@ -107,37 +115,57 @@ func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
 // error. If fn changes nothing, nothing is committed.
 //
 // fn must do no I/O and must not start another transaction.
+//
+// The commit is refused with [ErrOutdated] if another configuration has replaced
+// this process's, and with [ErrSuperseded] if ctx comes from a job's handler and
+// that attempt no longer holds the job.
 func (s *Store) Update(ctx context.Context, locks []Lock, fn func(*Tx) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
+	if ctx.Err() != nil {
+		return explain(ctx, ctx.Err())
 	}
 	// One global order rules out deadlock.
 	locks = slices.Compact(slices.Sorted(slices.Values(locks)))
 	txn, err := s.backend.begin(ctx, locks)
 	if err != nil {
-		return err
+		return explain(ctx, err)
 	}
 	defer txn.release()
 
 	tx := &Tx{txn: txn, locks: locks, now: s.Now()}
 	err = fn(tx)
 	if tx.err != nil {
-		return tx.err
+		return explain(ctx, tx.err)
 	}
 	if err != nil || tx.changes.empty() {
 		return err
+	}
+	if job := s.jobOf(ctx); job != nil {
+		tx.changes.fence(job)
 	}
 	return s.commit(txn, &tx.changes)
 }
 
 func (s *Store) commit(txn transaction, c *changes) error {
+	if s.readOnly {
+		return errReadOnly
+	}
+	if slices.ContainsFunc(c.fences, (*Job).over) {
+		return ErrSuperseded
+	}
+	if c.finished != nil {
+		c.finished.finishing.Store(true)
+		defer c.finished.finishing.Store(false)
+	}
 	// Even a commit that reports failure may have landed.
 	defer s.signals.raise(c.topics()...)
 	if err := s.aroundCommit(func() error { return txn.commit(c) }); err != nil {
+		for _, job := range c.fences {
+			job.note(err)
+		}
 		return fmt.Errorf("commit: %w", err)
 	}
 	if c.finished != nil {
-		c.finished.finished = true
+		c.finished.finished.Store(true)
 	}
 	return nil
 }

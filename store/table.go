@@ -8,7 +8,8 @@ import (
 )
 
 // A Record knows where it is kept and which lock guards it. A key must always be
-// guarded by the same lock. Records are stored as JSON.
+// guarded by the same lock. Records are stored as JSON, under keys of 1 to 2048
+// bytes.
 type Record interface {
 	Key() string
 	Lock() Lock
@@ -24,7 +25,7 @@ func (t Table[T]) Get(tx *Tx, key string) (T, bool) {
 
 // Put stores record. The transaction must hold its lock.
 func (t Table[T]) Put(tx *Tx, record T) {
-	if tx.holds(record.Lock(), string(t)) {
+	if tx.holds(record.Lock(), string(t)) && tx.fits("key", record.Key()) {
 		tx.put(write{string(t), record.Key(), encode(tx, record)})
 	}
 }

@@ -9,6 +9,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// maxName bounds keys, lanes and topics to what every backend can index, so that
+// whatever is stored in one can move to another.
+const maxName = 2048
+
 // A Lock names something that one transaction at a time may change.
 type Lock string
 
@@ -49,6 +53,13 @@ func (tx *Tx) writable(what string) bool {
 	return tx.err == nil
 }
 
+func (tx *Tx) fits(what, name string) bool {
+	if name == "" || len(name) > maxName {
+		return tx.ok(fmt.Errorf("store: a %s must be 1 to %d bytes long, not %d", what, maxName, len(name)))
+	}
+	return tx.err == nil
+}
+
 func encode[T any](tx *Tx, v T) []byte {
 	data, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	tx.ok(err)
@@ -56,11 +67,11 @@ func encode[T any](tx *Tx, v T) []byte {
 }
 
 func (tx *Tx) get(table, key string) []byte {
-	if i := tx.written(table, key); i >= 0 {
-		return tx.changes.writes[i].value
-	}
 	if tx.err != nil {
 		return nil
+	}
+	if i := tx.written(table, key); i >= 0 {
+		return tx.changes.writes[i].value
 	}
 	value, err := tx.txn.get(table, key)
 	tx.ok(err)
