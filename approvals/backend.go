@@ -1,0 +1,75 @@
+package approvals
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
+
+// A Source reads one fact.
+type Source interface {
+	// Describe states what is read and from where, without secrets. It is part of
+	// the policy version.
+	Describe() string
+
+	// Read returns the fact as JSON, or null if there is no such thing.
+	Read(ctx context.Context, args Arguments) (json.RawMessage, error)
+}
+
+// A Runner carries out an action.
+type Runner interface {
+	// Describe states what is run and where, without secrets. It is part of the
+	// policy version.
+	Describe() string
+
+	// Target names the system that is written, as a key of [Policy.Ledgers]. It is
+	// empty for an action that only reads.
+	Target() string
+
+	// Run applies e in one transaction of the target, which first claims the
+	// request and its OnceKey in the target's ledger, then calls e.Check, then
+	// writes. It returns Check's error as it is, after rolling back.
+	//
+	// Any error but those named in this file leaves the outcome open, and Run is
+	// called again.
+	Run(ctx context.Context, e Effect) (result json.RawMessage, err error)
+}
+
+// A Ledger is a target's own record of the requests applied to it.
+type Ledger interface {
+	// Applied waits out any attempt in flight and reports whether request was applied.
+	Applied(ctx context.Context, request string) (bool, error)
+}
+
+// An Effect is an authorised request on its way to the target.
+type Effect struct {
+	Request       string
+	Action        string
+	PolicyVersion string
+	OnceKey       string // empty if the action has no once_per
+	Arguments     Arguments
+	Facts         json.RawMessage // as they were at the proposal
+	Requesters    []string
+	Approvers     []string
+
+	// Check reads the facts again, runs policy and counts the votes. It passes ctx
+	// to each Source, which is how a Runner lends them its transaction. It returns
+	// the facts that it found.
+	Check func(ctx context.Context) (facts json.RawMessage, err error)
+}
+
+var (
+	// ErrAlreadyApplied means that the ledger holds this very request.
+	ErrAlreadyApplied = errors.New("the request has been applied already")
+
+	// ErrOnceKeyUsed means that the ledger holds another request with this OnceKey.
+	ErrOnceKeyUsed = errors.New("another request with the same once_per value has been applied")
+)
+
+// A Failure is an error that trying again would not cure. From a Runner it is also
+// proof that this request was never applied. People and the agent see its text.
+type Failure struct {
+	Reason string
+}
+
+func (f *Failure) Error() string { return f.Reason }

@@ -1,0 +1,82 @@
+package approvals
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// A Definition is an action as its operator wrote it.
+type Definition struct {
+	Name        string
+	Description string
+	Arguments   []Argument
+	Facts       []Fact
+	// OncePer is a CEL expression. At most one request with its value is pending
+	// or applied.
+	OncePer string
+	// Rules are tried in order. The first match wins, and no match denies.
+	Rules  []Rule
+	Card   CardTemplate
+	Runner Runner
+}
+
+// An Argument is one value that the agent supplies.
+type Argument struct {
+	Name     string
+	Schema   json.RawMessage // JSON Schema; a default makes the argument optional
+	Optional bool
+}
+
+// A Fact is state read from a system of record, at the proposal and at the write.
+type Fact struct {
+	Name   string
+	Source Source
+	// Unbound lets the fact move between the two without making the request stale.
+	Unbound bool
+}
+
+// A Rule has exactly one of Allow, Deny and Approve.
+type Rule struct {
+	When    string // CEL over args and facts; empty matches always
+	Allow   bool
+	Deny    string // the reason, for the agent and the people
+	Approve []Need
+	Expires time.Duration // how long Approve waits; seven days if zero
+}
+
+// A Need is met by Count different people who each hold one of Roles.
+type Need struct {
+	Roles []string `json:"roles"`
+	Count int      `json:"count"`
+}
+
+// A CardTemplate is the operator's wording of a request, in a small part of Go's
+// template syntax: {{.args.x}}, {{.facts.x.y}}, {{money CENTS "USD"}} and {{if}}.
+type CardTemplate struct {
+	Title  string
+	Fields []FieldTemplate
+}
+
+// A FieldTemplate is one labelled line of a card.
+type FieldTemplate struct {
+	Label    string
+	Template string
+}
+
+// A Flaw is a mistake in a definition.
+type Flaw struct {
+	// Path leads to it by configuration keys, such as rules, 0, when.
+	Path    []string
+	Message string
+}
+
+func (f Flaw) Error() string { return strings.Join(f.Path, ".") + ": " + f.Message }
+
+type flaws []Flaw
+
+func (f *flaws) add(err error, path ...string) {
+	if err != nil {
+		*f = append(*f, Flaw{path, err.Error()})
+	}
+}

@@ -1,0 +1,23 @@
+// Package approvals stands between an agent's proposal and its effect.
+//
+//	Prepare, Submit   schema, facts, policy: refuse, allow, or ask people
+//	Decide            the one check of every decision, by whatever route it came
+//	(a job)           facts again, policy again, votes again; then the effect
+//
+// # Promises
+//
+// A request freezes what was proposed, what was true, what the card says and who
+// asked. What runs is that frozen value. Policy denies by default, and a rule
+// that cannot be evaluated denies. Nobody approves their own request.
+//
+// An approval takes effect at most once, and only if the facts that the approver
+// saw still hold at the write. Once an attempt may have started, "not applied" is
+// reported only with proof; otherwise the outcome is [Unknown].
+//
+// Every proposal, decision, refusal and effect is written to the store's log in
+// the transaction that records it. A refusal is therefore a result to commit,
+// never an error.
+//
+// Functions that take a transaction do no I/O, so that a door can commit its own
+// records together with theirs.
+package approvals

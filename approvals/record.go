@@ -1,0 +1,140 @@
+package approvals
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+var (
+	requests     = store.Table[record]("approvals.requests")
+	tails        = store.Table[tail]("approvals.tails")
+	reservations = store.Table[reservation]("approvals.reservations")
+	definitions  = store.Table[frozenDefinition]("approvals.definitions")
+)
+
+// A record is a request as stored.
+type record struct {
+	// Frozen at the proposal.
+	ID            string            `json:"id"`
+	Thread        string            `json:"thread"`
+	Session       string            `json:"session"`
+	Action        string            `json:"action"`
+	PolicyVersion string            `json:"policy_version"` // a key of definitions
+	Target        string            `json:"target,omitempty"`
+	Arguments     json.RawMessage   `json:"arguments"`
+	Facts         json.RawMessage   `json:"facts"`
+	OnceKey       string            `json:"once_key,omitempty"`
+	Card          Card              `json:"card"`
+	Requesters    []identity.Person `json:"requesters"`
+	Rule          int               `json:"rule"`
+	Needs         []Need            `json:"needs,omitempty"`
+	Deciders      []identity.Person `json:"deciders,omitempty"`
+	Created       time.Time         `json:"created"`
+	Expires       time.Time         `json:"expires,omitzero"`
+
+	State     State           `json:"state"`
+	Revision  int             `json:"revision"`
+	Delivered bool            `json:"delivered,omitzero"`
+	Votes     []Vote          `json:"votes,omitempty"`
+	Closing   *Vote           `json:"closing,omitempty"`
+	Reason    string          `json:"reason,omitempty"`
+	Changes   []Change        `json:"changes,omitempty"`
+	Result    json.RawMessage `json:"result,omitzero"`
+}
+
+func (r record) Key() string      { return r.ID }
+func (r record) Lock() store.Lock { return ThreadLock(r.Thread) }
+
+// locks are all that any change to the request needs.
+func (r record) locks() []store.Lock {
+	if r.OnceKey == "" {
+		return []store.Lock{r.Lock()}
+	}
+	return []store.Lock{r.Lock(), r.reservation().Lock()}
+}
+
+func (r record) view() Request {
+	return Request{
+		ID: r.ID, Thread: r.Thread, Action: r.Action, PolicyVersion: r.PolicyVersion,
+		State: r.State, Revision: r.Revision, Card: r.Card, Writes: r.Target != "",
+		Requesters: r.Requesters, Rule: r.Rule, Needs: r.Needs, Deciders: r.Deciders, Votes: r.Votes, Expires: r.Expires,
+		Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result,
+	}
+}
+
+// A reservation holds a once_per value from the proposal on.
+type reservation struct {
+	Slot    string `json:"slot"`
+	Request string `json:"request"`
+}
+
+func (r reservation) Key() string      { return r.Slot }
+func (r reservation) Lock() store.Lock { return store.Lock("once/" + r.Slot) }
+
+func (r record) reservation() reservation {
+	sum := sha256.Sum256([]byte(r.OnceKey)) // the value may be of any length
+	return reservation{r.Action + "/" + hex.EncodeToString(sum[:]), r.ID}
+}
+
+// A frozenDefinition is kept once for all the requests made under it.
+type frozenDefinition struct {
+	Version    string          `json:"version"`
+	Definition json.RawMessage `json:"definition"`
+}
+
+func (d frozenDefinition) Key() string      { return d.Version }
+func (d frozenDefinition) Lock() store.Lock { return store.Lock("definition/" + d.Version) }
+
+// MinTail is the fewest trailing characters that can stand for an ID.
+const MinTail = 6
+
+// A tail indexes an ID backwards, which turns "ends with" into a prefix scan.
+type tail struct {
+	Request string `json:"request"`
+	Thread  string `json:"thread"`
+}
+
+func (t tail) Key() string      { return reversed(t.Request) }
+func (t tail) Lock() store.Lock { return ThreadLock(t.Thread) }
+
+func reversed(id string) string {
+	runes := []rune(id)
+	slices.Reverse(runes)
+	return string(runes)
+}
+
+// find looks up a request by its ID or the tail of it, or says why it cannot.
+func find(tx *store.Tx, ref string) (record, Refusal) {
+	ref = strings.ToUpper(ref)
+	if r, ok := requests.Get(tx, ref); ok {
+		return r, ""
+	}
+	if len(ref) < MinTail {
+		return record{}, NoSuchRequest
+	}
+	switch matches := tails.Scan(tx, store.Range{Prefix: reversed(ref), Limit: 2}); len(matches) {
+	case 0:
+		return record{}, NoSuchRequest
+	case 1:
+		r, _ := requests.Get(tx, matches[0].Request)
+		return r, ""
+	}
+	return record{}, AmbiguousID
+}
+
+// Locks returns what a transaction must hold to change the request that ref, an ID
+// or the tail of one, names. found is false if it names none at all.
+func Locks(tx *store.Tx, ref string) (locks []store.Lock, found bool) {
+	r, refusal := find(tx, ref)
+	if refusal != "" {
+		return nil, refusal == AmbiguousID
+	}
+	return r.locks(), true
+}

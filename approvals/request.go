@@ -1,0 +1,86 @@
+package approvals
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A State is where a request stands.
+//
+//	pending  -> approved | denied | expired | cancelled | undeliverable | stale
+//	approved -> applied | failed | refused | stale | unknown
+//	unknown  -> applied | failed
+type State string
+
+// The states of a request.
+const (
+	Pending       State = "pending"       // waiting for people
+	Approved      State = "approved"      // authorised, by votes or by a rule; the write is next
+	Applied       State = "applied"       // took effect, once
+	Denied        State = "denied"        // a decider said no
+	Expired       State = "expired"       // nobody decided in time
+	Cancelled     State = "cancelled"     // a requester withdrew it
+	Undeliverable State = "undeliverable" // its card could not be shown
+	Refused       State = "refused"       // policy said no
+	Stale         State = "stale"         // what was approved is no longer what would happen
+	Failed        State = "failed"        // tried, and certainly not applied
+	Unknown       State = "unknown"       // may or may not have been applied
+)
+
+// Settled reports whether the server has finished with a request in this state.
+func (s State) Settled() bool { return s != Pending && s != Approved }
+
+// A Request is a read-only view of a stored request. Every surface draws from it.
+type Request struct {
+	ID            string
+	Thread        string
+	Action        string
+	PolicyVersion string
+	State         State
+	// Revision grows with every change that people should see.
+	Revision int
+	Card     Card
+	// Writes is false for an action that only reads.
+	Writes bool
+
+	Requesters []identity.Person
+	// Rule is the place, from 1, of the rule that matched the proposal.
+	Rule int
+	// Needs is empty if that rule allowed the request without asking anyone.
+	Needs []Need
+	// Deciders could approve when it was proposed. Decide looks again.
+	Deciders []identity.Person
+	Votes    []Vote
+	Expires  time.Time
+
+	// Reason is the server's account of the state, where it needs one.
+	Reason string
+	// Closing is the decision that denied, cancelled or resolved the request.
+	Closing *Vote
+	Changes []Change
+	Result  json.RawMessage
+}
+
+// Gated reports whether the request was put to people, and so has a card.
+func (r Request) Gated() bool { return len(r.Needs) > 0 }
+
+// A Vote is an accepted decision.
+type Vote struct {
+	Person  string           `json:"person"`
+	Account identity.Account `json:"account"`
+	Route   string           `json:"route"`
+	Time    time.Time        `json:"time"`
+	Reason  string           `json:"reason,omitempty"`
+}
+
+// ThreadLock guards a thread and all of its requests.
+func ThreadLock(thread string) store.Lock { return store.Lock("thread/" + thread) }
+
+// Get returns the request with this whole ID.
+func Get(tx *store.Tx, id string) (Request, bool) {
+	r, ok := requests.Get(tx, id)
+	return r.view(), ok
+}

@@ -1,0 +1,126 @@
+package approvals
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// Each execution holds a connection to its target; expiry only touches the store.
+const (
+	executionsAtOnce = 64
+	expiriesAtOnce   = 16
+)
+
+// A Policy is an immutable snapshot of the configuration.
+type Policy struct {
+	Directory *identity.Directory
+	Actions   []*Action
+	// Admins are the roles that may record an unknown outcome. That gives them no
+	// right to approve.
+	Admins []string
+	// Ledgers holds every configured target, used by an action or not, so that an
+	// interrupted write can be traced after its action has changed.
+	Ledgers map[string]Ledger
+}
+
+func (p *Policy) action(name string) *Action {
+	if i := slices.IndexFunc(p.Actions, func(a *Action) bool { return a.Name() == name }); i >= 0 {
+		return p.Actions[i]
+	}
+	return nil
+}
+
+// current returns r's action, unless its definition has changed or gone.
+func (p *Policy) current(r record) *Action {
+	if a := p.action(r.Action); a != nil && a.version == r.PolicyVersion {
+		return a
+	}
+	return nil
+}
+
+// Config wires a [Service]. Every field is required.
+type Config struct {
+	Store *store.Store
+	// Policy returns the current snapshot. It is called once per operation.
+	Policy func() *Policy
+	// Changed is called inside each transaction that creates or changes a request,
+	// with the thread's lock held. It may only write records and jobs.
+	Changed func(*store.Tx, Request)
+	Logger  *slog.Logger
+}
+
+// A Service proposes, decides and executes requests.
+type Service struct {
+	cfg Config
+}
+
+// New returns a service and registers its jobs with the store.
+func New(cfg Config) *Service {
+	s := &Service{cfg}
+	executions.Handle(cfg.Store, executionsAtOnce, s.execute)
+	expiries.Handle(cfg.Store, expiriesAtOnce, s.expire)
+	return s
+}
+
+// Actions lists what an agent can propose now.
+func (s *Service) Actions() []*Action { return slices.Clone(s.cfg.Policy().Actions) }
+
+// Await returns the request once done accepts it.
+func (s *Service) Await(ctx context.Context, id string, done func(Request) bool) (r Request, err error) {
+	err = s.cfg.Store.Await(ctx, topic(id), func(tx *store.Tx) bool {
+		var found bool
+		r, found = Get(tx, id)
+		return found && done(r)
+	})
+	return r, err
+}
+
+func topic(id string) string { return "request/" + id }
+
+func (s *Service) load(ctx context.Context, id string) (r record, err error) {
+	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		r, _ = requests.Get(tx, id)
+		return nil
+	})
+	return r, err
+}
+
+// change runs fn on a fresh copy of r under its locks, if its state is still r's.
+func (s *Service) change(ctx context.Context, r record, fn func(*store.Tx, record)) error {
+	return s.cfg.Store.Update(ctx, r.locks(), func(tx *store.Tx) error {
+		if fresh, _ := requests.Get(tx, r.ID); fresh.State == r.State {
+			fn(tx, fresh)
+		}
+		return nil
+	})
+}
+
+// publish stores a change that people should see, and tells those who wait for it.
+func (s *Service) publish(tx *store.Tx, r record) {
+	r.Revision++
+	requests.Put(tx, r)
+	tx.Signal(topic(r.ID))
+	s.cfg.Changed(tx, r.view())
+}
+
+// settle is the only way to a settled state.
+func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
+	r.State, r.Reason = state, reason
+	if r.OnceKey != "" && state != Applied && state != Unknown {
+		reservations.Delete(tx, r.reservation())
+	}
+	entry := r.entry(string(state))
+	entry.Reason, entry.Changes = reason, r.Changes
+	if r.Closing != nil {
+		entry.Person, entry.Account = r.Closing.Person, r.Closing.Account
+	}
+	if state == Applied {
+		entry.Arguments = r.Arguments
+	}
+	audit(tx, entry)
+	s.publish(tx, r)
+}
