@@ -1,0 +1,157 @@
+package sqlaction
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	maxReaders = 8
+
+	// A transaction that lost to another is tried again after a random pause.
+	maxTries = 40
+	maxPause = 100 * time.Millisecond
+)
+
+// An engine is what differs between the two databases.
+type engine interface {
+	dialect() *dialect
+
+	// begin starts a transaction that sees one state of the database throughout.
+	begin(ctx context.Context, pool *sql.DB, readOnly bool) (*sql.Tx, error)
+
+	// parameter converts a scalar argument to what the driver should send.
+	parameter(value any) any
+
+	// rows reads a query's result, as far as it fits in limit rows and maxResult bytes.
+	rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error)
+
+	// fact reads f in a transaction that may be a writing one, and lets it write nothing.
+	fact(ctx context.Context, in loan, f *fact, values []any) (page, error)
+
+	// permanent reports whether trying again would meet err again. If so it gives a
+	// reason that is fit for people and the agent.
+	permanent(err error) (reason string, ok bool)
+
+	// contended reports whether err only means that another transaction won.
+	contended(err error) bool
+
+	missingTable(err error) bool
+
+	// advice tells an admin what to do about a database that cannot be read.
+	advice(err error) string
+}
+
+// A Database is one configured system of record. It connects on first use, and is
+// safe for concurrent use.
+type Database struct {
+	engine  engine
+	target  string
+	writers *sql.DB
+	readers *sql.DB
+
+	// queries keeps some readers free for facts. A query holds its connection while
+	// it waits for facts, so queries on two databases could otherwise starve each other.
+	queries chan struct{}
+
+	ledgerReady atomic.Bool
+
+	mu       sync.Mutex
+	closed   bool
+	inFlight sync.WaitGroup
+}
+
+func newDatabase(e engine, target string, writers, readers *sql.DB, maxWriters int) *Database {
+	writers.SetMaxOpenConns(maxWriters)
+	writers.SetMaxIdleConns(maxWriters)
+	readers.SetMaxOpenConns(maxReaders)
+	readers.SetMaxIdleConns(maxReaders)
+	return &Database{engine: e, target: target, writers: writers, readers: readers, queries: make(chan struct{}, maxReaders/2)}
+}
+
+// Target names the database. It holds no secret and outlives a change of password.
+func (d *Database) Target() string { return d.target }
+
+// Ping checks that the database can be read, and changes nothing. Its error says
+// what to do.
+func (d *Database) Ping(ctx context.Context) error {
+	err := d.use(func() error {
+		return d.transact(ctx, true, func(tx *sql.Tx) error {
+			_, err := tx.ExecContext(ctx, d.engine.dialect().probe)
+			return err
+		})
+	})
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %s (%w)", d.target, d.engine.advice(err), err)
+	}
+	return nil
+}
+
+// Close refuses new work, waits for the work in flight and disconnects.
+func (d *Database) Close() error {
+	d.mu.Lock()
+	d.closed = true
+	d.mu.Unlock()
+	d.inFlight.Wait()
+	return errors.Join(d.readers.Close(), d.writers.Close())
+}
+
+// use keeps the database open while work runs.
+func (d *Database) use(work func() error) error {
+	d.mu.Lock()
+	if d.closed {
+		d.mu.Unlock()
+		return fmt.Errorf("%s has been closed", d.target)
+	}
+	d.inFlight.Add(1)
+	d.mu.Unlock()
+	defer d.inFlight.Done()
+	return work()
+}
+
+// transact runs fn in a transaction, which is rolled back unless fn commits it. If
+// another transaction wins, fn runs again in a new one.
+func (d *Database) transact(ctx context.Context, readOnly bool, fn func(*sql.Tx) error) error {
+	pool := d.writers
+	if readOnly {
+		pool = d.readers
+	}
+	once := func() error {
+		tx, err := d.engine.begin(ctx, pool, readOnly)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }() // what is not committed is lost either way
+		return fn(tx)
+	}
+	pause := time.Millisecond
+	for try := 1; ; try++ {
+		err := once()
+		if try == maxTries || !d.engine.contended(err) {
+			return err
+		}
+		pause = min(2*pause, maxPause)
+		select {
+		case <-time.After(rand.N(pause)):
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+}
+
+// A description is part of the policy version: a change to its form would make
+// every pending request stale.
+type description struct {
+	Database  string   `json:"sql"`
+	Query     string   `json:"query,omitempty"`
+	ForUpdate *bool    `json:"for_update,omitempty"`
+	Exec      []string `json:"exec,omitempty"`
+}
+
+func (d description) Describe() string { return string(encode(d)) }

@@ -1,0 +1,97 @@
+package sqlaction
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// A StatementError is a flaw in one of the statements given to [Database.Exec].
+type StatementError struct {
+	Index int // from zero
+	Err   error
+}
+
+func (e *StatementError) Error() string { return fmt.Sprintf("statement %d: %v", e.Index+1, e.Err) }
+
+func (e *StatementError) Unwrap() error { return e.Err }
+
+type execRunner struct {
+	description
+	db         *Database
+	statements []statement
+}
+
+type execResult struct {
+	RowsAffected []int64 `json:"rows_affected"`
+}
+
+// Exec returns a runner that applies statements in one transaction, at most once for
+// each request. Its result is {"rows_affected":[...]}. args are the names of the
+// action's arguments.
+func (d *Database) Exec(statements []string, args []string) (approvals.Runner, error) {
+	if len(statements) == 0 {
+		return nil, errors.New("there are no statements; list at least one")
+	}
+	r := &execRunner{description: description{Database: d.target, Exec: slices.Clone(statements)}, db: d}
+	for i, text := range statements {
+		s, err := d.engine.dialect().parseWrite(text, args)
+		if err != nil {
+			return nil, &StatementError{i, err}
+		}
+		r.statements = append(r.statements, s)
+	}
+	return r, nil
+}
+
+func (r *execRunner) Target() string { return r.db.target }
+
+func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, error) {
+	d := r.db
+	var result execResult
+	err := d.withClaim(ctx, e, func(tx *sql.Tx) error {
+		facts, err := e.Check(d.lend(ctx, loan{tx: tx, writing: true}))
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(facts, e.Facts) {
+			if _, err := tx.ExecContext(ctx, updateFacts, string(facts), e.Request); err != nil {
+				return d.failure(err)
+			}
+		}
+		if result, err = r.apply(ctx, tx, e.Arguments); err != nil {
+			return err
+		}
+		// A deferred constraint is a certain refusal. A lost answer stays a plain error.
+		return d.failure(tx.Commit())
+	})
+	if err != nil {
+		return nil, err
+	}
+	return encode(result), nil
+}
+
+func (r *execRunner) apply(ctx context.Context, tx *sql.Tx, args approvals.Arguments) (execResult, error) {
+	var result execResult
+	for i, s := range r.statements {
+		n, err := affected(tx.ExecContext(ctx, s.text, s.bind(r.db.engine, args)...))
+		if err != nil {
+			return execResult{}, fmt.Errorf("statement %d: %w", i+1, r.db.failure(err))
+		}
+		result.RowsAffected = append(result.RowsAffected, n)
+	}
+	return result, nil
+}
+
+func affected(result sql.Result, err error) (int64, error) {
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}

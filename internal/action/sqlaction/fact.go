@@ -1,0 +1,68 @@
+package sqlaction
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"sync/atomic"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// A loan is a transaction that a runner lets facts read in.
+type loan struct {
+	tx      *sql.Tx
+	writing bool
+}
+
+// loanKey names the database, so that facts of any other do not find the loan.
+type loanKey struct{ db *Database }
+
+func (d *Database) lend(ctx context.Context, l loan) context.Context {
+	return context.WithValue(ctx, loanKey{d}, l)
+}
+
+type fact struct {
+	description
+	db        *Database
+	query     statement
+	forUpdate bool
+
+	// vetted is set once the engine has seen that the query is fit to run at a write.
+	vetted atomic.Bool
+}
+
+// Fact returns a source that reads one row as an object, or null if there is none.
+// args are the names of the action's arguments. With forUpdate, PostgreSQL locks the
+// row at the write; SQLite locks the whole database then in any case.
+func (d *Database) Fact(query string, args []string, forUpdate bool) (approvals.Source, error) {
+	s, err := d.engine.dialect().parseRead(query, args)
+	if err != nil {
+		return nil, err
+	}
+	return &fact{
+		description: description{Database: d.target, Query: query, ForUpdate: &forUpdate},
+		db:          d, query: s, forUpdate: forUpdate,
+	}, nil
+}
+
+func (f *fact) Read(ctx context.Context, args approvals.Arguments) (json.RawMessage, error) {
+	d := f.db
+	var found page
+	read := func(in loan) (err error) {
+		found, err = d.engine.fact(ctx, in, f, f.query.bind(d.engine, args))
+		return d.failure(err)
+	}
+	var err error
+	if in, lent := ctx.Value(loanKey{d}).(loan); lent {
+		err = read(in)
+	} else {
+		err = d.use(func() error {
+			return d.transact(ctx, true, func(tx *sql.Tx) error { return read(loan{tx: tx}) })
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return found.only()
+}

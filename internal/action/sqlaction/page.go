@@ -1,0 +1,91 @@
+package sqlaction
+
+import (
+	"bytes"
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+const (
+	maxRows   = 200
+	maxResult = 64 << 10
+
+	envelope = len(`{"rows":[],"truncated":true}`)
+)
+
+// A page is the start of a query's result.
+type page struct {
+	rows      [][]byte // JSON objects
+	truncated bool
+}
+
+// A column says how to write one value of each row.
+type column struct {
+	name     string
+	typeName string // empty if the value's Go type says it all
+}
+
+// readPage takes whole rows while they fit in limit and in maxResult bytes.
+func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
+	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	for i, c := range columns {
+		if slices.ContainsFunc(columns[:i], func(other column) bool { return other.name == c.name }) {
+			return page{}, &approvals.Failure{Reason: fmt.Sprintf("the query has two columns named %.60q; an admin has to rename one with AS", c.name)}
+		}
+		targets[i] = &values[i]
+	}
+	var p page
+	for size := envelope; rows.Next(); {
+		if err := rows.Scan(targets...); err != nil {
+			return page{}, err
+		}
+		row, err := jsonRow(columns, values)
+		if err != nil {
+			return page{}, err
+		}
+		if size += len(row) + len(","); size > maxResult || len(p.rows) == limit {
+			p.truncated = true
+			break
+		}
+		p.rows = append(p.rows, row)
+	}
+	return p, rows.Err()
+}
+
+// jsonRow keeps the columns in the order that the operator chose.
+func jsonRow(columns []column, values []any) ([]byte, error) {
+	members := make([][]byte, len(columns))
+	for i, c := range columns {
+		value, err := jsonValue(values[i], c.typeName)
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", c.name, err)
+		}
+		members[i] = fmt.Appendf(nil, "%s:%s", encode(c.name), value)
+	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
+}
+
+// result is the page as a query action's answer.
+func (p page) result() []byte {
+	rows := bytes.Join(p.rows, []byte(","))
+	if p.truncated {
+		return fmt.Appendf(nil, `{"rows":[%s],"truncated":true}`, rows)
+	}
+	return fmt.Appendf(nil, `{"rows":[%s]}`, rows)
+}
+
+// only is a page of at most one row as a fact.
+func (p page) only() ([]byte, error) {
+	switch {
+	case p.truncated && len(p.rows) > 0:
+		return nil, &approvals.Failure{Reason: "the query found more than one row; an admin has to narrow it to one"}
+	case p.truncated:
+		return nil, &approvals.Failure{Reason: fmt.Sprintf("the row is larger than %d KiB; an admin has to select less of it", maxResult>>10)}
+	case len(p.rows) == 0:
+		return []byte("null"), nil
+	}
+	return p.rows[0], nil
+}

@@ -1,0 +1,156 @@
+package sqlaction
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// mode=rw refuses to create the file. The journal mode is the admin's, and EXTRA
+// makes a commit durable in every one of them that can be.
+const (
+	sqliteOptions = "mode=rw&_pragma=busy_timeout(5000)"
+	sqliteWriter  = sqliteOptions + "&_txlock=immediate&_pragma=foreign_keys(1)&_pragma=synchronous(EXTRA)&_pragma=fullfsync(1)"
+	sqliteReader  = sqliteOptions + "&_pragma=query_only(1)"
+)
+
+var sqliteDialect = dialect{
+	next:   nextSQLite,
+	marker: "?",
+	reads:  []string{"SELECT", "WITH", "VALUES"},
+	writes: []string{"INSERT", "UPDATE", "DELETE", "REPLACE", "WITH"},
+	probe:  "SELECT count(*) FROM sqlite_schema",
+}
+
+// SQLite returns the database in the file at path, which is absolute. The file is
+// opened on first use and never created.
+func SQLite(path string) *Database {
+	path = filepath.ToSlash(filepath.Clean(path))
+	open := func(options string) *sql.DB {
+		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(path, "/"), RawQuery: options}
+		return sql.OpenDB(sqliteConnector(uri.String()))
+	}
+	// With one writer, writes queue here instead of polling for the file's lock.
+	return newDatabase(sqliteEngine{}, "sqlite:"+path, open(sqliteWriter), open(sqliteReader), 1)
+}
+
+type sqliteEngine struct{}
+
+func (sqliteEngine) dialect() *dialect { return &sqliteDialect }
+
+func (sqliteEngine) begin(ctx context.Context, pool *sql.DB, readOnly bool) (*sql.Tx, error) {
+	return pool.BeginTx(ctx, &sql.TxOptions{ReadOnly: readOnly})
+}
+
+func (sqliteEngine) parameter(value any) any { return value }
+
+func (sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error) {
+	rows, err := tx.QueryContext(ctx, query, values...)
+	if err != nil {
+		return page{}, err
+	}
+	defer func() { _ = rows.Close() }() // readPage reports what went wrong
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		return page{}, err
+	}
+	columns := make([]column, len(types))
+	for i, t := range types {
+		columns[i].name = t.Name()
+	}
+	if slices.ContainsFunc(types, parsedAsTime) {
+		if err := rows.Close(); err != nil {
+			return page{}, err
+		}
+		untyped, err := tx.QueryContext(ctx, withoutTypes(query, len(columns)), values...)
+		if err != nil {
+			return page{}, err
+		}
+		rows = untyped
+	}
+	return readPage(rows, columns, limit)
+}
+
+// parsedAsTime reports whether the driver would parse the column's text, which makes
+// different texts read the same.
+func parsedAsTime(t *sql.ColumnType) bool {
+	return slices.Contains([]string{"DATE", "DATETIME", "TIMESTAMP"}, t.DatabaseTypeName())
+}
+
+// withoutTypes hides the declared types of a query's columns: a unary plus changes
+// no value, but makes the column an expression.
+func withoutTypes(query string, columns int) string {
+	names := make([]string, columns)
+	for i := range names {
+		names[i] = fmt.Sprint("c", i)
+	}
+	return fmt.Sprintf("WITH countersign_rows (%s) AS (%s) SELECT +%s FROM countersign_rows",
+		strings.Join(names, ", "), query, strings.Join(names, ", +"))
+}
+
+// fact relies on a SQLite statement being a read or a write whatever its values. One
+// run under query_only is therefore proof for good, which spares later writes the
+// pragma and the recompiling of every statement that it causes.
+func (e sqliteEngine) fact(ctx context.Context, in loan, f *fact, values []any) (p page, err error) {
+	if in.writing && !f.vetted.Load() {
+		defer func() {
+			_, restored := in.tx.ExecContext(ctx, allowWrites)
+			err = errors.Join(err, restored)
+		}()
+		if _, err := in.tx.ExecContext(ctx, forbidWrites); err != nil {
+			return page{}, err
+		}
+	}
+	if p, err = e.rows(ctx, in.tx, f.query.text, values, 1); err == nil {
+		f.vetted.Store(true)
+	}
+	return p, err
+}
+
+func (sqliteEngine) permanent(err error) (string, bool) {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return "", false
+	}
+	if cause.Code() == sqlite3.SQLITE_READONLY {
+		return onlyReads, true
+	}
+	switch primaryCode(err) {
+	case sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG:
+		// SQLite puts names in double quotes and values in single ones.
+		return withoutQuoted(cause.Error(), "'"), true
+	}
+	return "", false
+}
+
+// contended is never so: the busy timeout has done the waiting.
+func (sqliteEngine) contended(error) bool { return false }
+
+func (sqliteEngine) missingTable(err error) bool {
+	return primaryCode(err) == sqlite3.SQLITE_ERROR && strings.Contains(err.Error(), "no such table")
+}
+
+func (sqliteEngine) advice(err error) string {
+	switch primaryCode(err) {
+	case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
+		return "it is not a sound SQLite database; correct the path, or restore the file"
+	case sqlite3.SQLITE_BUSY:
+		return "another program keeps it locked; stop that program, or switch the database to WAL mode"
+	}
+	return "create the file or correct the path, and let this user read and write both the file and its folder"
+}
+
+func primaryCode(err error) int {
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
+		return cause.Code() & 0xff
+	}
+	return sqlite3.SQLITE_OK
+}
