@@ -1,0 +1,23 @@
+// Package render draws requests and text as Slack messages. Its functions are pure.
+//
+//	Card, Ahead   a request, and those of its values that are too long for the card
+//	Outcome       the server's account of how a request ended
+//	Notice        anything else that the server says
+//	Agent         anything that the agent says
+//
+// # Promises
+//
+// Text is literal. Blocks hold no mrkdwn, mention, image or emoji name, so nothing
+// notifies anyone, and the only links are the agent's, which show their address.
+//
+// Values are visibly data, and free text is labelled with where it came from. What
+// would be invisible, or would move other text, is spelled out as in ⟨U+202E⟩. No
+// value is cut: what does not fit in one message goes whole into numbered parts.
+//
+// Every part of the agent's words is labelled as such and set off as a quotation.
+// Only a card has a header or buttons, and only a notice starts with the system mark.
+//
+// Every message stays well inside Slack's limits, however long the values are.
+//
+// Link previews are the sender's to prevent, with unfurl_links and unfurl_media.
+package render

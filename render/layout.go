@@ -1,0 +1,141 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+const (
+	headerSize  = 150  // Slack's limit
+	valuesSize  = 3800 // of a card, labels included
+	pointerSize = 70   // the most that pointer returns
+)
+
+// A layout divides a request's frozen wording between its card and the parts ahead
+// of it. It depends on nothing else, so that every redraw points to the same parts.
+// Changing the arithmetic here misleads the cards that are already posted.
+type layout struct {
+	header string
+	groups []entry
+	ahead  []entry
+}
+
+// A group is the fields under one heading.
+type group struct {
+	name   string // of them all
+	headed bool
+	role   string // of one of them
+	values []*value
+	moved  bool
+}
+
+type value struct {
+	label string
+	drawn entry
+	// size is of the value in full, and least of it or a pointer, whichever is less.
+	size, least int
+	moved       bool
+}
+
+func layOut(card approvals.Card) layout {
+	l := layout{header: cmp.Or(spellLine(card.Title), "Request")}
+	var title []approvals.Field
+	if length(l.header) > headerSize {
+		l.header = "Request"
+		title = []approvals.Field{{Label: "Title", Spans: []approvals.Span{{Text: card.Title, Author: approvals.FromOperator}}}}
+	}
+	groups := []*group{
+		{name: "Summary", role: "From the summary", values: values(slices.Concat(title, card.Fields))},
+		{name: "Arguments", headed: true, role: "Argument", values: values(card.Arguments)},
+		{name: "Facts", headed: true, role: "Fact", values: values(card.Facts)},
+	}
+	makeRoom(groups)
+	var ahead pager
+	for _, g := range groups {
+		if len(g.values) > 0 {
+			l.groups = append(l.groups, g.draw(&ahead))
+		}
+	}
+	l.ahead = ahead.parts
+	return l
+}
+
+func values(fields []approvals.Field) []*value {
+	var all []*value
+	for _, f := range fields {
+		v := &value{label: f.Label, drawn: field(f.Label, f.Spans...)}
+		v.size = v.drawn.size()
+		v.least = min(v.size, fieldLabel(f.Label).size()+pointerSize)
+		all = append(all, v)
+	}
+	return all
+}
+
+// makeRoom marks what has to go ahead: first any group so numerous that even
+// pointers to its values would not fit, then the largest values.
+func makeRoom(groups []*group) {
+	groups = slices.Clone(groups)
+	slices.SortStableFunc(groups, func(a, b *group) int { return b.least() - a.least() })
+	least := 0
+	for _, g := range groups {
+		least += g.least()
+	}
+	var staying []*value
+	for _, g := range groups {
+		if g.moved = least > valuesSize; g.moved {
+			least -= g.least()
+		} else {
+			staying = append(staying, g.values...)
+		}
+	}
+
+	slices.SortStableFunc(staying, func(a, b *value) int { return (b.size - b.least) - (a.size - a.least) })
+	size := 0
+	for _, v := range staying {
+		size += v.size
+	}
+	for _, v := range staying {
+		if v.moved = size > valuesSize; v.moved {
+			size -= v.size - v.least
+		}
+	}
+}
+
+func (g *group) least() (n int) {
+	for _, v := range g.values {
+		n += v.least
+	}
+	return n
+}
+
+// draw returns what the card shows of g, and adds the rest to ahead.
+func (g *group) draw(ahead *pager) (shown entry) {
+	if g.moved {
+		first, last := ahead.add(slices.Concat(heading(g.name), g.values[0].drawn))
+		for _, v := range g.values[1:] {
+			_, last = ahead.add(v.drawn)
+		}
+		return entry{line(fieldLabel(fmt.Sprintf("%s (%d)", g.name, len(g.values))), pointer(first, last))}
+	}
+	if g.headed {
+		shown = heading(g.name)
+	}
+	for _, v := range g.values {
+		if v.moved {
+			shown = append(shown, line(fieldLabel(v.label), pointer(ahead.add(slices.Concat(heading(g.role), v.drawn)))))
+		} else {
+			shown = append(shown, v.drawn...)
+		}
+	}
+	return shown
+}
+
+func pointer(first, last int) run {
+	if first == last {
+		return italic(fmt.Sprintf(" too long for the card; read it whole in part %d above", first))
+	}
+	return italic(fmt.Sprintf(" too long for the card; read it whole in parts %d to %d above", first, last))
+}

@@ -1,0 +1,64 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// systemMark starts every notice. CheckAgentName keeps it from starting the agent's frame.
+const systemMark = "🛡 Countersign"
+
+// Notice says text, literally, in the server's voice. Blank text gives no message.
+func Notice(text string) []Message {
+	if text = strings.TrimSpace(text); text == "" {
+		return nil
+	}
+	var g pager
+	g.add(entry{line(plain(spellProse(text)))})
+	var messages []Message
+	for _, part := range g.parts {
+		messages = append(messages, notice(excerpt(part.text()), part))
+	}
+	return messages
+}
+
+// Outcome says in full how a request ended. For one that had no card, it also says
+// what was asked.
+func Outcome(r approvals.Request) []Message {
+	s := standingOf(r, math.MaxInt)
+	var g pager
+	g.add(entry{line(bold(title(r)))})
+	g.add(s.entry())
+	for _, d := range account(r) {
+		g.add(d.drawn)
+	}
+	if !r.Gated() {
+		opener := heading("Arguments")
+		for _, f := range r.Card.Arguments {
+			g.add(slices.Concat(opener, field(f.Label, f.Spans...)))
+			opener = nil
+		}
+	}
+	if len(r.Requesters) > 0 {
+		g.add(statement("Requested by", roll(names(r.Requesters), ", ", math.MaxInt)))
+	}
+	g.add(identifiers(r))
+
+	var messages []Message
+	for i, part := range g.parts {
+		if len(g.parts) > 1 {
+			about := fmt.Sprintf("Outcome of request %s, part %d of %d.", spellLine(r.ID), i+1, len(g.parts))
+			part = slices.Concat(entry{line(italic(about))}, part)
+		}
+		messages = append(messages, notice(summary(r, s), part))
+	}
+	return messages
+}
+
+func notice(text string, body entry) Message {
+	return newMessage(noticeType, systemMark+": "+text, contextBlock(systemMark), richText(body))
+}

@@ -1,0 +1,126 @@
+package render
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// partSize is about how much text one part of a long message holds.
+const partSize = 3000
+
+// A pager fills parts in order and never looks ahead, so that more text at the end
+// leaves the parts before it as they were.
+type pager struct {
+	parts []entry
+	room  int
+}
+
+// add places e, in one part if it can, and returns the numbers of the first and
+// last parts that hold it.
+func (g *pager) add(e entry) (first, last int) {
+	// A part that has barely begun is filled rather than left as a stub.
+	if e.size() > g.room && g.room < partSize*4/5 {
+		g.turn()
+	}
+	first = len(g.parts)
+	for _, p := range e {
+		g.place(p)
+	}
+	return first, len(g.parts)
+}
+
+func (g *pager) turn() {
+	g.parts, g.room = append(g.parts, nil), partSize
+}
+
+func (g *pager) put(p passage) {
+	g.parts[len(g.parts)-1] = append(g.parts[len(g.parts)-1], p)
+	g.room -= entry{p}.size()
+}
+
+func (g *pager) place(p passage) {
+	rest := slices.Clone(p.runs)
+	for {
+		p.runs, rest = take(rest, g.room)
+		if len(p.runs) > 0 {
+			g.put(p)
+		}
+		if len(rest) == 0 {
+			return
+		}
+		g.turn()
+		if p.caption != "" {
+			g.put(line(italic(p.caption + ", " + resumption(p) + ":")))
+		}
+		if p.kind == list && len(p.runs) > 0 {
+			p = passage{kind: quotation} // a second marker would make it another item
+		}
+	}
+}
+
+// resumption names the blank that ends a piece, because it cannot be seen there and
+// "/tmp/a /" is not "/tmp/a/".
+func resumption(before passage) string {
+	if len(before.runs) == 0 {
+		return "continued"
+	}
+	switch text := before.runs[len(before.runs)-1].Text; {
+	case strings.HasSuffix(text, "\n"):
+		return "continued on a new line"
+	case strings.HasSuffix(text, " "):
+		return "continued after a space"
+	}
+	return "continued without a break"
+}
+
+// take divides runs, in place, into those that fit in room and the rest.
+func take(runs []run, room int) (head, rest []run) {
+	for i, r := range runs {
+		fits, over := cut(r.Text, room)
+		if over == "" && r.size() <= room {
+			room -= r.size()
+			continue
+		}
+		if r.Type != "text" || room < minRunSize {
+			return runs[:i], runs[i:]
+		}
+		head = append(slices.Clone(runs[:i]), styled(fits, r.Style))
+		runs[i].Text = over
+		return head, runs[i:]
+	}
+	return runs, nil
+}
+
+// cut divides text so that head is at most limit long. It prefers the end of a
+// line, then of a word, and divides no character, spelled out or composed.
+func cut(text string, limit int) (head, tail string) {
+	var anywhere, afterWord, afterLine, used int
+	var before rune
+	spelling := false
+	for i, r := range text {
+		if !spelling && before != joiner && r != joiner && !unicode.IsMark(r) {
+			anywhere = i
+			if before == '\n' {
+				afterLine = i
+			} else if before == ' ' && r != ' ' {
+				afterWord = i
+			}
+		}
+		if used += utf16.RuneLen(r); used > limit {
+			for _, at := range []int{afterLine, afterWord, anywhere} {
+				if at > i/2 {
+					return text[:at], text[at:]
+				}
+			}
+			if spelling && utf8.RuneCountInString(text[anywhere:i]) < longestSpelling {
+				i = anywhere
+			}
+			return text[:i], text[i:]
+		}
+		spelling, before = r == opening || spelling && r != closing, r
+	}
+	return text, ""
+}
