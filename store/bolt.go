@@ -24,6 +24,7 @@ var (
 
 	formatKey  = []byte("format")
 	logHeadKey = []byte("log_head") // seq, hash
+	movedKey   = []byte("moved")    // set by Migrate
 )
 
 // boltBackend runs each transaction's function in its caller's goroutine, under
@@ -36,6 +37,19 @@ type boltBackend struct {
 }
 
 func openBolt(path string, readOnly bool) (backend, error) {
+	b, err := openBoltFile(path, readOnly)
+	if err != nil {
+		return nil, err
+	}
+	if !readOnly {
+		if err := b.db.View(checkNotMoved); err != nil {
+			return nil, errors.Join(err, b.close())
+		}
+	}
+	return b, nil
+}
+
+func openBoltFile(path string, readOnly bool) (*boltBackend, error) {
 	if !readOnly {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return nil, err

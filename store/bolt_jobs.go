@@ -141,6 +141,9 @@ func (b *boltBackend) claim(_ context.Context, now time.Time, room map[string]in
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	err = b.db.View(func(tx *bbolt.Tx) error {
+		if err := checkNotMoved(tx); err != nil {
+			return err
+		}
 		jobs := jobsIn(tx)
 		for kind, free := range room {
 			cursor, prefix := jobs.due.Cursor(), terminated(kind)

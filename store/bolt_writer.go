@@ -83,6 +83,9 @@ func (w *boltWriter) gather(first submission) []submission {
 func (w *boltWriter) commit(batch []submission) {
 	culprit := -1
 	err := w.db.Update(func(tx *bbolt.Tx) error {
+		if err := checkNotMoved(tx); err != nil {
+			return err
+		}
 		for i, s := range batch {
 			if err := applyChanges(tx, s.changes); err != nil {
 				culprit = i

@@ -17,4 +17,22 @@
 //
 // Log entries are numbered and chained at commit, so the log has no gaps and its
 // order is the order of commits.
+//
+// # Replicas
+//
+// A bbolt file serves one process. A PostgreSQL schema serves many, with the same
+// promises between them, and [Migrate] moves the one into the other.
+//
+// There an attempt holds its job on a lease of five seconds, which its process
+// renews each second; once it runs out, another replica takes the job over. The
+// earlier attempt may only have been paused. If it wakes, its context is
+// cancelled and its commits fail with [ErrSuperseded], but the store cannot undo
+// what it does elsewhere: [Job.Confirm] narrows that gap.
+//
+// A transaction that stalls for two seconds loses its locks and cannot commit.
+// No exchange with the database waits longer than five, so calls fail while it is
+// away, and all resumes unaided when it is back.
+//
+// Replicas agree on one configuration through [Store.Adopt]. One that runs any
+// other may still store work with [Queue.Submit], but does none.
 package store

@@ -76,6 +76,11 @@ func walkLog(view func(read func(transaction) error) error, fn func(LogEntry) er
 	return nil
 }
 
+// within lets walkLog read every page in txn.
+func within(txn transaction) func(read func(transaction) error) error {
+	return func(read func(transaction) error) error { return read(txn) }
+}
+
 func checkLink(prev, entry, head LogEntry) error {
 	want := prev.next(entry.Data)
 	switch {

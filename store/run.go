@@ -33,12 +33,13 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 	defer stop()
 
 	var running sync.WaitGroup
+	var failing bool // an outage is logged once, not at every try
 	for ctx.Err() == nil {
 		jobs, next, err := s.backend.claim(ctx, s.Now(), s.room())
-		if err != nil {
-			if ctx.Err() == nil {
-				s.log.Error("cannot look for jobs", "error", err)
-			}
+		if err != nil && !failing && ctx.Err() == nil {
+			s.log.Error("cannot look for jobs; will keep trying", "error", err)
+		}
+		if failing = err != nil; failing {
 			pause(ctx)
 			continue
 		}

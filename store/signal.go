@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 )
 
@@ -16,7 +18,7 @@ func (tx *Tx) Signal(topic string) {
 }
 
 // Await returns once done reports true. It asks at once, and again each time
-// topic is signalled.
+// topic is signalled by any replica. It may also ask in between.
 func (s *Store) Await(ctx context.Context, topic string, done func(*Tx) bool) error {
 	raised, stop := s.signals.watch(topic)
 	defer stop()
@@ -72,4 +74,11 @@ func (s *signals) raise(topics ...string) {
 			}
 		}
 	}
+}
+
+func (s *signals) raiseAll() {
+	s.mu.Lock()
+	topics := slices.Collect(maps.Keys(s.watchers))
+	s.mu.Unlock()
+	s.raise(topics...)
 }

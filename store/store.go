@@ -68,8 +68,9 @@ type Store struct {
 }
 
 // Open opens the store that opts name. It refuses, untouched, a store written in
-// a format that this version does not know.
-func Open(_ context.Context, opts Options) (*Store, error) {
+// a format that this version does not know. A file that [Migrate] has moved opens
+// only for reading.
+func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{
 		readOnly:     opts.ReadOnly,
 		clock:        opts.Clock,
@@ -88,7 +89,11 @@ func Open(_ context.Context, opts Options) (*Store, error) {
 		s.aroundCommit = func(commit func() error) error { return commit() }
 	}
 	var err error
-	if s.backend, err = openBolt(opts.Path, opts.ReadOnly); err != nil {
+	if opts.Postgres != "" {
+		if s.backend, err = openPostgres(ctx, opts.Postgres, opts.ReadOnly, s.signals, s.log); err != nil {
+			return nil, fmt.Errorf("open store in PostgreSQL: %w", err)
+		}
+	} else if s.backend, err = openBolt(opts.Path, opts.ReadOnly); err != nil {
 		return nil, fmt.Errorf("open store %s: %w", opts.Path, err)
 	}
 	return s, nil

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// queueJobs stores jobs in order, each as if it had been claimed claims times.
+// Those with a lane wait for queuePromotion.
+func queueJobs(batch *pgx.Batch, jobs []storedJob, claims int) {
+	n := len(jobs)
+	if n == 0 {
+		return
+	}
+	kinds, due, failures := make([]string, n), make([]time.Time, n), make([]int, n)
+	lanes, payloads := make([][]byte, n), make([][]byte, n)
+	for i, job := range jobs {
+		kinds[i], lanes[i], due[i], failures[i], payloads[i] = job.Kind, []byte(job.Lane), job.Due, job.Failures, job.Payload
+	}
+	batch.Queue(`
+		INSERT INTO countersign_jobs (kind, lane, head, due, failures, claims, payload)
+		SELECT kind, nullif(lane, ''), lane = '', due, failures, $6, payload
+		FROM unnest($1::text[], $2::bytea[], $3::timestamptz[], $4::integer[], $5::bytea[])
+			WITH ORDINALITY AS job (kind, lane, due, failures, payload, n)
+		ORDER BY n`, kinds, lanes, due, failures, payloads, claims)
+}
+
+func queueResult(batch *pgx.Batch, c *changes) {
+	if job := c.finished; job != nil {
+		batch.Queue(`DELETE FROM countersign_jobs WHERE id = $1`, job.id)
+	}
+	if job := c.postponed; job != nil {
+		batch.Queue(`UPDATE countersign_jobs SET due = $2, failures = $3, lease = NULL WHERE id = $1`,
+			job.id, job.stored.Due, job.stored.Failures)
+	}
+}
+
+// queuePromotion marks the first job of each lane as its head. Only heads are in
+// the due index, so finding work costs the same however much is waiting.
+func queuePromotion(batch *pgx.Batch, lanes []string) {
+	if len(lanes) == 0 {
+		return
+	}
+	names := make([][]byte, len(lanes))
+	for i, lane := range lanes {
+		names[i] = []byte(lane)
+	}
+	// With "lane = name", the planner may walk every job by ID instead.
+	batch.Queue(`
+		UPDATE countersign_jobs SET head = true
+		WHERE NOT head AND id = ANY (ARRAY(
+			SELECT first.id FROM unnest($1::bytea[]) AS name, LATERAL (
+				SELECT lane, id FROM countersign_jobs WHERE lane >= name ORDER BY lane, id LIMIT 1
+			) AS first WHERE first.lane = name))`, names)
+}
+
+const sqlClaim = `
+	UPDATE countersign_jobs SET claims = claims + 1, lease = clock_timestamp() + $8::interval
+	WHERE id = ANY (ARRAY(
+		SELECT job.id FROM unnest($3::text[], $4::integer[]) AS room (kind, free), LATERAL (
+			SELECT id FROM countersign_jobs
+			WHERE head AND kind = room.kind AND due <= $5 AND id <> ALL ($6::bigint[])
+				AND (lease IS NULL OR $7 AND lease < now())
+			ORDER BY due, id LIMIT room.free
+			FOR UPDATE SKIP LOCKED
+		) AS job WHERE ` + sqlIsCurrent + `))
+	RETURNING id, claims, kind, lane, due, failures, payload`
+
+const sqlNextDue = `
+	SELECT min(job.due) FROM unnest($1::text[]) AS room (kind), LATERAL (
+		SELECT due FROM countersign_jobs WHERE head AND kind = room.kind AND due > $2 ORDER BY due LIMIT 1
+	) AS job`
+
+func (b *pgBackend) claim(ctx context.Context, now time.Time, room map[string]int) (jobs []*Job, next time.Time, err error) {
+	if len(room) == 0 {
+		return nil, next, nil
+	}
+	var kinds []string
+	var free []int
+	for kind, n := range room {
+		kinds, free = append(kinds, kind), append(free, n)
+	}
+	var due *time.Time
+	// A claim that was abandoned halfway would keep its jobs until their leases ran out.
+	err = call(context.WithoutCancel(ctx), b.upkeep, func(ctx context.Context, conn *pgxpool.Conn) error {
+		adopted := b.adopted.Load()
+		running, _ := tokens(b.leases.snapshot())
+		var batch pgx.Batch
+		batch.Queue(sqlClaim, adopted.digest, adopted.ticket, kinds, free, now, running, b.leases.mayTakeOver(), leaseTime).
+			Query(collect(&jobs, scanJob))
+		batch.Queue(sqlNextDue, kinds, now).QueryRow(func(row pgx.Row) error { return row.Scan(&due) })
+		return conn.SendBatch(ctx, &batch).Close()
+	})
+	if err != nil {
+		b.leases.noteOutage()
+		return nil, next, err
+	}
+	if due != nil {
+		next = *due
+	}
+	return jobs, next, nil
+}
+
+func scanJob(row pgx.CollectableRow) (*Job, error) {
+	var job Job
+	var lane, payload []byte
+	err := row.Scan(&job.id, &job.claim, &job.stored.Kind, &lane, &job.stored.Due, &job.stored.Failures, &payload)
+	job.stored.Lane, job.stored.Payload, job.rerun = string(lane), payload, job.claim > 1
+	return &job, err
+}
