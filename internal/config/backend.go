@@ -1,0 +1,73 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// A backend reads its own key under a fact or under run, given the action's
+// argument names. It returns nil only if a problem has been reported.
+type backend struct {
+	source func(l *loader, n *node, args []string) approvals.Source
+	runner func(l *loader, n *node, args []string) approvals.Runner
+}
+
+var backends = map[string]backend{
+	"sql": {(*loader).readSQLSource, (*loader).readSQLRunner},
+}
+
+func (l *loader) readSource(n *node, args []string) approvals.Source {
+	if chosen := chooseBackend(n, "bind"); chosen != nil {
+		if source := backends[chosen.key].source(l, chosen, args); source != nil {
+			return source
+		}
+	}
+	return missingSource{}
+}
+
+func (l *loader) readRunner(n *node, args []string) approvals.Runner {
+	if !n.given() {
+		return nil // Compile says so
+	}
+	if chosen := chooseBackend(n); chosen != nil {
+		if runner := backends[chosen.key].runner(l, chosen, args); runner != nil {
+			return runner
+		}
+	}
+	return missingRunner{}
+}
+
+// chooseBackend returns the one entry of n that names a back end.
+func chooseBackend(n *node, otherKeys ...string) *node {
+	names := slices.Sorted(maps.Keys(backends))
+	keys := slices.Concat(names, otherKeys)
+	n.children = slices.DeleteFunc(n.children, func(child *node) bool {
+		unsupported := n.kind == mapping && child.kind == mapping && closest(child.key, keys) == ""
+		if unsupported {
+			n.failAt(child.line, "the back end %s is not supported by this version; choose from %s", quoteKey(child.key), strings.Join(names, ", "))
+		}
+		return unsupported
+	})
+	n.object(keys...)
+	chosen := slices.DeleteFunc(names, func(name string) bool { return !n.has(name) })
+	if len(chosen) == 1 {
+		return n.get(chosen[0])
+	}
+	if !n.failed {
+		n.fail("give exactly one back end, as in `sql: {db: NAME, query: SELECT …}`")
+	}
+	return nil
+}
+
+// These stand in for a back end that was wrong, so that the rest of its action can
+// be checked. They never leave a failed load.
+type (
+	missingSource struct{ approvals.Source }
+	missingRunner struct{ approvals.Runner }
+)
+
+func (missingSource) Describe() string { return "" }
+func (missingRunner) Describe() string { return "" }

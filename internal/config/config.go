@@ -1,0 +1,102 @@
+// Package config turns the operator's file into an immutable snapshot.
+//
+// Loading is offline: it reads files and the environment, and opens no database
+// or connection. It fails closed: whatever could be read in two ways, or would be
+// ignored, is an error with its file, its line and what to do. One load reports
+// every error, and none of them repeats a secret.
+package config
+
+import (
+	"errors"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action/sqlaction"
+)
+
+// A Config is a checked configuration with its defaults filled in.
+type Config struct {
+	// Path is the file's name as it was given to [Load].
+	Path string
+	// Files lists every file that was read, by absolute path.
+	Files []string
+	// Written is when the configuration or its people file last changed.
+	Written time.Time
+	// Digest covers all that bears on decisions and nothing else, so that replicas
+	// with the same policy agree on it.
+	Digest   string
+	Warnings Problems
+
+	Listen    string
+	Store     Store
+	Slack     Slack
+	Agent     Agent
+	People    []Person
+	Roles     map[string]Role
+	Admins    []string
+	Sessions  Sessions
+	Databases map[string]*sqlaction.Database
+	Actions   []*approvals.Action // in file order
+}
+
+// Store says where Countersign keeps its own records. One field is set, or neither
+// if the options excused a missing value.
+type Store struct {
+	Path     string
+	Postgres Secret
+}
+
+// Slack says how to reach the workspace.
+type Slack struct {
+	APIURL        string // ends in a slash
+	BotToken      Secret
+	SigningSecret Secret
+	AppToken      Secret
+	// SocketMode is whether the file has an app_token, even one whose value is missing.
+	SocketMode bool
+	// CatchUp is how far back missed messages are fetched; zero is not at all.
+	CatchUp       time.Duration
+	Conversations []string
+	Files         bool // read text attachments
+}
+
+// Agent says what takes the turns.
+type Agent struct {
+	Kind         string // commands or openai
+	Name         string
+	Model        string
+	BaseURL      string // does not end in a slash
+	APIKey       Secret
+	Instructions string
+	MaxSteps     int
+	Timeout      time.Duration // of one model call
+}
+
+// A Person has accounts, an e-mail address in lower case, or both.
+type Person struct {
+	Name     string
+	Accounts []string
+	Email    string
+}
+
+// A Role lists people by name and Slack user groups by ID.
+type Role struct {
+	People []string
+	Groups []string
+}
+
+// Sessions names the roles that may start and join sessions.
+type Sessions struct {
+	Start   []string
+	Join    []string
+	IdleEnd time.Duration
+}
+
+// Close releases whatever connections the databases have opened.
+func (c *Config) Close() error {
+	var errs []error
+	for _, db := range c.Databases {
+		errs = append(errs, db.Close())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,31 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// digest hashes one line for each thing that bears on a decision, in an order that
+// does not depend on the file's.
+func (c *Config) digest() string {
+	lines := []string{
+		fmt.Sprintf("admins %q", sorted(c.Admins)),
+		fmt.Sprintf("sessions %q %q %d", sorted(c.Sessions.Start), sorted(c.Sessions.Join), c.Sessions.IdleEnd),
+	}
+	for _, p := range c.People {
+		lines = append(lines, fmt.Sprintf("person %q %q %q", p.Name, sorted(p.Accounts), p.Email))
+	}
+	for name, role := range c.Roles {
+		lines = append(lines, fmt.Sprintf("role %q %q %q", name, sorted(role.People), sorted(role.Groups)))
+	}
+	for _, action := range c.Actions {
+		lines = append(lines, fmt.Sprintf("action %q %q", action.Name(), action.Version()))
+	}
+	sum := sha256.Sum256([]byte(strings.Join(sorted(lines), "\n")))
+	return hex.EncodeToString(sum[:16])
+}
+
+func sorted(items []string) []string { return slices.Sorted(slices.Values(items)) }

@@ -1,0 +1,125 @@
+package config
+
+import (
+	"cmp"
+	"net/mail"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+var accountID = regexp.MustCompile(`^[UW][A-Z0-9]{2,31}$`)
+
+// A cell is a value from either kind of people file.
+type cell struct {
+	place
+	text string
+}
+
+// A listing is one person, not yet checked.
+type listing struct {
+	name, email cell
+	accounts    []cell
+	reported    bool // a value is missing because it was wrong
+}
+
+// A directory collects people, and sees that nothing identifies two of them.
+type directory struct {
+	loader *loader
+	people []Person
+	// claims is keyed by account ID, or by name or address in lower case. Names and
+	// addresses share a space because a role may use either.
+	claims map[string]claim
+	// partial means that the people could not be read, so no name can be checked.
+	partial bool
+}
+
+type claim struct {
+	person int // index into people
+	line   int
+}
+
+func (d *directory) add(in listing) {
+	p := Person{Email: d.checkEmail(in.email)}
+	p.Name = cmp.Or(tidyName(in.name.text), p.Email)
+	if strings.EqualFold(p.Name, p.Email) {
+		p.Name = p.Email
+	}
+	for _, c := range in.accounts {
+		for _, account := range strings.FieldsFunc(c.text, separatesAccounts) {
+			if !accountID.MatchString(account) {
+				d.loader.fail(c.place, "%.40q is not a Slack account ID, which is in capitals and starts with U or W; use Copy member ID in the person's profile", account)
+				in.reported = true
+				continue
+			}
+			p.Accounts = appendNew(p.Accounts, account)
+			d.claim(c.place, account, "account "+account, "an account belongs to one person")
+		}
+	}
+	if p.Email != "" {
+		d.claim(in.email.place, p.Email, "the address "+p.Email, "list each person once, with all their accounts")
+	}
+	if p.Name != p.Email {
+		d.claim(in.name.place, strings.ToLower(p.Name), "the name "+p.Name, "list each person once, under a name of their own")
+	}
+	switch err := checkPrintable(p.Name); {
+	case err != nil:
+		d.loader.fail(in.name.place, "%.40q: %v", p.Name, err)
+	case isGroup(p.Name):
+		d.loader.fail(in.name.place, "a person's name cannot start with group:, which marks a user group")
+	case in.reported, in.email.text != "" && p.Email == "":
+	case p.Name == "":
+		d.loader.fail(in.name.place, "this person needs a name or an email")
+	case len(p.Accounts) == 0 && p.Email == "":
+		d.loader.fail(in.name.place, "%q needs a slack account ID or an email", p.Name)
+	}
+	d.people = append(d.people, p)
+}
+
+// claim gives key to the person being added.
+func (d *directory) claim(at place, key, what, advice string) {
+	if first, taken := d.claims[key]; taken && first.person != len(d.people) {
+		d.loader.fail(at, "%.120s is already used by %.100q on line %d; %s", what, d.people[first.person].Name, first.line, advice)
+		return
+	}
+	d.claims[key] = claim{len(d.people), at.line}
+}
+
+func (d *directory) checkEmail(c cell) string {
+	if c.text == "" {
+		return ""
+	}
+	address, err := mail.ParseAddress(strings.TrimPrefix(strings.ToLower(c.text), "mailto:"))
+	if err != nil || strings.ContainsFunc(address.Address, func(r rune) bool { return r == ' ' || !visible(r) }) {
+		d.loader.fail(c.place, "%.100q is not one e-mail address such as ada@example.com", c.text)
+		return ""
+	}
+	return address.Address
+}
+
+// find returns the name of the person with this name or e-mail address.
+func (d *directory) find(text string) (name string, ok bool) {
+	c, ok := d.claims[strings.ToLower(tidyName(text))]
+	if !ok {
+		return "", false
+	}
+	return d.people[c.person].Name, true
+}
+
+func (d *directory) names() []string {
+	names := make([]string, len(d.people))
+	for i, p := range d.people {
+		names[i] = p.Name
+	}
+	return names
+}
+
+// tidyName removes the differences that two programs' spellings of a name can have.
+func tidyName(name string) string {
+	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.Is(unicode.Zs, r) })
+	return norm.NFC.String(strings.Join(words, " "))
+}
+
+func separatesAccounts(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|/", r) }

@@ -1,0 +1,86 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Options adapt loading to commands that do not need everything.
+type Options struct {
+	// Getenv reads the environment. Nil means [os.LookupEnv].
+	Getenv func(string) (string, bool)
+	// Lenient makes an unset variable or unreadable file in a secret a warning.
+	// The secret is then empty.
+	Lenient bool
+	// Simulated excuses missing values in listen, store and slack, which the caller
+	// is going to replace.
+	Simulated bool
+}
+
+// A loader is one reading of a configuration. A reader that finds a problem
+// records it and carries on with a zero value; Load then returns no Config.
+type loader struct {
+	opts     Options
+	dir      string // absolute
+	cfg      Config
+	problems Problems
+
+	directory directory
+	// Names count as defined even if their definition is wrong, so that one mistake
+	// is not reported again at each use.
+	roleNames     []string
+	databaseNames []string
+}
+
+// Load reads the file at path. If it can be read but is wrong, the error is [Problems].
+func Load(path string, opts Options) (*Config, error) {
+	if opts.Getenv == nil {
+		opts.Getenv = os.LookupEnv
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{opts: opts, dir: filepath.Dir(absolute), cfg: Config{Path: path}}
+	data, written, err := l.readFile(absolute)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	l.cfg.Written = written
+	if root := l.parseYAML(path, data); root != nil {
+		l.readRoot(root)
+	}
+	if len(l.problems) > 0 {
+		_ = l.cfg.Close() // nothing has connected yet
+		return nil, l.problems.sorted(path)
+	}
+	cfg := l.cfg
+	cfg.Warnings = cfg.Warnings.sorted(path)
+	cfg.Digest = cfg.digest()
+	return &cfg, nil
+}
+
+// readRoot reads each section after those that it refers to.
+func (l *loader) readRoot(root *node) {
+	if !root.object("version", "listen", "store", "slack", "agent", "people", "roles", "admins", "sessions", "databases", "actions") {
+		return
+	}
+	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
+		version.fail("this release reads only `version: 1`")
+	}
+	for _, key := range []string{"listen", "store", "slack"} {
+		root.get(key).replaced = l.opts.Simulated
+	}
+	l.cfg.Listen = readListen(root.get("listen"))
+	l.cfg.Store = l.readStore(root.get("store"))
+	l.cfg.Slack = readSlack(root.get("slack"))
+	l.cfg.Agent = readAgent(root.get("agent"))
+	l.cfg.People = l.readPeople(root.get("people"))
+	l.cfg.Roles = l.readRoles(root.get("roles"))
+	l.cfg.Admins = l.readRoleNames(root.get("admins"))
+	l.cfg.Sessions = l.readSessions(root.get("sessions"))
+	l.cfg.Databases = l.readDatabases(root.get("databases"), root.get("store").has("postgres") && !l.opts.Simulated)
+	l.cfg.Actions = l.readActions(root.get("actions"))
+}

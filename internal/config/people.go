@@ -1,0 +1,80 @@
+package config
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+func (l *loader) readPeople(n *node) []Person {
+	l.directory = directory{loader: l, claims: map[string]claim{}}
+	if n.kind == scalar {
+		l.readPeopleFile(n)
+	} else {
+		l.readPersons(n)
+	}
+	return l.directory.people
+}
+
+func (l *loader) readPeopleFile(n *node) {
+	before := len(l.problems)
+	defer func() { l.directory.partial = len(l.problems) > before && len(l.directory.people) == 0 }()
+
+	path := n.path()
+	if path == "" {
+		return
+	}
+	data, written, err := l.readFile(path)
+	if err != nil {
+		n.fail("cannot read %.200q (%v); a relative path starts at this file's folder", n.written, err)
+		return
+	}
+	if written.After(l.cfg.Written) {
+		l.cfg.Written = written
+	}
+	shown := path
+	if relative, err := filepath.Rel(l.dir, path); err == nil && filepath.IsLocal(relative) {
+		shown = filepath.Join(filepath.Dir(l.cfg.Path), relative)
+	}
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".csv", ".tsv", ".txt":
+		l.readPeopleTable(shown, data)
+	case ".yaml", ".yml", ".json":
+		if root := l.parseYAML(shown, data); root != nil {
+			if len(root.children) == 1 && root.has("people") {
+				root = root.get("people")
+			}
+			l.readPersons(root)
+		}
+	default:
+		n.fail("expected a .csv or .yaml file; export a spreadsheet as CSV")
+	}
+}
+
+// readPersons reads people by name, or a list in which each carries their own.
+func (l *loader) readPersons(n *node) {
+	if n.kind == sequence {
+		for _, item := range n.children {
+			item.object("name", "slack", "email")
+			l.readPerson(item, item.get("name").text())
+		}
+		return
+	}
+	for _, entry := range n.entries() {
+		entry.object("slack", "email")
+		l.readPerson(entry, entry.key)
+	}
+	l.directory.partial = n.kind == rejected
+}
+
+func (l *loader) readPerson(n *node, name string) {
+	person := listing{name: cell{n.place, name}, email: cell{n.get("email").place, n.get("email").text()}}
+	for _, item := range n.get("slack").items() {
+		person.accounts = append(person.accounts, cell{item.place, item.text()})
+	}
+	if slack := n.get("slack"); slack.given() && len(person.accounts) == 0 && !slack.failed {
+		// Without accounts the e-mail address starts to match, which must be meant.
+		slack.fail("there is no account; give one or remove the key")
+	}
+	person.reported = n.failed
+	l.directory.add(person)
+}

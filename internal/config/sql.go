@@ -1,0 +1,116 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action/sqlaction"
+)
+
+// unsetPostgres lets statements be checked when a lenient load lacks the real URL.
+// Its socket folder cannot exist, so nothing can be reached through it.
+const unsetPostgres = "postgres:///unset?host=/dev/null"
+
+func (l *loader) readDatabases(n *node, replicated bool) map[string]*sqlaction.Database {
+	databases := map[string]*sqlaction.Database{}
+	for _, entry := range n.entries() {
+		entry.checkPrintableKey()
+		entry.object("sqlite", "postgres")
+		entry.oneOf("sqlite", "postgres")
+		if db := l.readDatabase(entry, replicated); db != nil {
+			databases[entry.key] = db
+		}
+	}
+	l.databaseNames = keysOf(n.children)
+	return databases
+}
+
+func (l *loader) readDatabase(n *node, replicated bool) *sqlaction.Database {
+	if postgres := n.get("postgres"); postgres.given() {
+		db, err := sqlaction.Postgres(cmp.Or(postgres.postgresURL().Reveal(), unsetPostgres))
+		if err != nil {
+			postgres.fail("%v", err)
+			return nil
+		}
+		return db
+	}
+	sqlite := n.get("sqlite")
+	path := sqlite.path()
+	switch {
+	case path == "":
+		return nil
+	case path == l.cfg.Store.Path:
+		sqlite.fail("this file is Countersign's own store; give the database another")
+	case replicated:
+		sqlite.warn("the store is on PostgreSQL, but this file is on one machine; with several replicas, move the database to PostgreSQL too")
+	}
+	return sqlaction.SQLite(path)
+}
+
+func (l *loader) database(n *node) *sqlaction.Database {
+	return l.cfg.Databases[n.need("db", "name one of the databases").name("database", l.databaseNames)]
+}
+
+func (l *loader) readSQLSource(n *node, args []string) approvals.Source {
+	n.object("db", "query", "for_update")
+	db := l.database(n)
+	query := n.need("query", "give a SELECT that finds at most one row").text()
+	forUpdate := n.get("for_update").boolean(true)
+	if db == nil || query == "" {
+		return nil
+	}
+	source, err := db.Fact(query, args, forUpdate)
+	if err != nil {
+		failStatement(err, n.get("query"))
+		return nil
+	}
+	return source
+}
+
+func (l *loader) readSQLRunner(n *node, args []string) approvals.Runner {
+	n.object("db", "query", "exec")
+	n.oneOf("query", "exec")
+	db := l.database(n)
+	if n.has("exec") {
+		return readExec(n.get("exec"), db, args)
+	}
+	query := n.get("query").text()
+	if db == nil || query == "" {
+		return nil
+	}
+	runner, err := db.Query(query, args)
+	if err != nil {
+		failStatement(err, n.get("query"))
+		return nil
+	}
+	return runner
+}
+
+func readExec(n *node, db *sqlaction.Database, args []string) approvals.Runner {
+	var statements []string
+	for _, item := range n.items() {
+		statements = append(statements, item.text())
+	}
+	if len(statements) == 0 && !n.failed {
+		n.fail("give a statement, or a list of them")
+	}
+	if db == nil || n.failed {
+		return nil
+	}
+	runner, err := db.Exec(statements, args)
+	if err != nil {
+		failStatement(err, n.items()...)
+		return nil
+	}
+	return runner
+}
+
+// failStatement reports err at the statement that it is about.
+func failStatement(err error, statements ...*node) {
+	at := statements[0]
+	if wrong, ok := errors.AsType[*sqlaction.StatementError](err); ok {
+		at, err = statements[wrong.Index], wrong.Err
+	}
+	at.fail("%v", err)
+}
