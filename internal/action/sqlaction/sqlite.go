@@ -124,7 +124,9 @@ func (sqliteEngine) permanent(err error) (string, bool) {
 		return onlyReads, true
 	}
 	switch primaryCode(err) {
-	case sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG:
+	case sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG:
+		return cause.Error(), true
+	case sqlite3.SQLITE_ERROR:
 		// SQLite puts names in double quotes and values in single ones.
 		return withoutQuoted(cause.Error(), "'"), true
 	}
