@@ -1,0 +1,123 @@
+package slacksim
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	triggerLifetime  = 3 * time.Second
+	responseLifetime = 30 * time.Minute
+)
+
+// click is what a press entitles the bot to: one modal and five responses.
+type click struct {
+	user      string
+	room      *room
+	messageTS string
+	at        time.Time
+	exchanged bool
+	responses int
+}
+
+// ref names a user, team or channel inside an interaction.
+type ref struct {
+	ID     string `json:"id"`
+	Name   string `json:"name,omitempty"`
+	TeamID string `json:"team_id,omitempty"`
+}
+
+// interaction is a block_actions or view_submission payload.
+type interaction struct {
+	Type       string `json:"type"`
+	Token      string `json:"token"`
+	AppID      string `json:"api_app_id"`
+	User       ref    `json:"user"`
+	Team       ref    `json:"team"`
+	Enterprise ref    `json:"enterprise,omitzero"`
+	TriggerID  string `json:"trigger_id"`
+
+	Channel     ref          `json:"channel,omitzero"`
+	Container   container    `json:"container,omitzero"`
+	Message     *wireMessage `json:"message,omitempty"`
+	Actions     []action     `json:"actions,omitempty"`
+	ResponseURL string       `json:"response_url,omitempty"`
+
+	View *wireView `json:"view,omitempty"`
+}
+
+type container struct {
+	Type      string `json:"type"`
+	ChannelID string `json:"channel_id"`
+	MessageTS string `json:"message_ts"`
+	ThreadTS  string `json:"thread_ts,omitempty"`
+	Ephemeral bool   `json:"is_ephemeral"`
+}
+
+type action struct {
+	Type     string          `json:"type"`
+	ActionID string          `json:"action_id"`
+	BlockID  string          `json:"block_id"`
+	Text     text            `json:"text"`
+	Value    json.RawMessage `json:"value,omitempty"`
+	Style    string          `json:"style,omitempty"`
+	ActionTS string          `json:"action_ts"`
+}
+
+// Click presses the first button with that label on m, as m was when it was
+// read, so a stale copy of a card can be pressed. A click is delivered once: if
+// the bot does not acknowledge it in time, the error wraps [ErrNotAcknowledged].
+func (s *Sim) Click(ctx context.Context, user string, m Message, label string) error {
+	all := buttons(m.blocks)
+	i := slices.IndexFunc(all, func(b node) bool { return b.Text.Text == label })
+	if i < 0 {
+		return fmt.Errorf("slacksim: no button %q on %v", label, m)
+	}
+	b := all[i]
+
+	s.mu.Lock()
+	in := s.interaction("block_actions", user, m.room, m.TS)
+	in.Channel = ref{ID: m.room.ID, Name: m.room.Name}
+	in.Container = container{"message", m.room.ID, m.TS, m.ThreadTS, m.VisibleTo != ""}
+	in.Actions = []action{{b.Type, b.ActionID, b.BlockID, b.Text, b.Value, b.Style.word, s.nowTS()}}
+	in.ResponseURL = s.origin + responsePath + in.TriggerID
+	if m.VisibleTo == "" {
+		in.Message = new(s.wireMessage(m))
+	}
+	s.mu.Unlock()
+
+	_, err := s.interact(ctx, in)
+	return err
+}
+
+// interaction starts a payload and issues its trigger ID. It needs Sim.mu.
+func (s *Sim) interaction(kind, user string, r *room, messageTS string) interaction {
+	now, trigger := s.cfg.Now(), rand.Text()
+	for len(s.clickOrder) > 0 && now.Sub(s.clicks[s.clickOrder[0]].at) > responseLifetime {
+		delete(s.clicks, s.clickOrder[0])
+		s.clickOrder = s.clickOrder[1:]
+	}
+	s.clicks[trigger] = &click{user: user, room: r, messageTS: messageTS, at: now}
+	s.clickOrder = append(s.clickOrder, trigger)
+	u := s.users[user]
+	return interaction{
+		Type: kind, Token: "obsolete", AppID: s.cfg.AppID, TriggerID: trigger,
+		User: ref{ID: user, Name: u.Name, TeamID: cmp.Or(u.TeamID, s.cfg.TeamID)},
+		Team: ref{ID: s.cfg.TeamID}, Enterprise: ref{ID: s.cfg.EnterpriseID},
+	}
+}
+
+func (s *Sim) interact(ctx context.Context, in interaction) ([]byte, error) {
+	payload, err := json.Marshal(in)
+	if err != nil {
+		return nil, err
+	}
+	return s.attempt(ctx, parcel{kind: interactiveParcel, payload: payload})
+}
+
+func (s *Sim) nowTS() string { return formatTS(s.cfg.Now().UnixMicro()) }
