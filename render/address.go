@@ -14,6 +14,7 @@ var (
 	honestAddress = regexp.MustCompile(`^(?i:http)[sS]?://[A-Za-z0-9.-]+(:[0-9]+)?([/?#][A-Za-z0-9._~:/?#\[\]@!$&'()*+,;=%-]*)?$`)
 	// An address in prose stands apart from the word before it, unlike src="http…".
 	bareAddress = regexp.MustCompile(`(?:^|[\s(<\[]|[^[:ascii:]])(https?://[^\s<>"，。、）」]+)`)
+	endsAddress = regexp.MustCompile(`^[.,:;!?'"*)>\]，。、）」]*\s|^[.,:;!?'"*)>\]]+$|^[，。、）」]`)
 )
 
 // address shows target, as a link if it is safe to follow by sight.
@@ -28,6 +29,23 @@ func address(target string, s style) run {
 }
 
 func inertAddress(target string) run { return code(spellLine(target)) }
+
+// standApart puts a space between a link and any text that would read as more of its
+// address, as in [](https://evil.example).bank.example.
+func standApart(runs []run) []run {
+	var spaced []run
+	for i, r := range runs {
+		if i > 0 {
+			before := runs[i-1]
+			if before.Type == "link" && !endsAddress.MatchString(r.Text) ||
+				r.Type == "link" && strings.LastIndexAny(before.Text, " \n(<[") != len(before.Text)-1 {
+				spaced = append(spaced, plain(" "))
+			}
+		}
+		spaced = append(spaced, r)
+	}
+	return spaced
+}
 
 // cutAddress divides prose around its first address, if it has one.
 func cutAddress(text string) (before, target, after string) {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,10 +48,7 @@ func Ahead(r approvals.Request) []Message {
 }
 
 func title(r approvals.Request) string {
-	if r.Card.Title == "" { // refused before a card was written
-		return "Run " + spellLine(r.Action)
-	}
-	return spellLine(r.Card.Title)
+	return cmp.Or(spellLine(r.Card.Title), untitled)
 }
 
 func summary(r approvals.Request, s standing) string {
@@ -87,8 +85,11 @@ func particulars(r approvals.Request) entry {
 }
 
 func identifiers(r approvals.Request) entry {
-	e := field("Action", data(r.Action))
-	if r.ID != "" {
+	var e entry
+	if r.Action != "" && length(r.Action) <= captionSize {
+		e = field("Action", data(r.Action))
+	}
+	if r.ID != "" { // a proposal that was refused at once has none
 		e = append(e, field("ID", data(r.ID))...)
 	}
 	return e

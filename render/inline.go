@@ -14,7 +14,7 @@ func inlines(source []byte, block ast.Node) []run {
 	w := inliner{source: source}
 	w.children(block, voice{})
 	w.flush()
-	return w.runs
+	return standApart(w.runs)
 }
 
 // A voice is how a stretch of text is to be shown.

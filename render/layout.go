@@ -14,6 +14,8 @@ const (
 	pointerSize = 70   // the most that pointer returns
 )
 
+const untitled = "Request"
+
 // A layout divides a request's frozen wording between its card and the parts ahead
 // of it. It depends on nothing else, so that every redraw points to the same parts.
 // Changing the arithmetic here misleads the cards that are already posted.
@@ -41,10 +43,10 @@ type value struct {
 }
 
 func layOut(card approvals.Card) layout {
-	l := layout{header: cmp.Or(spellLine(card.Title), "Request")}
+	l := layout{header: cmp.Or(spellLine(card.Title), untitled)}
 	var title []approvals.Field
 	if length(l.header) > headerSize {
-		l.header = "Request"
+		l.header = untitled
 		title = []approvals.Field{{Label: "Title", Spans: []approvals.Span{{Text: card.Title, Author: approvals.FromOperator}}}}
 	}
 	groups := []*group{

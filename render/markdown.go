@@ -59,8 +59,8 @@ func (d *document) blocks(n ast.Node, in nesting) {
 }
 
 func (d *document) quote(runs ...run) {
-	if len(runs) > 0 {
-		d.passages = append(d.passages, passage{kind: quotation, runs: runs})
+	if p := (passage{kind: quotation, runs: runs}); strings.TrimSpace(entry{p}.text()) != "" {
+		d.passages = append(d.passages, p)
 	}
 }
 

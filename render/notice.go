@@ -51,7 +51,7 @@ func Outcome(r approvals.Request) []Message {
 	var messages []Message
 	for i, part := range g.parts {
 		if len(g.parts) > 1 {
-			about := fmt.Sprintf("Outcome of request %s, part %d of %d.", spellLine(r.ID), i+1, len(g.parts))
+			about := fmt.Sprintf("Outcome of %s, part %d of %d.", strings.TrimSpace("request "+spellLine(r.ID)), i+1, len(g.parts))
 			part = slices.Concat(entry{line(italic(about))}, part)
 		}
 		messages = append(messages, notice(summary(r, s), part))

@@ -41,8 +41,9 @@ func ordinary(before rune, rest string) int {
 	after, _ := utf8.DecodeRuneInString(rest[n:])
 	var usual bool
 	switch r {
-	case '\t':
-		usual = !strings.HasPrefix(rest, strings.Repeat("\t", maxSpaces/2))
+	case '\t': // before something on its line
+		next := strings.TrimLeft(rest[:min(len(rest), maxSpaces)], " \t")
+		usual = next != "" && next[0] != '\n'
 	case '\u00A0', '\u2009', '\u202F', '\u3000': // no-break, thin and ideographic spaces
 		usual = before != 0 && !unicode.IsSpace(before)
 	case textStyle, emojiStyle:

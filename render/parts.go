@@ -22,7 +22,7 @@ type pager struct {
 // last parts that hold it.
 func (g *pager) add(e entry) (first, last int) {
 	// A part that has barely begun is filled rather than left as a stub.
-	if e.size() > g.room && g.room < partSize*4/5 {
+	if len(g.parts) == 0 || e.size() > g.room && g.room < partSize*4/5 {
 		g.turn()
 	}
 	first = len(g.parts)

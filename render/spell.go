@@ -49,7 +49,9 @@ func spell(text string, blanks func(run string, edge bool) string, spare func(be
 		if spare != nil {
 			spared = spare(before, rest)
 		}
-		if marks++; !unicode.In(r, unicode.Mn, unicode.Me) {
+		if unicode.In(r, unicode.Mn, unicode.Me) {
+			marks++
+		} else if r != joiner && r != nonJoiner {
 			marks = 0
 		}
 		switch {

@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
@@ -16,54 +15,58 @@ type standing struct {
 // standingOf spends at most size on each list of names.
 func standingOf(r approvals.Request, size int) standing {
 	const nothing = "Nothing was applied."
-	var by, authority string
+	var by, recorded, authority, formerly string
 	if r.Closing != nil {
 		by = " by " + roll([]string{r.Closing.Person}, "", size)
+		recorded = "The outcome was unknown until recorded" + by + "."
 	}
+	// An approval that came to nothing is worded so that it cannot read as a success.
 	if len(r.Votes) > 0 {
-		authority = " Approved by " + roll(voters(r), ", ", size) + "."
+		who := roll(voters(r), ", ", size)
+		authority, formerly = "Approved by "+who+".", "It had been approved by "+who+"."
 	} else if !r.Gated() && r.Rule > 0 {
-		authority = fmt.Sprintf(" Allowed by rule %d, which needs no approval.", r.Rule)
+		rule := fmt.Sprintf("rule %d, which needs no approval.", r.Rule)
+		authority, formerly = "Allowed by "+rule, "It had been allowed by "+rule
 	}
-	recorded := "The outcome was unknown until recorded" + by + "."
 
 	switch r.State {
 	case approvals.Pending:
-		return standing{"⏳", "Waiting for approval.", "Nothing has been applied yet."}
+		return stands("⏳", "Waiting for approval.", "Nothing has been applied yet.")
 	case approvals.Approved:
-		return standing{"🔄", "In progress.", "Not yet confirmed as applied." + authority}
+		return stands("🔄", "In progress.", authority, "Not yet confirmed as applied.")
 	case approvals.Applied:
-		if r.Closing != nil {
-			return standing{"✅", "Applied.", recorded + authority}
-		}
-		return standing{"✅", "Applied.", strings.TrimSpace(authority)}
+		return stands("✅", "Applied.", authority, recorded)
 	case approvals.Denied:
-		return standing{"⛔", "Denied" + by + ".", nothing}
+		return stands("⛔", "Denied"+by+".", nothing)
 	case approvals.Expired:
-		return standing{"⌛", "Expired.", nothing}
+		return stands("⌛", "Expired.", nothing)
 	case approvals.Cancelled:
-		return standing{"✋", "Cancelled" + by + ".", nothing}
+		return stands("✋", "Cancelled"+by+".", nothing)
 	case approvals.Undeliverable:
-		return standing{"📭", "Undeliverable.", "It could not be shown to those who decide. " + nothing}
+		return stands("📭", "Undeliverable.", "It could not be shown to those who decide.", nothing)
 	case approvals.Refused:
-		return standing{"🚫", "Refused by policy.", nothing + formerly(authority)}
+		return stands("🚫", "Refused.", nothing, formerly)
 	case approvals.Stale:
-		return standing{"🔁", "Stale.", nothing + formerly(authority) + " Ask again if it is still wanted."}
+		return stands("🔁", "Stale.", nothing, formerly, "Ask again if it is still wanted.")
 	case approvals.Failed:
-		if r.Closing != nil {
-			return standing{"❌", "Failed.", nothing + " " + recorded + formerly(authority)}
-		}
-		return standing{"❌", "Failed.", nothing + formerly(authority)}
+		return stands("❌", "Failed.", nothing, formerly, recorded)
 	}
-	return standing{"❓", "Outcome unknown.", "It may or may not have been applied." + authority +
-		" A decider or an admin should check the target system and record what happened."}
+	return stands("❓", "Outcome unknown.", "It may or may not have been applied.", authority,
+		"A decider or an admin should check the target system and record what happened.")
 }
 
-// formerly keeps an approval that came to nothing from reading as a success.
-var formerly = strings.NewReplacer(" Approved by ", " It had been approved by ", " Allowed by rule ", " It had been allowed by rule ").Replace
+func stands(icon, headline string, sentences ...string) standing {
+	s := standing{icon: icon, headline: headline}
+	for _, sentence := range sentences {
+		if sentence != "" {
+			s.detail += " " + sentence
+		}
+	}
+	return s
+}
 
 func (s standing) entry() entry {
-	return entry{line(plain(s.icon+" "), bold(s.headline), plain(strings.TrimRight(" "+s.detail, " ")))}
+	return entry{line(plain(s.icon+" "), bold(s.headline), plain(s.detail))}
 }
 
 // A detail is one reason or one changed fact.
