@@ -70,6 +70,39 @@ func TestReplicasKeepLanesInOrder(t *testing.T) {
 	}
 }
 
+// Holding the log's head stops both commits at their last step, where neither
+// can see what the other did.
+func TestJobAddedAsItsLaneEmptiesStillRuns(t *testing.T) {
+	a, b := replicas(t)
+	attempts := a.handle(5, chores)
+	a.run(0)
+	a.add("a", "1")
+	running := expect(t, attempts, "1")
+
+	blocker, observer := connect(t, a.opts), connect(t, a.opts)
+	_, err := blocker.Exec(t.Context(), `BEGIN; SELECT FROM countersign_meta FOR UPDATE`)
+	require.NoError(t, err)
+	added := start(func() error {
+		return b.try(t.Context(), func(tx *store.Tx) { chores.Add(tx, lane("a"), "2"); store.Log(tx, "added") })
+	})
+	finished := start(func() error {
+		return a.Update(running.ctx, []store.Lock{"other"}, func(tx *store.Tx) error {
+			running.Finish(tx)
+			store.Log(tx, "finished")
+			return nil
+		})
+	})
+	for waiting := 0; waiting < 2 && len(added)+len(finished) == 0; {
+		require.NoError(t, observer.QueryRow(t.Context(),
+			`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`).Scan(&waiting))
+	}
+	require.NoError(t, blocker.Close(t.Context()))
+
+	require.NoError(t, receive(t, added))
+	require.NoError(t, receive(t, finished))
+	expect(t, attempts, "2")
+}
+
 // wakesPromptly makes more round trips than polling could serve in time.
 func wakesPromptly(t *testing.T, sender, receiver *fixture) {
 	began := time.Now()
