@@ -1,0 +1,69 @@
+// Block Kit, drawn much as Slack draws it.
+
+import { el } from "./dom.js";
+import { span, textObject } from "./inline.js";
+
+function richTextPart(part) {
+  const bordered = (node) => (part.border ? el("div", { class: "bordered" }, node) : node);
+  const spans = () => part.elements.map(span);
+  switch (part.type) {
+    case "rich_text_quote": return bordered(el("blockquote", {}, spans()));
+    case "rich_text_preformatted": return bordered(el("pre", {}, spans()));
+    case "rich_text_list":
+      return bordered(el(part.style === "ordered" ? "ol" : "ul", { start: (part.offset ?? 0) + 1, "data-indent": part.indent ?? 0 },
+        part.elements.map((item) => el("li", {}, item.elements.map(span)))));
+    default: return el("div", {}, spans());
+  }
+}
+
+const unsupported = (type) => el("span", { class: "unsupported" }, `[${type}]`);
+
+function element(e, press) {
+  if (e.type === "plain_text" || e.type === "mrkdwn") return el("span", {}, textObject(e));
+  if (e.type !== "button") return unsupported(e.alt_text ?? e.type);
+  return el("button", {
+    type: "button",
+    class: `button ${e.style ?? ""}`,
+    "data-button": e.text.text,
+    click: (event) => press?.(e.text.text, event.currentTarget),
+  }, textObject(e.text));
+}
+
+function input(block) {
+  const e = block.element;
+  if (e.type !== "plain_text_input") return unsupported(e.type);
+  const field = el(e.multiline ? "textarea" : "input", {
+    name: block.block_id ?? block.label.text,
+    placeholder: e.placeholder?.text,
+    maxlength: e.max_length,
+    rows: e.multiline ? 4 : undefined,
+    required: block.optional ? undefined : "",
+  });
+  field.value = e.initial_value ?? "";
+  return el("label", {},
+    el("strong", {}, textObject(block.label)), block.optional && el("span", { class: "hint" }, " (optional)"),
+    field, block.hint && el("span", { class: "hint" }, textObject(block.hint)));
+}
+
+function content(block, press) {
+  switch (block.type) {
+    case "header": return el("h3", {}, textObject(block.text));
+    case "divider": return el("hr");
+    case "context":
+    case "actions": return block.elements.map((e) => element(e, press));
+    case "rich_text": return block.elements.map(richTextPart);
+    case "markdown": return block.text;
+    case "input": return input(block);
+    case "section":
+      return [
+        el("div", {}, textObject(block.text),
+          block.fields && el("div", { class: "fields" }, block.fields.map((f) => el("div", {}, textObject(f))))),
+        block.accessory && element(block.accessory, press),
+      ];
+    default: return unsupported(block.alt_text ?? block.type);
+  }
+}
+
+// drawBlocks calls press with a button's label and element when it is pressed.
+export const drawBlocks = (blocks, press) =>
+  (blocks ?? []).map((block) => el("div", { "data-block": block.type }, content(block, press)));
