@@ -139,6 +139,7 @@ func (s *Service) Submit(tx *store.Tx, p *Proposal, origin Origin) Request {
 
 	r.ID = s.cfg.Store.NewID()
 	tails.Put(tx, tail{r.ID, r.Thread})
+	openRequests.Put(tx, openRequest{r.Thread, r.ID})
 	if r.OnceKey != "" {
 		reservations.Put(tx, r.reservation())
 	}

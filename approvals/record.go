@@ -15,6 +15,7 @@ import (
 var (
 	requests     = store.Table[record]("approvals.requests")
 	tails        = store.Table[tail]("approvals.tails")
+	openRequests = store.Table[openRequest]("approvals.open")
 	reservations = store.Table[reservation]("approvals.reservations")
 	definitions  = store.Table[frozenDefinition]("approvals.definitions")
 )
@@ -68,6 +69,15 @@ func (r record) view() Request {
 		Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result,
 	}
 }
+
+// An openRequest indexes, by thread, a request that is not settled.
+type openRequest struct {
+	Thread  string `json:"thread"`
+	Request string `json:"request"`
+}
+
+func (o openRequest) Key() string      { return o.Thread + "/" + o.Request }
+func (o openRequest) Lock() store.Lock { return ThreadLock(o.Thread) }
 
 // A reservation holds a once_per value from the proposal on.
 type reservation struct {

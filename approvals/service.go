@@ -110,6 +110,7 @@ func (s *Service) publish(tx *store.Tx, r record) {
 // settle is the only way to a settled state.
 func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
 	r.State, r.Reason = state, reason
+	openRequests.Delete(tx, openRequest{r.Thread, r.ID})
 	if r.OnceKey != "" && state != Applied && state != Unknown {
 		reservations.Delete(tx, r.reservation())
 	}

@@ -1,0 +1,90 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	maxCalls = 32 // in one turn
+
+	// allowedWait is how long a turn waits for an action that needs no approval. A
+	// slower one reports back in a turn of its own.
+	allowedWait = 20 * time.Second
+)
+
+// Call proposes an action, with its arguments as JSON. It never waits for a person:
+// a request that needs one comes back pending, and its outcome starts a new turn.
+// The same write proposed twice in a turn is one request.
+func (t *Turn) Call(ctx context.Context, action, arguments string) (Result, error) {
+	cfg := t.service.cfg
+	proposal, err := cfg.Approvals.Prepare(ctx, action, []byte(arguments))
+	if err != nil {
+		return Result{}, err
+	}
+	var r approvals.Request
+	err = cfg.Store.Update(ctx, proposal.Locks(t.place.Thread), func(tx *store.Tx) (err error) {
+		r, err = t.submit(tx, proposal, arguments)
+		return err
+	})
+	if err != nil || r.State != approvals.Approved || r.Gated() {
+		return resultOf(r), err
+	}
+	return t.await(ctx, r.ID)
+}
+
+// submit commits the call and its request together, so that a turn which runs
+// again sees exactly what it had done.
+func (t *Turn) submit(tx *store.Tx, proposal *approvals.Proposal, arguments string) (approvals.Request, error) {
+	th, _ := threads.Get(tx, t.place.Thread)
+	if t.haltedIn(&th) {
+		return approvals.Request{}, errHalted
+	}
+	calls, fingerprint := 0, proposal.Fingerprint()
+	for _, e := range t.entries(tx) {
+		if e.Kind != Called {
+			continue
+		}
+		calls++
+		if fingerprint != "" && e.Fingerprint == fingerprint {
+			if r, found := approvals.Get(tx, e.Result.Request); found && !mayRepeat(r) {
+				return r, nil
+			}
+		}
+	}
+	if calls >= maxCalls {
+		return approvals.Request{}, Fault(fmt.Sprintf("It tried more than %d actions in one turn.", maxCalls))
+	}
+	r := t.service.cfg.Approvals.Submit(tx, proposal, approvals.Origin{
+		Thread: th.ID, Session: th.Session, Requesters: th.Requesters,
+		// Standing as it is now, not as it was when the turn began.
+		Barred: t.service.cfg.Settings().barred(tx, &th, t.spoke),
+	})
+	th.record(tx, t.input.Turn, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", arguments), Fingerprint: fingerprint, Result: resultOf(r)})
+	if r.State == approvals.Approved {
+		th.Awaited, th.AwaitedBy = r.ID, t.input.Turn
+	}
+	threads.Put(tx, th)
+	return r, nil
+}
+
+// mayRepeat is true of an allowed write that lost a race and applied nothing.
+func mayRepeat(r approvals.Request) bool { return !r.Gated() && r.State == approvals.Stale }
+
+func (t *Turn) await(ctx context.Context, request string) (Result, error) {
+	waiting, cancel := context.WithTimeout(ctx, allowedWait)
+	defer cancel()
+	r, err := t.service.cfg.Approvals.Await(waiting, request, func(r approvals.Request) bool { return r.State.Settled() })
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = t.update(ctx, func(tx *store.Tx, th *thread) {
+			th.Awaited = ""
+			r, _ = approvals.Get(tx, request)
+		})
+	}
+	return resultOf(r), err
+}

@@ -1,0 +1,165 @@
+package session
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+type verb string
+
+const (
+	invite verb = "invite"
+	remove verb = "remove"
+	stop   verb = "stop"
+	end    verb = "end"
+	status verb = "status"
+	help   verb = "help"
+)
+
+// A control is a message that the server handles without the agent. The zero
+// control is an ordinary message.
+type control struct {
+	verb    verb
+	subject identity.Account // of invite and remove
+
+	choice          approvals.Choice
+	request, reason string
+}
+
+// An ID copied from a card may come with the backticks of its code style.
+var decisionPattern = regexp.MustCompile(fmt.Sprintf(
+	"(?is)^(approve|deny|cancel)\\s+`?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s,:]\\s*(.*))?$", approvals.MinTail))
+
+func parseControl(m Message) control {
+	text := strings.TrimSpace(m.Text)
+	if match := decisionPattern.FindStringSubmatch(text); match != nil {
+		choice := approvals.Choice(strings.ToLower(match[1]))
+		if choice == approvals.Cancel && match[3] != "" {
+			return control{}
+		}
+		return control{verb: verb(choice), choice: choice, request: match[2], reason: match[3]}
+	}
+	words := strings.Fields(text)
+	if len(words) == 0 {
+		return control{}
+	}
+	switch v := verb(strings.ToLower(words[0])); v {
+	case stop, end, status, help:
+		if len(words) == 1 {
+			return control{verb: v}
+		}
+	case invite, remove:
+		if len(words) == 2 && len(m.Mentions) == 1 && words[1] == "@"+string(m.Mentions[0]) {
+			return control{verb: v, subject: m.Mentions[0]}
+		}
+	}
+	return control{}
+}
+
+func (s *Service) decide(tx *store.Tx, a *arrival) {
+	ruling := s.cfg.Approvals.Decide(tx, approvals.Decision{
+		Account: a.Sender, Request: a.control.request, Choice: a.control.choice, Reason: a.control.reason, Route: "message",
+	})
+	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
+}
+
+// obey carries out a control that its sender may use.
+func (s *Service) obey(tx *store.Tx, a *arrival) {
+	t, door := &a.thread, s.cfg.Door
+	switch a.control.verb {
+	case help:
+		door.Whisper(tx, a.Message, helpText)
+	case status:
+		door.Notify(tx, t.place(), t.status(tx))
+	case invite, remove:
+		s.changeGuests(tx, a)
+	case stop:
+		t.halt(tx)
+		a.audit(tx, auditEntry{Event: "control"})
+		door.Notify(tx, t.place(), a.caller.Person.Name+" stopped the agent. Pending requests can still be decided or cancelled.")
+	case end:
+		t.halt(tx)
+		a.audit(tx, auditEntry{Event: "control"})
+		t.end(tx, "asked")
+		door.Notify(tx, t.place(), a.caller.Person.Name+" ended this session. Pending requests can still be decided, and a reply continues it.")
+	}
+}
+
+// halt interrupts the running turn and drops those that wait.
+func (t *thread) halt(tx *store.Tx) {
+	t.StoppedAt, t.HeldAt, t.Awaited = t.Last, t.Last, ""
+	tx.Signal(haltTopic(t.ID))
+}
+
+func haltTopic(threadID string) string { return "halt/" + threadID }
+
+func (s *Service) changeGuests(tx *store.Tx, a *arrival) {
+	t, dir := &a.thread, a.settings.Directory
+	guest := dir.Identify(tx, a.control.subject)
+	name, invited := guest.Person.Name, slices.Contains(t.Invited, guest.Person.Name)
+	var refusal, news string
+	switch {
+	case name == "":
+		refusal = "That account is not in Countersign's directory."
+	case t.Owner.Is(guest.Person):
+		refusal = name + " owns this session."
+	case a.control.verb == remove && !invited:
+		refusal = name + " has no invitation to withdraw."
+	case a.control.verb == remove:
+		t.Invited = slices.DeleteFunc(t.Invited, func(n string) bool { return n == name })
+		news = fmt.Sprintf("%s withdrew %s's invitation.", a.caller.Person.Name, name)
+	case !dir.Holds(tx, guest, a.settings.Start):
+		refusal = fmt.Sprintf("%s cannot be invited: that takes %s.", name, anyRole(a.settings.Start))
+	case invited:
+		refusal = name + " is invited already."
+	default:
+		t.Invited = append(t.Invited, name)
+		news = fmt.Sprintf("%s invited %s, who can now direct the agent here by mentioning it.", a.caller.Person.Name, name)
+	}
+	if refusal != "" {
+		s.refuse(tx, a, refusal)
+		return
+	}
+	a.audit(tx, auditEntry{Event: "control", Subject: name})
+	s.cfg.Door.Notify(tx, t.place(), news)
+}
+
+func (t *thread) status(tx *store.Tx) string {
+	state := "has ended; a reply continues it"
+	if t.Live {
+		state = "is live"
+	}
+	var requesters []string
+	for _, p := range t.Requesters {
+		requesters = append(requesters, p.Name)
+	}
+	lines := []string{fmt.Sprintf("Session %s %s.", t.Session, state), "Owner: " + t.Owner.Name}
+	if len(t.Invited) > 0 {
+		lines = append(lines, "Invited: "+strings.Join(t.Invited, ", "))
+	}
+	lines = append(lines, "Requesters, who cannot approve here: "+strings.Join(requesters, ", "))
+	open := approvals.Open(tx, t.ID)
+	if len(open) == 0 {
+		lines = append(lines, "No request is open.")
+	}
+	for _, r := range open {
+		lines = append(lines, fmt.Sprintf("%s is %s: %s", r.ID, r.State, r.Card.Title))
+	}
+	return strings.Join(lines, "\n")
+}
+
+const helpText = `Mention me, or send me a direct message, to start a session with the agent. In its thread your replies need no mention; everyone else mentions me.
+I handle these myself, without the agent:
+approve ID [reason], deny ID [reason]: decide a request, as its buttons do
+cancel ID: withdraw a request that you asked for
+invite @person, remove @person: say who may direct the agent in this thread
+stop: interrupt the agent
+end: end the session
+status: who takes part, and what is open
+The last six characters of an ID are usually enough.`

@@ -1,0 +1,95 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// historyWindow is how many of the newest entries a turn can see. All are kept.
+const historyWindow = 1000
+
+// A Kind says who wrote an entry.
+type Kind string
+
+// The kinds of entry.
+const (
+	Said    Kind = "said"    // a person with standing wrote Text
+	Replied Kind = "replied" // the agent wrote Text
+	Called  Kind = "called"  // the agent proposed an action, and the server answered with Result
+	Settled Kind = "settled" // the server reports the Result of an earlier proposal
+)
+
+// An Entry is one step of a conversation, in no model provider's form.
+type Entry struct {
+	Kind   Kind
+	Time   time.Time
+	Person string // from the directory
+	Text   string
+	Quotes []Quote
+	// Arguments are as the agent wrote them, which need not be JSON.
+	Arguments string
+	Result    Result
+}
+
+var entries = store.Table[entry]("session.entries")
+
+// An entry is keyed by its turn first. A message that arrives during a turn thus
+// sorts after that turn's answer, and the history reads as it was answered.
+type entry struct {
+	Thread  string    `json:"thread"`
+	Turn    uint64    `json:"turn"` // the Seq of the entry that began it
+	Seq     uint64    `json:"seq"`
+	Session string    `json:"session"`
+	Time    time.Time `json:"time"`
+	Kind    Kind      `json:"kind"`
+
+	Person  string  `json:"person,omitempty"`
+	Message string  `json:"message,omitempty"`
+	Text    string  `json:"text,omitempty"`
+	Quotes  []Quote `json:"quotes,omitempty"`
+	Unread  unread  `json:"unread,omitzero"`
+
+	Arguments   string `json:"arguments,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Result      Result `json:"result,omitzero"`
+}
+
+func turnKey(threadID string, turn uint64) string { return fmt.Sprintf("%s/%012d/", threadID, turn) }
+
+func (e entry) Key() string      { return fmt.Sprintf("%s%012d", turnKey(e.Thread, e.Turn), e.Seq) }
+func (e entry) Lock() store.Lock { return approvals.ThreadLock(e.Thread) }
+
+func (e entry) view() Entry {
+	return Entry{Kind: e.Kind, Time: e.Time, Person: e.Person, Text: e.Text, Quotes: e.Quotes, Arguments: e.Arguments, Result: e.Result}
+}
+
+// record adds e to a turn. The next position, t.Last+1, begins a new one.
+func (t *thread) record(tx *store.Tx, turn uint64, e entry) {
+	t.Last++
+	e.Thread, e.Turn, e.Seq, e.Session, e.Time = t.ID, turn, t.Last, t.Session, tx.Now()
+	entries.Put(tx, e)
+}
+
+func (t *thread) startTurn(tx *store.Tx, e entry) {
+	t.record(tx, t.Last+1, e)
+	turns.Add(tx, store.Lane{Lock: t.Lock(), Name: "turns"}, turnJob{Thread: t.ID, Turn: t.Last, Spoke: t.LastWord})
+}
+
+// history returns the entries up to the end of a turn, oldest first. An outcome
+// that a call waited for becomes that call's result.
+func history(tx *store.Tx, threadID string, turn uint64) []Entry {
+	stored := entries.Scan(tx, store.Range{Prefix: threadID + "/", Before: turnKey(threadID, turn+1), Reverse: true, Limit: historyWindow})
+	var view []Entry
+	for _, e := range slices.Backward(stored) {
+		if last := len(view) - 1; e.Kind == Settled && e.Seq != e.Turn && last >= 0 && view[last].Result.Request == e.Result.Request {
+			view[last].Result = e.Result
+			continue
+		}
+		view = append(view, e.view())
+	}
+	return view
+}

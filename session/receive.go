@@ -1,0 +1,195 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A Message is something that a person typed.
+type Message struct {
+	// Address names the thread. ID names the message within it, and a later message
+	// has an ID that sorts later.
+	Address, ID string
+	// Sender must come from the door's own authentication.
+	Sender identity.Account
+	// Text is plain, without the mention of the bot. Anyone else who is mentioned
+	// appears as @ACCOUNT, and in Mentions.
+	Text     string
+	Mentions []identity.Account
+	// ToBot is set if it mentions the bot or is a direct message, and ToOther if it
+	// opens by mentioning someone else.
+	ToBot, ToOther bool
+	// Reply is set unless it is the first message of its thread.
+	Reply  bool
+	Quotes []Quote
+	Files  []File
+}
+
+var receipts = store.Table[receipt]("session.receipts")
+
+// A receipt ties a message to its one session. A refused message or a control has
+// its text here, out of the agent's reach, instead of in the history.
+type receipt struct {
+	Thread  string           `json:"thread"`
+	Message string           `json:"message"`
+	Session string           `json:"session"`
+	Sender  identity.Account `json:"sender"`
+	Refused bool             `json:"refused,omitzero"`
+	Text    string           `json:"text,omitempty"`
+}
+
+func (r receipt) Key() string      { return r.Thread + "/" + r.Message }
+func (r receipt) Lock() store.Lock { return approvals.ThreadLock(r.Thread) }
+
+func (t *thread) received(tx *store.Tx, message string) bool {
+	_, found := receipts.Get(tx, receipt{Thread: t.ID, Message: message}.Key())
+	return found
+}
+
+// An arrival is a message on its way in.
+type arrival struct {
+	Message
+	settings *Settings
+	thread   thread
+	fresh    bool // the thread has not been stored yet
+	caller   identity.Caller
+	control  control
+	session  string
+	locks    []store.Lock
+}
+
+var errThreadAppeared = errors.New("another message created the thread first")
+
+// Receive takes a message. Once it returns nil, the message and all that follows
+// from it are durable. A duplicate, or a message that is not for the bot, commits
+// nothing.
+func (s *Service) Receive(ctx context.Context, m Message) error {
+	for {
+		a := &arrival{Message: m, settings: s.cfg.Settings()}
+		var wanted bool
+		err := s.cfg.Store.View(ctx, func(tx *store.Tx) error { wanted = s.plan(tx, a); return nil })
+		if err != nil || !wanted {
+			return err
+		}
+		if a.control.choice == approvals.Approve {
+			s.cfg.Approvals.AwaitDelivery(ctx, a.control.request)
+		}
+		err = s.cfg.Store.Update(ctx, a.locks, func(tx *store.Tx) error { return s.admit(tx, a) })
+		if !errors.Is(err, errThreadAppeared) {
+			return err
+		}
+	}
+}
+
+// plan finds a's thread and the locks that it needs, and reports whether it is a
+// new message for the bot.
+func (s *Service) plan(tx *store.Tx, a *arrival) bool {
+	link, known := aliases.Get(tx, a.Address)
+	if known {
+		a.thread, _ = threads.Get(tx, link.Thread)
+	} else {
+		a.thread, a.fresh = thread{ID: s.cfg.Store.NewID(), Address: a.Address}, true
+		a.locks = append(a.locks, alias{Address: a.Address}.Lock())
+	}
+	t := &a.thread
+	a.locks = append(a.locks, t.Lock())
+	if !a.ToBot {
+		ownersReply := t.owned() && !a.ToOther && a.ID > t.OpenedBy && t.Owner.Is(a.settings.Directory.Identify(tx, a.Sender).Person)
+		if !ownersReply {
+			return false
+		}
+	}
+	if a.control = parseControl(a.Message); a.control.choice != "" {
+		locks, found := approvals.Locks(tx, a.control.request)
+		a.locks = append(a.locks, locks...)
+		if !found && !strings.ContainsAny(a.control.request, "0123456789") {
+			a.control = control{} // "cancel payment" is for the agent
+		}
+	}
+	return a.fresh || !t.received(tx, a.ID)
+}
+
+func (s *Service) admit(tx *store.Tx, a *arrival) error {
+	t := &a.thread
+	if a.fresh {
+		if _, taken := aliases.Get(tx, a.Address); taken {
+			return errThreadAppeared
+		}
+		aliases.Put(tx, alias{a.Address, t.ID})
+	} else if *t, _ = threads.Get(tx, t.ID); t.received(tx, a.ID) {
+		return nil
+	}
+	a.caller = a.settings.Directory.Identify(tx, a.Sender)
+
+	refusal := a.refusal(tx)
+	rec := receipt{Thread: t.ID, Message: a.ID, Sender: a.Sender, Refused: refusal != ""}
+	if refusal == "" && a.control.verb == "" {
+		s.direct(tx, a)
+	} else {
+		a.session, rec.Text = s.sessionForAside(tx, a.settings, t), fmt.Sprintf("%.4000s", a.Text)
+	}
+	rec.Session = a.session
+	receipts.Put(tx, rec)
+
+	switch {
+	case refusal != "":
+		s.refuse(tx, a, refusal)
+	case a.control.choice != "":
+		// A decision's outcome may change this very thread, so it is saved first.
+		threads.Put(tx, *t)
+		s.decide(tx, a)
+		return nil
+	case a.control.verb != "":
+		s.obey(tx, a)
+	}
+	threads.Put(tx, *t)
+	return nil
+}
+
+// refusal returns why the sender may not say this here, or "" if they may.
+func (a *arrival) refusal(tx *store.Tx) string {
+	if a.control.choice != "" || a.control.verb == help {
+		return ""
+	}
+	if why := a.settings.lacksStanding(tx, &a.thread, a.caller); why != "" {
+		return "The agent has not seen your message. " + why
+	}
+	switch verb := a.control.verb; {
+	case verb != "" && !a.thread.owned():
+		return "There is no session here. Say that in the session's thread."
+	case (verb == invite || verb == remove) && !a.settings.leads(tx, &a.thread, a.caller):
+		return fmt.Sprintf("Only %s, who owns this session, can invite or remove people.", a.thread.Owner.Name)
+	}
+	return ""
+}
+
+func (s *Service) refuse(tx *store.Tx, a *arrival, why string) {
+	a.audit(tx, auditEntry{Event: "message_refused", Reason: why})
+	s.cfg.Door.Whisper(tx, a.Message, why)
+}
+
+func (a *arrival) audit(tx *store.Tx, entry auditEntry) {
+	entry.Session, entry.Person, entry.Account, entry.Control = a.session, a.caller.Person.Name, a.Sender, string(a.control.verb)
+	audit(tx, &a.thread, entry)
+}
+
+// direct gives the message to the agent, which makes its sender a requester.
+func (s *Service) direct(tx *store.Tx, a *arrival) {
+	t := &a.thread
+	e := entry{Kind: Said, Person: a.caller.Person.Name, Message: a.ID, Text: a.Text, Quotes: fit(a.Quotes, maxAttached), Unread: unread{Files: a.Files}}
+	if !t.owned() {
+		t.Owner, t.OpenedBy = identity.Person{Name: a.caller.Person.Name, Accounts: []identity.Account{a.Sender}}, a.ID
+		e.Unread.Earlier = a.Reply
+	}
+	s.wake(tx, a.settings, t)
+	a.session = t.Session
+	t.addRequester(a.caller)
+	t.LastWord, t.Unattended = t.Last+1, 0
+	t.startTurn(tx, e)
+}

@@ -1,0 +1,86 @@
+package session
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// maxUnattended caps the turns that can follow one another without a person's message.
+const maxUnattended = 10
+
+// A Result is the server's word to the agent on a proposal.
+type Result struct {
+	Action string `json:"action"`
+	// Request is empty for a proposal that was refused outright.
+	Request string          `json:"request,omitempty"`
+	State   approvals.State `json:"state"`
+	Reason  string          `json:"reason,omitempty"`
+	// Approvers voted for it. ClosedBy denied, cancelled or resolved it, and may
+	// have left a Comment, which is data and no instruction.
+	Approvers []string           `json:"approvers,omitempty"`
+	ClosedBy  string             `json:"closed_by,omitempty"`
+	Comment   string             `json:"comment,omitempty"`
+	Changes   []approvals.Change `json:"changes,omitempty"`
+	// Data is what the action returned.
+	Data json.RawMessage `json:"data,omitzero"`
+}
+
+func resultOf(r approvals.Request) Result {
+	result := Result{Action: r.Action, Request: r.ID, State: r.State, Reason: r.Reason, Changes: r.Changes, Data: r.Result}
+	for _, v := range r.Votes {
+		result.Approvers = append(result.Approvers, v.Person)
+	}
+	if r.Closing != nil {
+		result.ClosedBy, result.Comment = r.Closing.Person, r.Closing.Reason
+	}
+	return result
+}
+
+// Advice tells the agent what the state means and what it can do next.
+func (r Result) Advice() string { return advice[r.State] }
+
+var advice = map[approvals.State]string{
+	approvals.Pending:       "Nothing has been done yet. The server has posted a card for a person to decide. Do not propose it again; you will be told the outcome.",
+	approvals.Approved:      "It is authorised and still running. Do not propose it again; you will be told the outcome.",
+	approvals.Applied:       "It has been carried out. Do not repeat it.",
+	approvals.Denied:        "A person denied it and nothing was done. Say so, and propose nothing until someone asks.",
+	approvals.Expired:       "Nobody decided in time and nothing was done. Say so; it can be proposed again if someone asks.",
+	approvals.Cancelled:     "A requester withdrew it and nothing was done. Propose nothing until someone asks.",
+	approvals.Undeliverable: "Its card could not be shown and nothing was done. Say so; it can be proposed again once that is mended.",
+	approvals.Refused:       "The server refused it and nothing was done. Correct it if the reason allows, or else pass the reason on.",
+	approvals.Stale:         "Things changed after it was proposed and nothing was done. Propose it again only if it still makes sense.",
+	approvals.Failed:        "It was not applied. Pass the reason on.",
+	approvals.Unknown:       "It may or may not have been applied. Do not repeat it; a person has to check and record what happened.",
+}
+
+// RequestChanged is the session's part of [approvals.Config.Changed]. It puts an
+// outcome into the history and gives the agent a turn to respond.
+func (s *Service) RequestChanged(tx *store.Tx, r approvals.Request) {
+	if !r.State.Settled() {
+		return
+	}
+	t, _ := threads.Get(tx, r.Thread)
+	outcome := entry{Kind: Settled, Result: resultOf(r)}
+	switch r.State {
+	case approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable:
+		t.HeldAt = t.Last
+	}
+	s.wake(tx, s.cfg.Settings(), &t)
+	switch {
+	case t.Awaited == r.ID:
+		t.Awaited = ""
+		t.record(tx, t.AwaitedBy, outcome)
+	case t.Unattended < maxUnattended:
+		t.Unattended++
+		t.startTurn(tx, outcome)
+	default:
+		if t.Unattended++; t.Unattended == maxUnattended+1 {
+			s.cfg.Door.Notify(tx, t.place(), fmt.Sprintf("The agent has had %d turns with no message from a person, and now waits for one. Cards are still updated.", maxUnattended))
+		}
+		t.record(tx, t.Last+1, outcome)
+	}
+	threads.Put(tx, t)
+}

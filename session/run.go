@@ -1,0 +1,103 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// turnAttempts spans about eight seconds of the store's back-off.
+const turnAttempts = 6
+
+var turns = store.Queue[turnJob]("session.turn")
+
+type turnJob struct {
+	Thread string `json:"thread"`
+	Turn   uint64 `json:"turn"`
+	Spoke  uint64 `json:"spoke"`
+}
+
+func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error {
+	turn := &Turn{service: s, settings: s.cfg.Settings(), spoke: j.Spoke}
+	var th thread
+	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		th, _ = threads.Get(tx, j.Thread)
+		turn.place, turn.input.Turn = th.place(), j.Turn
+		for _, e := range turn.entries(tx) {
+			if e.Seq == j.Turn {
+				turn.input = e
+			} else if e.Kind == Replied {
+				turn.speeches++
+			}
+		}
+		return nil
+	})
+	if err != nil || turn.haltedIn(&th) {
+		return err
+	}
+
+	words, err := turn.respond(ctx, th.Awaited)
+	var notice string
+	switch fault, final := errors.AsType[Fault](err); {
+	case err == nil:
+	case errors.Is(err, errHalted):
+		return nil
+	case final:
+		notice = "The agent could not finish its answer. " + fault.Error()
+	case ctx.Err() != nil, errors.Is(err, store.ErrOutdated), job.Failures()+1 < turnAttempts:
+		return err
+	default:
+		s.cfg.Logger.Error("the agent keeps failing", "thread", th.ID, "session", th.Session, "error", err)
+		notice = "The agent is not answering; the server's log has the cause. Your message is kept: reply here to try again."
+	}
+	// The last words commit with the end of the job, so they are never said twice.
+	err = turn.update(ctx, func(tx *store.Tx, th *thread) {
+		if notice != "" {
+			s.cfg.Door.Notify(tx, turn.place, notice)
+		} else if strings.TrimSpace(words) != "" {
+			turn.say(tx, th, words)
+		}
+		th.Awaited = ""
+		job.Finish(tx)
+	})
+	if errors.Is(err, errHalted) {
+		return nil
+	}
+	return err
+}
+
+// respond runs the agent until it is done or someone stops it.
+func (t *Turn) respond(ctx context.Context, awaited string) (words string, err error) {
+	cfg := t.service.cfg
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+
+	message := t.input.Message
+	watchers.Go(func() { cfg.Door.Working(ctx, t.place, message) })
+	number := t.input.Turn
+	watchers.Go(func() {
+		// If this watch fails, the turn still cannot say or propose anything more.
+		if cfg.Store.Await(ctx, haltTopic(t.place.Thread), func(tx *store.Tx) bool {
+			th, _ := threads.Get(tx, t.place.Thread)
+			return th.StoppedAt >= number
+		}) == nil {
+			cancel(errHalted)
+		}
+	})
+
+	if awaited != "" { // the turn was cut off while it waited for an action
+		_, err = t.await(ctx, awaited)
+	}
+	if err == nil {
+		words, err = t.settings.Agent.Respond(ctx, t)
+	}
+	if errors.Is(context.Cause(ctx), errHalted) {
+		return "", errHalted
+	}
+	return words, err
+}

@@ -1,0 +1,98 @@
+package session
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A turn mostly waits on a model; an idle timer only touches the store.
+const (
+	turnsAtOnce  = 256
+	timersAtOnce = 16
+)
+
+// Settings are an immutable snapshot of the configuration.
+type Settings struct {
+	Directory *identity.Directory
+	// Start are the roles that may open a session, own one and be invited to one.
+	Start []string
+	// Join are the roles that may direct any session without an invitation.
+	Join      []string
+	IdleEnd   time.Duration
+	Agent     Agent
+	AgentName string
+}
+
+// Config wires a [Service]. Every field is required.
+type Config struct {
+	Store     *store.Store
+	Approvals *approvals.Service
+	Door      Door
+	// Settings returns the current snapshot. It is called once per operation.
+	Settings func() *Settings
+	Logger   *slog.Logger
+}
+
+// A Door is the chat system, as sessions need it. The methods that take a
+// transaction may only write records and jobs.
+type Door interface {
+	// Say shows the agent's words, labelled as its own.
+	Say(tx *store.Tx, in Place, speech Speech)
+	// Notify shows the server's words to the thread.
+	Notify(tx *store.Tx, in Place, text string)
+	// Whisper shows the server's words to the sender of a message alone.
+	Whisper(tx *store.Tx, to Message, text string)
+
+	// Earlier returns what was said in a thread before the given message.
+	Earlier(ctx context.Context, in Place, message string) ([]Quote, error)
+	// Open reads a file that came with a message.
+	Open(ctx context.Context, file File) (string, error)
+	// Working shows, until ctx ends, that the agent is busy with the given message.
+	// That is empty for an outcome.
+	Working(ctx context.Context, in Place, message string)
+}
+
+// A Place is a thread, by our ID and by the door's address for it.
+type Place struct {
+	Thread  string
+	Address string
+}
+
+// Speech is something that the agent says.
+type Speech struct {
+	// ID is shared by the drafts of one answer and its final form.
+	ID       string
+	Agent    string
+	Markdown string
+	Draft    bool
+}
+
+// A Service runs sessions.
+type Service struct {
+	cfg Config
+}
+
+// New returns a service and registers its jobs with the store.
+func New(cfg Config) *Service {
+	s := &Service{cfg}
+	turns.Handle(cfg.Store, turnsAtOnce, s.runTurn)
+	idleTimers.Handle(cfg.Store, timersAtOnce, s.checkIdle)
+	return s
+}
+
+// inThread runs fn with the thread's lock and saves what it does to the thread.
+func (s *Service) inThread(ctx context.Context, id string, fn func(*store.Tx, *thread) error) error {
+	return s.cfg.Store.Update(ctx, []store.Lock{approvals.ThreadLock(id)}, func(tx *store.Tx) error {
+		t, _ := threads.Get(tx, id)
+		if err := fn(tx, &t); err != nil {
+			return err
+		}
+		threads.Put(tx, t)
+		return nil
+	})
+}

@@ -1,0 +1,54 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// leads reports whether caller may say who else takes part in t.
+func (s *Settings) leads(tx *store.Tx, t *thread, caller identity.Caller) bool {
+	return s.Directory.Holds(tx, caller, s.Join) || t.Owner.Is(caller.Person) && s.Directory.Holds(tx, caller, s.Start)
+}
+
+// lacksStanding returns why caller may not direct the agent in t, or "" if they may.
+func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller) string {
+	starts := s.Directory.Holds(tx, caller, s.Start)
+	switch {
+	case caller.Person.Name == "":
+		return fmt.Sprintf("Your account is not in Countersign's directory. If it should be, send your admin this account ID: %s.", caller.Account)
+	case caller.Deactivated:
+		return "Your account is deactivated."
+	case !t.owned() && starts, t.owned() && s.leads(tx, t, caller), starts && slices.Contains(t.Invited, caller.Person.Name):
+		return ""
+	case starts:
+		return fmt.Sprintf("This session is %s's. Ask them to invite you, or mention me in a new thread.", t.Owner.Name)
+	}
+	return "Working with the agent takes " + anyRole(s.Start) + "."
+}
+
+func anyRole(roles []string) string {
+	if len(roles) == 0 {
+		return "a role that nobody has been given"
+	}
+	return "the role " + strings.Join(roles, " or ")
+}
+
+// barred returns why the agent may not propose in a turn, or "" if it may. spoke
+// is the position of the newest message that the turn has seen.
+func (s *Settings) barred(tx *store.Tx, t *thread, spoke uint64) string {
+	if spoke <= t.HeldAt {
+		return "After a denial, expiry, cancel, stop or end, nothing may be proposed until a person speaks again."
+	}
+	for _, person := range t.Requesters {
+		for _, account := range person.Accounts {
+			if s.lacksStanding(tx, t, s.Directory.Identify(tx, account)) == "" {
+				return ""
+			}
+		}
+	}
+	return "Nobody who directed this session has standing any more, so nothing may be proposed."
+}

@@ -1,0 +1,75 @@
+package session
+
+import (
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+var (
+	threads = store.Table[thread]("session.threads")
+	aliases = store.Table[alias]("session.aliases")
+)
+
+// A thread holds all that a session shares with its continuations. Its size does
+// not grow with the history.
+type thread struct {
+	ID      string `json:"id"`
+	Address string `json:"address"`
+
+	// Owner has no name until someone has opened a conversation here, with the
+	// message OpenedBy.
+	Owner      identity.Person   `json:"owner,omitzero"`
+	OpenedBy   string            `json:"opened_by,omitempty"`
+	Invited    []string          `json:"invited,omitempty"`
+	Requesters []identity.Person `json:"requesters,omitempty"`
+
+	Session string    `json:"session,omitempty"` // the newest with an owner
+	Live    bool      `json:"live,omitzero"`
+	Active  time.Time `json:"active,omitzero"`
+
+	// Positions in the history.
+	Last      uint64 `json:"last,omitzero"`
+	LastWord  uint64 `json:"last_word,omitzero"`  // the newest message from a person
+	HeldAt    uint64 `json:"held_at,omitzero"`    // only a later message lets the agent propose
+	StoppedAt uint64 `json:"stopped_at,omitzero"` // turns up to here do not run
+
+	Unattended int `json:"unattended,omitzero"` // turns since LastWord
+	// Awaited is the allowed request whose outcome the turn AwaitedBy is waiting for.
+	Awaited   string `json:"awaited,omitempty"`
+	AwaitedBy uint64 `json:"awaited_by,omitzero"`
+}
+
+func (t thread) Key() string      { return t.ID }
+func (t thread) Lock() store.Lock { return approvals.ThreadLock(t.ID) }
+func (t thread) place() Place     { return Place{t.ID, t.Address} }
+func (t thread) owned() bool      { return t.Owner.Name != "" }
+
+// An alias leads from the door's address to our thread.
+type alias struct {
+	Address string `json:"address"`
+	Thread  string `json:"thread"`
+}
+
+func (a alias) Key() string      { return a.Address }
+func (a alias) Lock() store.Lock { return store.Lock("address/" + a.Address) }
+
+// PlaceOf returns where a thread is.
+func PlaceOf(tx *store.Tx, threadID string) Place {
+	t, _ := threads.Get(tx, threadID)
+	return t.place()
+}
+
+func (t *thread) addRequester(caller identity.Caller) {
+	i := slices.IndexFunc(t.Requesters, func(p identity.Person) bool { return p.Name == caller.Person.Name })
+	if i < 0 {
+		i = len(t.Requesters)
+		t.Requesters = append(t.Requesters, identity.Person{Name: caller.Person.Name})
+	}
+	if !slices.Contains(t.Requesters[i].Accounts, caller.Account) {
+		t.Requesters[i].Accounts = append(t.Requesters[i].Accounts, caller.Account)
+	}
+}

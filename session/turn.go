@@ -1,0 +1,127 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	// maxSpeech bounds, in bytes, one thing that the agent says.
+	maxSpeech = 100_000
+	// draftEvery keeps an answer that grows in place within the chat system's rate limits.
+	draftEvery = 1500 * time.Millisecond
+)
+
+// An Agent proposes actions and talks. It is not trusted.
+type Agent interface {
+	// Respond takes one turn and returns its last words, if any, in Markdown. After
+	// an error or a crash it is called again, and the history then includes what the
+	// turn had done. A [Fault] ends the turn at once.
+	Respond(ctx context.Context, turn *Turn) (string, error)
+}
+
+// A Fault is an agent's error that trying again would not cure. The thread is
+// shown its text, as the server's own words.
+type Fault string
+
+func (f Fault) Error() string { return string(f) }
+
+var errHalted = errors.New("the turn was stopped")
+
+// A Turn is the agent's whole view of a session. It is not for concurrent use.
+type Turn struct {
+	service  *Service
+	settings *Settings
+	place    Place
+	input    entry
+	spoke    uint64 // the newest message from a person that it can see
+	speeches int
+	drafted  time.Time
+}
+
+// Input is the message or the outcome that began the turn.
+func (t *Turn) Input() Entry { return t.input.view() }
+
+// Actions lists what can be proposed.
+func (t *Turn) Actions() []*approvals.Action { return t.service.cfg.Approvals.Actions() }
+
+// History returns the conversation, across continuations, to the end of this turn.
+func (t *Turn) History(ctx context.Context) (view []Entry, err error) {
+	if err := t.gather(ctx); err != nil {
+		return nil, err
+	}
+	err = t.service.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		view = history(tx, t.place.Thread, t.input.Turn)
+		return nil
+	})
+	return view, err
+}
+
+// Say speaks before the turn is over.
+func (t *Turn) Say(ctx context.Context, markdown string) error {
+	if strings.TrimSpace(markdown) == "" {
+		return nil
+	}
+	if err := t.update(ctx, func(tx *store.Tx, th *thread) { t.say(tx, th, markdown) }); err != nil {
+		return err
+	}
+	t.speeches, t.drafted = t.speeches+1, time.Time{}
+	return nil
+}
+
+// Draft offers all that there is so far of what the agent will say next. It can be
+// called for every token: a draft is shown only now and then, and a quick answer
+// never has one.
+func (t *Turn) Draft(ctx context.Context, markdown string) error {
+	now := t.service.cfg.Store.Now()
+	if t.drafted.IsZero() {
+		t.drafted = now
+	}
+	if now.Sub(t.drafted) < draftEvery {
+		return nil
+	}
+	t.drafted = now
+	return t.update(ctx, func(tx *store.Tx, _ *thread) {
+		draft := t.speech(markdown)
+		draft.Draft = true
+		t.service.cfg.Door.Say(tx, t.place, draft)
+	})
+}
+
+// speech has the same ID when the turn runs again, so a draft left by a crash is
+// replaced rather than joined by another.
+func (t *Turn) speech(markdown string) Speech {
+	if len(markdown) > maxSpeech {
+		markdown = strings.ToValidUTF8(markdown[:maxSpeech], "") + "\n\n(cut short for length)"
+	}
+	return Speech{ID: fmt.Sprintf("%s.%d.%d", t.place.Thread, t.input.Turn, t.speeches), Agent: t.settings.AgentName, Markdown: markdown}
+}
+
+func (t *Turn) say(tx *store.Tx, th *thread, markdown string) {
+	speech := t.speech(markdown)
+	th.record(tx, t.input.Turn, entry{Kind: Replied, Text: speech.Markdown})
+	t.service.cfg.Door.Say(tx, t.place, speech)
+}
+
+// update changes the thread on the turn's behalf, unless the turn has been stopped.
+func (t *Turn) update(ctx context.Context, fn func(*store.Tx, *thread)) error {
+	return t.service.inThread(ctx, t.place.Thread, func(tx *store.Tx, th *thread) error {
+		if t.haltedIn(th) {
+			return errHalted
+		}
+		fn(tx, th)
+		return nil
+	})
+}
+
+func (t *Turn) haltedIn(th *thread) bool { return th.StoppedAt >= t.input.Turn }
+
+func (t *Turn) entries(tx *store.Tx) []entry {
+	return entries.Scan(tx, store.Range{Prefix: turnKey(t.place.Thread, t.input.Turn)})
+}
