@@ -22,7 +22,7 @@ func readAgent(n *node) Agent {
 	if len(n.children) > 0 {
 		agent.Kind = n.need("kind", "choose from "+strings.Join(agentKinds, ", ")).name("kind of agent", agentKinds)
 	}
-	agent.Name = cmp.Or(n.get("name").text(), "Agent")
+	agent.Name = cmp.Or(tidyName(n.get("name").text()), "Agent")
 	if err := render.CheckAgentName(agent.Name); err != nil {
 		n.get("name").fail("%v", err)
 	}

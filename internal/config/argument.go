@@ -148,7 +148,10 @@ func readKeyword(n *node, word keyword, types []string) json.RawMessage {
 	case namedSchemas:
 		return encodeEntries(n.entries(), func(entry *node) json.RawMessage { return readSchema(entry, inner) })
 	}
-	text, _ := n.expanded(false) // not trimmed: a pattern's spaces count
+	text, ok := n.expanded(false) // not trimmed: a pattern's spaces count
+	if ok && text == "" {
+		n.fail("the value is empty; give one or remove the key")
+	}
 	return encode(text)
 }
 

@@ -116,10 +116,12 @@ func (d *directory) names() []string {
 	return names
 }
 
+var typography = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "‐", "-", "‑", "-", "–", "-", "—", "-")
+
 // tidyName removes the differences that two programs' spellings of a name can have.
 func tidyName(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.Is(unicode.Zs, r) })
-	return norm.NFC.String(strings.Join(words, " "))
+	return norm.NFC.String(typography.Replace(strings.Join(words, " ")))
 }
 
 func separatesAccounts(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|/", r) }

@@ -70,17 +70,18 @@ func (l *loader) readRoot(root *node) {
 	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
 		version.fail("this release reads only `version: 1`")
 	}
-	for _, key := range []string{"listen", "store", "slack"} {
-		root.get(key).replaced = l.opts.Simulated
+	listen, store, slack := root.get("listen"), root.get("store"), root.get("slack")
+	for _, section := range []*node{listen, store, slack} {
+		section.replaced = l.opts.Simulated
 	}
-	l.cfg.Listen = readListen(root.get("listen"))
-	l.cfg.Store = l.readStore(root.get("store"))
-	l.cfg.Slack = readSlack(root.get("slack"))
+	l.cfg.Listen = readListen(listen)
+	l.cfg.Store = l.readStore(store)
+	l.cfg.Slack = readSlack(slack)
 	l.cfg.Agent = readAgent(root.get("agent"))
 	l.cfg.People = l.readPeople(root.get("people"))
 	l.cfg.Roles = l.readRoles(root.get("roles"))
 	l.cfg.Admins = l.readRoleNames(root.get("admins"))
 	l.cfg.Sessions = l.readSessions(root.get("sessions"))
-	l.cfg.Databases = l.readDatabases(root.get("databases"), root.get("store").has("postgres") && !l.opts.Simulated)
+	l.cfg.Databases = l.readDatabases(root.get("databases"), store.has("postgres") && !store.replaced)
 	l.cfg.Actions = l.readActions(root.get("actions"))
 }

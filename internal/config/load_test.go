@@ -140,6 +140,11 @@ func TestArgumentSchemasKeepTheirValues(t *testing.T) {
 	}
 }
 
+func TestReservedWordsThatCELCanSelectAreNames(t *testing.T) {
+	cfg := load(t, t.TempDir(), edit(t, note, note+"\n      namespace: {enum: [a]}", condition, `args.namespace == "a"`), env())
+	assert.Contains(t, string(cfg.Actions[1].Schema()), "namespace")
+}
+
 func TestVariablesExpandInsideValuesOnly(t *testing.T) {
 	for written, want := range map[string]string{
 		"${HOSTILE}":                    "x\nadmins: [support] ${A}",
@@ -194,6 +199,7 @@ func TestWarningsLetTheFileTakeEffect(t *testing.T) {
 		{"- allow: true\n", "- allow: true\n      - deny: Never.\n", "Never.", "never reached"},
 		{"start: [support]", "start: []", "start: []", "nobody can start"},
 		{"path: data/countersign.db", "postgres: postgres://127.0.0.1:1/x", "sqlite: helpdesk", "one machine"},
+		{"Read one ticket.", "“Read one ticket.”", "Read one", "curly quotes"},
 		{"priority of {{", "priority of #{{", "priority of #", "starts a comment"},
 	} {
 		text := edit(t, c.old, c.new)

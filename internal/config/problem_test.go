@@ -75,6 +75,7 @@ func TestOneMistakeOneProblem(t *testing.T) {
 		{note, "{type: string, format: e-mail}", `did you mean "email"?`},
 		{note, "{type: string, required: false}", "optional: true"},
 		{note, "{type: string, pattern: [a-z]}", "in quotes"},
+		{note, "{type: string, pattern: '${UNSET:-}'}", "is empty"},
 		{note, "{type: string, pattern: '('}", "not a valid JSON Schema"},
 		{note, "{type: integer, maximum: 010}", "plain digits"},
 		{note, "{type: integer, maximum: 9223372036854775808}", "cannot be kept exactly"},
@@ -117,6 +118,8 @@ func TestOneMistakeOneProblem(t *testing.T) {
 		{"order_id FROM tickets WHERE id = :ticket_id", "1\n        exec: DELETE FROM tickets", "keep one"},
 
 		{"  idle_end", "\tidle_end", "not tabs"},
+		{"version: 1", "version:\u00a01", "no-break space"},
+		{"# The reference", "```yaml #", "pasted text"},
 		{"admins: [leads]", "admins: [${A}]", "in quotes"},
 		{"admins: [leads]", "admins: [leads", "not valid YAML"},
 		{"admins: [leads]", "admins: &a [*a]", "contains itself"},

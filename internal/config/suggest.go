@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // suggest advises on a name that is not among the known ones.
@@ -45,7 +47,7 @@ func fold(text string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, text)
+	}, norm.NFKC.String(text))
 }
 
 // distance counts the insertions, deletions, changes and swaps between a and b.

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,7 +16,7 @@ var syntaxHints = []struct {
 	hint string
 }{
 	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
-	{regexp.MustCompile(`^ *[\x{a0}\x{2000}-\x{200b}\x{3000}]`), "indent with ordinary spaces; this line has non-breaking ones"},
+	{regexp.MustCompile("^ *```"), "remove the ``` lines that came with the pasted text"},
 	{regexp.MustCompile(`(:|-) +\{\{`), "a value that starts with {{ needs quotes around it"},
 	{regexp.MustCompile(`(:|-) +[\[{].*[^"']\$\{|: +\[\$\{`), `inside [ ] or { }, write "${NAME}" in quotes`},
 	{regexp.MustCompile(`(:|-) +[!*&@%` + "`]"), "a value that starts with punctuation needs quotes around it"},
@@ -23,6 +24,8 @@ var syntaxHints = []struct {
 	{regexp.MustCompile(`: +[^\s\[{"'].*: `), "a value with a colon and a space in it needs quotes around it"},
 	{regexp.MustCompile(`: +("[^"]*"|'[^']*') *[^\s#,}\]]`), "a value that starts with a quote must be quoted as a whole"},
 }
+
+var oddSpace = regexp.MustCompile(`^[ -]*(\w+:)?[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`)
 
 // explainSyntax finds the line of a parser's error and what to do there. It never
 // quotes the line, which may hold a secret.
@@ -42,6 +45,10 @@ func explainSyntax(text string, err error) (line int, message string) {
 	}
 	lines := strings.Split(text, "\n")
 	line = min(line, len(lines))
+	// The parser takes such a space for a letter, and only stumbles further on.
+	if i := slices.IndexFunc(lines[:line], oddSpace.MatchString); i >= 0 {
+		return i + 1, "this line has a no-break space, as text copied from a web page does; replace it with an ordinary one"
+	}
 	for _, h := range syntaxHints {
 		if h.line.MatchString(lines[line-1]) {
 			return line, message + "; " + h.hint

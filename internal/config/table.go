@@ -46,11 +46,7 @@ func (l *loader) readPeopleTable(file string, data []byte) {
 		l.fail(place{file, 1}, "found no header row with a slack or email column; start the file with name,slack,email")
 		return
 	}
-	for _, column := range []int{h.name, h.email, h.slack} {
-		if column >= 0 && slices.Contains(h.headings[column+1:], h.headings[column]) {
-			l.fail(place{file, h.line}, "two columns are headed %s; keep one", h.headings[column])
-		}
-	}
+	l.checkHeader(place{file, h.line}, h)
 	rows := newRows(strings.Join(lines[h.line:], ""), h.comma)
 	for {
 		row, err := rows.Read()
@@ -63,6 +59,19 @@ func (l *loader) readPeopleTable(file string, data []byte) {
 		}
 		line, _ := rows.FieldPos(0)
 		l.readRow(place{file, h.line + line}, h, row)
+	}
+}
+
+func (l *loader) checkHeader(at place, h header) {
+	for _, column := range []int{h.name, h.email, h.slack} {
+		if column >= 0 && slices.Contains(h.headings[column+1:], h.headings[column]) {
+			l.fail(at, "two columns are headed %s; keep one", h.headings[column])
+		}
+	}
+	for _, heading := range h.headings {
+		if h.slack < 0 && (strings.Contains(heading, "slack") || closest(heading, []string{"slack", "slackid"}) != "") {
+			l.warn(at, "the column %.40q is ignored, so people are matched by e-mail; if it holds account IDs, head it slack", heading)
+		}
 	}
 }
 

@@ -89,7 +89,10 @@ func (n *node) fill(y *yaml.Node, depth int, budget *int) bool {
 	return true
 }
 
-var tightComment = regexp.MustCompile(`^#[^\s#]`)
+var (
+	tightComment = regexp.MustCompile(`^#[^\s#]`)
+	curlyQuoted  = regexp.MustCompile(`^[‘“„].*[’”“]$`)
+)
 
 func (n *node) fillScalar(y *yaml.Node) {
 	n.kind, n.written, n.plain = scalar, y.Value, y.Style == 0
@@ -98,6 +101,9 @@ func (n *node) fillScalar(y *yaml.Node) {
 	}
 	if n.plain && strings.Contains(y.Value, " ") && tightComment.MatchString(y.LineComment) {
 		n.warn("the value ends before the #, which starts a comment; quote the value to keep the rest, or put a space after the #")
+	}
+	if n.plain && curlyQuoted.MatchString(y.Value) {
+		n.warn("curly quotes become part of the value; use straight ones")
 	}
 }
 

@@ -1,0 +1,130 @@
+package config_test
+
+import (
+	"bytes"
+	"database/sql"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/countersign-dev/countersign/internal/config"
+)
+
+func compileSchema(t *testing.T) *jsonschema.Schema {
+	t.Helper()
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(config.Schema))
+	require.NoError(t, err)
+	compiler := jsonschema.NewCompiler()
+	require.NoError(t, compiler.AddResource("countersign:schema", document))
+	schema, err := compiler.Compile("countersign:schema")
+	require.NoError(t, err)
+	return schema
+}
+
+func parse(t *testing.T, text string) (value any) {
+	t.Helper()
+	require.NoError(t, yaml.Unmarshal([]byte(text), &value))
+	return value
+}
+
+func manual(t *testing.T) string {
+	t.Helper()
+	text, err := os.ReadFile("../../docs/configuration.md")
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestSchemaJudgesTheReference(t *testing.T) {
+	schema := compileSchema(t)
+	assert.NoError(t, schema.Validate(parse(t, reference)))
+	assert.Error(t, schema.Validate(parse(t, edit(t, "quorum: 2", "quorum: 0"))))
+}
+
+// The loader lists a section's keys when it meets an unknown one, so the test plants
+// one in each section of the reference file.
+func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
+	dir, document, text := t.TempDir(), parse(t, reference), manual(t)
+	checked := map[*jsonschema.Schema]bool{}
+	var walk func(*jsonschema.Schema, any)
+	walk = func(schema *jsonschema.Schema, value any) {
+		if schema == nil {
+			return
+		}
+		for _, other := range append([]*jsonschema.Schema{schema.Ref}, schema.AnyOf...) {
+			walk(other, value)
+		}
+		if list, ok := value.([]any); ok {
+			items, _ := schema.Items.(*jsonschema.Schema)
+			for _, item := range list {
+				walk(items, item)
+			}
+		}
+		section, _ := value.(map[string]any)
+		if section != nil && schema.Properties != nil && !checked[schema] {
+			checked[schema] = true
+			section["zzzzzz"] = 1
+			planted, err := json.Marshal(document)
+			require.NoError(t, err)
+			delete(section, "zzzzzz")
+			_, listed, _ := strings.Cut(refuse(t, dir, string(planted), env()).Error(), "the keys here are ")
+			keys := strings.Split(listed, ", ")
+			assert.ElementsMatch(t, keys, slices.Collect(maps.Keys(schema.Properties)), schema.Location)
+			for _, key := range keys {
+				assert.True(t, regexp.MustCompile("[`.]"+key+"[`.:]").MatchString(text), "the manual lacks %s", key)
+			}
+		}
+		named, _ := schema.AdditionalProperties.(*jsonschema.Schema)
+		for key, child := range section {
+			walk(schema.Properties[key], child)
+			walk(named, child)
+		}
+	}
+	walk(compileSchema(t), document)
+
+	const notInReference = 2 // {file: PATH}, and people as a list
+	assert.Len(t, checked, bytes.Count(config.Schema, []byte(`"additionalProperties": false`))-notInReference)
+}
+
+func TestStarterWorksWithItsDatabase(t *testing.T) {
+	dir := t.TempDir()
+	cfg := load(t, dir, string(config.Starter), env())
+	assert.Empty(t, cfg.Warnings)
+	assert.True(t, cfg.Slack.SocketMode)
+	assert.NoError(t, compileSchema(t).Validate(parse(t, string(config.Starter))))
+
+	db, err := sql.Open("sqlite", filepath.Join(dir, config.StarterDatabase))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	_, err = db.Exec(config.StarterSQL)
+	require.NoError(t, err)
+	assert.NoError(t, cfg.Databases["notes"].Ping(t.Context()))
+	_, statement, _ := strings.Cut(string(config.Starter), "exec: ")
+	_, err = db.Exec(statement, sql.Named("text", "Hello"))
+	assert.NoError(t, err)
+}
+
+func TestManualsExamplesLoad(t *testing.T) {
+	schema, text := compileSchema(t), manual(t)
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1)
+	people := regexp.MustCompile("(?s)```csv\n(.*?)```").FindStringSubmatch(text)
+	require.NotEmpty(t, examples)
+	require.NotEmpty(t, people)
+	for _, example := range examples {
+		dir := t.TempDir()
+		write(t, dir, "people.csv", people[1])
+		write(t, dir, "bot-token", "xoxb-dummy\n")
+		cfg := load(t, dir, example[1], env("STORE_URL=postgres://127.0.0.1:1/store", "SHOP_URL=postgres://127.0.0.1:1/shop"))
+		assert.Empty(t, cfg.Warnings)
+		assert.NoError(t, schema.Validate(parse(t, example[1])))
+	}
+}
