@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Always, as Fault.Times, keeps a fault in place until it is lifted.
+// Always is the Fault.Times that keeps a fault in place until it is lifted.
 const Always = -1
 
 // Fault makes calls to a method go wrong.

@@ -150,6 +150,7 @@ function wireComposer(form, box, threadOf) {
     const [text, channel, thread] = [box.value, view.channel, threadOf()];
     if (!text.trim()) return;
     box.value = "";
+    if (thread) $("replies").lastChild.scrollIntoView({ block: "end" });
     try {
       const { ts, warning } = await act("say", { channel, thread, text });
       if (warning) toast(warning);

@@ -49,10 +49,11 @@ function drawMessage(m, { press, openThread }) {
 }
 
 // show draws messages in a list, and follows the newest unless the reader has
-// scrolled back.
+// scrolled back. A new ephemeral answers what they just did, so it always shows.
 function show(list, where, messages, handlers) {
   const box = list.parentElement;
-  const following = list.dataset.where !== where || box.scrollHeight - box.scrollTop - box.clientHeight < 80;
+  const answered = messages.at(-1)?.ephemeral && messages.at(-1).ts !== list.lastChild?.dataset.ts;
+  const following = answered || list.dataset.where !== where || box.scrollHeight - box.scrollTop - box.clientHeight < 80;
   list.dataset.where = where;
   sync(list, messages, (m) => `${where} ${m.ts}`, (m) => drawMessage(m, handlers));
   if (following) box.scrollTop = box.scrollHeight;
