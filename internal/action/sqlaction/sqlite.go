@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -52,48 +52,43 @@ func (sqliteEngine) begin(ctx context.Context, pool *sql.DB, readOnly bool) (*sq
 
 func (sqliteEngine) parameter(value any) any { return value }
 
+// rows nests the query, to get round two habits of the driver. It parses the text of
+// DATETIME columns, which makes different values read the same: a unary plus changes
+// no value but hides the type. And it can cancel only the search for the first row:
+// materialising makes that all of the work.
 func (sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error) {
-	rows, err := tx.QueryContext(ctx, query, values...)
+	columns, err := sqliteColumns(ctx, tx, query, values)
+	if err != nil {
+		return page{}, err
+	}
+	aliases := make([]string, len(columns))
+	for i := range aliases {
+		aliases[i] = fmt.Sprint("c", i)
+	}
+	rows, err := tx.QueryContext(ctx, fmt.Sprintf(
+		"WITH countersign_rows (%s) AS MATERIALIZED (SELECT * FROM (%s) LIMIT %d) SELECT +%s FROM countersign_rows",
+		strings.Join(aliases, ", "), query, limit+1, strings.Join(aliases, ", +")), values...)
 	if err != nil {
 		return page{}, err
 	}
 	defer func() { _ = rows.Close() }() // readPage reports what went wrong
-	types, err := rows.ColumnTypes()
-	if err != nil {
-		return page{}, err
-	}
-	columns := make([]column, len(types))
-	for i, t := range types {
-		columns[i].name = t.Name()
-	}
-	if slices.ContainsFunc(types, parsedAsTime) {
-		if err := rows.Close(); err != nil {
-			return page{}, err
-		}
-		untyped, err := tx.QueryContext(ctx, withoutTypes(query, len(columns)), values...)
-		if err != nil {
-			return page{}, err
-		}
-		rows = untyped
-	}
 	return readPage(rows, columns, limit)
 }
 
-// parsedAsTime reports whether the driver would parse the column's text, which makes
-// different texts read the same.
-func parsedAsTime(t *sql.ColumnType) bool {
-	return slices.Contains([]string{"DATE", "DATETIME", "TIMESTAMP"}, t.DatabaseTypeName())
-}
+// renamed is what SQLite adds to a name that a nested query has used already.
+var renamed = regexp.MustCompile(`:\d+$`)
 
-// withoutTypes hides the declared types of a query's columns: a unary plus changes
-// no value, but makes the column an expression.
-func withoutTypes(query string, columns int) string {
-	names := make([]string, columns)
-	for i := range names {
-		names[i] = fmt.Sprint("c", i)
+func sqliteColumns(ctx context.Context, tx *sql.Tx, query string, values []any) ([]column, error) {
+	rows, err := tx.QueryContext(ctx, "SELECT * FROM ("+query+") LIMIT 0", values...)
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Sprintf("WITH countersign_rows (%s) AS (%s) SELECT +%s FROM countersign_rows",
-		strings.Join(names, ", "), query, strings.Join(names, ", +"))
+	names, err := rows.Columns()
+	columns := make([]column, len(names))
+	for i, name := range names {
+		columns[i].name = renamed.ReplaceAllString(name, "")
+	}
+	return columns, errors.Join(err, rows.Close())
 }
 
 // fact relies on a SQLite statement being a read or a write whatever its values. One

@@ -35,7 +35,7 @@ func TestSQLiteValues(t *testing.T) {
 		assert.Equal(t, `{"v":`+want+`}`, row)
 	}
 
-	f.sql("INSERT INTO cell VALUES ('2026-01-01'), ('2026-01-03'), ('2026-01-02')")
+	f.sql("DELETE FROM cell; INSERT INTO cell VALUES ('2026-01-01'), ('2026-01-03'), ('2026-01-02')")
 	result, err := f.query("SELECT v FROM cell WHERE v > '2026-01-01' ORDER BY v DESC").Run(t.Context(), effect("R1", approvals.Arguments{}))
 	require.NoError(t, err)
 	assert.Equal(t, `{"rows":[{"v":"2026-01-03"},{"v":"2026-01-02"}]}`, string(result))
@@ -67,12 +67,21 @@ func TestSQLiteWriterSurvivesAFactThatTimesOut(t *testing.T) {
 	f := onSQLite(t, "WAL")
 	e := effect("R1", arguments(t, refundArgs))
 	require.False(t, f.applied("R1"))
-	endless := f.fact("WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s) SELECT max(n) FROM s", true)
+	endless := f.fact("WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s) SELECT n FROM s WHERE n = 1", true)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	_, err := f.refund().Run(ctx, checking(e, endless))
 	requireOpenOutcome(t, err)
 	require.NoError(t, run(t, f.refund(), e))
+}
+
+func TestSQLiteFunctionCannotWriteForARead(t *testing.T) {
+	f := onSQLite(t, "WAL")
+	f.sql("CREATE INDEX by_order ON tickets (order_id)")
+	const analyse = "SELECT * FROM pragma_optimize(65534)"
+	_, err := f.read(analyse)
+	requireFailure(t, err, onlyReads)
+	requireFailure(t, run(t, f.refund(), checking(effect("R1", approvals.Arguments{}), f.fact(analyse, true))), onlyReads)
 }
 
 func TestSQLiteTriggerMayRollBack(t *testing.T) {
