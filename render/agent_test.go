@@ -40,6 +40,7 @@ var markdownCases = []struct {
 	{name: "quotation", markdown: "> a\n>> b", want: "> a\n\n> > b"},
 	{name: "table", markdown: "| Name | N |\n|-|-:|\n| **東京** | 1 |\n| Rio de J | 22 |", want: "«Name     | N\n---------|---\n東京     | 1\nRio de J | 22»"},
 	{name: "excess cell", markdown: "a|b\n-|-\n1|2|secret", want: "a|b\n-|-\n1|2|secret"},
+	{name: "stray return", markdown: "a\n\r|-|-|\n1|2|secret", want: "a\n|-|-|\n1|2|secret"},
 	{name: "emoji", markdown: "👩🏽\u200D💻 ❤\uFE0F\u200D🔥 1\uFE0F\u20E3 🇧🇷 ⚠\uFE0F", want: "👩🏽\u200D💻 ❤\uFE0F\u200D🔥 1\uFE0F\u20E3 🇧🇷 ⚠\uFE0F"},
 	{name: "scripts", markdown: "می\u200Cخواهم שלום น้ำ 你好\u3000oui\u202F!", want: "می\u200Cخواهم שלום น้ำ 你好\u3000oui\u202F!"},
 	{name: "smuggling", markdown: "a\u200Db 🙂\uFE0F\uFE0F🏴\U000E0061\u2066", want: "a⟨U+200D⟩b 🙂\uFE0F⟨U+FE0F⟩🏴⟨U+E0061⟩⟨U+2066⟩"},

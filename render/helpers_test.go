@@ -55,8 +55,11 @@ func propose(t *testing.T, note string) (r approvals.Request) {
 		},
 	})
 	require.Empty(t, flaws)
-	people := []identity.Person{person("support1"), person("lead1"), person("lead2")}
-	directory, err := identity.NewDirectory(people, map[string][]string{"leads": {"lead1", "lead2"}})
+	var people []identity.Listing
+	for _, name := range []string{"support1", "lead1", "lead2"} {
+		people = append(people, identity.Listing{Name: name, Accounts: person(name).Accounts})
+	}
+	directory, err := identity.NewDirectory(people, map[string]identity.Role{"leads": {People: []string{"lead1", "lead2"}}})
 	require.NoError(t, err)
 	db, err := store.Open(t.Context(), store.Options{Path: filepath.Join(t.TempDir(), "db")})
 	require.NoError(t, err)
@@ -72,7 +75,7 @@ func propose(t *testing.T, note string) (r approvals.Request) {
 	p, err := service.Prepare(t.Context(), "set_priority", arguments)
 	require.NoError(t, err)
 	require.NoError(t, db.Update(t.Context(), p.Locks("thread"), func(tx *store.Tx) error {
-		r = service.Submit(tx, p, approvals.Origin{Thread: "thread", Requesters: people[:1]})
+		r = service.Submit(tx, p, approvals.Origin{Thread: "thread", Requesters: []identity.Person{person("support1")}})
 		return nil
 	}))
 	require.Equal(t, approvals.Pending, r.State, r.Reason)

@@ -29,6 +29,9 @@ func (t wholeTables) Transform(node *ast.Paragraph, reader text.Reader, pc parse
 	for i := range node.Lines().Len() {
 		segment := node.Lines().At(i)
 		row := strings.Trim(string(segment.Value(reader.Source())), " \t\n")
+		if strings.ContainsAny(row, "\r\v\f") {
+			return // the parser takes these for blanks, and would count other cells
+		}
 		inner := strings.TrimSuffix(strings.TrimPrefix(row, "|"), "|")
 		count := 1 + strings.Count(inner, "|") - strings.Count(inner, `\|`)
 		if columns == 0 && i > 0 && delimiterRow.MatchString(row) {
