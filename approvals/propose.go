@@ -123,7 +123,7 @@ func (s *Service) Submit(tx *store.Tx, p *Proposal, origin Origin) Request {
 	r.Thread, r.Session, r.Created = origin.Thread, origin.Session, tx.Now()
 	for _, person := range origin.Requesters {
 		// Both the accounts that they spoke from and those that they have now.
-		accounts := slices.Concat(person.Accounts, p.policy.Directory.Active(tx, person.Name).Accounts)
+		accounts := slices.Concat(person.Accounts, p.policy.Directory.Accounts(tx, person.Name))
 		slices.Sort(accounts)
 		r.Requesters = append(r.Requesters, identity.Person{Name: person.Name, Accounts: slices.Compact(accounts)})
 	}

@@ -1,118 +1,146 @@
-// Package identity says which person an account is, and which roles they hold.
-//
-// An account reaches this package only from an authenticated delivery, and a
-// person only from the operator's directory: nothing that anyone types can name
-// either. An account that the directory does not know, or that has been
-// deactivated, is nobody and holds no role.
 package identity
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/countersign-dev/countersign/store"
 )
 
-// An Account is an ID that the chat system vouches for.
-type Account string
-
-// A Person is one human, however many accounts they have.
-type Person struct {
-	Name     string    `json:"name"`
-	Accounts []Account `json:"accounts"`
+// A Listing is the operator's entry for one person.
+type Listing struct {
+	Name     string
+	Accounts []Account
+	// Email finds the person's account, but only if Accounts is empty.
+	Email string
 }
 
-// Is reports whether p and other are the same human, by name or by any account.
-// Either is enough, so renaming a person or moving an account does not make two.
-func (p Person) Is(other Person) bool {
-	if p.Name != "" && p.Name == other.Name {
-		return true
-	}
-	return slices.ContainsFunc(p.Accounts, func(a Account) bool { return slices.Contains(other.Accounts, a) })
+// A Role is filled by people, named directly or through the chat system's groups.
+type Role struct {
+	People []string
+	Groups []string
 }
-
-// A Caller is an account together with what the directory says of it now.
-type Caller struct {
-	Account Account
-	// Person has no name if the account is nobody's.
-	Person      Person
-	Deactivated bool
-}
-
-// Known reports whether the caller is someone.
-func (c Caller) Known() bool { return c.Person.Name != "" && !c.Deactivated }
 
 // A Directory is an immutable snapshot of people and roles. Its methods take a
-// transaction because what the chat system has reported, such as a deactivation,
-// is kept in the store.
+// transaction because what the chat system has reported is kept in the store.
 type Directory struct {
-	people map[string]Person
-	owners map[Account]string
-	roles  map[string][]string
+	people    map[string]Listing
+	byAccount map[Account]string
+	byEmail   map[string]string
+	roles     map[string]Role
 }
 
-// NewDirectory builds a directory from people, and the names that fill each role.
-func NewDirectory(people []Person, roles map[string][]string) (*Directory, error) {
-	d := &Directory{people: map[string]Person{}, owners: map[Account]string{}, roles: map[string][]string{}}
+// NewDirectory builds a directory. It refuses one that is ambiguous.
+func NewDirectory(people []Listing, roles map[string]Role) (*Directory, error) {
+	d := &Directory{people: map[string]Listing{}, byAccount: map[Account]string{}, byEmail: map[string]string{}, roles: map[string]Role{}}
 	for _, p := range people {
-		if _, twice := d.people[p.Name]; twice || p.Name == "" {
-			return nil, fmt.Errorf("the name %q is empty or given twice", p.Name)
-		}
-		d.people[p.Name] = Person{p.Name, slices.Clone(p.Accounts)}
-		for _, account := range p.Accounts {
-			if owner, taken := d.owners[account]; taken && owner != p.Name {
-				return nil, fmt.Errorf("account %s belongs to both %s and %s", account, owner, p.Name)
-			}
-			d.owners[account] = p.Name
+		if err := d.add(p); err != nil {
+			return nil, err
 		}
 	}
-	for role, names := range roles {
-		for _, name := range names {
-			if _, ok := d.people[name]; !ok {
-				return nil, fmt.Errorf("role %s names %s, who is not in the directory", role, name)
+	for name, role := range roles {
+		for _, person := range role.People {
+			if _, ok := d.people[person]; !ok {
+				return nil, fmt.Errorf("role %s names %s, who is not in the directory", name, person)
 			}
 		}
-		d.roles[role] = slices.Compact(slices.Sorted(slices.Values(names)))
+		d.roles[name] = Role{slices.Sorted(slices.Values(role.People)), slices.Clone(role.Groups)}
 	}
 	return d, nil
 }
 
+func (d *Directory) add(p Listing) error {
+	if _, twice := d.people[p.Name]; twice || p.Name == "" {
+		return fmt.Errorf("the name %q is empty or given twice", p.Name)
+	}
+	p.Accounts, p.Email = slices.Clone(p.Accounts), foldEmail(p.Email)
+	for _, account := range p.Accounts {
+		if owner := cmp.Or(d.byAccount[account], p.Name); owner != p.Name {
+			return fmt.Errorf("account %s belongs to both %s and %s", account, owner, p.Name)
+		}
+		d.byAccount[account], p.Email = p.Name, ""
+	}
+	if p.Email != "" {
+		if owner, taken := d.byEmail[p.Email]; taken {
+			return fmt.Errorf("%s is the address of both %s and %s", p.Email, owner, p.Name)
+		}
+		d.byEmail[p.Email] = p.Name
+	}
+	d.people[p.Name] = p
+	return nil
+}
+
+// foldEmail lowers ASCII only: Unicode's folding would let the Kelvin sign pass for a k.
+func foldEmail(email string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r - 'A' + 'a'
+		}
+		return r
+	}, strings.TrimSpace(email))
+}
+
 // Identify looks up an account.
 func (d *Directory) Identify(tx *store.Tx, account Account) Caller {
-	name, ok := d.owners[account]
-	if !ok {
-		return Caller{Account: account, Person: Person{Accounts: []Account{account}}}
-	}
-	return Caller{Account: account, Person: d.people[name], Deactivated: Deactivated(tx, account)}
+	known, _ := reports.Get(tx, string(account))
+	name := d.owner(account, known)
+	accounts := slices.Concat([]Account{account, known.Alias}, d.people[name].Accounts)
+	slices.Sort(accounts)
+	accounts = slices.DeleteFunc(slices.Compact(accounts), func(a Account) bool { return a == "" })
+	return Caller{Account: account, Person: Person{name, accounts}, Deactivated: known.Deactivated}
+}
+
+// owner lets what the operator wrote outrank what the chat system said.
+func (d *Directory) owner(account Account, known report) string {
+	return cmp.Or(d.byAccount[account], d.byAccount[known.Alias], d.byEmail[known.Pinned])
 }
 
 // Holds reports whether caller holds any of roles.
-func (d *Directory) Holds(_ *store.Tx, caller Caller, roles []string) bool {
-	return caller.Known() && slices.ContainsFunc(roles, func(role string) bool {
-		_, found := slices.BinarySearch(d.roles[role], caller.Person.Name)
-		return found
+func (d *Directory) Holds(tx *store.Tx, caller Caller, roles []string) bool {
+	return caller.Known() && slices.ContainsFunc(roles, func(name string) bool {
+		role := d.roles[name]
+		_, listed := slices.BinarySearch(role.People, caller.Person.Name)
+		return listed || slices.ContainsFunc(role.Groups, func(group string) bool {
+			return caller.Person.Is(Person{Accounts: members(tx, group)})
+		})
 	})
 }
 
-// Holders lists, by name, the people who hold any of roles, each with the
-// accounts that they can still use. Someone with none is left out.
+// Holders lists, by name, the people who hold any of roles, each with the accounts
+// that they can use. Someone whose accounts are all deactivated is left out.
 func (d *Directory) Holders(tx *store.Tx, roles []string) []Person {
 	var names []string
-	for _, role := range roles {
-		names = append(names, d.roles[role]...)
+	for _, name := range roles {
+		names = append(names, d.roles[name].People...)
+		for _, group := range d.roles[name].Groups {
+			for _, account := range members(tx, group) {
+				if member := d.Identify(tx, account); member.Known() {
+					names = append(names, member.Person.Name)
+				}
+			}
+		}
 	}
 	slices.Sort(names)
 	var holders []Person
 	for _, name := range slices.Compact(names) {
-		if p := d.Active(tx, name); len(p.Accounts) > 0 {
-			holders = append(holders, p)
+		all := d.Accounts(tx, name)
+		active := slices.DeleteFunc(slices.Clone(all), func(a Account) bool { return d.Identify(tx, a).Deactivated })
+		if len(active) > 0 || len(all) == 0 { // with none yet, their account may still be found
+			holders = append(holders, Person{name, active})
 		}
 	}
 	return holders
 }
 
-// Active returns the named person with the accounts that they can still use.
-func (d *Directory) Active(tx *store.Tx, name string) Person {
-	accounts := slices.Clone(d.people[name].Accounts)
-	return Person{name, slices.DeleteFunc(accounts, func(a Account) bool { return Deactivated(tx, a) })}
+// Accounts returns the named person's accounts, listed or pinned.
+func (d *Directory) Accounts(tx *store.Tx, name string) []Account {
+	p := d.people[name]
+	if p.Email != "" {
+		if pinned, ok := pins.Get(tx, p.Email); ok && d.Identify(tx, pinned.Account).Person.Name == name {
+			return []Account{pinned.Account}
+		}
+	}
+	return slices.Clone(p.Accounts)
 }

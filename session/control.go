@@ -62,6 +62,10 @@ func parseControl(m Message) control {
 	return control{}
 }
 
+// Decides reports whether m reads as a decision on a request. A door should look as
+// closely at its sender as at someone who presses a button.
+func Decides(m Message) bool { return parseControl(m).choice != "" }
+
 func (s *Service) decide(tx *store.Tx, a *arrival) {
 	ruling := s.cfg.Approvals.Decide(tx, approvals.Decision{
 		Account: a.Sender, Request: a.control.request, Choice: a.control.choice, Reason: a.control.reason, Route: "message",

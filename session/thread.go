@@ -63,6 +63,12 @@ func PlaceOf(tx *store.Tx, threadID string) Place {
 	return t.place()
 }
 
+// ThreadAt returns the ID of the thread at a door's address, if there is one.
+func ThreadAt(tx *store.Tx, address string) (string, bool) {
+	link, found := aliases.Get(tx, address)
+	return link.Thread, found
+}
+
 func (t *thread) addRequester(caller identity.Caller) {
 	i := slices.IndexFunc(t.Requesters, func(p identity.Person) bool { return p.Name == caller.Person.Name })
 	if i < 0 {

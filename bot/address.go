@@ -1,0 +1,72 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A spot is a thread in Slack, or with no root a channel's top level.
+type spot struct {
+	Channel string `json:"channel"`
+	Root    string `json:"root,omitempty"`
+}
+
+// Slack can give a channel a new ID. Addresses keep the first one that we knew, and
+// are translated on the way in and out.
+var renames = store.Table[rename]("bot.channels")
+
+const renamesLock store.Lock = "bot/channels"
+
+type rename struct {
+	ID     string `json:"id"`
+	First  string `json:"first,omitempty"`  // on a later ID
+	Newest string `json:"newest,omitempty"` // on the first ID
+}
+
+func (r rename) Key() string      { return r.ID }
+func (r rename) Lock() store.Lock { return renamesLock }
+
+func firstID(tx *store.Tx, channel string) string {
+	r, _ := renames.Get(tx, channel)
+	return cmp.Or(r.First, channel)
+}
+
+func newestID(tx *store.Tx, channel string) string {
+	r, _ := renames.Get(tx, channel)
+	if r.First != "" {
+		r, _ = renames.Get(tx, r.First)
+	}
+	return cmp.Or(r.Newest, channel)
+}
+
+func renameChannel(ctx context.Context, s *store.Store, from, to string) error {
+	return s.Update(ctx, []store.Lock{renamesLock}, func(tx *store.Tx) error {
+		if _, seen := renames.Get(tx, to); !seen {
+			first := firstID(tx, from)
+			renames.Put(tx, rename{ID: first, Newest: to})
+			renames.Put(tx, rename{ID: to, First: first})
+		}
+		return nil
+	})
+}
+
+// address is what sessions know a thread by.
+func (w *Workspace) address(tx *store.Tx, at spot) string {
+	return w.team + "/" + firstID(tx, at.Channel) + "/" + at.Root
+}
+
+// locate says where an address is now.
+func locate(tx *store.Tx, address string) spot {
+	_, rest, _ := strings.Cut(address, "/")
+	channel, root, _ := strings.Cut(rest, "/")
+	return spot{newestID(tx, channel), root}
+}
+
+// view returns what fn reads from the store.
+func view[T any](ctx context.Context, s *store.Store, fn func(*store.Tx) T) (result T, err error) {
+	err = s.View(ctx, func(tx *store.Tx) error { result = fn(tx); return nil })
+	return result, err
+}

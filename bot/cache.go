@@ -1,0 +1,47 @@
+package bot
+
+import (
+	"sync"
+	"time"
+)
+
+// maxCached bounds a cache. A full one starts afresh.
+const maxCached = 10_000
+
+// A cache remembers answers from Slack for a while. The zero cache is ready to use.
+type cache[T any] struct {
+	mu      sync.Mutex
+	entries map[string]cached[T]
+}
+
+type cached[T any] struct {
+	value T
+	read  time.Time
+}
+
+// get returns a value no older than life. Errors are not remembered.
+func (c *cache[T]) get(key string, life time.Duration, read func() (T, error)) (T, error) {
+	c.mu.Lock()
+	entry, found := c.entries[key]
+	c.mu.Unlock()
+	if found && time.Since(entry.read) < life {
+		return entry.value, nil
+	}
+	value, err := read()
+	if err != nil {
+		return value, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil || len(c.entries) >= maxCached {
+		c.entries = map[string]cached[T]{}
+	}
+	c.entries[key] = cached[T]{value, time.Now()}
+	return value, nil
+}
+
+func (c *cache[T]) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries = nil
+}

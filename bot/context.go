@@ -1,0 +1,106 @@
+package bot
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	earlierTimeout = 20 * time.Second
+	// maxFileRead is more than a session keeps, so that it can say it cut the text.
+	maxFileRead = 256 << 10
+)
+
+// Earlier implements [session.Door].
+func (o *Outbox) Earlier(ctx context.Context, in session.Place, before string) ([]session.Quote, error) {
+	ctx, cancel := context.WithTimeout(ctx, earlierTimeout)
+	defer cancel()
+	at, err := view(ctx, o.store, func(tx *store.Tx) spot { return locate(tx, in.Address) })
+	if err != nil {
+		return nil, err
+	}
+	var quotes []session.Quote
+	for m, err := range o.w.messages(ctx, at, "") {
+		if err != nil {
+			return nil, err
+		}
+		if m.TS >= before {
+			break
+		}
+		typed, byPerson := o.w.typed(m), m.notTyped() == nil
+		// What a person said to the bot goes through the check of standing or not at all.
+		if m.User == o.w.self || byPerson && typed.ToBot || m.Subtype == "assistant_app_thread" {
+			continue
+		}
+		q := session.Quote{Source: "an earlier message from an app or bot", Message: m.TS, Text: lines(append([]string{typed.Text}, m.attached()...)...)}
+		if byPerson {
+			q.Source, q.Account = "an earlier message", identity.Account(m.User)
+		}
+		quotes = append(quotes, q)
+	}
+	return quotes, nil
+}
+
+// Open implements [session.Door]. Its errors are for the agent to read.
+func (o *Outbox) Open(ctx context.Context, file session.File) (string, error) {
+	switch {
+	case !o.files:
+		return "", errors.New("reading files is turned off")
+	case !isText(file.Type):
+		return "", errors.New("it is not text")
+	case !o.w.hosts(file.Locator):
+		return "", errors.New("it is not stored in Slack")
+	}
+	data, err := o.w.download(ctx, file.Locator)
+	if err != nil {
+		o.w.log.Warn("cannot download a file; does the app have the scope files:read?", "error", err)
+		return "", errors.New("it could not be downloaded")
+	}
+	if bytes.IndexByte(data, 0) >= 0 {
+		return "", errors.New("it is not text")
+	}
+	return string(data), nil
+}
+
+func isText(mimetype string) bool {
+	kind, subtype, _ := strings.Cut(mimetype, "/")
+	return kind == "text" || kind == "application" && slices.Contains([]string{"json", "xml", "yaml", "x-yaml", "sql", "x-sh", "toml"}, subtype)
+}
+
+// hosts reports whether a link may be sent the bot's token. A file can point anywhere.
+func (w *Workspace) hosts(link string) bool {
+	file, err := url.Parse(link)
+	api, _ := url.Parse(w.credentials.APIURL)
+	return err == nil && file.Scheme == api.Scheme && (file.Host == api.Host || file.Host == "files."+api.Host)
+}
+
+func (w *Workspace) download(ctx context.Context, link string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := bearer{w}.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, errors.New(response.Status)
+	}
+	asUTF8 := unicode.BOMOverride(unicode.UTF8.NewDecoder())
+	return io.ReadAll(transform.NewReader(io.LimitReader(response.Body, maxFileRead), asUTF8))
+}

@@ -1,0 +1,16 @@
+// Package bot is the Slack door.
+//
+// An [Inbox] takes deliveries by signed HTTP or Socket Mode and passes them to
+// sessions and approvals. An [Outbox] posts what those have to say. Both reach
+// Slack through a [Workspace].
+//
+// # Promises
+//
+// A delivery is acknowledged only once it is stored, and counts once however often
+// it comes. The account behind it is the one that Slack's authenticated delivery
+// names; no text or button value can name another.
+//
+// A thread's messages are posted in order. Slack has no idempotency key, so each
+// carries an ID in its metadata and is looked for before it is posted again. A card
+// is redrawn on every change; one that cannot be shown closes its request.
+package bot

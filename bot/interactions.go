@@ -1,0 +1,168 @@
+package bot
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/store"
+)
+
+type interaction struct {
+	Type       string `json:"type"`
+	App        string `json:"api_app_id"`
+	Team       byID   `json:"team"`
+	Enterprise byID   `json:"enterprise"`
+	User       byID   `json:"user"`
+	Trigger    string `json:"trigger_id"`
+	Container  struct {
+		Channel  string `json:"channel_id"`
+		ThreadTS string `json:"thread_ts"`
+	} `json:"container"`
+	Message message `json:"message"`
+	Actions []struct {
+		ID    string `json:"action_id"`
+		Value string `json:"value"`
+	} `json:"actions"`
+	View struct {
+		Callback string `json:"callback_id"`
+		Private  string `json:"private_metadata"`
+		State    struct {
+			Values map[string]map[string]struct { // by block, then by input
+				Value string `json:"value"`
+			} `json:"values"`
+		} `json:"state"`
+	} `json:"view"`
+}
+
+type byID struct {
+	ID string `json:"id"`
+}
+
+// A press is a decision made with a button or in its modal.
+type press struct {
+	decision approvals.Decision
+	at       spot // where to answer
+	// digest tells a delivery that came twice from a button pressed twice.
+	digest string
+}
+
+// modalState travels with a modal, whose submission names no message.
+type modalState struct {
+	Request string `json:"request"`
+	At      spot   `json:"at"`
+}
+
+func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
+	i := loosely[interaction](payload)
+	switch {
+	case i.Type == "" || !slackID.MatchString(i.User.ID):
+		return task{}, errMalformed
+	case !in.w.ours(i.App, i.Team.ID, i.Enterprise.ID):
+		return task{}, errForeign
+	}
+	sum := sha256.Sum256(payload)
+	p := press{digest: hex.EncodeToString(sum[:16]), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
+	switch {
+	case i.Type == "block_actions" && len(i.Actions) == 1:
+		choice, askReason, ok := render.ButtonChoice(i.Actions[0].ID)
+		if !ok {
+			return task{}, ignored("the button is not a card's")
+		}
+		d := &p.decision
+		d.Request, d.Choice, d.Route = i.Actions[0].Value, choice, "button"
+		// Long values are posted first, so whoever has the card has had it all.
+		d.Shown = i.Message.User == in.w.self &&
+			slices.ContainsFunc(loosely[[]node](i.Message.Blocks), func(b node) bool { return b.BlockID == render.CardBlockID(d.Request) })
+		p.at = spot{i.Container.Channel, i.Container.ThreadTS}
+		if askReason {
+			return task{p.at.Channel, func(ctx context.Context, _ bool) error { return in.askReason(ctx, p, i.Trigger) }}, nil
+		}
+	case i.Type == "view_submission" && i.View.Callback == render.ReasonCallback:
+		state, d := loosely[modalState]([]byte(i.View.Private)), &p.decision
+		d.Request, d.Choice, d.Route = state.Request, approvals.Deny, "modal"
+		d.Reason, p.at = i.View.State.Values[render.ReasonBlock][render.ReasonInput].Value, state.At
+	default:
+		return task{}, ignored("nothing follows from this kind of interaction")
+	}
+	return task{p.at.Channel, func(ctx context.Context, patient bool) error { return in.decide(ctx, p, patient) }}, nil
+}
+
+var presses = store.Table[pressRecord]("bot.presses")
+
+type pressRecord struct {
+	Digest string    `json:"digest"`
+	Time   time.Time `json:"time"`
+}
+
+func (p pressRecord) Key() string      { return p.Digest }
+func (p pressRecord) Lock() store.Lock { return store.Lock("press/" + p.Digest) }
+
+// once runs fn, holding locks, unless this very press has been handled.
+func (in *Inbox) once(ctx context.Context, p press, locks []store.Lock, fn func(*store.Tx)) error {
+	record := pressRecord{p.digest, in.store.Now()}
+	return in.store.Update(ctx, append(locks, record.Lock()), func(tx *store.Tx) error {
+		if _, seen := presses.Get(tx, p.digest); !seen {
+			presses.Put(tx, record)
+			fn(tx)
+		}
+		return nil
+	})
+}
+
+func (in *Inbox) answer(tx *store.Tx, p press, text string) {
+	whisper(tx, whisperJob{in.store.NewID(), p.decision.Account, p.at, text})
+}
+
+func (in *Inbox) decide(ctx context.Context, p press, patient bool) error {
+	if err := in.vet(ctx, p.decision.Account, true); err != nil && patient {
+		return err
+	}
+	locks, err := view(ctx, in.store, func(tx *store.Tx) []store.Lock {
+		locks, _ := approvals.Locks(tx, p.decision.Request)
+		return locks
+	})
+	if err != nil {
+		return err
+	}
+	return in.once(ctx, p, locks, func(tx *store.Tx) {
+		if ruling := in.cfg.Approvals.Decide(tx, p.decision); ruling.Refusal != "" {
+			in.answer(tx, p, ruling.Message)
+		}
+	})
+}
+
+// askReason opens the modal. That decides nothing; its submission is checked as any
+// decision is.
+func (in *Inbox) askReason(ctx context.Context, p press, trigger string) error {
+	r, err := view(ctx, in.store, func(tx *store.Tx) approvals.Request {
+		r, _ := approvals.Get(tx, p.decision.Request)
+		return r
+	})
+	if err != nil || r.ID == "" || !p.decision.Shown {
+		return err
+	}
+	state, err := json.Marshal(modalState{r.ID, p.at})
+	if err != nil {
+		return err
+	}
+	var modal slack.ModalViewRequest
+	if err := json.Unmarshal(render.ReasonModal(r, string(state)), &modal); err != nil {
+		return err
+	}
+	if _, err = in.w.api.OpenViewContext(ctx, trigger, modal); err == nil {
+		return nil
+	}
+	in.w.log.Warn("cannot open a modal", "request", r.ID, "error", err)
+	return in.once(ctx, p, nil, func(tx *store.Tx) {
+		in.answer(tx, p, "The form could not be opened. Press the button again, or tell me: deny "+r.ID+" followed by your reason.")
+	})
+}

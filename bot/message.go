@@ -1,0 +1,103 @@
+package bot
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/session"
+)
+
+// A message is Slack's, from an event or from history. slack-go's own types refuse a
+// whole message over one element that they do not know, so we decode only what we
+// need, and what is free in form only when we need it.
+type message struct {
+	Type        string          `json:"type"`
+	Subtype     string          `json:"subtype"`
+	Channel     string          `json:"channel"`
+	ChannelType string          `json:"channel_type"`
+	TS          string          `json:"ts"`
+	ThreadTS    string          `json:"thread_ts"`
+	LatestReply string          `json:"latest_reply"`
+	User        string          `json:"user"`
+	BotID       string          `json:"bot_id"`
+	AppID       string          `json:"app_id"`
+	Text        string          `json:"text"`
+	Edited      *struct{}       `json:"edited"`
+	Blocks      json.RawMessage `json:"blocks"`
+	Attachments json.RawMessage `json:"attachments"`
+	Files       json.RawMessage `json:"files"`
+	Metadata    json.RawMessage `json:"metadata"`
+
+	DeletedTS string   `json:"deleted_ts"`
+	Previous  *message `json:"previous_message"`
+}
+
+var (
+	slackID   = regexp.MustCompile(`^[\w-]{1,64}$`)
+	timestamp = regexp.MustCompile(`^\d{1,16}\.\d{1,9}$`)
+)
+
+func (m message) spot() spot  { return spot{m.Channel, cmp.Or(m.ThreadTS, m.TS)} }
+func (m message) reply() bool { return m.ThreadTS != "" && m.ThreadTS != m.TS }
+
+func (m message) wellFormed() bool {
+	return slackID.MatchString(m.Channel) && slackID.MatchString(m.User) && timestamp.MatchString(m.TS) && timestamp.MatchString(m.spot().Root)
+}
+
+// notTyped returns why this is not something that a person typed, or nil if it is.
+func (m message) notTyped() error {
+	switch {
+	case m.BotID != "" || m.AppID != "":
+		return ignored("a bot, a workflow or an app wrote it")
+	case !slices.Contains([]string{"", "file_share", "me_message", "thread_broadcast"}, m.Subtype):
+		return ignored("it is an edit or a notice of Slack's own")
+	case m.User == "" || m.User == "USLACK" || m.User == "USLACKBOT":
+		return ignored("Slack itself wrote it")
+	}
+	return nil
+}
+
+var (
+	markup   = regexp.MustCompile(`<[^<>]*>`)
+	entities = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
+)
+
+// typed recovers what a person typed, and to whom, from Slack's markup.
+func (w *Workspace) typed(m message) session.Message {
+	typed := session.Message{
+		ID: m.TS, Sender: identity.Account(m.User), Reply: m.reply(),
+		ToBot: m.Type == "app_mention" || m.ChannelType == "im",
+	}
+	opening := strings.TrimSpace(m.Text)
+	typed.ToOther = strings.HasPrefix(opening, "<@") || strings.HasPrefix(opening, "<!")
+
+	text := markup.ReplaceAllStringFunc(m.Text, func(tag string) string {
+		target, label, _ := strings.Cut(tag[1:len(tag)-1], "|")
+		switch {
+		case target == "@"+w.self:
+			typed.ToBot = true
+			return ""
+		case strings.HasPrefix(target, "@"):
+			typed.Mentions = append(typed.Mentions, identity.Account(target[1:]))
+			return target
+		case strings.HasPrefix(target, "#"):
+			return "#" + cmp.Or(label, target[1:])
+		case strings.HasPrefix(target, "!"):
+			return cmp.Or(label, "@"+target[1:])
+		case label == "":
+			return target
+		case slices.Contains([]string{label, "http://" + label, "mailto:" + label, "tel:" + label}, target):
+			return label // Slack made the link, not the person
+		}
+		return label + " (" + target + ")"
+	})
+	if strings.HasPrefix(opening, "<@"+w.self) {
+		text = strings.TrimLeft(text, " \n\u00a0:,") // "@bot: help"
+	}
+	typed.Text = strings.TrimSpace(entities.Replace(text))
+	return typed
+}

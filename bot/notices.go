@@ -1,0 +1,112 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/slack-go/slack"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/store"
+)
+
+var (
+	noticeJobs  = store.Queue[noticeJob]("bot.notice")
+	whisperJobs = store.Queue[whisperJob]("bot.whisper")
+)
+
+// A noticeJob states Text, or else the outcome of Request.
+type noticeJob struct {
+	ID      string `json:"id"`
+	Thread  string `json:"thread"`
+	Text    string `json:"text,omitempty"`
+	Request string `json:"request,omitempty"`
+}
+
+// Notify implements [session.Door].
+func (o *Outbox) Notify(tx *store.Tx, in session.Place, text string) {
+	noticeJobs.Add(tx, deliveryLane(in.Thread), noticeJob{ID: o.store.NewID(), Thread: in.Thread, Text: text})
+}
+
+func (o *Outbox) announce(tx *store.Tx, r approvals.Request) {
+	noticeJobs.Add(tx, deliveryLane(r.Thread), noticeJob{ID: o.store.NewID(), Thread: r.Thread, Request: r.ID})
+}
+
+func (o *Outbox) deliverNotice(ctx context.Context, job *store.Job, j noticeJob) error {
+	var r approvals.Request
+	to, err := view(ctx, o.store, func(tx *store.Tx) spot {
+		r, _ = approvals.Get(tx, j.Request)
+		return spotOf(tx, j.Thread)
+	})
+	if err != nil {
+		return err
+	}
+	parts := render.Notice(j.Text)
+	if j.Request != "" {
+		parts = render.Outcome(r)
+	}
+	err = o.chatter(ctx, job, j.Thread, to).postAll(ctx, j.ID, parts)
+	if permanent(err) {
+		// The thread is closed to us, so those who asked hear it directly.
+		for _, person := range r.Requesters {
+			if err := o.postDirect(ctx, job, first(person.Accounts), j.ID, parts); err != nil && !hopeless(ctx, job, err) {
+				return err
+			}
+		}
+	}
+	return o.giveUp(ctx, job, "a notice", j.Thread, err)
+}
+
+func (c *courier) postAll(ctx context.Context, id string, parts []render.Message) error {
+	for i, part := range parts {
+		if _, err := c.post(ctx, fmt.Sprintf("%s.%d", id, i), part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *Outbox) postDirect(ctx context.Context, job *store.Job, account identity.Account, id string, parts []render.Message) error {
+	to, err := o.w.direct(ctx, account)
+	if err != nil {
+		return err
+	}
+	return (&courier{w: o.w, job: job, to: to}).postAll(ctx, id, parts)
+}
+
+type whisperJob struct {
+	ID      string           `json:"id"`
+	Account identity.Account `json:"account"`
+	At      spot             `json:"at"`
+	Text    string           `json:"text"`
+}
+
+// Whisper implements [session.Door].
+func (o *Outbox) Whisper(tx *store.Tx, to session.Message, text string) {
+	at := locate(tx, to.Address)
+	if !to.Reply {
+		at.Root = "" // Slack shows nothing ephemeral in a thread without replies
+	}
+	whisper(tx, whisperJob{o.store.NewID(), to.Sender, at, text})
+}
+
+// whisper waits in no lane: an answer to a click should not queue behind a thread.
+func whisper(tx *store.Tx, j whisperJob) { whisperJobs.At(tx, tx.Now(), j) }
+
+func (o *Outbox) deliverWhisper(ctx context.Context, job *store.Job, j whisperJob) error {
+	parts := render.Notice(j.Text)
+	var err error
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = o.w.call(ctx, limit{name: "chat.postEphemeral"}, func() error {
+			_, err := o.w.api.PostEphemeralContext(ctx, j.At.Channel, string(j.Account), append(content(parts[i]), slack.MsgOptionTS(j.At.Root))...)
+			return err
+		})
+	}
+	if permanent(err) { // they may be looking at a channel that they have not joined
+		err = o.postDirect(ctx, job, j.Account, j.ID, parts)
+	}
+	return o.giveUp(ctx, job, "a private notice", "", err)
+}

@@ -1,0 +1,103 @@
+package bot
+
+import (
+	"context"
+	"errors"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	// Each kind of delivery has its own allowance, so chatter cannot crowd out cards.
+	deliveriesAtOnce = 512
+	// With the store's back-off, a delivery is tried for about seven hours.
+	deliveryAttempts = 100
+)
+
+// OutboxConfig wires an [Outbox].
+type OutboxConfig struct {
+	Workspace *Workspace
+	Store     *store.Store
+	Approvals *approvals.Service
+	// Files lets the agent read text files that come with a message.
+	Files bool
+}
+
+// An Outbox posts to Slack. It is the [session.Door].
+type Outbox struct {
+	w         *Workspace
+	store     *store.Store
+	approvals *approvals.Service
+	files     bool
+	private   cache[bool] // by channel
+}
+
+// NewOutbox returns an outbox and registers its jobs with the store.
+func NewOutbox(cfg OutboxConfig) *Outbox {
+	o := &Outbox{w: cfg.Workspace, store: cfg.Store, approvals: cfg.Approvals, files: cfg.Files}
+	cardJobs.Handle(o.store, deliveriesAtOnce, o.deliverCard)
+	noticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverNotice)
+	speechJobs.Handle(o.store, deliveriesAtOnce, o.deliverSpeech)
+	whisperJobs.Handle(o.store, deliveriesAtOnce, o.deliverWhisper)
+	return o
+}
+
+// RequestChanged is the bot's part of [approvals.Config.Changed].
+func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request) {
+	if r.Gated() {
+		cardJobs.Add(tx, deliveryLane(r.Thread), cardJob{Request: r.ID, Thread: r.Thread})
+	}
+	if needsNotice(r) {
+		o.announce(tx, r)
+	}
+}
+
+// needsNotice is true where no card states the outcome of a write, and where the
+// card's quiet redrawing might leave people believing that it went through.
+func needsNotice(r approvals.Request) bool {
+	switch r.State {
+	case approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown, approvals.Undeliverable:
+		return r.Writes || r.Gated()
+	case approvals.Applied:
+		return r.Writes && !r.Gated()
+	}
+	return false
+}
+
+func deliveryLane(thread string) store.Lane {
+	return store.Lane{Lock: approvals.ThreadLock(thread), Name: "delivery"}
+}
+
+func spotOf(tx *store.Tx, thread string) spot { return locate(tx, session.PlaceOf(tx, thread).Address) }
+
+// chatter is a courier that lets cards go first, unless one may be queued behind it.
+func (o *Outbox) chatter(ctx context.Context, job *store.Job, thread string, to spot) *courier {
+	return &courier{w: o.w, job: job, to: to, yields: func() bool {
+		yields, _ := view(ctx, o.store, func(tx *store.Tx) bool {
+			for _, r := range approvals.Open(tx, thread) {
+				if _, posted := cards.Get(tx, r.ID); r.Gated() && !posted {
+					return false
+				}
+			}
+			return true
+		})
+		return yields
+	}}
+}
+
+// hopeless reports whether a delivery that met err should be given up.
+func hopeless(ctx context.Context, job *store.Job, err error) bool {
+	exhausted := job.Failures()+1 >= deliveryAttempts && ctx.Err() == nil && !errors.Is(err, store.ErrOutdated)
+	return err != nil && (permanent(err) || exhausted)
+}
+
+// giveUp drops a hopeless message, so that it does not hold up its thread for ever.
+func (o *Outbox) giveUp(ctx context.Context, job *store.Job, what, thread string, err error) error {
+	if hopeless(ctx, job, err) {
+		o.w.log.Error("cannot deliver "+what, "thread", thread, "error", err)
+		return nil
+	}
+	return err
+}

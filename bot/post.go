@@ -1,0 +1,117 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/slack-go/slack"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A tag is the metadata by which we know a message of ours again.
+type tag struct {
+	Payload struct {
+		ID string `json:"id"`
+	} `json:"event_payload"`
+}
+
+// A courier posts one job's messages to one spot.
+type courier struct {
+	w   *Workspace
+	job *store.Job
+	to  spot
+	// yields is nil for what should go ahead of chatter.
+	yields func() bool
+	landed map[string][]string // our earlier posts there: timestamps by ID
+}
+
+// post posts m unless an earlier attempt did, and returns its timestamp.
+func (c *courier) post(ctx context.Context, id string, m render.Message) (ts string, err error) {
+	if c.job.Rerun() {
+		if found, err := c.find(ctx, id); err != nil || len(found) > 0 {
+			return first(found), err
+		}
+	}
+	options := append(content(m), slack.MsgOptionTS(c.to.Root),
+		slack.MsgOptionMetadata(slack.SlackMetadata{EventType: m.Type, EventPayload: map[string]any{"id": id}}))
+	err = c.w.call(ctx, limit{"chat.postMessage " + c.to.Channel, c.yields}, func() (err error) {
+		if err = c.job.Confirm(ctx); err == nil {
+			_, ts, err = c.w.api.PostMessageContext(ctx, c.to.Channel, options...)
+		}
+		return err
+	})
+	return ts, err
+}
+
+const updateLimit = "chat.update"
+
+func (c *courier) update(ctx context.Context, ts string, m render.Message) error {
+	return c.w.call(ctx, limit{updateLimit, c.yields}, func() error {
+		_, _, _, err := c.w.api.UpdateMessageContext(ctx, c.to.Channel, ts, content(m)...)
+		return err
+	})
+}
+
+// find returns the timestamps of our posts with this ID. Where Slack will not let us
+// look, it finds none: a double is better than a loss.
+func (c *courier) find(ctx context.Context, id string) ([]string, error) {
+	if c.landed != nil {
+		return c.landed[id], nil
+	}
+	landed, seen := map[string][]string{}, 0
+	for m, err := range c.w.messages(ctx, c.to, "") {
+		if err != nil && !permanent(err) {
+			return nil, err
+		}
+		// Anyone can attach metadata, so the author is what counts.
+		if key := loosely[tag](m.Metadata).Payload.ID; m.User == c.w.self {
+			landed[key] = append(landed[key], m.TS)
+		}
+		if seen++; c.to.Root == "" && seen >= pageSize {
+			break // a channel is read newest first
+		}
+	}
+	c.landed = landed
+	return landed[id], nil
+}
+
+// content turns off all that Slack would otherwise make of a message's text.
+func content(m render.Message) []slack.MsgOption {
+	var blocks []slack.Block
+	for _, raw := range loosely[[]json.RawMessage](m.Blocks) {
+		blocks = append(blocks, rawBlock{raw})
+	}
+	return []slack.MsgOption{
+		slack.MsgOptionText(m.Text, false), slack.MsgOptionBlocks(blocks...),
+		slack.MsgOptionParse(false), slack.MsgOptionDisableMarkdown(),
+		slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl(),
+	}
+}
+
+// A rawBlock passes through slack-go as render wrote it.
+type rawBlock struct{ json.RawMessage }
+
+func (rawBlock) BlockType() slack.MessageBlockType { return "" }
+func (rawBlock) ID() string                        { return "" }
+
+// direct returns the spot of the bot's direct messages with account.
+func (w *Workspace) direct(ctx context.Context, account identity.Account) (at spot, err error) {
+	err = w.call(ctx, limit{name: "conversations.open"}, func() error {
+		channel, _, _, err := w.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{string(account)}})
+		if err == nil {
+			at.Channel = channel.ID
+		}
+		return err
+	})
+	return at, err
+}
+
+func first[T any](list []T) (item T) {
+	if len(list) > 0 {
+		item = list[0]
+	}
+	return item
+}

@@ -1,0 +1,153 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+	"github.com/slack-go/slack/socketmode"
+)
+
+const (
+	// Slack pings about every ten seconds.
+	silenceLimit = 30 * time.Second
+	writeTimeout = 3 * time.Second
+
+	firstRedial = 100 * time.Millisecond
+	maxRedial   = 10 * time.Second
+	// A connection that lasted this long earns its successor a prompt dial.
+	steadyAfter = 5 * time.Second
+
+	envelopesAtOnce = 256
+)
+
+// RunSocket takes deliveries over Socket Mode until ctx ends or Slack refuses the
+// app token.
+//
+// It does not use slack-go's managed connection, which hangs up before it redials
+// and drops envelopes that it cannot parse whole. Either would lose clicks.
+func (in *Inbox) RunSocket(ctx context.Context) error {
+	var sockets sync.WaitGroup
+	defer sockets.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	for wait, gap := time.Duration(0), false; sleep(ctx, wait) == nil; {
+		wait = min(max(2*wait, firstRedial), maxRedial)
+		conn, err := in.w.dial(ctx)
+		if badToken(err) || hasCode(err, "missing_scope") {
+			return fmt.Errorf("slack.app_token was refused (%w); make an app-level token with the scope connections:write", err)
+		} else if err != nil {
+			in.w.log.Warn("cannot connect to Slack", "error", err)
+			gap = true
+			continue
+		}
+		if gap || in.missed.Load() {
+			in.missed.Store(in.CatchUp(ctx) != nil)
+		}
+		s, opened := &socket{in: in, conn: conn, leaving: make(chan bool, 2)}, time.Now()
+		sockets.Go(func() { s.serve(ctx) })
+		warned := <-s.leaving
+		if gap = !warned; time.Since(opened) > steadyAfter {
+			wait = 0
+		}
+	}
+	return nil
+}
+
+// Connected reports whether a Socket Mode connection is open.
+func (in *Inbox) Connected() bool { return in.sockets.Load() > 0 }
+
+func (w *Workspace) socketURL(ctx context.Context) (link string, err error) {
+	err = w.call(ctx, limit{name: "apps.connections.open"}, func() (err error) {
+		_, link, err = w.api.StartSocketModeContext(ctx)
+		return err
+	})
+	return link, err
+}
+
+func (w *Workspace) dial(ctx context.Context) (*websocket.Conn, error) {
+	link, err := w.socketURL(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn, response, err := websocket.DefaultDialer.DialContext(ctx, link, nil)
+	if response != nil {
+		_ = response.Body.Close()
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // the address holds a ticket
+	}
+	return conn, err
+}
+
+type socket struct {
+	in      *Inbox
+	conn    *websocket.Conn
+	writing sync.Mutex
+	// leaving says that a successor is needed, and whether Slack gave notice, in
+	// which case this connection serves on until the successor is there.
+	leaving chan bool
+}
+
+func (s *socket) leave(warned bool) {
+	select {
+	case s.leaving <- warned:
+	default:
+	}
+}
+
+func (s *socket) serve(ctx context.Context) {
+	var handlers sync.WaitGroup
+	defer s.conn.Close()
+	defer handlers.Wait() // what has been read is still acknowledged
+	defer s.leave(false)
+	s.in.sockets.Add(1)
+	defer s.in.sockets.Add(-1)
+
+	// Stopping ends the reading alone. The deadline is set before ctx is looked at, so
+	// that it cannot undo a stop.
+	defer context.AfterFunc(ctx, func() { _ = s.conn.NetConn().SetReadDeadline(time.Now()) })()
+	listen := func() error { return errors.Join(s.conn.SetReadDeadline(time.Now().Add(silenceLimit)), ctx.Err()) }
+	s.conn.SetReadLimit(2 * maxDelivery)
+	s.conn.SetPingHandler(func(data string) error {
+		return errors.Join(listen(), s.conn.WriteControl(websocket.PongMessage, []byte(data), time.Now().Add(writeTimeout)))
+	})
+
+	slots := make(chan struct{}, envelopesAtOnce)
+	for listen() == nil {
+		_, data, err := s.conn.ReadMessage()
+		if err != nil {
+			s.in.w.log.Debug("socket closed", "error", err)
+			return
+		}
+		switch envelope := loosely[socketmode.Request](data); {
+		case envelope.Type == socketmode.RequestTypeDisconnect:
+			s.leave(envelope.Reason != "link_disabled")
+		case envelope.EnvelopeID != "":
+			slots <- struct{}{}
+			handlers.Go(func() {
+				defer func() { <-slots }()
+				s.take(context.WithoutCancel(ctx), envelope)
+			})
+		}
+	}
+}
+
+func (s *socket) take(ctx context.Context, envelope socketmode.Request) {
+	d := delivery{Interaction: envelope.Type == socketmode.RequestTypeInteractive, Retry: envelope.RetryAttempt > 0, Payload: envelope.Payload}
+	if (d.Interaction || envelope.Type == socketmode.RequestTypeEventsAPI) && s.in.accept(ctx, d) != nil {
+		return
+	}
+	ack, _ := json.Marshal(socketmode.Response{EnvelopeID: envelope.EnvelopeID}) // a string cannot fail
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := errors.Join(s.conn.SetWriteDeadline(time.Now().Add(writeTimeout)), s.conn.WriteMessage(websocket.TextMessage, ack)); err != nil {
+		s.in.w.log.Debug("cannot acknowledge a delivery that is stored", "error", err)
+	}
+}

@@ -1,0 +1,83 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/slack-go/slack"
+)
+
+const callTimeout = 15 * time.Second
+
+// Credentials lead to one installation of the Slack app.
+type Credentials struct {
+	// APIURL ends with a slash.
+	APIURL   string
+	BotToken string
+	// One of these chooses the way in: signed HTTP, or Socket Mode.
+	SigningSecret string
+	AppToken      string
+}
+
+// A Workspace is the Slack Web API, and who we are there.
+type Workspace struct {
+	credentials Credentials
+	http        *http.Client
+	api         *slack.Client
+	pacer       pacer
+	log         *slog.Logger
+
+	team, enterprise string
+	app              string // empty if Slack would not say
+	self             string // the bot's user ID
+	scopes           string // as Slack lists them; empty if it does not
+}
+
+// ErrUnreachable marks a failure that may pass, unlike a token that Slack refuses.
+var ErrUnreachable = errors.New("cannot reach Slack")
+
+// Connect asks Slack who the bot token belongs to.
+func Connect(ctx context.Context, credentials Credentials, logger *slog.Logger) (*Workspace, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 256
+	w := &Workspace{credentials: credentials, log: logger, http: &http.Client{
+		Transport: transport,
+		Timeout:   callTimeout,
+		// The token goes to the configured address and nowhere else.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	w.api = slack.New(credentials.BotToken,
+		slack.OptionAPIURL(credentials.APIURL), slack.OptionAppLevelToken(credentials.AppToken), slack.OptionHTTPClient(bearer{w}))
+
+	me, err := w.api.AuthTestContext(ctx)
+	if badToken(err) {
+		return nil, fmt.Errorf("slack.bot_token was refused (%w); copy the Bot User OAuth Token from the app's OAuth & Permissions page", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	w.team, w.enterprise, w.self, w.scopes = me.TeamID, me.EnterpriseID, me.UserID, me.Header.Get("X-OAuth-Scopes")
+	if info, err := w.api.GetBotInfoContext(ctx, slack.GetBotInfoParameters{Bot: me.BotID}); err == nil {
+		w.app = info.AppID
+	} else {
+		logger.Warn("cannot learn the app's ID, so deliveries are checked by workspace alone", "error", err)
+	}
+	return w, nil
+}
+
+// Close drops idle connections.
+func (w *Workspace) Close() { w.http.CloseIdleConnections() }
+
+// bearer sends the token in the header, as Slack recommends; slack-go sends it only
+// in the body of a form.
+type bearer struct{ w *Workspace }
+
+func (b bearer) Do(r *http.Request) (*http.Response, error) {
+	if r.Header.Get("Authorization") == "" {
+		r.Header.Set("Authorization", "Bearer "+b.w.credentials.BotToken)
+	}
+	return b.w.http.Do(r)
+}

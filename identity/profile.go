@@ -1,0 +1,86 @@
+package identity
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A Profile is what the chat system says of an account.
+type Profile struct {
+	Account Account
+	// Alias is the same account's ID across the organisation, if that differs.
+	Alias Account
+	// Email must be left empty unless the account is a full member of our own workspace.
+	Email       string
+	Deactivated bool
+}
+
+// profilesLock guards reports and pins together. They change seldom.
+const profilesLock store.Lock = "identity/profiles"
+
+var (
+	reports = store.Table[report]("identity.accounts")
+	pins    = store.Table[pin]("identity.pins")
+)
+
+// A report is kept only for an account with something to say about it.
+type report struct {
+	Account     Account `json:"account"`
+	Alias       Account `json:"alias,omitempty"`
+	Pinned      string  `json:"pinned,omitempty"` // the address that it was pinned by
+	Deactivated bool    `json:"deactivated,omitzero"`
+}
+
+func (r report) Key() string      { return string(r.Account) }
+func (r report) Lock() store.Lock { return profilesLock }
+
+// A pin is never removed, so an address cannot come to mean another account.
+type pin struct {
+	Email   string  `json:"email"`
+	Account Account `json:"account"`
+}
+
+func (p pin) Key() string      { return p.Email }
+func (p pin) Lock() store.Lock { return profilesLock }
+
+// Learn records a profile. If it holds no news, nothing is committed.
+func (d *Directory) Learn(ctx context.Context, s *store.Store, p Profile) error {
+	return s.Update(ctx, []store.Lock{profilesLock}, func(tx *store.Tx) error {
+		was, _ := reports.Get(tx, string(p.Account))
+		was.Account = p.Account
+		is := report{Account: p.Account, Alias: p.Alias, Pinned: was.Pinned, Deactivated: p.Deactivated}
+
+		email := foldEmail(p.Email)
+		if name := d.byEmail[email]; name != "" && !p.Deactivated && d.owner(p.Account, is) == "" {
+			if first, taken := pins.Get(tx, email); !taken || first.Account == p.Account {
+				is.Pinned = email
+				pins.Put(tx, pin{email, p.Account})
+				audit(tx, auditEntry{Event: "account_pinned", Person: name, Account: p.Account})
+			}
+		}
+		name := d.owner(p.Account, is)
+		if is == was || name == "" && was == (report{Account: p.Account}) {
+			return nil
+		}
+		reports.Put(tx, is)
+		if is.Deactivated != was.Deactivated {
+			event := map[bool]string{true: "account_deactivated", false: "account_reactivated"}[is.Deactivated]
+			audit(tx, auditEntry{Event: event, Person: name, Account: p.Account})
+			if p.Alias != "" {
+				reports.Put(tx, report{Account: p.Alias, Alias: p.Account, Deactivated: p.Deactivated})
+			}
+		}
+		return nil
+	})
+}
+
+// Unpinned lists, in order, the addresses of those whose account is yet to be found.
+func (d *Directory) Unpinned(tx *store.Tx) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.byEmail)), func(email string) bool {
+		_, pinned := pins.Get(tx, email)
+		return pinned
+	})
+}
