@@ -1,0 +1,52 @@
+// Package commands is the agent that needs no model. It proposes what a person
+// types as `ACTION name=value …` and reports each outcome. It is trusted no more
+// than any other agent.
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/session"
+)
+
+// Agent implements [session.Agent].
+type Agent struct{}
+
+// Respond takes one turn.
+func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
+	input := turn.Input()
+	if input.Kind == session.Settled {
+		return report(input.Result), nil
+	}
+	actions := turn.Actions()
+	name, rest := cutWord(unwrap(input.Text))
+	i := slices.IndexFunc(actions, func(a *approvals.Action) bool { return strings.EqualFold(a.Name(), name) })
+	if i < 0 {
+		return catalogue(actions), nil
+	}
+	schema := schemaOf(actions[i])
+	arguments, err := schema.parse(rest)
+	if err != nil {
+		return fmt.Sprintf("I could not read that: %s. It goes like this:\n\n%s", escape(err.Error()), schema.usage(actions[i].Name())), nil
+	}
+	result, err := turn.Call(ctx, actions[i].Name(), arguments)
+	if err != nil {
+		return "", err
+	}
+	return report(result), nil
+}
+
+func catalogue(actions []*approvals.Action) string {
+	if len(actions) == 0 {
+		return "No actions are configured."
+	}
+	lines := []string{"I take commands. Put quotes around a value that has spaces.", ""}
+	for _, a := range actions {
+		lines = append(lines, "- "+schemaOf(a).usage(a.Name())+" "+escape(a.Description()))
+	}
+	return strings.Join(lines, "\n")
+}

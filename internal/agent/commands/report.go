@@ -1,0 +1,68 @@
+package commands
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/session"
+)
+
+// report words a result in Markdown. A pending request needs no words: its card says all.
+func report(r session.Result) string {
+	action := "`" + r.Action + "`"
+	switch r.State {
+	case approvals.Pending:
+		return ""
+	case approvals.Approved:
+		return action + " is still running. I will report when it is done."
+	case approvals.Applied:
+		text := action + " was applied."
+		if len(r.Approvers) > 0 {
+			text += " Approved by " + escape(strings.Join(r.Approvers, " and ")) + "."
+		}
+		return text + rows(r.Data)
+	case approvals.Denied, approvals.Cancelled:
+		return strings.TrimSpace(fmt.Sprintf("%s was %s by %s. %s", action, r.State, escape(r.ClosedBy), escape(r.Comment)))
+	case approvals.Expired:
+		return action + " expired before it was decided."
+	case approvals.Unknown:
+		return action + " has an unknown outcome. " + escape(r.Reason)
+	}
+	return fmt.Sprintf("%s was not applied (%s). %s", action, r.State, escape(r.Reason))
+}
+
+// rows shows what a read returned.
+func rows(data json.RawMessage) string {
+	var result struct {
+		Rows      *[]json.RawMessage `json:"rows"`
+		Truncated bool               `json:"truncated"`
+	}
+	if json.Unmarshal(data, &result) != nil || result.Rows == nil {
+		return ""
+	}
+	if len(*result.Rows) == 0 {
+		return " It found nothing."
+	}
+	var shown bytes.Buffer
+	for _, row := range *result.Rows {
+		_ = json.Indent(&shown, row, "", "  ") // it has just been parsed
+		shown.WriteByte('\n')
+	}
+	// No line of JSON starts with a backtick, so none can end the block.
+	text := "\n\n```\n" + shown.String() + "```"
+	if result.Truncated {
+		text += "\n\nThere are more rows than these."
+	}
+	return text
+}
+
+var markdownSigns = regexp.MustCompile("[\\\\`*_~\\[\\]<>&|#]")
+
+// escape keeps other people's text from being read as Markdown.
+func escape(text string) string {
+	return markdownSigns.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
+}
