@@ -1,0 +1,30 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/countersign-dev/countersign/internal/config"
+)
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "check", Short: "Validate a configuration offline", Args: cobra.NoArgs}
+	path := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := config.Load(*path, config.Options{Lenient: true})
+		if err != nil {
+			return err
+		}
+		for _, w := range cfg.Warnings {
+			cmd.PrintErrf("%s:%d: warning: %s\n", w.File, w.Line, w.Message)
+		}
+		report := fmt.Sprintf("%s is valid (people: %d, roles: %d).\n", *path, len(cfg.People), len(cfg.Roles))
+		for _, action := range cfg.Actions {
+			report += fmt.Sprintf("  %-24s policy version %s\n", action.Name(), action.Version())
+		}
+		_, err = fmt.Fprint(cmd.OutOrStdout(), report)
+		return err
+	}
+	return cmd
+}

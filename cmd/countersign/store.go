@@ -1,0 +1,63 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/store"
+)
+
+func storeCommand() *cobra.Command { return group("store", "Maintain the store", migrateCommand()) }
+
+func migrateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "migrate",
+		Short: "Move a bbolt store to PostgreSQL",
+		Long: `Move a bbolt store whole into an empty PostgreSQL database, with the server stopped.
+
+The configuration names one end and a flag the other. With store.postgres in the
+file and --from, the password stays off the command line.`,
+		Args: cobra.NoArgs,
+	}
+	path := configFlag(cmd)
+	from := cmd.Flags().String("from", "", "the bbolt `FILE` (default: store.path)")
+	to := cmd.Flags().String("to", "", "the PostgreSQL `URL` (default: store.postgres)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if *from == "" || *to == "" {
+			cfg, err := config.Load(*path, config.Options{Lenient: true})
+			if err != nil {
+				return err
+			}
+			*from, *to = cmp.Or(*from, cfg.Store.Path), cmp.Or(*to, cfg.Store.Postgres.Reveal())
+		}
+		switch {
+		case *from == "":
+			return errors.New("say which bbolt file to move, with --from")
+		case *to == "":
+			return errors.New("say where to move the store, with --to or with store.postgres and --from")
+		}
+		source, err := store.Open(cmd.Context(), store.Options{Path: *from, ReadOnly: true})
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, source.Close()) }()
+		target, err := store.Open(cmd.Context(), store.Options{Postgres: *to})
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, target.Close()) }()
+
+		moved, err := store.Migrate(cmd.Context(), source, target)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Moved %d records, %d jobs and %d audit records. Serve with store.postgres from now on; %s can only be read.\n",
+			moved.Records, moved.Jobs, moved.LogEntries, *from)
+		return err
+	}
+	return cmd
+}

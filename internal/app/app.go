@@ -1,0 +1,177 @@
+// Package app wires the packages into a running bot. The serve and demo commands
+// and the tests all start it the same way.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/bot"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// Options say what to run. Load and Logger are required.
+type Options struct {
+	// Load reads the configuration, at start and on each reload.
+	Load   func() (*config.Config, error)
+	Logger *slog.Logger
+	// Drain is how long running jobs get to finish at shutdown.
+	Drain time.Duration
+
+	// For tests; see [store.Options].
+	Clock        store.Clock
+	AroundCommit func(commit func() error) error
+}
+
+// An App is a bot that holds its store and its port, and is ready to run.
+type App struct {
+	opts     Options
+	log      *slog.Logger
+	started  *config.Config // the parts that a reload leaves alone
+	store    *store.Store
+	slack    *bot.Workspace
+	inbox    *bot.Inbox
+	listener net.Listener
+	draining atomic.Bool
+
+	current atomic.Pointer[snapshot]
+	watcher watcher
+}
+
+// Open does all that can fail for a reason that an admin must mend. If it succeeds,
+// the caller must call [App.Run].
+func Open(ctx context.Context, opts Options) (_ *App, err error) {
+	a := &App{opts: opts, log: opts.Logger, watcher: newWatcher()}
+	first, files, err := a.load()
+	if err != nil {
+		return nil, err
+	}
+	a.started, a.watcher.seen = first.config, files
+	a.current.Store(first)
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, a.close())
+		}
+	}()
+
+	cfg := first.config
+	a.store, err = store.Open(ctx, store.Options{
+		Path: cfg.Store.Path, Postgres: cfg.Store.Postgres.Reveal(),
+		Clock: opts.Clock, Logger: a.log, AroundCommit: opts.AroundCommit,
+	})
+	if errors.Is(err, store.ErrInUse) {
+		return nil, fmt.Errorf("%w; stop that one first, or use store.postgres to run several", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if a.slack, err = a.connect(ctx); err != nil {
+		return nil, err
+	}
+	a.wire()
+	if a.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen); err != nil {
+		return nil, fmt.Errorf("%w; choose another address in `listen`", err)
+	}
+	// Last, so that a replica which cannot start does not outdate those that run.
+	if err := a.adopt(ctx, first); err != nil {
+		return nil, err
+	}
+	if err := a.inbox.CatchUp(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
+		return nil, err
+	}
+	return a, nil
+}
+
+// Credentials returns what cfg says of Slack, secrets revealed.
+func Credentials(cfg *config.Config) bot.Credentials {
+	s := cfg.Slack
+	return bot.Credentials{APIURL: s.APIURL, BotToken: s.BotToken.Reveal(), SigningSecret: s.SigningSecret.Reveal(), AppToken: s.AppToken.Reveal()}
+}
+
+// connect waits for Slack rather than exit, since nobody may be there to restart us.
+func (a *App) connect(ctx context.Context) (*bot.Workspace, error) {
+	for wait := time.Second; ; wait = min(2*wait, 30*time.Second) {
+		workspace, err := bot.Connect(ctx, Credentials(a.started), a.log)
+		if !errors.Is(err, bot.ErrUnreachable) {
+			return workspace, err
+		}
+		a.log.Warn("waiting for Slack", "error", err, "retry_in", wait)
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+func (a *App) wire() {
+	var (
+		outbox   *bot.Outbox
+		sessions *session.Service
+	)
+	requests := approvals.New(approvals.Config{
+		Store: a.store, Logger: a.log,
+		Policy: func() *approvals.Policy { return &a.current.Load().policy },
+		Changed: func(tx *store.Tx, r approvals.Request) {
+			outbox.RequestChanged(tx, r) // first, so the server's word precedes the agent's
+			sessions.RequestChanged(tx, r)
+		},
+	})
+	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: a.slack, Store: a.store, Approvals: requests, Files: a.started.Slack.Files})
+	sessions = session.New(session.Config{
+		Store: a.store, Approvals: requests, Door: outbox, Logger: a.log,
+		Settings: func() *session.Settings { return &a.current.Load().settings },
+	})
+	a.inbox = bot.NewInbox(bot.InboxConfig{
+		Workspace: a.slack, Store: a.store, Approvals: requests, Sessions: sessions, CatchUp: a.started.Slack.CatchUp,
+		Directory: func() *identity.Directory { return a.current.Load().policy.Directory },
+		Refresh:   func(ctx context.Context) { a.reload(ctx, false) },
+	})
+}
+
+// Addr is where the bot listens.
+func (a *App) Addr() net.Addr { return a.listener.Addr() }
+
+// Run serves until ctx ends, then finishes what it has begun and releases everything.
+func (a *App) Run(ctx context.Context) error {
+	// Jobs outlive the doors, so that the last deliveries are still acted on.
+	jobs, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
+	var work errgroup.Group
+	work.Go(func() error { a.store.Run(jobs, a.opts.Drain); return nil })
+
+	doors, ctx := errgroup.WithContext(ctx)
+	doors.Go(func() error { return a.serveHTTP(ctx) })
+	doors.Go(func() error { a.watch(ctx); return nil })
+	if a.started.Slack.SocketMode {
+		doors.Go(func() error { return a.inbox.RunSocket(ctx) })
+	}
+	a.log.Info("serving", "listen", a.Addr().String(), "socket_mode", a.started.Slack.SocketMode)
+
+	err := doors.Wait()
+	stopJobs()
+	return errors.Join(err, work.Wait(), a.close())
+}
+
+func (a *App) close() error {
+	if a.listener != nil {
+		_ = a.listener.Close() // serving has usually closed it
+	}
+	if a.slack != nil {
+		a.slack.Close()
+	}
+	err := a.current.Load().config.Close()
+	if a.store != nil {
+		err = errors.Join(err, a.store.Close())
+	}
+	return err
+}

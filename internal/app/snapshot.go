@@ -1,0 +1,70 @@
+package app
+
+import (
+	"log/slog"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/agent/commands"
+	"github.com/countersign-dev/countersign/internal/agent/openai"
+	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/session"
+)
+
+// A snapshot is one configuration, in the form that each package takes it.
+type snapshot struct {
+	config   *config.Config
+	policy   approvals.Policy
+	settings session.Settings
+}
+
+func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
+	directory, err := identity.NewDirectory(Listings(cfg), roles(cfg))
+	if err != nil {
+		return nil, err
+	}
+	ledgers := map[string]approvals.Ledger{}
+	for _, db := range cfg.Databases {
+		ledgers[db.Target()] = db
+	}
+	return &snapshot{
+		config: cfg,
+		policy: approvals.Policy{Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: ledgers},
+		settings: session.Settings{
+			Directory: directory, Start: cfg.Sessions.Start, Join: cfg.Sessions.Join, IdleEnd: cfg.Sessions.IdleEnd,
+			Agent: NewAgent(cfg.Agent, logger), AgentName: cfg.Agent.Name,
+		},
+	}, nil
+}
+
+// Listings returns cfg's people as the directory takes them.
+func Listings(cfg *config.Config) []identity.Listing {
+	var people []identity.Listing
+	for _, p := range cfg.People {
+		listing := identity.Listing{Name: p.Name, Email: p.Email}
+		for _, account := range p.Accounts {
+			listing.Accounts = append(listing.Accounts, identity.Account(account))
+		}
+		people = append(people, listing)
+	}
+	return people
+}
+
+func roles(cfg *config.Config) map[string]identity.Role {
+	roles := map[string]identity.Role{}
+	for name, role := range cfg.Roles {
+		roles[name] = identity.Role(role)
+	}
+	return roles
+}
+
+// NewAgent returns the agent that cfg describes.
+func NewAgent(cfg config.Agent, logger *slog.Logger) session.Agent {
+	if cfg.Kind == "openai" {
+		return openai.New(openai.Config{
+			BaseURL: cfg.BaseURL, APIKey: cfg.APIKey.Reveal(), Model: cfg.Model, Name: cfg.Name,
+			Instructions: cfg.Instructions, MaxSteps: cfg.MaxSteps, Timeout: cfg.Timeout, Logger: logger,
+		})
+	}
+	return commands.Agent{}
+}
