@@ -1,0 +1,39 @@
+package rig
+
+import (
+	"encoding/json"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// An AuditRecord is what tests look at in the audit log.
+type AuditRecord struct {
+	Event, Request, Thread, Session, Predecessor, Action string
+	Person, Account, Route, Choice, Refusal, Reason      string
+	PolicyVersion                                        string `json:"policy_version"`
+	Requesters, Approvers                                []string
+}
+
+// Audit stops the bot, checks the log's chain and returns the records of one event.
+func (r *Rig) Audit(event string) []AuditRecord {
+	r.t.Helper()
+	r.Bot.Kill()
+	cfg, err := r.load(r.ConfigPath)
+	require.NoError(r.t, err)
+	s, err := store.Open(r.Context(), store.Options{Path: cfg.Store.Path, Postgres: cfg.Store.Postgres.Reveal(), ReadOnly: true})
+	require.NoError(r.t, err)
+	defer func() { require.NoError(r.t, s.Close()) }()
+
+	var records []AuditRecord
+	require.NoError(r.t, s.ReadLog(r.Context(), func(e store.LogEntry) error {
+		var record AuditRecord
+		err := json.Unmarshal(e.Data, &record)
+		if record.Event == event {
+			records = append(records, record)
+		}
+		return err
+	}))
+	return records
+}

@@ -1,0 +1,6 @@
+//go:build postgres
+
+package rig
+
+// OnPostgres reports whether rigs use PostgreSQL unasked.
+const OnPostgres = true
