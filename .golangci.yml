@@ -1,0 +1,47 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gosec
+    - misspell
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - sqlclosecheck
+    - unconvert
+  settings:
+    errcheck:
+      exclude-functions:
+        # Rows.Err reports the same error, and rowserrcheck insists on that.
+        - (*database/sql.Rows).Close
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    gosec:
+      excludes:
+        # Unchecked errors are errcheck's job.
+        - G104
+  exclusions:
+    warn-unused: false
+    rules:
+      # Tests and their tools run programs, read files and build SQL from values that
+      # they made themselves, with dummy keys. None of this is in the shipped program.
+      - path: _test\.go$|^internal/(apicheck|bench|pgtest|rig)/
+        linters: [gosec]
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,55 @@
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ALL_TAGS := integration,postgres
+EMULATE := internal/e2e/testdata/emulate
+
+.PHONY: build demo test race vet lint api api-check integration bench
+
+build:
+	CGO_ENABLED=0 go build -o bin/countersign ./cmd/countersign
+
+# Flags go in ARGS: make demo ARGS='--listen 127.0.0.1:9000'
+demo: build
+	bin/countersign demo $(ARGS)
+
+# Without cgo, as the program ships. This also reuses all that `build` compiled.
+test:
+	CGO_ENABLED=0 go test -count=1 ./...
+
+race:
+	go test -count=1 -race -timeout 30m ./...
+
+vet:
+	go vet ./...
+	go vet -tags $(ALL_TAGS) ./...
+
+# The second run reads the file that the tags leave out.
+lint:
+	$(GOLANGCI_LINT) run --build-tags $(ALL_TAGS) ./...
+	$(GOLANGCI_LINT) run ./internal/rig
+
+# docs/api.txt lists every name that other modules can import.
+api:
+	CGO_ENABLED=0 go run ./internal/apicheck -write docs/api.txt
+
+api-check:
+	CGO_ENABLED=0 go run ./internal/apicheck docs/api.txt
+
+TAGGED_FILES = $(shell grep -rlE --include='*_test.go' --exclude-dir=testdata '^//go:build [^!]*integration' .)
+TAGGED_TESTS = $(shell grep -hoE '^func Test[A-Za-z0-9_]+' $(TAGGED_FILES) | cut -d ' ' -f 2 | paste -sd '|' -)
+TAGGED_PACKAGES = $(shell go list -tags integration $(sort $(dir $(TAGGED_FILES))))
+RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/internal\/rig[] ]/ {print $$1}')
+SLOW_TEST := CGO_ENABLED=0 go test -count=1 -timeout 30m
+
+# Needs PostgreSQL, Chromium and npm. Where there is no rig, the tag extends the
+# package's own suite to PostgreSQL, so all of it runs. Where there is one, the
+# tagged tests run first, and then the others with every rig on PostgreSQL.
+integration: $(EMULATE)/node_modules/.package-lock.json
+	$(SLOW_TEST) -tags integration $(filter-out $(RIG_PACKAGES),$(TAGGED_PACKAGES))
+	$(SLOW_TEST) -tags integration -run '^($(TAGGED_TESTS))$$' $(filter $(RIG_PACKAGES),$(TAGGED_PACKAGES))
+	$(SLOW_TEST) -tags postgres $(RIG_PACKAGES)
+
+$(EMULATE)/node_modules/.package-lock.json: $(EMULATE)/package-lock.json
+	cd $(EMULATE) && npm ci --ignore-scripts --no-audit --no-fund
+
+bench: build
+	CGO_ENABLED=0 go run ./internal/bench $(ARGS) bin/countersign
