@@ -27,54 +27,61 @@ func (t *Turn) Call(ctx context.Context, action, arguments string) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	var r approvals.Request
+	var result Result
+	var awaited bool
 	err = cfg.Store.Update(ctx, proposal.Locks(t.place.Thread), func(tx *store.Tx) (err error) {
-		r, err = t.submit(tx, proposal, arguments)
+		th, _ := threads.Get(tx, t.place.Thread)
+		result, err = t.submit(tx, &th, proposal, arguments)
+		awaited = result.Request != "" && result.Request == th.Awaited
 		return err
 	})
-	if err != nil || r.State != approvals.Approved || r.Gated() {
-		return resultOf(r), err
+	if err != nil || !awaited {
+		return result, err
 	}
-	return t.await(ctx, r.ID)
+	return t.await(ctx, result.Request)
 }
 
 // submit commits the call and its request together, so that a turn which runs
 // again sees exactly what it had done.
-func (t *Turn) submit(tx *store.Tx, proposal *approvals.Proposal, arguments string) (approvals.Request, error) {
-	th, _ := threads.Get(tx, t.place.Thread)
-	if t.haltedIn(&th) {
-		return approvals.Request{}, errHalted
+func (t *Turn) submit(tx *store.Tx, th *thread, proposal *approvals.Proposal, arguments string) (Result, error) {
+	if t.haltedIn(th) {
+		return Result{}, errHalted
 	}
-	calls, fingerprint := 0, proposal.Fingerprint()
-	for _, e := range t.entries(tx) {
-		if e.Kind != Called {
-			continue
-		}
-		calls++
-		if fingerprint != "" && e.Fingerprint == fingerprint {
-			if r, found := approvals.Get(tx, e.Result.Request); found && !mayRepeat(r) {
-				return r, nil
-			}
-		}
+	fingerprint := proposal.Fingerprint()
+	calls, earlier := recall(t.entries(tx), fingerprint)
+	// An allowed write that lost a race applied nothing, and may be tried again.
+	if earlier.Request != "" && earlier.State != approvals.Stale {
+		return earlier, nil
 	}
 	if calls >= maxCalls {
-		return approvals.Request{}, Fault(fmt.Sprintf("It tried more than %d actions in one turn.", maxCalls))
+		return Result{}, Fault(fmt.Sprintf("It tried more than %d actions in one turn.", maxCalls))
 	}
 	r := t.service.cfg.Approvals.Submit(tx, proposal, approvals.Origin{
 		Thread: th.ID, Session: th.Session, Requesters: th.Requesters,
 		// Standing as it is now, not as it was when the turn began.
-		Barred: t.service.cfg.Settings().barred(tx, &th, t.spoke),
+		Barred: t.service.cfg.Settings().barred(tx, th, t.spoke),
 	})
 	th.record(tx, t.input.Turn, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", arguments), Fingerprint: fingerprint, Result: resultOf(r)})
 	if r.State == approvals.Approved {
 		th.Awaited, th.AwaitedBy = r.ID, t.input.Turn
 	}
-	threads.Put(tx, th)
-	return r, nil
+	threads.Put(tx, *th)
+	return resultOf(r), nil
 }
 
-// mayRepeat is true of an allowed write that lost a race and applied nothing.
-func mayRepeat(r approvals.Request) bool { return !r.Gated() && r.State == approvals.Stale }
+// recall counts a turn's calls and finds what it was last told of one write. An
+// outcome that came later is not among them: that has a turn of its own.
+func recall(turn []entry, fingerprint string) (calls int, told Result) {
+	for _, e := range turn {
+		if e.Kind == Called {
+			calls++
+		}
+		if e.Result.Request != "" && (e.Result.Request == told.Request || fingerprint != "" && e.Fingerprint == fingerprint) {
+			told = e.Result
+		}
+	}
+	return calls, told
+}
 
 func (t *Turn) await(ctx context.Context, request string) (Result, error) {
 	waiting, cancel := context.WithTimeout(ctx, allowedWait)

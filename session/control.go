@@ -32,9 +32,10 @@ type control struct {
 	request, reason string
 }
 
-// An ID copied from a card may come with the backticks of its code style.
+// An ID copied from a card may come with the backticks of its code style, and with
+// a no-break space beside it.
 var decisionPattern = regexp.MustCompile(fmt.Sprintf(
-	"(?is)^(approve|deny|cancel)\\s+`?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s,:]\\s*(.*))?$", approvals.MinTail))
+	"(?is)^(approve|deny|cancel)[\\s\u00a0]+`?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$", approvals.MinTail))
 
 func parseControl(m Message) control {
 	text := strings.TrimSpace(m.Text)

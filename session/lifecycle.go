@@ -98,13 +98,19 @@ func (t *thread) end(tx *store.Tx, why string) {
 // checkIdle is a session's one timer. Activity does not move it; it sets itself again.
 func (s *Service) checkIdle(ctx context.Context, job *store.Job, timer idleTimer) error {
 	settings := s.cfg.Settings()
-	return s.inThread(ctx, timer.Thread, func(tx *store.Tx, t *thread) error {
-		if t.endIfIdle(tx, settings); t.Live && t.Session == timer.Session {
+	var over bool
+	err := s.inThread(ctx, timer.Thread, func(tx *store.Tx, t *thread) error {
+		t.endIfIdle(tx, settings)
+		if over = !t.Live || t.Session != timer.Session; !over {
 			idleTimers.At(tx, t.Active.Add(settings.IdleEnd), timer)
 		}
 		job.Finish(tx)
 		return nil
 	})
+	if over && err == nil {
+		s.cfg.Logger.Debug("session is over", "thread", timer.Thread, "session", timer.Session)
+	}
+	return err
 }
 
 // An auditEntry shares its field names with those that approvals writes.

@@ -1,0 +1,69 @@
+package commands
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func testSchema(t testing.TB) (s schema) {
+	require.NoError(t, json.Unmarshal([]byte(`{"required":["n"],"properties":{
+		"s":{"type":"string"},"n":{"type":"integer"},"b":{"type":"boolean"},"l":{"type":"array"},"e":{"enum":["1",2]}}}`), &s))
+	return s
+}
+
+func TestValuesAreTypedByTheSchema(t *testing.T) {
+	for text, want := range map[string]string{
+		``:                                      `{}`,
+		"s=007\u00a0n=9007199254740993\nb=true": `{"b":true,"n":9007199254740993,"s":"007"}`,
+		`s=true n="5"`:                          `{"n":5,"s":"true"}`,
+		`e=1`:                                   `{"e":"1"}`,
+		`e=2`:                                   `{"e":2}`,
+		`n=1,000`:                               `{"n":"1,000"}`, // for the server to refuse
+		`l='["a b", 2]'`:                        `{"l":["a b",2]}`,
+		`s=""`:                                  `{"s":""}`,
+		`s=a=b`:                                 `{"s":"a=b"}`,
+		`s="say \"hi\" n=1" n=2`:                `{"n":2,"s":"say \"hi\" n=1"}`,
+		`s='it's C:\new\\'`:                     `{"s":"it's C:\\new\\"}`,
+		`s=“from a phone”`:                      `{"s":"from a phone"}`,
+		`n='1,"b":true'`:                        `{"n":"1,\"b\":true"}`,
+	} {
+		got, err := testSchema(t).parse(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, got, text)
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		`s=two words`:     `"words" is not name=value`,
+		`s=two words n=1`: `"words" is not name=value`,
+		`=1`:              "is not name=value",
+		`n=1 n=2`:         "n is given twice",
+		`s="open`:         "no closing quote",
+		`s= n=1`:          "the value of s is missing",
+	} {
+		_, err := testSchema(t).parse(text)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestUsagePutsWhatIsRequiredFirst(t *testing.T) {
+	assert.Equal(t, "`act n=… [b=…] [e=…] [l=…] [s=…]`", testSchema(t).usage("act"))
+}
+
+func TestPastedCodeFormattingIsDropped(t *testing.T) {
+	assert.Equal(t, "act n=1", unwrap(" ```\nact n=1\n``` "))
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(`s="a \" b" n=1 l=[1]`)
+	s := testSchema(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		if arguments, err := s.parse(text); err == nil {
+			require.NoError(t, json.Unmarshal([]byte(arguments), new(map[string]json.RawMessage)))
+		}
+	})
+}

@@ -1,0 +1,39 @@
+package session
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+)
+
+func TestOnlyAnExactControlIsOne(t *testing.T) {
+	decision := func(choice approvals.Choice, request, reason string) control {
+		return control{verb: verb(choice), choice: choice, request: request, reason: reason}
+	}
+	for text, want := range map[string]control{
+		"stop":                         {verb: stop},
+		" End\n":                       {verb: end},
+		"invite @U1":                   {verb: invite, subject: "U1"},
+		"approve 7k2m9q":               decision(approvals.Approve, "7k2m9q", ""),
+		"approve\u00a07K2M9Q":          decision(approvals.Approve, "7K2M9Q", ""),
+		"Approve 7K2M9Q.":              decision(approvals.Approve, "7K2M9Q", ""),
+		"deny `7K2M9Q`, too much\nyet": decision(approvals.Deny, "7K2M9Q", "too much\nyet"),
+		"cancel 7K2M9Q":                decision(approvals.Cancel, "7K2M9Q", ""),
+
+		"":                            {},
+		"stop the refund":             {},
+		"please approve 7K2M9Q":       {},
+		"do not approve 7K2M9Q":       {},
+		"approve 7K2M9Q?":             {},
+		"approve 7K2M9":               {},
+		"approve 7K2M9Q-2":            {},
+		"cancel 123456 and refund it": {},
+		"invite @U2":                  {}, // typed, not mentioned
+		"invite @U1 to lunch":         {},
+	} {
+		assert.Equal(t, want, parseControl(Message{Text: text, Mentions: []identity.Account{"U1"}}), "%q", text)
+	}
+}
