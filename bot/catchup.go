@@ -1,7 +1,9 @@
 package bot
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -84,7 +86,7 @@ func (in *Inbox) catchUp(ctx context.Context, job *store.Job, j catchUpJob) erro
 	if j.Thread.Channel != "" {
 		err = s.thread(ctx, j.Thread, "")
 	} else {
-		err = s.everywhere(ctx, live)
+		err = errors.Join(s.everywhere(ctx, live), in.inspectCards(ctx))
 	}
 	if err != nil && job.Failures()+1 >= catchUpAttempts {
 		in.w.log.Error("cannot catch up; messages sent while the bot was away may go unanswered", "error", err)
@@ -93,19 +95,30 @@ func (in *Inbox) catchUp(ctx context.Context, job *store.Job, j catchUpJob) erro
 	return err
 }
 
-func (s sweep) everywhere(ctx context.Context, live []spot) error {
+// everywhere goes on past a failure, so that one conversation cannot hide the rest.
+var listingScopes = map[string]string{"public_channel": "channels:read", "private_channel": "groups:read", "im": "im:read", "mpim": "mpim:read"}
+
+func (s sweep) everywhere(ctx context.Context, live []spot) (failures error) {
+	listed := map[string]bool{}
 	for _, kind := range []string{"public_channel", "private_channel", "im", "mpim"} {
+		if s.w.lacks(listingScopes[kind]) {
+			continue
+		}
 		channels, err := s.w.conversations(ctx, kind)
-		if err != nil && !permanent(err) { // the app need not have every kind's scope
-			return err
+		if !permanent(err) { // the app need not have every kind's scope
+			failures = cmp.Or(failures, err)
 		}
 		for _, channel := range channels {
-			if err := s.channel(ctx, channel.ID, kind, live); err != nil {
-				return err
-			}
+			listed[channel.ID] = true
+			failures = cmp.Or(failures, s.channel(ctx, channel.ID, kind, live))
 		}
 	}
-	return nil
+	for _, at := range live {
+		if !listed[at.Channel] {
+			failures = cmp.Or(failures, s.thread(ctx, at, ""))
+		}
+	}
+	return failures
 }
 
 func (s sweep) channel(ctx context.Context, channel, kind string, live []spot) error {

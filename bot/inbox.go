@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"sync/atomic"
@@ -46,6 +45,7 @@ type Inbox struct {
 	store    *store.Store
 	profiles cache[struct{}] // accounts lately looked up
 	groups   cache[struct{}] // groups lately read
+	replies  cache[string]   // by thread, the newest reply without a mention
 	missed   atomic.Bool     // a delivery could not be stored
 	sockets  atomic.Int32
 }
@@ -56,6 +56,7 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	deferred.Handle(in.store, deferredAtOnce, in.handleDeferred)
 	catchUps.Handle(in.store, deferredAtOnce, in.catchUp)
 	peopleJobs.Handle(in.store, 1, in.findPeople)
+	alertJobs.Handle(in.store, 1, in.deliverAlert)
 	return in
 }
 
@@ -63,9 +64,10 @@ var deferred = store.Queue[delivery]("bot.deferred")
 
 // A delivery is what either transport brings, already authenticated.
 type delivery struct {
-	Interaction bool            `json:"interaction,omitzero"`
-	Retry       bool            `json:"retry,omitzero"`
-	Payload     json.RawMessage `json:"payload"`
+	Interaction bool `json:"interaction,omitzero"`
+	Retry       bool `json:"retry,omitzero"`
+	// Payload is stored as bytes, because the store is stricter about JSON than Slack.
+	Payload []byte `json:"payload"`
 }
 
 // A task is a delivery that has been understood.
@@ -116,11 +118,13 @@ func (in *Inbox) accept(ctx context.Context, d delivery) error {
 const patientAttempts = 7
 
 func (in *Inbox) handleDeferred(ctx context.Context, job *store.Job, d delivery) error {
+	d.Retry = true // as late as one
 	t, err := in.understand(d)
 	if err != nil {
 		in.w.log.Error("a stored delivery is no longer acceptable", "reason", err)
 		return nil
 	}
+	in.cfg.Refresh(ctx) // a slow reload may be why it was put off
 	return t.run(ctx, job.Failures() < patientAttempts)
 }
 

@@ -17,7 +17,9 @@ const (
 	profileLife = time.Minute
 	groupLife   = time.Minute
 
-	lookupTimeout = 700 * time.Millisecond
+	// Lookups are brief while Slack waits for our acknowledgement.
+	lookupTimeout    = 700 * time.Millisecond
+	unhurriedTimeout = 5 * time.Second
 )
 
 type userReply struct {
@@ -69,49 +71,79 @@ func (w *Workspace) fullMember(u user) bool {
 }
 
 func (in *Inbox) learn(ctx context.Context, u user) error {
-	profile := identity.Profile{Account: identity.Account(u.ID), Deactivated: u.Deleted}
-	if in.w.fullMember(u) {
-		profile.Email = u.Profile.Email
-	}
+	profile := identity.Profile{Account: identity.Account(u.ID), Email: u.Profile.Email, Member: in.w.fullMember(u), Deactivated: u.Deleted}
 	if u.Enterprise.ID != u.ID && in.w.ours("", "", u.Enterprise.Organisation) {
 		profile.Alias = identity.Account(u.Enterprise.ID)
 	}
 	return in.cfg.Directory().Learn(ctx, in.store, profile)
 }
 
+func (in *Inbox) readProfile(ctx context.Context, account identity.Account) error {
+	u, err := in.w.userByID(ctx, string(account))
+	if permanent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return in.learn(ctx, u)
+}
+
+// userChanged takes an event's word for anything but a reactivation: it may be the
+// retry of one from before the account was closed.
+func (in *Inbox) userChanged(ctx context.Context, u user) error {
+	account := identity.Account(u.ID)
+	closed, err := view(ctx, in.store, func(tx *store.Tx) bool { return in.cfg.Directory().Identify(tx, account).Deactivated })
+	switch {
+	case err != nil:
+		return err
+	case closed && !u.Deleted:
+		return in.readProfile(ctx, account)
+	}
+	return in.learn(ctx, u)
+}
+
 // vet refreshes what the directory needs to know of an account before it is judged.
-// It fails only if the account is unknown and Slack could not be asked about it: of a
-// known one, the delivery itself shows that it is in use.
+// It fails if Slack could not be asked and the answer matters: the account is unknown,
+// or is deciding and was last seen in a group that cannot be read now.
 func (in *Inbox) vet(ctx context.Context, account identity.Account, deciding bool) error {
-	brief, cancel := context.WithTimeout(ctx, lookupTimeout)
+	timeout := lookupTimeout
+	if _, hurried := ctx.Deadline(); !hurried {
+		timeout = unhurriedTimeout
+	}
+	brief, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	_, err := in.profiles.get(string(account), profileLife, func() (none struct{}, _ error) {
-		u, err := in.w.userByID(brief, string(account))
-		if permanent(err) {
-			return none, nil
-		} else if err != nil {
-			return none, err
-		}
-		return none, in.learn(ctx, u)
-	})
-	life := groupLife
+	profileAge, groupAge := profileLife, groupLife
 	if deciding {
-		life = 0
+		profileAge, groupAge = 0, 0
 	}
-	dir := in.cfg.Directory()
-	for _, group := range dir.Groups() {
-		if _, err := in.groups.get(group, life, func() (struct{}, error) { return struct{}{}, in.readGroup(brief, group) }); err != nil {
+	_, err := in.profiles.get(string(account), profileAge, func() (struct{}, error) { return struct{}{}, in.readProfile(brief, account) })
+	unread := in.readGroups(brief, groupAge)
+	if err == nil && len(unread) == 0 {
+		return nil
+	}
+	return in.store.View(ctx, func(tx *store.Tx) error {
+		person := in.cfg.Directory().Identify(tx, account).Person
+		switch {
+		case person.Name == "":
+			return err
+		case deciding && person.InAny(tx, unread):
+			return errGroupUnread
+		}
+		return nil // the delivery itself shows that the account is in use
+	})
+}
+
+var errGroupUnread = errors.New("the decider's user group cannot be read")
+
+// readGroups reads the groups that are older than life, and returns those that it could not.
+func (in *Inbox) readGroups(ctx context.Context, life time.Duration) (unread []string) {
+	for _, group := range in.cfg.Directory().Groups() {
+		if _, err := in.groups.get(group, life, func() (struct{}, error) { return struct{}{}, in.readGroup(ctx, group) }); err != nil {
 			in.w.log.Warn("cannot read a user group, so its last known members count until they lapse", "group", group, "error", err)
+			unread = append(unread, group)
 		}
 	}
-	if err == nil {
-		return nil
-	}
-	known, viewErr := view(ctx, in.store, func(tx *store.Tx) bool { return dir.Identify(tx, account).Person.Name != "" })
-	if known {
-		return nil
-	}
-	return errors.Join(err, viewErr)
+	return unread
 }
 
 func (w *Workspace) groupMembers(ctx context.Context, group string) (ids []string, err error) {
@@ -149,7 +181,10 @@ func (in *Inbox) findPeople(ctx context.Context, _ *store.Job, _ struct{}) error
 	}
 	for _, email := range emails {
 		u, err := in.w.userByEmail(ctx, email)
-		if permanent(err) {
+		if hasCode(err, "missing_scope") {
+			in.w.log.Error("nobody can be found by e-mail until the app has the scope users:read.email")
+			return nil
+		} else if permanent(err) {
 			continue // `doctor` lists these
 		} else if err != nil {
 			return err

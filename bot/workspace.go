@@ -42,6 +42,14 @@ var ErrUnreachable = errors.New("cannot reach Slack")
 
 // Connect asks Slack who the bot token belongs to.
 func Connect(ctx context.Context, credentials Credentials, logger *slog.Logger) (*Workspace, error) {
+	w := newWorkspace(credentials, logger)
+	if err := w.introduce(ctx); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+func newWorkspace(credentials Credentials, logger *slog.Logger) *Workspace {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 256
 	w := &Workspace{credentials: credentials, log: logger, http: &http.Client{
@@ -52,20 +60,23 @@ func Connect(ctx context.Context, credentials Credentials, logger *slog.Logger) 
 	}}
 	w.api = slack.New(credentials.BotToken,
 		slack.OptionAPIURL(credentials.APIURL), slack.OptionAppLevelToken(credentials.AppToken), slack.OptionHTTPClient(bearer{w}))
+	return w
+}
 
+func (w *Workspace) introduce(ctx context.Context) error {
 	me, err := w.api.AuthTestContext(ctx)
 	if badToken(err) {
-		return nil, fmt.Errorf("slack.bot_token was refused (%w); copy the Bot User OAuth Token from the app's OAuth & Permissions page", err)
+		return fmt.Errorf("slack.bot_token was refused (%w); copy the Bot User OAuth Token from the app's OAuth & Permissions page", err)
 	} else if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	w.team, w.enterprise, w.self, w.scopes = me.TeamID, me.EnterpriseID, me.UserID, me.Header.Get("X-OAuth-Scopes")
 	if info, err := w.api.GetBotInfoContext(ctx, slack.GetBotInfoParameters{Bot: me.BotID}); err == nil {
 		w.app = info.AppID
 	} else {
-		logger.Warn("cannot learn the app's ID, so deliveries are checked by workspace alone", "error", err)
+		w.log.Warn("cannot learn the app's ID, so deliveries are checked by workspace alone", "error", err)
 	}
-	return w, nil
+	return nil
 }
 
 // Close drops idle connections.

@@ -94,7 +94,10 @@ func (d *Directory) Identify(tx *store.Tx, account Account) Caller {
 
 // owner lets what the operator wrote outrank what the chat system said.
 func (d *Directory) owner(account Account, known report) string {
-	return cmp.Or(d.byAccount[account], d.byAccount[known.Alias], d.byEmail[known.Pinned])
+	if listed := cmp.Or(d.byAccount[account], d.byAccount[known.Alias]); listed != "" || known.Demoted {
+		return listed
+	}
+	return d.byEmail[known.Pinned]
 }
 
 // Holds reports whether caller holds any of roles.
@@ -102,14 +105,12 @@ func (d *Directory) Holds(tx *store.Tx, caller Caller, roles []string) bool {
 	return caller.Known() && slices.ContainsFunc(roles, func(name string) bool {
 		role := d.roles[name]
 		_, listed := slices.BinarySearch(role.People, caller.Person.Name)
-		return listed || slices.ContainsFunc(role.Groups, func(group string) bool {
-			return caller.Person.Is(Person{Accounts: members(tx, group)})
-		})
+		return listed || caller.Person.InAny(tx, role.Groups)
 	})
 }
 
 // Holders lists, by name, the people who hold any of roles, each with the accounts
-// that they can use. Someone whose accounts are all deactivated is left out.
+// that they can use. Someone who can use none is left out.
 func (d *Directory) Holders(tx *store.Tx, roles []string) []Person {
 	var names []string
 	for _, name := range roles {
@@ -127,7 +128,8 @@ func (d *Directory) Holders(tx *store.Tx, roles []string) []Person {
 	for _, name := range slices.Compact(names) {
 		all := d.Accounts(tx, name)
 		active := slices.DeleteFunc(slices.Clone(all), func(a Account) bool { return d.Identify(tx, a).Deactivated })
-		if len(active) > 0 || len(all) == 0 { // with none yet, their account may still be found
+		_, pinned := pins.Get(tx, d.people[name].Email)
+		if len(active) > 0 || len(all) == 0 && !pinned { // their account may still be found
 			holders = append(holders, Person{name, active})
 		}
 	}

@@ -29,6 +29,11 @@ func members(tx *store.Tx, id string) []Account {
 	return nil
 }
 
+// InAny reports whether one of p's accounts is in one of these groups.
+func (p Person) InAny(tx *store.Tx, groups []string) bool {
+	return slices.ContainsFunc(groups, func(id string) bool { return p.Is(Person{Accounts: members(tx, id)}) })
+}
+
 // Groups lists the groups that fill roles.
 func (d *Directory) Groups() []string {
 	var ids []string

@@ -5,10 +5,10 @@
 // either. An account that the directory does not know, or that has been
 // deactivated, is nobody and holds no role.
 //
-// A person listed by e-mail alone is pinned to the first account reported with that
-// address. Later changes to anyone's address move nothing; only the operator can,
-// by listing an account. A group fills a role only with people in the directory,
-// and only while its membership is fresh.
+// A person listed by e-mail alone is pinned to the first full member reported with
+// that address, and is that account while it stays one. Later changes to anyone's
+// address move nothing; only the operator can, by listing an account. A group fills a
+// role only with people in the directory, and only while its membership is fresh.
 package identity
 
 import "slices"

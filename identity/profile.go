@@ -13,8 +13,9 @@ type Profile struct {
 	Account Account
 	// Alias is the same account's ID across the organisation, if that differs.
 	Alias Account
-	// Email must be left empty unless the account is a full member of our own workspace.
-	Email       string
+	Email string
+	// Member is set for a full member of our own workspace. Nobody else's address counts.
+	Member      bool
 	Deactivated bool
 }
 
@@ -31,6 +32,7 @@ type report struct {
 	Account     Account `json:"account"`
 	Alias       Account `json:"alias,omitempty"`
 	Pinned      string  `json:"pinned,omitempty"` // the address that it was pinned by
+	Demoted     bool    `json:"demoted,omitzero"` // pinned, but no longer a full member
 	Deactivated bool    `json:"deactivated,omitzero"`
 }
 
@@ -52,9 +54,11 @@ func (d *Directory) Learn(ctx context.Context, s *store.Store, p Profile) error 
 		was, _ := reports.Get(tx, string(p.Account))
 		was.Account = p.Account
 		is := report{Account: p.Account, Alias: p.Alias, Pinned: was.Pinned, Deactivated: p.Deactivated}
+		// Slack says little of a deactivated account, and it is nobody in any case.
+		is.Demoted = is.Pinned != "" && !p.Member && !p.Deactivated
 
 		email := foldEmail(p.Email)
-		if name := d.byEmail[email]; name != "" && !p.Deactivated && d.owner(p.Account, is) == "" {
+		if name := d.byEmail[email]; name != "" && p.Member && !p.Deactivated && d.owner(p.Account, is) == "" {
 			if first, taken := pins.Get(tx, email); !taken || first.Account == p.Account {
 				is.Pinned = email
 				pins.Put(tx, pin{email, p.Account})
@@ -66,11 +70,17 @@ func (d *Directory) Learn(ctx context.Context, s *store.Store, p Profile) error 
 			return nil
 		}
 		reports.Put(tx, is)
+		if is.Demoted != was.Demoted && !is.Deactivated {
+			event := map[bool]string{true: "account_demoted", false: "account_promoted"}[is.Demoted]
+			audit(tx, auditEntry{Event: event, Person: d.byEmail[is.Pinned], Account: p.Account})
+		}
 		if is.Deactivated != was.Deactivated {
 			event := map[bool]string{true: "account_deactivated", false: "account_reactivated"}[is.Deactivated]
 			audit(tx, auditEntry{Event: event, Person: name, Account: p.Account})
 			if p.Alias != "" {
-				reports.Put(tx, report{Account: p.Alias, Alias: p.Account, Deactivated: p.Deactivated})
+				twin, _ := reports.Get(tx, string(p.Alias))
+				twin.Account, twin.Alias, twin.Deactivated = p.Alias, p.Account, p.Deactivated
+				reports.Put(tx, twin)
 			}
 		}
 		return nil

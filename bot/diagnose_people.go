@@ -1,0 +1,92 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/countersign-dev/countersign/identity"
+)
+
+func (d diagnosis) group(ctx context.Context, id string) {
+	subject := "group " + id
+	members, err := d.w.groupMembers(ctx, id)
+	switch {
+	case hasCode(err, "plan_upgrade_required", "paid_only"):
+		d.fail(subject, "this Slack plan has no user groups", "Name the role's people one by one.")
+	case hasCode(err, "no_such_subteam"):
+		d.fail(subject, "there is no such group", "Open the group's profile in Slack, choose Copy group ID and correct the role.")
+	case err != nil:
+		d.unanswered(subject, err)
+	case len(members) == 0:
+		d.report(Finding{Subject: subject, Found: "it has no members", Fix: "Add people to it in Slack."})
+	default:
+		d.pass(subject, fmt.Sprintf("members: %d; only those in `people` count", len(members)))
+	}
+}
+
+// people names only those with something to mend. It stops once Slack will not
+// answer, which would be the same for everyone.
+func (d diagnosis) people(ctx context.Context, people []identity.Listing) {
+	sound := 0
+	for _, p := range people {
+		findings, err := d.w.examine(ctx, p)
+		if err != nil {
+			d.unanswered("people", err)
+			return
+		}
+		failed := false
+		for _, f := range findings {
+			f.Subject, failed = "person "+p.Name, failed || f.Failed
+			d.report(f)
+		}
+		if !failed {
+			sound++
+		}
+	}
+	if sound > 0 {
+		d.pass("people", fmt.Sprintf("%d of %d have working accounts", sound, len(people)))
+	}
+}
+
+func (w *Workspace) examine(ctx context.Context, p identity.Listing) (findings []Finding, _ error) {
+	const byID = "list their account as `slack`, from Copy member ID in their profile."
+	fail := func(found, fix string) { findings = append(findings, Finding{Found: found, Fix: fix, Failed: true}) }
+	for _, account := range p.Accounts {
+		switch u, err := w.userByID(ctx, string(account)); {
+		case hasCode(err, "user_not_found", "user_not_visible"):
+			fail(fmt.Sprintf("there is no account %s", account), "Correct it: "+byID)
+		case err != nil:
+			return nil, err
+		case u.Deleted:
+			fail(fmt.Sprintf("%s is deactivated", account), "Take the account out of `people`, or reactivate it in Slack.")
+		case !w.fullMember(u):
+			findings = append(findings, Finding{
+				Found: fmt.Sprintf("%s is %s", account, w.standing(u)), Failed: u.Bot,
+				Fix: "A listed account holds its person's roles; take it out of `people` unless that is meant.",
+			})
+		}
+	}
+	if len(p.Accounts) > 0 {
+		return findings, nil
+	}
+	switch u, err := w.userByEmail(ctx, p.Email); {
+	case hasCode(err, "users_not_found"), err == nil && u.Deleted:
+		fail("no active account has the address "+p.Email, "Correct the address, or "+byID)
+	case err != nil:
+		return nil, err
+	case !w.fullMember(u):
+		fail(fmt.Sprintf("%s is %s, and an address matches only a full member", p.Email, w.standing(u)), "If they should take part, "+byID)
+	}
+	return findings, nil
+}
+
+// standing words why u is not a full member.
+func (w *Workspace) standing(u user) string {
+	switch {
+	case u.Bot:
+		return "a bot"
+	case u.Stranger || !w.ours("", u.Team, u.Enterprise.Organisation):
+		return "from another organisation"
+	}
+	return "a guest"
+}

@@ -1,0 +1,122 @@
+package bot
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Features are the parts of a configuration that decide what the Slack app must be
+// allowed.
+type Features struct {
+	// Conversations holds any of channels, private_channels, direct_messages,
+	// group_messages and assistant.
+	Conversations []string
+	Files         bool // text attachments are read
+	Email         bool // someone is listed by e-mail alone
+	Groups        bool // a user group fills a role
+}
+
+// A grant is what one feature takes.
+type grant struct{ scopes, events []string }
+
+var (
+	// Cards and refusals may go to direct messages even where nobody can write there,
+	// and an uncertain post is looked for in history before it is sent again.
+	baseGrant = grant{
+		[]string{"chat:write", "im:history", "im:write", "reactions:write", "users:read"},
+		[]string{"app_uninstalled", "tokens_revoked", "user_change"},
+	}
+	conversationGrants = map[string]grant{
+		"channels": {
+			[]string{"app_mentions:read", "channels:history", "channels:read"},
+			[]string{"app_mention", "channel_archive", "channel_id_changed", "channel_left", "message.channels"},
+		},
+		"private_channels": {
+			[]string{"app_mentions:read", "groups:history", "groups:read"},
+			[]string{"app_mention", "channel_id_changed", "group_archive", "group_left", "message.groups"},
+		},
+		"group_messages":  {[]string{"app_mentions:read", "mpim:history", "mpim:read"}, []string{"app_mention", "message.mpim"}},
+		"direct_messages": {[]string{"im:read"}, []string{"message.im"}},
+		"assistant":       {[]string{"assistant:write", "im:read"}, []string{"app_home_opened", "message.im"}},
+	}
+)
+
+func (f Features) grant() grant {
+	parts := []grant{baseGrant}
+	for _, kind := range f.Conversations {
+		parts = append(parts, conversationGrants[kind])
+	}
+	if f.Files {
+		parts = append(parts, grant{scopes: []string{"files:read"}})
+	}
+	if f.Email {
+		parts = append(parts, grant{scopes: []string{"users:read.email"}})
+	}
+	if f.Groups {
+		parts = append(parts, grant{[]string{"usergroups:read"}, []string{"subteam_members_changed"}})
+	}
+	var all grant
+	for _, part := range parts {
+		all.scopes, all.events = append(all.scopes, part.scopes...), append(all.events, part.events...)
+	}
+	slices.Sort(all.scopes)
+	slices.Sort(all.events)
+	return grant{slices.Compact(all.scopes), slices.Compact(all.events)}
+}
+
+type manifest struct {
+	Display struct {
+		Name        string `json:"name"`
+		Description string `json:"description"`
+	} `json:"display_information"`
+	Features struct {
+		Home struct {
+			Messages bool `json:"messages_tab_enabled"`
+			ReadOnly bool `json:"messages_tab_read_only_enabled"`
+		} `json:"app_home"`
+		Agent struct {
+			Description string `json:"agent_description"`
+		} `json:"agent_view,omitzero"`
+		Bot struct {
+			Name   string `json:"display_name"`
+			Online bool   `json:"always_online"`
+		} `json:"bot_user"`
+	} `json:"features"`
+	OAuth struct {
+		Scopes struct {
+			Bot []string `json:"bot"`
+		} `json:"scopes"`
+	} `json:"oauth_config"`
+	Settings struct {
+		Events struct {
+			URL string   `json:"request_url,omitempty"`
+			Bot []string `json:"bot_events"`
+		} `json:"event_subscriptions"`
+		Interactivity struct {
+			Enabled bool   `json:"is_enabled"`
+			URL     string `json:"request_url,omitempty"`
+		} `json:"interactivity"`
+		SocketMode bool `json:"socket_mode_enabled"`
+		// Rotation stays off: it cannot be undone, and tokens then last twelve hours.
+		Rotation bool `json:"token_rotation_enabled"`
+	} `json:"settings"`
+}
+
+// Manifest returns, as JSON, a Slack app that is allowed just what f needs. Slack
+// delivers to requestURL, or by Socket Mode if that is empty.
+func Manifest(f Features, requestURL string) []byte {
+	var m manifest
+	needs := f.grant()
+	m.Display.Name, m.Display.Description = "Countersign", "An agent proposes, a second person approves."
+	m.Features.Bot.Name, m.Features.Bot.Online = "countersign", true
+	m.Features.Home.Messages, m.Features.Home.ReadOnly = true, !slices.Contains(needs.events, "message.im")
+	if slices.Contains(f.Conversations, "assistant") {
+		m.Features.Agent.Description = m.Display.Description
+	}
+	m.OAuth.Scopes.Bot = needs.scopes
+	m.Settings.Events.URL, m.Settings.Events.Bot = requestURL, needs.events
+	m.Settings.Interactivity.URL, m.Settings.Interactivity.Enabled = requestURL, true
+	m.Settings.SocketMode = requestURL == ""
+	data, _ := json.MarshalIndent(m, "", "  ") // strings and booleans cannot fail
+	return append(data, '\n')
+}
