@@ -16,6 +16,9 @@ func checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if len(cfg.Strays) > 0 {
+			return cfg.Strays
+		}
 		for _, w := range cfg.Warnings {
 			cmd.PrintErrf("%s:%d: warning: %s\n", w.File, w.Line, w.Message)
 		}

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -25,6 +24,9 @@ const (
 type watcher struct {
 	busy chan struct{} // a mutex that a delivery can stop waiting for
 	seen fileStates
+	// failure is why the last load failed, if it did.
+	failure string
+	failed  time.Time
 }
 
 func newWatcher() watcher { return watcher{busy: make(chan struct{}, 1)} }
@@ -38,6 +40,15 @@ func (f fileStates) again() fileStates {
 		now[path], _ = os.Stat(path)
 	}
 	return now
+}
+
+// forgotten returns states in which every file will seem to have changed.
+func (f fileStates) forgotten() fileStates {
+	blank := fileStates{}
+	for path := range f {
+		blank[path] = nil
+	}
+	return blank
 }
 
 func (f fileStates) same(other fileStates) bool {
@@ -55,6 +66,13 @@ func (a *App) load() (*snapshot, fileStates, error) {
 	cfg, err := a.opts.Load()
 	if err != nil {
 		return nil, nil, err
+	}
+	// A people file changes with nobody looking, so it must not stop a restart either.
+	if starting := a.current.Load() == nil; starting && len(cfg.Strays) > 0 && !cfg.PeopleApart {
+		return nil, nil, errors.Join(cfg.Strays, cfg.Close())
+	}
+	for _, stray := range cfg.Strays {
+		a.log.Error("a name in a role is nobody's and holds nothing", "problem", stray.String())
 	}
 	for _, warning := range cfg.Warnings {
 		a.log.Warn(warning.String())
@@ -109,7 +127,10 @@ func (a *App) reload(ctx context.Context, force bool) {
 		return
 	}
 	now := w.seen.again()
-	if now.same(w.seen) && !force {
+	asked := force || !now.same(w.seen)
+	// A failure can be mended where we are not looking: in a file's permissions, or in
+	// a file that only the failed configuration names.
+	if !asked && (w.failure == "" || time.Since(w.failed) < pollEvery) {
 		return
 	}
 	// Half of a file can be valid and mean something else, so wait for the whole.
@@ -122,21 +143,41 @@ func (a *App) reload(ctx context.Context, force bool) {
 	}
 	next, files, err := a.load()
 	if err != nil {
-		a.log.Error("the configuration was not reloaded, and the old one stays in force", "error", err)
-		w.seen = now
-		problems, _ := errors.AsType[config.Problems](err)
-		for _, p := range problems { // the mistake may be in a file that is new to us
-			w.seen[p.File], _ = os.Stat(p.File)
+		if asked || err.Error() != w.failure {
+			a.log.Error("the configuration was not reloaded, and the old one stays in force", "error", err)
 		}
+		if w.failure == "" {
+			a.alert(ctx, "The configuration was changed but could not be reloaded. The old one stays in force, with every right that it gave.")
+		}
+		w.seen, w.failure, w.failed = now, err.Error(), time.Now()
 		return
 	}
+	previous := a.current.Load().config
 	if err := a.adopt(ctx, next); err != nil {
 		a.log.Error("the reload is not complete and will be tried again", "error", err)
+		if a.current.Load() != next {
+			_ = next.config.Close() // it has not connected
+		}
+		w.seen = now.forgotten()
 		return
 	}
-	w.seen = files
+	w.seen, w.failure = files, ""
+	if len(next.config.Strays) > len(previous.Strays) {
+		a.alert(ctx, "The configuration was reloaded, but a role names someone who is not in its people. That name holds nothing.")
+	}
 	if was, is := a.started, next.config; was.Listen != is.Listen || was.Store != is.Store || !reflect.DeepEqual(was.Slack, is.Slack) {
 		a.log.Warn("changes to listen, store and slack take a restart")
 	}
 	a.log.Info("configuration reloaded")
+}
+
+// alert tells the admins. It quotes nothing from the files: Slack is no place for them.
+func (a *App) alert(ctx context.Context, text string) {
+	admins := a.current.Load().config.Admins
+	if len(admins) == 0 {
+		return
+	}
+	if err := a.inbox.Alert(ctx, admins, text+" The server's log and `countersign check` give the details."); err != nil {
+		a.log.Error("cannot alert the admins", "error", err)
+	}
 }

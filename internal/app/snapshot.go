@@ -2,8 +2,10 @@ package app
 
 import (
 	"log/slog"
+	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/bot"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/agent/commands"
 	"github.com/countersign-dev/countersign/internal/agent/openai"
@@ -19,7 +21,7 @@ type snapshot struct {
 }
 
 func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
-	directory, err := identity.NewDirectory(Listings(cfg), roles(cfg))
+	directory, err := Directory(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -50,12 +52,23 @@ func Listings(cfg *config.Config) []identity.Listing {
 	return people
 }
 
-func roles(cfg *config.Config) map[string]identity.Role {
+// Directory returns cfg's people and roles.
+func Directory(cfg *config.Config) (*identity.Directory, error) {
 	roles := map[string]identity.Role{}
 	for name, role := range cfg.Roles {
 		roles[name] = identity.Role(role)
 	}
-	return roles
+	return identity.NewDirectory(Listings(cfg), roles)
+}
+
+// Features returns what cfg asks of the Slack app.
+func Features(cfg *config.Config) bot.Features {
+	f := bot.Features{Conversations: cfg.Slack.Conversations, Files: cfg.Slack.Files}
+	f.Email = slices.ContainsFunc(cfg.People, func(p config.Person) bool { return len(p.Accounts) == 0 })
+	for _, role := range cfg.Roles {
+		f.Groups = f.Groups || len(role.Groups) > 0
+	}
+	return f
 }
 
 // NewAgent returns the agent that cfg describes.

@@ -3,10 +3,12 @@
 // Loading is offline: it reads files and the environment, and opens no database
 // or connection. It fails closed: whatever could be read in two ways, or would be
 // ignored, is an error with its file, its line and what to do. One load reports
-// every error, and none of them repeats a secret.
+// every error, and none of them repeats a secret. The one mistake that is left to
+// the caller is [Config.Strays].
 package config
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -26,6 +28,11 @@ type Config struct {
 	// with the same policy agree on it.
 	Digest   string
 	Warnings Problems
+	// Strays are names in roles that are not in People, and so hold nothing. They do
+	// not fail a load: the old file would stay in force, and a leaver's rights with it.
+	Strays Problems
+	// PeopleApart is whether People come from a file of their own.
+	PeopleApart bool
 
 	Listen    string
 	Store     Store
@@ -37,6 +44,14 @@ type Config struct {
 	Sessions  Sessions
 	Databases map[string]*sqlaction.Database
 	Actions   []*approvals.Action // in file order
+	Trials    []Trial
+}
+
+// A Trial tries a fact or a run against its back end, and changes nothing there.
+type Trial struct {
+	Key      string // as in actions.refund.run.sql
+	Database *sqlaction.Database
+	Try      func(context.Context) error
 }
 
 // Store says where Countersign keeps its own records. One field is set, or neither

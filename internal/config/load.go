@@ -54,7 +54,7 @@ func Load(path string, opts Options) (*Config, error) {
 	}
 	if len(l.problems) > 0 {
 		_ = l.cfg.Close() // nothing has connected yet
-		return nil, l.problems.sorted(path)
+		return nil, append(l.problems, l.cfg.Strays...).sorted(path)
 	}
 	cfg := l.cfg
 	cfg.Warnings = cfg.Warnings.sorted(path)

@@ -8,6 +8,7 @@ import (
 func (l *loader) readPeople(n *node) []Person {
 	l.directory = directory{loader: l, claims: map[string]claim{}}
 	if n.kind == scalar {
+		l.cfg.PeopleApart = true
 		l.readPeopleFile(n)
 	} else {
 		l.readPersons(n)

@@ -53,7 +53,6 @@ func TestOneMistakeOneProblem(t *testing.T) {
 		{"{slack: U0LEAD2}", "{slack: U0LEAD2}\n  Lead2: {slack: U0X1}", "already used"},
 		{"{slack: U0LEAD2}", "{slack: U0LEAD2}\n  \"lead2\\u200b\": {slack: U0X1}", "invisible"},
 		{"{slack: U0LEAD2}", "{slack: U0LEAD2}\n  " + strings.Repeat("x", 101) + ": {slack: U0X1}", "too long"},
-		{"[finance1, finance2]", "[finance1, finnace2]", `did you mean "finance2"?`},
 		{"[finance1, finance2]", "[finance1, group:finance]", "starts with S"},
 		{"[finance1, finance2]", "[finance1, group: S0123]", "no space"},
 		{"24h", "24", "needs a unit"},

@@ -42,7 +42,8 @@ func (l *loader) readMember(n *node, role *Role) {
 	if name, ok := l.directory.find(member); ok {
 		role.People = appendNew(role.People, name)
 	} else if member != "" && !l.directory.partial {
-		n.fail("%.100q is not in people; %s", n.written, suggest(member, l.directory.names()))
+		stray := n.problem("%s%.100q is not in people; %s", n.label(), n.written, suggest(member, l.directory.names()))
+		l.cfg.Strays = append(l.cfg.Strays, stray)
 	}
 }
 

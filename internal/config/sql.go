@@ -2,7 +2,9 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/action/sqlaction"
@@ -65,6 +67,7 @@ func (l *loader) readSQLSource(n *node, args []string) approvals.Source {
 		failStatement(err, n.get("query"))
 		return nil
 	}
+	l.addTrial(n, db, func(ctx context.Context) error { return db.TryRead(ctx, query, args, forUpdate) })
 	return source
 }
 
@@ -73,7 +76,7 @@ func (l *loader) readSQLRunner(n *node, args []string) approvals.Runner {
 	n.oneOf("query", "exec")
 	db := l.database(n)
 	if n.has("exec") {
-		return readExec(n.get("exec"), db, args)
+		return l.readExec(n.get("exec"), db, args)
 	}
 	query := n.get("query").text()
 	if db == nil || query == "" {
@@ -84,10 +87,11 @@ func (l *loader) readSQLRunner(n *node, args []string) approvals.Runner {
 		failStatement(err, n.get("query"))
 		return nil
 	}
+	l.addTrial(n, db, func(ctx context.Context) error { return db.TryRead(ctx, query, args, false) })
 	return runner
 }
 
-func readExec(n *node, db *sqlaction.Database, args []string) approvals.Runner {
+func (l *loader) readExec(n *node, db *sqlaction.Database, args []string) approvals.Runner {
 	var statements []string
 	for _, item := range n.items() {
 		statements = append(statements, item.text())
@@ -103,7 +107,12 @@ func readExec(n *node, db *sqlaction.Database, args []string) approvals.Runner {
 		failStatement(err, n.items()...)
 		return nil
 	}
+	l.addTrial(n.parent, db, func(ctx context.Context) error { return db.TryWrite(ctx, statements, args) })
 	return runner
+}
+
+func (l *loader) addTrial(n *node, db *sqlaction.Database, try func(context.Context) error) {
+	l.cfg.Trials = append(l.cfg.Trials, Trial{strings.TrimSuffix(n.label(), ": "), db, try})
 }
 
 // failStatement reports err at the statement that it is about.

@@ -1,0 +1,114 @@
+// Package doctor tries a configuration against the things that it names.
+//
+// It goes on after a failure and says how to mend each. It changes nothing, may run
+// beside a server, and prints no secret.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/countersign-dev/countersign/bot"
+	"github.com/countersign-dev/countersign/internal/app"
+	"github.com/countersign-dev/countersign/internal/config"
+)
+
+// An exam prints each finding as it comes.
+type exam struct {
+	out      io.Writer
+	secrets  []config.Secret
+	failures int
+	writeErr error
+}
+
+// Run examines the configuration at path, and returns an error if anything failed.
+func Run(ctx context.Context, path string, out io.Writer) error {
+	// A missing secret is one failure, and the rest can be tried without it.
+	cfg, err := config.Load(path, config.Options{Lenient: true})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = cfg.Close() }() // nothing was written
+	directory, err := app.Directory(cfg)
+	if err != nil {
+		return err
+	}
+	e := &exam{out: out, secrets: []config.Secret{cfg.Slack.BotToken, cfg.Slack.AppToken, cfg.Slack.SigningSecret, cfg.Agent.APIKey, cfg.Store.Postgres}}
+	e.configuration(cfg)
+	e.store(ctx, cfg.Store)
+	e.databases(ctx, cfg)
+	e.model(ctx, cfg.Agent)
+	// Last, as a large directory takes long.
+	bot.Diagnose(ctx, app.Credentials(cfg), app.Features(cfg), app.Listings(cfg), directory.Groups(), e.report)
+
+	if e.failures > 0 {
+		return fmt.Errorf("failed checks: %d", e.failures)
+	}
+	e.print("\nAll is well. Slack's event settings and a signing secret show only in use: run `countersign serve` and mention the bot.\n")
+	return e.writeErr
+}
+
+func (e *exam) configuration(cfg *config.Config) {
+	const subject = "configuration"
+	problems := cfg.Strays
+	strict, err := config.Load(cfg.Path, config.Options{})
+	if err == nil {
+		_ = strict.Close() // it has not connected
+	} else if problems, _ = errors.AsType[config.Problems](err); problems == nil {
+		e.fail(subject, err.Error(), "Try again once the file is saved.")
+	}
+	failed := map[config.Problem]bool{}
+	for _, p := range problems {
+		failed[p] = true
+		e.report(bot.Finding{Subject: subject, Found: p.String(), Failed: true}) // each carries its own fix
+	}
+	for _, p := range cfg.Warnings {
+		if !failed[p] {
+			e.line("warn", subject, p.String())
+		}
+	}
+	if err == nil && len(problems) == 0 {
+		e.pass(subject, cfg.Path+" is valid")
+	}
+}
+
+func (e *exam) pass(subject, found string) { e.report(bot.Finding{Subject: subject, Found: found}) }
+
+func (e *exam) fail(subject, found, fix string) {
+	e.report(bot.Finding{Subject: subject, Found: found, Fix: fix, Failed: true})
+}
+
+func (e *exam) report(f bot.Finding) {
+	verdict := "ok"
+	if f.Failed {
+		verdict = "FAIL"
+		e.failures++
+	} else if f.Fix != "" {
+		verdict = "warn"
+	}
+	e.line(verdict, f.Subject, f.Found)
+	if f.Fix != "" {
+		e.print("      " + f.Fix + "\n")
+	}
+}
+
+// line makes safe what other programs said: they may repeat a secret, or steer a terminal.
+func (e *exam) line(verdict, subject, found string) {
+	for _, secret := range e.secrets {
+		if secret != "" {
+			found = strings.ReplaceAll(found, secret.Reveal(), secret.String())
+		}
+	}
+	words := strings.FieldsFunc(found, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	e.print(fmt.Sprintf("%-5s %s: %.1000s\n", verdict, subject, strings.Join(words, " ")))
+}
+
+func (e *exam) print(text string) {
+	if _, err := io.WriteString(e.out, text); err != nil {
+		e.writeErr = err
+	}
+}
