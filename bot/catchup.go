@@ -95,9 +95,9 @@ func (in *Inbox) catchUp(ctx context.Context, job *store.Job, j catchUpJob) erro
 	return err
 }
 
-// everywhere goes on past a failure, so that one conversation cannot hide the rest.
 var listingScopes = map[string]string{"public_channel": "channels:read", "private_channel": "groups:read", "im": "im:read", "mpim": "mpim:read"}
 
+// everywhere goes on past a failure, so that one conversation cannot hide the rest.
 func (s sweep) everywhere(ctx context.Context, live []spot) (failures error) {
 	listed := map[string]bool{}
 	for _, kind := range []string{"public_channel", "private_channel", "im", "mpim"} {

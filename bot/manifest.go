@@ -29,11 +29,11 @@ var (
 	conversationGrants = map[string]grant{
 		"channels": {
 			[]string{"app_mentions:read", "channels:history", "channels:read"},
-			[]string{"app_mention", "channel_archive", "channel_id_changed", "channel_left", "message.channels"},
+			[]string{"app_mention", "channel_archive", "channel_deleted", "channel_id_changed", "channel_left", "message.channels"},
 		},
 		"private_channels": {
 			[]string{"app_mentions:read", "groups:history", "groups:read"},
-			[]string{"app_mention", "channel_id_changed", "group_archive", "group_left", "message.groups"},
+			[]string{"app_mention", "channel_id_changed", "group_archive", "group_deleted", "group_left", "message.groups"},
 		},
 		"group_messages":  {[]string{"app_mentions:read", "mpim:history", "mpim:read"}, []string{"app_mention", "message.mpim"}},
 		"direct_messages": {[]string{"im:read"}, []string{"message.im"}},
