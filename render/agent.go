@@ -10,29 +10,66 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const maxAgentName = 40
+const (
+	maxAgentName = 40
+	// maxAgentParts keeps one answer from taking a channel's posts for minutes.
+	maxAgentParts = 40
+)
 
-// Agent frames what the agent said. Blank text gives no message. Adding to the end
-// of markdown changes only the parts that hold its last block, so an answer can be
-// streamed by drawing it again.
-func Agent(name, markdown string) []Message {
+// Agent frames what the agent said. Blank text gives no message.
+func Agent(name, markdown string) []Message { return frame(name, paginate(markdown), true) }
+
+// AgentInPlace is [Agent] for messages that are edited: the same parts, with each
+// link as inert code, because an edit cannot turn link previews off. Adding to the
+// end of markdown changes only the parts that hold its last block.
+//
+// Text that is not finished says so, and so stays true if no more ever comes.
+func AgentInPlace(name, markdown string, finished bool) []Message {
+	parts := paginate(markdown)
+	for _, part := range parts {
+		for _, p := range part {
+			for i, r := range p.runs {
+				if r.Type == "link" {
+					p.runs[i] = inertAddress(r.URL)
+				}
+			}
+		}
+	}
+	return frame(name, parts, finished)
+}
+
+func paginate(markdown string) []entry {
 	if strings.TrimSpace(markdown) == "" {
 		return nil
-	}
-	if CheckAgentName(name) != nil {
-		name = "The agent"
 	}
 	var g pager
 	for _, p := range rebuild(markdown) {
 		g.add(entry{p})
 	}
+	return g.parts
+}
+
+func frame(name string, parts []entry, finished bool) []Message {
+	if CheckAgentName(name) != nil {
+		name = "The agent"
+	}
 	var messages []Message
-	for i, part := range g.parts {
-		frame := name + ", in its own words"
+	shown := parts[:min(len(parts), maxAgentParts)]
+	for i, part := range shown {
+		var notes []string
 		if i > 0 {
-			frame += " (continued)"
+			notes = append(notes, "continued")
 		}
-		messages = append(messages, newMessage(agentType, frame+": "+excerpt(part.text()), contextBlock(frame), richText(part)))
+		if last := i == len(shown)-1; last && len(shown) < len(parts) {
+			notes = append(notes, "the rest is too long to show")
+		} else if last && !finished {
+			notes = append(notes, "unfinished")
+		}
+		label := name + ", in its own words"
+		if len(notes) > 0 {
+			label += " (" + strings.Join(notes, "; ") + ")"
+		}
+		messages = append(messages, newMessage(agentType, label+": "+excerpt(part.text()), contextBlock(label), richText(part)))
 	}
 	return messages
 }

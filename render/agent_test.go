@@ -104,7 +104,7 @@ func TestStreamingLeavesEarlierPartsAlone(t *testing.T) {
 	}
 }
 
-func TestPathologicalMarkdownIsQuickAndWhole(t *testing.T) {
+func TestPathologicalMarkdownIsQuickAndBounded(t *testing.T) {
 	for _, unit := range []string{
 		">", "- ", "> 1. ", "[", "[a](", "[a](<b", "![[]()", "[a]\n", "*a **a ", "*_", "`a``", "~~a ", "<!--", "&", "- a\n", "-\n",
 		"a|b\n-|-\n", "|", "http://a)", "\x01\x02", "\u0301", " \t", "*a\n", repeat("[a](", 200) + "\n\n",
@@ -115,8 +115,26 @@ func TestPathologicalMarkdownIsQuickAndWhole(t *testing.T) {
 		assert.Less(t, time.Since(start), 3*time.Second, "%.20q", unit)
 		last := messages[len(messages)-1]
 		requireSound(t, messages[0], last)
-		assert.Contains(t, seen(t, last), "END", "%.20q", unit)
+		assert.LessOrEqual(t, len(messages), 40, "%.20q", unit)
+		assert.Regexp(t, "END|the rest is too long to show", seen(t, last), "%.20q", unit)
 	}
+}
+
+func TestAnAnswerDrawnInPlaceHasTheSamePartsAndNoLink(t *testing.T) {
+	markdown := repeat("See [this](https://example.com/a) and https://example.com/b.\n\n- https://example.com/c\n\n", 60)
+	posted, edited := render.Agent(agent, markdown), render.AgentInPlace(agent, markdown, true)
+	requireSound(t, edited...)
+	require.Greater(t, len(posted), 2)
+	require.Len(t, edited, len(posted))
+	assert.Empty(t, find(blocks(t, edited...), "link"))
+	for i := range posted {
+		assert.Equal(t, seen(t, posted[i]), strings.ReplaceAll(seen(t, edited[i]), "`", ""))
+	}
+
+	draft := render.AgentInPlace(agent, markdown, false)
+	last := len(draft) - 1
+	assert.Equal(t, edited[:last], draft[:last])
+	assert.Contains(t, seen(t, draft[last]), "in its own words (continued; unfinished)")
 }
 
 func TestAgentName(t *testing.T) {

@@ -19,5 +19,6 @@
 //
 // Every message stays well inside Slack's limits, however long the values are.
 //
-// Link previews are the sender's to prevent, with unfurl_links and unfurl_media.
+// Link previews are the sender's to prevent, with unfurl_links and unfurl_media. An
+// edit has neither, so what is drawn for one (Card, AgentInPlace) holds no link.
 package render

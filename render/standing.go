@@ -97,9 +97,9 @@ func account(r approvals.Request) []detail {
 	return details
 }
 
-// briefAccount is as much of the account as a card can hold whole. It names the rest.
-func briefAccount(r approvals.Request) (shown entry) {
-	var left []string
+// divideAccount returns as much of the account as a card can hold whole, and the
+// names of the rest.
+func divideAccount(r approvals.Request) (shown entry, left []string) {
 	room := accountSize
 	for _, d := range account(r) {
 		if size := d.drawn.size(); size <= room {
@@ -108,8 +108,20 @@ func briefAccount(r approvals.Request) (shown entry) {
 			left = append(left, d.name)
 		}
 	}
+	return shown, left
+}
+
+func briefAccount(r approvals.Request) entry {
+	shown, left := divideAccount(r)
 	if len(left) > 0 {
 		shown = append(shown, line(italic("Too long for the card, and given whole in the notice of the outcome: "+roll(left, ", ", namesSize)+".")))
 	}
 	return shown
+}
+
+// PointsToOutcome reports whether r's card leaves a reason or a change to [Outcome],
+// which must then be posted.
+func PointsToOutcome(r approvals.Request) bool {
+	_, left := divideAccount(r)
+	return len(left) > 0
 }
