@@ -124,7 +124,7 @@ func TestPingsAndUnfurls(t *testing.T) {
 
 	m := w.post(append([]string{"text", link}, quiet...)...)
 	w.call("chat.update", "channel", "CHELP", "ts", m.TS, "text", link+" https://b.example")
-	assert.Equal(t, []string{"https://b.example"}, w.Thread("CHELP", m.TS)[0].Unfurls)
+	assert.Equal(t, []string{link, "https://b.example"}, w.Thread("CHELP", m.TS)[0].Unfurls)
 }
 
 func TestEphemeralVisibility(t *testing.T) {

@@ -86,11 +86,9 @@ func (s *Sim) expose(m *Message, e exposure, previews bool) {
 		m.Pings = union(m.Pings, s.answeringTo(name))
 	}
 	if previews {
-		fresh := slices.DeleteFunc(slices.Clone(e.links), func(link string) bool { return slices.Contains(m.links, link) })
-		m.Unfurls = union(m.Unfurls, fresh)
+		m.Unfurls = union(m.Unfurls, e.links)
 	}
 	m.Unfurls = union(m.Unfurls, e.images)
-	m.links = union(m.links, e.links)
 }
 
 func (s *Sim) answeringTo(name string) []string {

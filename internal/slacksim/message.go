@@ -34,8 +34,8 @@ type Message struct {
 	Pings []string
 
 	// Unfurls lists the URLs that Slack would have fetched for any version of a
-	// message from the bot. An update cannot turn previews off, so a link that an
-	// update introduces counts.
+	// message from the bot. An update cannot turn previews off, so every link in
+	// one counts.
 	Unfurls []string
 
 	room     *room
@@ -43,7 +43,6 @@ type Message struct {
 	via      Via
 	editedTS string
 	blocks   []node
-	links    []string
 }
 
 // Metadata is what an app attaches to a message for machines to read.
