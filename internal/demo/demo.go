@@ -33,8 +33,9 @@ func Run(ctx context.Context, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	if opts.Data == "" {
+	defer func() { _ = listener.Close() }() // serving has usually closed it
+	kept := opts.Data != ""
+	if !kept {
 		if opts.Data, err = os.MkdirTemp("", "countersign-demo-"); err != nil {
 			return err
 		}
@@ -74,6 +75,9 @@ func Run(ctx context.Context, opts Options) (err error) {
 		page.Suggestions, page.Tables = helpdeskTour, helpdeskTables(filepath.Join(opts.Data, "helpdesk.db"))
 		note = "Edit it while the demo runs, and it reloads."
 	}
+	if kept {
+		note += "\nThe data outlasts this run, but the conversations do not, so settle your cards before you stop."
+	}
 	_, _ = fmt.Fprintf(opts.Out, "Countersign's demo is at http://%s/\nIt runs %s. %s\nCtrl-C stops it.\n", listener.Addr(), opts.Config, note)
 
 	server := &http.Server{Handler: web.New(sim, page), ReadHeaderTimeout: 5 * time.Second}
@@ -106,6 +110,7 @@ func loadAgainst(sim *slacksim.Sim, apiURL string, opts Options) (*config.Config
 	cfg.Listen = "127.0.0.1:0"
 	cfg.Store = config.Store{Path: filepath.Join(opts.Data, "data", "countersign.db")}
 	cfg.Slack.APIURL, cfg.Slack.SocketMode, cfg.Slack.SigningSecret = apiURL, true, ""
+	cfg.Slack.CatchUp = 0 // a kept store knows threads that this run's stand-in never had
 	cfg.Slack.BotToken, cfg.Slack.AppToken = config.Secret(sim.Config().BotToken), config.Secret(sim.Config().AppToken)
 	return cfg, nil
 }

@@ -19,11 +19,11 @@ var helpdeskTour = []web.Suggestion{
 	},
 	{
 		Title: "Try to approve it yourself", As: "U0LEAD1ALT",
-		Explanation: "Press Approve from lead1's second account. Then try as the stranger, and as finance1.",
+		Explanation: "Press Approve. Then try as the stranger, and as finance1.",
 	},
 	{
-		Title: "Restart the bot, then approve", As: "U0LEAD2",
-		Explanation: "The old card still works. As lead2, press Approve and watch the row change.",
+		Title: "Restart the bot, then approve", As: "U0LEAD2", Tables: true,
+		Explanation: "Press Restart the bot, then Approve on the old card. Watch the row change.",
 	},
 	{
 		Title: "Make a small refund", As: "U0SUPPORT1", Text: "@countersign refund ticket_id=TKT-1 amount_cents=1500",
@@ -31,11 +31,15 @@ var helpdeskTour = []web.Suggestion{
 	},
 	{
 		Title: "Make a large refund", As: "U0SUPPORT1", Text: "@countersign refund ticket_id=TKT-3 amount_cents=250000",
-		Explanation: "It takes both finance1 and finance2.",
+		Explanation: "Approve as finance1, then as finance2.",
 	},
 	{
-		Title: "Let the facts move", As: "U0SUPPORT2", Text: "@countersign set_priority ticket_id=TKT-2 priority=low",
-		Explanation: "Ask for priority=urgent too, and approve that card first. This one then applies nothing.",
+		Title: "Ask for a low priority…", As: "U0SUPPORT2", Text: "@countersign set_priority ticket_id=TKT-2 priority=low",
+		Explanation: "Leave this card waiting.",
+	},
+	{
+		Title: "…then overtake it", As: "U0SUPPORT2", Text: "@countersign set_priority ticket_id=TKT-2 priority=urgent", InThread: true,
+		Explanation: "As lead1, approve this card, then the older one. That applies nothing.",
 	},
 	{
 		Title: "Try to forge a card", As: "U0SUPPORT1",

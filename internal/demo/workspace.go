@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/slacksim"
@@ -26,13 +28,14 @@ func populate(cfg *config.Config) (workspace slacksim.Config, people []web.Perso
 		roles := rolesOf(cfg, p.Name)
 		add(web.Person{Account: accounts[0], Name: p.Name, Roles: roles}, p.Email)
 		for n, account := range accounts[1:] {
-			add(web.Person{Account: account, Name: fmt.Sprintf("%s.%d", p.Name, n+2), Roles: roles, Note: "another account of " + p.Name}, "")
+			add(web.Person{Account: account, Name: p.Name + strings.Repeat("-alt", n+1), Note: "another account of " + p.Name}, "")
 		}
 	}
 	if !slices.ContainsFunc(people, func(p web.Person) bool { return p.Account == stranger }) {
 		add(web.Person{Account: stranger, Name: "stranger", Note: "not in the directory"}, "")
 	}
 	workspace.Channels = []slacksim.Channel{{ID: "C0HELPDESK", Name: "helpdesk"}, {ID: "C0GENERAL", Name: "general"}}
+	workspace.Retries = []time.Duration{0, time.Second, 10 * time.Second} // soon after a restart
 	return workspace, people
 }
 

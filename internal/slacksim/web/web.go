@@ -57,6 +57,7 @@ type Suggestion struct {
 	As          string `json:"as"`       // an account; empty keeps the current one
 	Text        string `json:"text"`     // as typed, with @names; may be empty
 	InThread    bool   `json:"inThread"` // Text is a reply in the open or latest thread
+	Tables      bool   `json:"tables"`   // with no Text: show the sample database beside the thread
 }
 
 // Table is one table of the sample database. Its first column identifies a row.

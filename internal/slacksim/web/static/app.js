@@ -120,11 +120,14 @@ async function press(message, label, button) {
   button.removeAttribute("aria-busy");
 }
 
-async function trySuggestion({ as, text, inThread }) {
+async function trySuggestion({ as, text, inThread, tables }) {
   showPane("chat");
   if (as && as !== view.as) await actAs(as);
   const thread = view.thread || currentChannel().messages.findLast((m) => !m.thread && !m.ephemeral)?.ts;
-  if (!text) return go({ thread });
+  if (!text) {
+    if (tables) refreshTables();
+    return go({ thread, tables });
+  }
   const box = inThread && thread ? "reply-text" : "composer-text";
   go(box === "reply-text" ? { thread } : { thread: null, tables: false });
   $(box).value = text;
