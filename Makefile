@@ -37,7 +37,7 @@ api-check:
 TAGGED_FILES = $(shell grep -rlE --include='*_test.go' --exclude-dir=testdata '^//go:build [^!]*integration' .)
 TAGGED_TESTS = $(shell grep -hoE '^func Test[A-Za-z0-9_]+' $(TAGGED_FILES) | cut -d ' ' -f 2 | paste -sd '|' -)
 TAGGED_PACKAGES = $(shell go list -tags integration $(sort $(dir $(TAGGED_FILES))))
-RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/internal\/rig[] ]/ {print $$1}')
+RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.TestImports}}{{.XTestImports}} {{.ImportPath}}' ./... | awk '/\/internal\/rig[] ]/ {print $$NF}')
 SLOW_TEST := CGO_ENABLED=0 go test -count=1 -timeout 30m
 
 # Needs PostgreSQL, Chromium and npm. Where there is no rig, the tag extends the
@@ -51,5 +51,6 @@ integration: $(EMULATE)/node_modules/.package-lock.json
 $(EMULATE)/node_modules/.package-lock.json: $(EMULATE)/package-lock.json
 	cd $(EMULATE) && npm ci --ignore-scripts --no-audit --no-fund
 
-bench: build
-	CGO_ENABLED=0 go run ./internal/bench $(ARGS) bin/countersign
+# See docs/performance.md.
+bench:
+	CGO_ENABLED=0 go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 10m $(ARGS)
