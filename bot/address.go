@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -55,7 +56,17 @@ func renameChannel(ctx context.Context, s *store.Store, from, to string) error {
 
 // address is what sessions know a thread by.
 func (w *Workspace) address(tx *store.Tx, at spot) string {
-	return w.team + "/" + firstID(tx, at.Channel) + "/" + at.Root
+	usual, early := w.team+"/"+firstID(tx, at.Channel)+"/"+at.Root, w.team+"/"+at.Channel+"/"+at.Root
+	if usual == early {
+		return usual
+	}
+	// A thread may have begun under the new ID before we heard that it was new.
+	if _, known := session.ThreadAt(tx, usual); !known {
+		if _, known := session.ThreadAt(tx, early); known {
+			return early
+		}
+	}
+	return usual
 }
 
 // locate says where an address is now.

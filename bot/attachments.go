@@ -96,7 +96,8 @@ func (m message) attached() []string {
 		all = append(all, a.text())
 	}
 	for _, block := range loosely[[]node](m.Blocks) {
-		if block.Type != "rich_text" { // that is the message's own text again
+		// A person's rich text is the message's text again. An app's need not be.
+		if block.Type != "rich_text" || m.BotID != "" && block.text() != m.Text {
 			all = append(all, block.text())
 		}
 	}
@@ -108,9 +109,13 @@ func (m message) files() []session.File {
 		Name     string `json:"name"`
 		Mimetype string `json:"mimetype"`
 		URL      string `json:"url_private"`
+		External bool   `json:"is_external"`
 	}
 	var files []session.File
 	for _, f := range loosely[[]file](m.Files) {
+		if f.External { // its address is its sender's choice
+			f.URL = ""
+		}
 		files = append(files, session.File{Name: f.Name, Type: f.Mimetype, Locator: f.URL})
 	}
 	return files[:min(len(files), maxFiles)]

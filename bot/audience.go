@@ -10,6 +10,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
 )
 
 const (
@@ -18,19 +19,20 @@ const (
 )
 
 // place decides where a card goes: to its thread, and if too few of its deciders can
-// see that, to the direct messages of the others.
-func (o *Outbox) place(ctx context.Context, r approvals.Request, thread spot) ([]cardCopy, error) {
-	copies := []cardCopy{{At: thread}}
+// see that, to the direct messages of the others. Even with an error, the card has
+// its thread.
+func (o *Outbox) place(ctx context.Context, r approvals.Request, thread spot) (card, error) {
+	c := card{Request: r.ID, Thread: r.Thread, Copies: []cardCopy{{At: thread}}}
 	if r.State != approvals.Pending {
-		return copies, nil
+		return c, nil
 	}
 	private, err := o.private.get(thread.Channel, privacyLife, func() (bool, error) { return o.w.isPrivate(ctx, thread.Channel) })
 	if err != nil || !private {
-		return copies, err
+		return c, err
 	}
 	inside, err := o.w.members(ctx, thread.Channel)
 	if err != nil && !permanent(err) {
-		return nil, err
+		return c, err
 	}
 	outside := slices.DeleteFunc(slices.Clone(r.Deciders), identity.Person{Accounts: inside}.Is)
 	needed := 0
@@ -38,33 +40,42 @@ func (o *Outbox) place(ctx context.Context, r approvals.Request, thread spot) ([
 		needed += need.Count
 	}
 	if len(r.Deciders)-len(outside) >= needed {
-		return copies, nil
+		return c, nil
 	}
-	for _, person := range outside {
-		if len(person.Accounts) == 0 || len(copies) > maxDirectCopies {
-			continue
-		}
+	// Someone whose account is yet to be found may be inside for all we know.
+	outside = slices.DeleteFunc(outside, func(p identity.Person) bool { return len(p.Accounts) == 0 })
+	c.Secluded = (err == nil || isDirect(thread.Channel)) && len(outside) == len(r.Deciders)
+	for _, person := range outside[:min(len(outside), maxDirectCopies)] {
 		if at, err := o.w.direct(ctx, person.Accounts[0]); err == nil {
-			copies = append(copies, cardCopy{At: at})
+			c.Copies = append(c.Copies, cardCopy{At: at})
 		} else if !permanent(err) {
-			return nil, err
+			return c, err
 		} else {
 			o.w.log.Error("cannot message a decider", "request", r.ID, "person", person.Name, "error", err)
 		}
 	}
-	return copies, nil
+	// Saved before any is posted: a later attempt might choose otherwise, and leave
+	// these with their buttons.
+	return c, o.store.Update(ctx, []store.Lock{c.Lock()}, func(tx *store.Tx) error { cards.Put(tx, c); return nil })
 }
 
-func (w *Workspace) isPrivate(ctx context.Context, channel string) (private bool, err error) {
-	err = w.call(ctx, limit{name: "conversations.info"}, func() error {
-		info, err := w.api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: channel})
-		private = err == nil && (info.IsPrivate || info.IsIM || info.IsMpIM)
+// isDirect is all that a channel's ID can tell of its privacy.
+func isDirect(channel string) bool { return strings.HasPrefix(channel, "D") }
+
+func (w *Workspace) describe(ctx context.Context, channel string) (info *slack.Channel, err error) {
+	err = w.call(ctx, limit{name: "conversations.info"}, func() (err error) {
+		info, err = w.api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: channel})
 		return err
 	})
+	return info, err
+}
+
+func (w *Workspace) isPrivate(ctx context.Context, channel string) (bool, error) {
+	info, err := w.describe(ctx, channel)
 	if permanent(err) {
-		return strings.HasPrefix(channel, "D"), nil // all that an ID can tell
+		return isDirect(channel), nil
 	}
-	return private, err
+	return err == nil && (info.IsPrivate || info.IsIM || info.IsMpIM), err
 }
 
 func (w *Workspace) members(ctx context.Context, channel string) ([]identity.Account, error) {

@@ -28,16 +28,26 @@ func (c *cache[T]) get(key string, life time.Duration, read func() (T, error)) (
 		return entry.value, nil
 	}
 	value, err := read()
-	if err != nil {
-		return value, err
+	if err == nil {
+		c.put(key, value)
 	}
+	return value, err
+}
+
+func (c *cache[T]) put(key string, value T) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.entries == nil || len(c.entries) >= maxCached {
 		c.entries = map[string]cached[T]{}
 	}
 	c.entries[key] = cached[T]{value, time.Now()}
-	return value, nil
+}
+
+// peek returns a value of any age, or else the zero value.
+func (c *cache[T]) peek(key string) T {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries[key].value
 }
 
 func (c *cache[T]) clear() {

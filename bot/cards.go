@@ -1,14 +1,13 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -24,8 +23,11 @@ var (
 type cardJob struct {
 	Request string `json:"request"`
 	Thread  string `json:"thread"`
-	// Deleted is a message that someone has deleted from the thread.
-	Deleted string `json:"deleted,omitempty"`
+	// Deleted are messages that someone has deleted from the channel In.
+	Deleted []string `json:"deleted,omitempty"`
+	In      string   `json:"in,omitempty"`
+	// Closed says why the thread can no longer be written to.
+	Closed string `json:"closed,omitempty"`
 	// Repair distrusts our record of what Slack shows.
 	Repair bool `json:"repair,omitzero"`
 }
@@ -35,29 +37,44 @@ type card struct {
 	Request string     `json:"request"`
 	Thread  string     `json:"thread"`
 	Copies  []cardCopy `json:"copies"` // the thread's, then any in direct messages
+	// Secluded is set if the thread is known to be hidden from every decider.
+	Secluded bool `json:"secluded,omitzero"`
+	// Announced is the revision whose outcome went by notice, for want of the thread's copy.
+	Announced int `json:"announced,omitzero"`
 }
 
 func (c card) Key() string      { return c.Request }
 func (c card) Lock() store.Lock { return approvals.ThreadLock(c.Thread) }
 
-type cardCopy struct {
-	At spot `json:"at"`
-	// Posts are the long values and then the card. One not yet posted is empty.
-	Posts    []string `json:"posts"`
-	Reposts  int      `json:"reposts,omitzero"`
-	Revision int      `json:"revision"`
-	Lost     string   `json:"lost,omitempty"` // why it cannot be shown
+// obstacle says why no decider can see the card, or "" if one may.
+func (c card) obstacle() string {
+	switch thread := c.Copies[0]; {
+	case slices.ContainsFunc(c.Copies[1:], func(cp cardCopy) bool { return cp.Lost == "" }):
+		return ""
+	case thread.Lost != "":
+		return "Slack would not show its card (" + thread.Lost + ")."
+	case c.Secluded:
+		return "No decider can see this conversation, and none could be sent a direct message."
+	}
+	return ""
 }
 
 func (o *Outbox) deliverCard(ctx context.Context, job *store.Job, j cardJob) error {
 	err := o.syncCard(ctx, job, j)
-	if errors.Is(err, store.ErrSuperseded) || errors.Is(context.Cause(ctx), store.ErrSuperseded) {
-		// We were paused, and may just have drawn an old state over a newer one. The
-		// job's own context can no longer commit.
-		repair := cardJob{Request: j.Request, Thread: j.Thread, Repair: true}
-		return errors.Join(err, cardJobs.Submit(context.Background(), o.store, deliveryLane(j.Thread), repair))
+	stopping := ctx.Err() != nil && !errors.Is(context.Cause(ctx), store.ErrSuperseded)
+	if err == nil || stopping || job.Confirm(ctx) == nil {
+		return err
 	}
-	return err
+	// We may have been paused, and have drawn an old state over a newer one. Nobody
+	// else can know, so this outlasts an outage. The job's own context cannot commit.
+	repair := cardJob{Request: j.Request, Thread: j.Thread, Repair: true}
+	for {
+		last := ctx.Err() != nil
+		if failed := cardJobs.Submit(context.Background(), o.store, deliveryLane(j.Thread), repair); failed == nil || last {
+			return errors.Join(err, failed)
+		}
+		_ = sleep(ctx, time.Second) // if ctx ends, there is one more try
+	}
 }
 
 func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error {
@@ -83,100 +100,53 @@ func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error 
 		return err
 	}
 	if c.Copies == nil {
-		c = card{Request: r.ID, Thread: r.Thread}
-		if c.Copies, err = o.place(ctx, r, thread); hopeless(ctx, job, err) {
-			c.Copies = []cardCopy{{}}
-		} else if err != nil {
+		if c, err = o.place(ctx, r, thread); err != nil && !hopeless(ctx, job, err) {
 			return err
 		}
 	}
 	c.Copies[0].At = thread // its channel may have a new ID
-	c.Copies[0].forget(j.Deleted)
-
-	shown, unstated := false, false
 	for i := range c.Copies {
-		cp := &c.Copies[i]
-		if cp.Lost == "" {
-			if err := cp.draw(ctx, &courier{w: o.w, job: job, to: cp.At}, r, j.Repair); hopeless(ctx, job, err) {
-				o.w.log.Error("cannot show a card", "request", r.ID, "channel", cp.At.Channel, "error", err)
-				cp.Lost, unstated = fmt.Sprintf("%.100s", err), unstated || i == 0
-			} else if err != nil {
-				return err
-			}
+		if i == 0 && j.Closed != "" {
+			c.Copies[0].Lost = j.Closed
+		} else if err := o.syncCopy(ctx, job, j, r, &c.Copies[i]); err != nil {
+			return err
 		}
-		shown = shown || cp.Lost == ""
 	}
 	return o.store.Update(ctx, locks, func(tx *store.Tx) error {
-		cards.Put(tx, c)
-		if shown {
+		saved := c
+		if c.Copies[0].Lost != "" && r.State.Settled() && !needsNotice(r) && c.Announced != r.Revision {
+			o.announce(tx, r)
+			saved.Announced = r.Revision
+		}
+		cards.Put(tx, saved)
+		if why := c.obstacle(); why == "" {
 			o.approvals.MarkDelivered(tx, r.ID)
 		} else {
-			o.approvals.MarkUndeliverable(tx, r.ID, "Slack would not show its card ("+c.Copies[0].Lost+").")
-		}
-		if unstated && r.State.Settled() && !needsNotice(r) {
-			o.announce(tx, r)
+			o.approvals.MarkUndeliverable(tx, r.ID, why)
 		}
 		job.Finish(tx)
 		return nil
 	})
 }
 
-// forget makes the next drawing post a message again.
-func (cp *cardCopy) forget(ts string) {
-	if i := slices.Index(cp.Posts, ts); i >= 0 && ts != "" {
-		cp.Posts[i] = ""
-		cp.Reposts++
+// syncCopy draws one copy or marks it lost. An error means that it is worth trying again.
+func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, r approvals.Request, cp *cardCopy) error {
+	if cp.At.Channel == j.In {
+		cp.forget(j.Deleted...)
 	}
-}
-
-func (cp *cardCopy) postID(r approvals.Request, part int) string {
-	return fmt.Sprintf("%s.%d.%d", r.ID, part, cp.Reposts)
-}
-
-// draw posts what is missing, long values first, and redraws the card if it is behind.
-func (cp *cardCopy) draw(ctx context.Context, c *courier, r approvals.Request, repair bool) error {
-	if cp.Revision == r.Revision && !slices.Contains(cp.Posts, "") && !repair {
+	to := &courier{w: o.w, job: job, to: cp.At}
+	if cp.Lost != "" {
+		// Its channel may be open again. If not, that must hold up no other copy.
+		if cp.posted() && cp.Revision != r.Revision && cp.draw(ctx, to, r, false) == nil {
+			cp.Lost = ""
+		}
 		return nil
 	}
-	parts := append(render.Ahead(r), render.Card(r))
-	if len(cp.Posts) != len(parts) {
-		cp.Posts = make([]string, len(parts))
+	err := cp.draw(ctx, to, r, j.Repair)
+	if !hopeless(ctx, job, err) {
+		return err
 	}
-	last := len(parts) - 1
-	// A card found from an earlier attempt is as first drawn, or of any later revision.
-	behind := cp.Posts[last] != "" || c.job.Rerun() && r.Revision > 1
-	for i, part := range parts {
-		if cp.Posts[i] == "" {
-			var err error
-			if cp.Posts[i], err = c.post(ctx, cp.postID(r, i), part); err != nil {
-				return err
-			}
-		}
-	}
-	if behind {
-		err := c.update(ctx, cp.Posts[last], parts[last])
-		if hasCode(err, "message_not_found", "cant_update_message", "edit_window_closed") {
-			cp.forget(cp.Posts[last])
-			cp.Posts[last], err = c.post(ctx, cp.postID(r, last), parts[last])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	cp.Revision = r.Revision
-	if repair {
-		return cp.redrawDoubles(ctx, c, cp.postID(r, last), parts[last])
-	}
+	o.w.log.Error("cannot show a card", "request", r.ID, "channel", cp.At.Channel, "error", err)
+	cp.Lost = cmp.Or(errorCode(err), "Slack did not answer")
 	return nil
-}
-
-// redrawDoubles updates cards that a paused replica posted after its successor had.
-func (cp *cardCopy) redrawDoubles(ctx context.Context, c *courier, id string, current render.Message) error {
-	found, err := c.find(ctx, id)
-	for _, ts := range found {
-		if err == nil && !slices.Contains(cp.Posts, ts) {
-			err = c.update(ctx, ts, current)
-		}
-	}
-	return err
 }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -65,7 +67,7 @@ func (o *Outbox) Open(ctx context.Context, file session.File) (string, error) {
 	case !o.w.hosts(file.Locator):
 		return "", errors.New("it is not stored in Slack")
 	}
-	data, err := o.w.download(ctx, file.Locator)
+	data, err := o.w.download(ctx, file)
 	if err != nil {
 		o.w.log.Warn("cannot download a file; does the app have the scope files:read?", "error", err)
 		return "", errors.New("it could not be downloaded")
@@ -81,15 +83,23 @@ func isText(mimetype string) bool {
 	return kind == "text" || kind == "application" && slices.Contains([]string{"json", "xml", "yaml", "x-yaml", "sql", "x-sh", "toml"}, subtype)
 }
 
-// hosts reports whether a link may be sent the bot's token. A file can point anywhere.
+// hosts reports whether a link may be sent the bot's token. A file can point anywhere,
+// the Web API included, where fetching it would be a call in the bot's name.
 func (w *Workspace) hosts(link string) bool {
 	file, err := url.Parse(link)
 	api, _ := url.Parse(w.credentials.APIURL)
-	return err == nil && file.Scheme == api.Scheme && (file.Host == api.Host || file.Host == "files."+api.Host)
+	if err != nil || file.Scheme != api.Scheme {
+		return false
+	}
+	// A stand-in on this machine has only one address for both.
+	ip, _ := netip.ParseAddr(api.Hostname())
+	standIn := ip.IsLoopback() || api.Hostname() == "localhost"
+	isMethod := path.Dir(path.Clean(file.Path)) == path.Clean(api.Path)
+	return file.Host == "files."+api.Host || standIn && file.Host == api.Host && !isMethod
 }
 
-func (w *Workspace) download(ctx context.Context, link string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
+func (w *Workspace) download(ctx context.Context, file session.File) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, file.Locator, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +110,9 @@ func (w *Workspace) download(ctx context.Context, link string) ([]byte, error) {
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		return nil, errors.New(response.Status)
+	}
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && file.Type != "text/html" {
+		return nil, errors.New("the answer was Slack's sign-in page")
 	}
 	asUTF8 := unicode.BOMOverride(unicode.UTF8.NewDecoder())
 	return io.ReadAll(transform.NewReader(io.LimitReader(response.Body, maxFileRead), asUTF8))

@@ -1,12 +1,12 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
 
-	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
@@ -32,13 +32,13 @@ func (e eventWrapper) isFor(w *Workspace) bool {
 		return w.ours(e.App, e.Team, "")
 	}
 	return slices.ContainsFunc(e.Authorizations, func(a authorization) bool {
-		return w.ours(e.App, a.Team, "") || a.Organisation && w.ours(e.App, "", a.Enterprise)
+		return w.ours(e.App, cmp.Or(a.Team, e.Team), "") || a.Organisation && w.ours(e.App, "", a.Enterprise)
 	})
 }
 
-func (in *Inbox) understandEvent(payload json.RawMessage, retry bool) (task, error) {
-	var e eventWrapper
-	if json.Unmarshal(payload, &e) != nil || e.Type == "" {
+func (in *Inbox) understandEvent(payload json.RawMessage, late bool) (task, error) {
+	e := loosely[eventWrapper](payload)
+	if e.Type == "" {
 		return task{}, errMalformed
 	}
 	if e.Type == "app_rate_limited" {
@@ -50,6 +50,7 @@ func (in *Inbox) understandEvent(payload json.RawMessage, retry bool) (task, err
 	}
 	event := loosely[struct {
 		Type       string   `json:"type"`
+		Channel    string   `json:"channel"`
 		OldChannel string   `json:"old_channel_id"`
 		NewChannel string   `json:"new_channel_id"`
 		Group      string   `json:"subteam_id"`
@@ -63,7 +64,7 @@ func (in *Inbox) understandEvent(payload json.RawMessage, retry bool) (task, err
 	}
 	switch event.Type {
 	case "message", "app_mention":
-		return in.understandMessage(loosely[message](e.Event), retry)
+		return in.understandMessage(loosely[message](e.Event), late)
 	case "channel_id_changed":
 		if !slackID.MatchString(event.OldChannel) || !slackID.MatchString(event.NewChannel) {
 			return task{}, errMalformed
@@ -71,12 +72,16 @@ func (in *Inbox) understandEvent(payload json.RawMessage, retry bool) (task, err
 		return task{event.NewChannel, func(ctx context.Context, _ bool) error {
 			return renameChannel(ctx, in.store, event.OldChannel, event.NewChannel)
 		}}, nil
+	case "channel_archive", "group_archive":
+		return in.channelClosed(event.Channel, archived), nil
+	case "channel_left", "group_left", "channel_deleted", "group_deleted":
+		return in.channelClosed(event.Channel, removed), nil
 	case "user_change":
 		changed := loosely[userReply](e.Event).User
 		if !slackID.MatchString(changed.ID) {
 			return task{}, errMalformed
 		}
-		return task{run: func(ctx context.Context, _ bool) error { return in.learn(ctx, changed) }}, nil
+		return task{run: func(ctx context.Context, _ bool) error { return in.userChanged(ctx, changed) }}, nil
 	case "subteam_members_changed":
 		if !slices.Contains(in.cfg.Directory().Groups(), event.Group) {
 			return task{}, ignored("the group fills no role")
@@ -93,21 +98,28 @@ func (in *Inbox) understandEvent(payload json.RawMessage, retry bool) (task, err
 	return task{}, ignored("nothing follows from this kind of event")
 }
 
-func (in *Inbox) understandMessage(m message, retry bool) (task, error) {
+func (in *Inbox) understandMessage(m message, late bool) (task, error) {
 	if m.Subtype == "message_deleted" && m.Previous != nil && m.Previous.User == in.w.self {
-		at := spot{m.Channel, m.Previous.ThreadTS}
-		return task{m.Channel, func(ctx context.Context, _ bool) error { return in.restoreCards(ctx, at, m.DeletedTS) }}, nil
+		return in.postDeleted(spot{m.Channel, m.Previous.ThreadTS}, m.DeletedTS), nil
 	}
 	typed, err := in.read(m)
 	if err != nil {
 		return task{}, err
 	}
+	thread := m.Channel + "/" + m.spot().Root
 	return task{m.Channel, func(ctx context.Context, patient bool) error {
-		if err := in.receive(ctx, m.spot(), typed, patient); err != nil || !retry || !typed.ToBot {
+		if !typed.ToBot && m.TS > in.replies.peek(thread) {
+			in.replies.put(thread, m.TS)
+		}
+		if err := in.receive(ctx, m.spot(), typed, patient); err != nil || !typed.ToBot {
 			return err
 		}
-		// Replies that overtook this message found no session then.
-		return in.catchUpThread(ctx, m.spot())
+		// Replies that overtook this message may have found no session. If it is late,
+		// another process may have been the one to see them.
+		if late || in.replies.peek(thread) > m.TS {
+			return in.catchUpThread(ctx, m.spot())
+		}
+		return nil
 	}}, nil
 }
 
@@ -148,23 +160,4 @@ func (in *Inbox) receive(ctx context.Context, at spot, m session.Message, patien
 		return err
 	}
 	return in.cfg.Sessions.Receive(ctx, m)
-}
-
-// restoreCards has each open request of a thread check whether it lost this message.
-func (in *Inbox) restoreCards(ctx context.Context, at spot, deleted string) error {
-	thread, err := view(ctx, in.store, func(tx *store.Tx) string {
-		id, _ := session.ThreadAt(tx, in.w.address(tx, at))
-		return id
-	})
-	if err != nil || thread == "" {
-		return err
-	}
-	return in.store.Update(ctx, []store.Lock{approvals.ThreadLock(thread)}, func(tx *store.Tx) error {
-		for _, r := range approvals.Open(tx, thread) {
-			if r.Gated() {
-				cardJobs.Add(tx, deliveryLane(thread), cardJob{Request: r.ID, Thread: thread, Deleted: deleted})
-			}
-		}
-		return nil
-	})
 }

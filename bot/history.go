@@ -51,6 +51,9 @@ func (w *Workspace) messages(ctx context.Context, at spot, oldest string) iter.S
 			}
 			for _, raw := range page.Messages {
 				m := loosely[message](raw)
+				if m.TS == at.Root && form.Has("cursor") {
+					continue // the root leads every page
+				}
 				if m.Channel = at.Channel; !yield(m, nil) {
 					return
 				}

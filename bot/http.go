@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"mime"
@@ -43,7 +42,7 @@ func (in *Inbox) serve(w http.ResponseWriter, r *http.Request) (string, error) {
 		if err == nil && (form.Has("ssl_check") || form.Has("command")) {
 			return "", nil // the app has no slash command
 		}
-		d = delivery{Interaction: true, Payload: json.RawMessage(form.Get("payload"))}
+		d = delivery{Interaction: true, Payload: []byte(form.Get("payload"))}
 	} else if check := loosely[urlVerification](body); check.Type == "url_verification" {
 		return check.Challenge, nil
 	}

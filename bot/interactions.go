@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -35,7 +36,9 @@ type interaction struct {
 	View struct {
 		Callback string `json:"callback_id"`
 		Private  string `json:"private_metadata"`
-		State    struct {
+		// In a shared channel the submission's own team may be the sender's.
+		Installed string `json:"app_installed_team_id"`
+		State     struct {
 			Values map[string]map[string]struct { // by block, then by input
 				Value string `json:"value"`
 			} `json:"values"`
@@ -66,7 +69,7 @@ func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
 	switch {
 	case i.Type == "" || !slackID.MatchString(i.User.ID):
 		return task{}, errMalformed
-	case !in.w.ours(i.App, i.Team.ID, i.Enterprise.ID):
+	case !in.w.ours(i.App, cmp.Or(i.View.Installed, i.Team.ID), i.Enterprise.ID):
 		return task{}, errForeign
 	}
 	sum := sha256.Sum256(payload)
@@ -136,6 +139,7 @@ func (in *Inbox) decide(ctx context.Context, p press, patient bool) error {
 	return in.once(ctx, p, locks, func(tx *store.Tx) {
 		if ruling := in.cfg.Approvals.Decide(tx, p.decision); ruling.Refusal != "" {
 			in.answer(tx, p, ruling.Message)
+			redrawLost(tx, p.decision.Request)
 		}
 	})
 }

@@ -69,7 +69,7 @@ var (
 // typed recovers what a person typed, and to whom, from Slack's markup.
 func (w *Workspace) typed(m message) session.Message {
 	typed := session.Message{
-		ID: m.TS, Sender: identity.Account(m.User), Reply: m.reply(),
+		ID: m.TS, Channel: m.Channel, Sender: identity.Account(m.User), Reply: m.reply(),
 		ToBot: m.Type == "app_mention" || m.ChannelType == "im",
 	}
 	opening := strings.TrimSpace(m.Text)

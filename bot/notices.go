@@ -49,7 +49,7 @@ func (o *Outbox) deliverNotice(ctx context.Context, job *store.Job, j noticeJob)
 		parts = render.Outcome(r)
 	}
 	err = o.chatter(ctx, job, j.Thread, to).postAll(ctx, j.ID, parts)
-	if permanent(err) {
+	if hopeless(ctx, job, err) {
 		// The thread is closed to us, so those who asked hear it directly.
 		for _, person := range r.Requesters {
 			if err := o.postDirect(ctx, job, first(person.Accounts), j.ID, parts); err != nil && !hopeless(ctx, job, err) {
@@ -97,11 +97,11 @@ func (o *Outbox) Whisper(tx *store.Tx, to session.Message, text string) {
 func whisper(tx *store.Tx, j whisperJob) { whisperJobs.At(tx, tx.Now(), j) }
 
 func (o *Outbox) deliverWhisper(ctx context.Context, job *store.Job, j whisperJob) error {
+	channel, err := view(ctx, o.store, func(tx *store.Tx) string { return newestID(tx, j.At.Channel) })
 	parts := render.Notice(j.Text)
-	var err error
 	for i := 0; i < len(parts) && err == nil; i++ {
 		err = o.w.call(ctx, limit{name: "chat.postEphemeral"}, func() error {
-			_, err := o.w.api.PostEphemeralContext(ctx, j.At.Channel, string(j.Account), append(content(parts[i]), slack.MsgOptionTS(j.At.Root))...)
+			_, err := o.w.api.PostEphemeralContext(ctx, channel, string(j.Account), append(content(parts[i]), slack.MsgOptionTS(j.At.Root))...)
 			return err
 		})
 	}

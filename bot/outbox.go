@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -14,6 +15,9 @@ const (
 	deliveriesAtOnce = 512
 	// With the store's back-off, a delivery is tried for about seven hours.
 	deliveryAttempts = 100
+	// A channel that has vanished may only have a new ID, of which word is on its
+	// way. These attempts give that about four seconds.
+	renameAttempts = 5
 )
 
 // OutboxConfig wires an [Outbox].
@@ -49,22 +53,24 @@ func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request) {
 	// An unknown outcome needs a card's buttons even if nobody had to approve it.
 	if r.Gated() || r.State == approvals.Unknown || r.Closing != nil {
 		cardJobs.Add(tx, deliveryLane(r.Thread), cardJob{Request: r.ID, Thread: r.Thread})
+		watch(tx, r)
 	}
 	if needsNotice(r) {
 		o.announce(tx, r)
 	}
 }
 
-// needsNotice is true where no card states the outcome of a write, and where the
-// card's quiet redrawing might leave people believing that it went through.
+// needsNotice is true where no card states the outcome of a write in full, and where
+// the card's quiet redrawing might leave people believing that it went through.
 func needsNotice(r approvals.Request) bool {
 	switch r.State {
 	case approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown, approvals.Undeliverable:
 		return r.Writes || r.Gated()
-	case approvals.Applied:
-		return r.Writes && !r.Gated()
 	}
-	return false
+	if r.Gated() {
+		return r.State.Settled() && render.PointsToOutcome(r)
+	}
+	return r.State == approvals.Applied && r.Writes
 }
 
 func deliveryLane(thread string) store.Lane {
@@ -90,6 +96,9 @@ func (o *Outbox) chatter(ctx context.Context, job *store.Job, thread string, to 
 
 // hopeless reports whether a delivery that met err should be given up.
 func hopeless(ctx context.Context, job *store.Job, err error) bool {
+	if hasCode(err, "channel_not_found") {
+		return job.Failures()+1 >= renameAttempts
+	}
 	exhausted := job.Failures()+1 >= deliveryAttempts && ctx.Err() == nil && !errors.Is(err, store.ErrOutdated)
 	return err != nil && (permanent(err) || exhausted)
 }

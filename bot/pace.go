@@ -49,6 +49,7 @@ func (w *Workspace) call(ctx context.Context, l limit, fn func() error) error {
 			return err
 		}
 		w.pacer.trip(l.name, retryAfter)
+		w.log.Info("rate limited by Slack", "limit", l.name, "retry_after", retryAfter)
 	}
 }
 

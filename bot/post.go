@@ -18,6 +18,10 @@ type tag struct {
 	} `json:"event_payload"`
 }
 
+func tagged(m render.Message, id string) slack.MsgOption {
+	return slack.MsgOptionMetadata(slack.SlackMetadata{EventType: m.Type, EventPayload: map[string]any{"id": id}})
+}
+
 // A courier posts one job's messages to one spot.
 type courier struct {
 	w   *Workspace
@@ -35,8 +39,7 @@ func (c *courier) post(ctx context.Context, id string, m render.Message) (ts str
 			return first(found), err
 		}
 	}
-	options := append(content(m), slack.MsgOptionTS(c.to.Root),
-		slack.MsgOptionMetadata(slack.SlackMetadata{EventType: m.Type, EventPayload: map[string]any{"id": id}}))
+	options := append(content(m), slack.MsgOptionTS(c.to.Root), tagged(m, id))
 	err = c.w.call(ctx, limit{"chat.postMessage " + c.to.Channel, c.yields}, func() (err error) {
 		if err = c.job.Confirm(ctx); err == nil {
 			_, ts, err = c.w.api.PostMessageContext(ctx, c.to.Channel, options...)
@@ -48,9 +51,10 @@ func (c *courier) post(ctx context.Context, id string, m render.Message) (ts str
 
 const updateLimit = "chat.update"
 
-func (c *courier) update(ctx context.Context, ts string, m render.Message) error {
+// update must not be given a link: Slack has no way to turn its preview off here.
+func (c *courier) update(ctx context.Context, ts string, m render.Message, more ...slack.MsgOption) error {
 	return c.w.call(ctx, limit{updateLimit, c.yields}, func() error {
-		_, _, _, err := c.w.api.UpdateMessageContext(ctx, c.to.Channel, ts, content(m)...)
+		_, _, _, err := c.w.api.UpdateMessageContext(ctx, c.to.Channel, ts, append(content(m), more...)...)
 		return err
 	})
 }

@@ -29,7 +29,8 @@ type speechJob struct {
 	Drafted  time.Time `json:"drafted,omitzero"` // zero for the final form
 }
 
-// A draft is the messages of an answer that is still growing.
+// A draft is the messages of an answer that is still growing. A thread has one at
+// most, so one that was never finished is forgotten when the next begins.
 type draft struct {
 	ID     string      `json:"id"`
 	Thread string      `json:"thread"`
@@ -41,7 +42,7 @@ type draftPart struct {
 	Digest string `json:"digest"`
 }
 
-func (d draft) Key() string      { return d.ID }
+func (d draft) Key() string      { return d.Thread }
 func (d draft) Lock() store.Lock { return approvals.ThreadLock(d.Thread) }
 
 // Say implements [session.Door].
@@ -62,13 +63,15 @@ func (o *Outbox) deliverSpeech(ctx context.Context, job *store.Job, j speechJob)
 	var d draft
 	var drafted bool
 	to, err := view(ctx, o.store, func(tx *store.Tx) spot {
-		d, drafted = drafts.Get(tx, j.ID)
+		d, drafted = drafts.Get(tx, j.Thread)
 		return spotOf(tx, j.Thread)
 	})
 	if err != nil {
 		return err
 	}
-	d.ID, d.Thread = j.ID, j.Thread
+	if d.ID != j.ID {
+		d = draft{ID: j.ID, Thread: j.Thread}
+	}
 	if err := o.giveUp(ctx, job, "the agent's words", j.Thread, d.show(ctx, o.chatter(ctx, job, j.Thread, to), j)); err != nil {
 		return err
 	}
@@ -84,30 +87,42 @@ func (o *Outbox) deliverSpeech(ctx context.Context, job *store.Job, j speechJob)
 }
 
 // show brings the draft's messages in line with j, touching only those that differ.
+// Slack may fetch a link that an edit holds, so only a message that is posted in its
+// final form has any.
 func (d *draft) show(ctx context.Context, c *courier, j speechJob) error {
-	parts := render.Agent(j.Agent, j.Markdown)
-	for len(parts) < len(d.Parts) { // the answer ended up shorter than its draft
-		parts = append(parts, render.Agent(j.Agent, "…")...)
+	var edits, posts []render.Message
+	if final := j.Drafted.IsZero(); !final {
+		edits = render.AgentInPlace(j.Agent, j.Markdown, false)
+		posts = edits
+	} else if posts = render.Agent(j.Agent, j.Markdown); len(d.Parts) > 0 {
+		edits = render.AgentInPlace(j.Agent, j.Markdown, true)
 	}
-	for i, part := range parts {
-		if i == len(d.Parts) {
-			d.Parts = append(d.Parts, draftPart{})
+	for len(edits) < len(d.Parts) { // the answer ended up shorter than its draft
+		edits = append(edits, render.AgentInPlace(j.Agent, "…", true)...)
+	}
+	for i := 0; i < len(d.Parts); i++ {
+		if digest(edits[i]) == d.Parts[i].Digest {
+			continue
 		}
-		sum := sha256.Sum256(part.Blocks)
-		shown, digest := &d.Parts[i], hex.EncodeToString(sum[:8])
-		var err error
-		if shown.TS != "" && shown.Digest != digest {
-			if err = c.update(ctx, shown.TS, part); permanent(err) {
-				shown.TS = ""
-			}
+		if err := c.update(ctx, d.Parts[i].TS, edits[i]); permanent(err) {
+			d.Parts = d.Parts[:i] // the rest is posted again, so that it reads in order
+		} else if err != nil {
+			return err
+		} else {
+			d.Parts[i].Digest = digest(edits[i])
 		}
-		if shown.TS == "" {
-			shown.TS, err = c.post(ctx, fmt.Sprintf("%s.%d.%s", d.ID, i, digest), part)
-		}
+	}
+	for i := len(d.Parts); i < len(posts); i++ {
+		ts, err := c.post(ctx, fmt.Sprintf("%s.%d.%s", d.ID, i, digest(posts[i])), posts[i])
 		if err != nil {
 			return err
 		}
-		shown.Digest = digest
+		d.Parts = append(d.Parts, draftPart{ts, digest(posts[i])})
 	}
 	return nil
+}
+
+func digest(m render.Message) string {
+	sum := sha256.Sum256(m.Blocks)
+	return hex.EncodeToString(sum[:8])
 }

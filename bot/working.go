@@ -17,37 +17,41 @@ const (
 	workingEmoji  = "eyes"
 )
 
-// Working implements [session.Door]. It sets the thread's status, or where Slack has
-// none, reacts to the message. Both are courtesies, so their errors are dropped.
+// Working implements [session.Door].
 func (o *Outbox) Working(ctx context.Context, in session.Place, message string) {
 	if sleep(ctx, workingAfter) != nil {
 		return
 	}
-	at, err := view(ctx, o.store, func(tx *store.Tx) spot { return locate(tx, in.Address) })
-	if err != nil {
-		return
+	if at, err := view(ctx, o.store, func(tx *store.Tx) spot { return locate(tx, in.Address) }); err == nil {
+		go o.w.showWorking(ctx, at, message) // the answer does not wait for the clearing up
 	}
-	api, after := o.w.api, context.WithoutCancel(ctx)
-	setStatus := func(ctx context.Context, status string) error {
-		return o.w.call(ctx, limit{name: "assistant.threads.setStatus"}, func() error {
-			return api.SetAssistantThreadsStatusContext(ctx, slack.AssistantThreadsSetStatusParameters{ChannelID: at.Channel, ThreadTS: at.Root, Status: status})
+}
+
+// showWorking sets the thread's status until turn ends or, where Slack has none,
+// reacts to the message. Both are courtesies, so their errors are dropped.
+func (w *Workspace) showWorking(turn context.Context, at spot, message string) {
+	// A call outlasts the turn: one that was abandoned could land after its undoing.
+	call := func(method string, fn func(context.Context) error) error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(turn), callTimeout)
+		defer cancel()
+		return w.call(ctx, limit{name: method}, func() error { return fn(ctx) })
+	}
+	setStatus := func(status string) error {
+		return call("assistant.threads.setStatus", func(ctx context.Context) error {
+			return w.api.SetAssistantThreadsStatusContext(ctx, slack.AssistantThreadsSetStatusParameters{ChannelID: at.Channel, ThreadTS: at.Root, Status: status})
 		})
 	}
-	for err == nil {
-		if err = setStatus(ctx, "is working…"); err == nil {
-			err = sleep(ctx, statusRenewal)
+	for setStatus("is working…") == nil {
+		if sleep(turn, statusRenewal) != nil {
+			_ = setStatus("")
+			return
 		}
 	}
-	// The clearing up is left behind, so that the answer does not wait for it.
-	if ctx.Err() != nil {
-		go func() { _ = setStatus(after, "") }()
+	if message == "" || turn.Err() != nil {
 		return
 	}
-	if message != "" {
-		item := slack.NewRefToMessage(at.Channel, message)
-		_ = o.w.call(ctx, limit{name: "reactions.add"}, func() error { return api.AddReactionContext(ctx, workingEmoji, item) })
-		context.AfterFunc(ctx, func() {
-			_ = o.w.call(after, limit{name: "reactions.remove"}, func() error { return api.RemoveReactionContext(after, workingEmoji, item) })
-		})
-	}
+	item := slack.NewRefToMessage(at.Channel, message)
+	_ = call("reactions.add", func(ctx context.Context) error { return w.api.AddReactionContext(ctx, workingEmoji, item) })
+	<-turn.Done()
+	_ = call("reactions.remove", func(ctx context.Context) error { return w.api.RemoveReactionContext(ctx, workingEmoji, item) })
 }

@@ -1,0 +1,106 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/render"
+)
+
+// maxReposts ends a contest with something that deletes whatever we post.
+const maxReposts = 10
+
+// A cardCopy is a card in one place.
+type cardCopy struct {
+	At spot `json:"at"`
+	// Posts are the long values and then the card. One not yet posted is empty.
+	Posts    []string `json:"posts"`
+	Reposts  int      `json:"reposts,omitzero"`
+	Revision int      `json:"revision"`
+	Lost     string   `json:"lost,omitempty"` // why it cannot be shown
+	// Contested is set if another attempt may have posted the card too, however late.
+	Contested bool `json:"contested,omitzero"`
+}
+
+func (cp cardCopy) posted() bool { return len(cp.Posts) > 0 && !slices.Contains(cp.Posts, "") }
+
+// forget makes the next drawing post these messages again.
+func (cp *cardCopy) forget(deleted ...string) {
+	kept := slices.Clone(cp.Posts)
+	for i, ts := range kept {
+		if slices.Contains(deleted, ts) {
+			kept[i] = ""
+		}
+	}
+	if slices.Equal(kept, cp.Posts) {
+		return
+	}
+	if cp.Posts, cp.Reposts = kept, cp.Reposts+1; cp.Reposts > maxReposts {
+		cp.Lost = "it keeps being deleted"
+	}
+}
+
+func (cp *cardCopy) postID(r approvals.Request, part int) string {
+	return fmt.Sprintf("%s.%d.%d", r.ID, part, cp.Reposts)
+}
+
+// draw posts what is missing, long values first, and redraws the card if it is behind.
+func (cp *cardCopy) draw(ctx context.Context, c *courier, r approvals.Request, repair bool) error {
+	if cp.Revision == r.Revision && cp.posted() && !repair {
+		return nil
+	}
+	parts := append(render.Ahead(r), render.Card(r))
+	if len(cp.Posts) != len(parts) {
+		cp.Posts = make([]string, len(parts))
+	}
+	last := len(parts) - 1
+	if cp.Posts[last] != "" && !cp.posted() {
+		// A long value has to be posted again, and a card comes after all that it asks about.
+		moved := render.Notice("Part of request " + r.ID + " was deleted, so its card has moved further down.")[0]
+		if err := c.update(ctx, cp.Posts[last], moved, tagged(moved, r.ID+".moved")); err != nil && !permanent(err) {
+			return err
+		}
+		cp.Posts[last] = ""
+	}
+	// A card found from an earlier attempt is as first drawn, or of any later revision.
+	behind := cp.Posts[last] != "" || c.job.Rerun() && r.Revision > 1
+	cp.Contested = cp.Contested || repair || cp.Posts[last] == "" && c.job.Rerun()
+	for i, part := range parts {
+		if cp.Posts[i] == "" {
+			var err error
+			if cp.Posts[i], err = c.post(ctx, cp.postID(r, i), part); err != nil {
+				return err
+			}
+		}
+	}
+	if behind {
+		err := c.update(ctx, cp.Posts[last], parts[last])
+		if hasCode(err, "message_not_found", "cant_update_message", "edit_window_closed") {
+			cp.forget(cp.Posts[last])
+			cp.Posts[last], err = c.post(ctx, cp.postID(r, last), parts[last])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	cp.Revision = r.Revision
+	if cp.Contested {
+		return cp.redrawDoubles(ctx, c, cp.postID(r, last), parts[last])
+	}
+	return nil
+}
+
+// redrawDoubles updates cards that a paused replica posted after its successor had.
+func (cp *cardCopy) redrawDoubles(ctx context.Context, c *courier, id string, current render.Message) error {
+	found, err := c.find(ctx, id)
+	for _, ts := range found {
+		if err == nil && !slices.Contains(cp.Posts, ts) {
+			if err = c.update(ctx, ts, current); permanent(err) {
+				err = nil // the card itself is not lost with its double
+			}
+		}
+	}
+	return err
+}
