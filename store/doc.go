@@ -29,7 +29,8 @@
 // cancelled and its commits fail with [ErrSuperseded], but the store cannot undo
 // what it does elsewhere: [Job.Confirm] narrows that gap.
 //
-// A transaction that stalls for two seconds loses its locks and cannot commit.
+// A transaction that stalls for two seconds loses its locks and cannot commit; if
+// it stalled in mid-sentence, another replica sees to that within one more.
 // No exchange with the database waits longer than five, so calls fail while it is
 // away, and all resumes unaided when it is back.
 //

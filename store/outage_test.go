@@ -3,11 +3,13 @@
 package store_test
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,6 +25,13 @@ import (
 type link struct {
 	store.Options
 	gate sync.RWMutex
+	// cutAt, if set, cuts the link just before this text would have passed.
+	cutAt atomic.Pointer[tripwire]
+}
+
+type tripwire struct {
+	text []byte
+	trip func()
 }
 
 func newLink(t *testing.T, to store.Options) *link {
@@ -57,8 +66,15 @@ func (l *link) carry(to io.WriteCloser, from io.Reader) {
 	for err := error(nil); err == nil; {
 		var n int
 		if n, err = from.Read(buffer); n > 0 {
+			data := buffer[:n]
+			if wire := l.cutAt.Load(); wire != nil && bytes.Contains(data, wire.text) {
+				at := bytes.Index(data, wire.text)
+				_, _ = to.Write(data[:at]) // the next write fails too
+				data = data[at:]
+				wire.trip()
+			}
 			l.gate.RLock()
-			_, err = to.Write(buffer[:n])
+			_, err = to.Write(data)
 			l.gate.RUnlock()
 		}
 	}
@@ -113,6 +129,26 @@ func TestStalledLockHolderIsCutOff(t *testing.T) {
 	b.write(increment)
 	require.Error(t, finish())
 	assert.Equal(t, 2, a.counter())
+}
+
+func TestReplicaFrozenInMidBatchIsCutOff(t *testing.T) {
+	t.Parallel()
+	opts := postgresPlace(t)
+	link := newLink(t, opts)
+	a, b := open(t, link.Options), open(t, opts)
+	frozen, thaw := make(chan struct{}), make(chan struct{})
+	defer close(thaw)
+	link.cutAt.Store(&tripwire{[]byte("last words"), func() { close(frozen); <-thaw }})
+	go func() {
+		_ = a.try(context.Background(), func(tx *store.Tx) { increment(tx); store.Log(tx, "last words") })
+	}()
+	receive(t, frozen)
+
+	began := time.Now()
+	b.write(increment)
+	assert.Less(t, time.Since(began), 4500*time.Millisecond)
+	assert.Equal(t, 1, b.counter())
+	assert.Empty(t, b.entries())
 }
 
 func TestCallsFailWhileTheDatabaseIsSilent(t *testing.T) {

@@ -61,6 +61,7 @@ func openPostgres(ctx context.Context, url string, readOnly bool, wake *signals,
 		b.background.Go(func() { b.listen(ctx, config.ConnConfig, wake) })
 		b.background.Go(func() { every(ctx, jobPoll, func() { wake.raise(jobsTopic) }) })
 		b.background.Go(func() { every(ctx, heartbeat, func() { b.renewLeases(ctx) }) })
+		b.background.Go(func() { every(ctx, heartbeat, func() { b.evictStalled(ctx) }) })
 	}
 	return b, nil
 }

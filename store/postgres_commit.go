@@ -14,13 +14,13 @@ const (
 	codeOutdated   = "CS002"
 )
 
-// commit sends everything, COMMIT included, as one batch. The server never has
-// to wait for this process while it holds the log's head, which all replicas need.
+// commit sends everything, COMMIT included, as one batch, so that the server need
+// not wait for this process while it holds the log's head, which all replicas need.
 func (t *pgTxn) commit(c *changes) error {
 	b := t.backend
 	var batch pgx.Batch
 	if !c.anyConfig {
-		b.queueConfigCheck(&batch)
+		b.queueConfigCheck(&batch, t.adopted)
 	}
 	lanes := c.lanes()
 	if len(lanes) > 0 {

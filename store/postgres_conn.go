@@ -70,9 +70,9 @@ func poolConfig(url string, readOnly bool) (*pgxpool.Config, error) {
 	if conn.RuntimeParams["application_name"] == "" {
 		conn.RuntimeParams["application_name"] = "countersign"
 	}
-	setup := sqlSession
+	setup := sqlSession + sqlMarkWriter
 	if readOnly {
-		setup += `SET default_transaction_read_only = on;`
+		setup = sqlSession + `SET default_transaction_read_only = on;`
 	}
 	conn.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)

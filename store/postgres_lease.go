@@ -138,7 +138,7 @@ func queueFence(batch *pgx.Batch, job *Job) {
 func (b *pgBackend) confirm(ctx context.Context, job *Job) error {
 	return refusal(call(ctx, b.pool, func(ctx context.Context, conn *pgxpool.Conn) error {
 		var batch pgx.Batch
-		b.queueConfigCheck(&batch)
+		b.queueConfigCheck(&batch, b.adopted.Load())
 		queueFence(&batch, job)
 		return conn.SendBatch(ctx, &batch).Close()
 	}))

@@ -25,8 +25,8 @@ const sqlIsCurrent = `($1::text IS NULL OR EXISTS (
 
 // queueConfigCheck fails the batch if this process is outdated. The lock makes
 // adopt wait, so that no outdated commit lands after it returns.
-func (b *pgBackend) queueConfigCheck(batch *pgx.Batch) {
-	if adopted := b.adopted.Load(); adopted.digest != nil {
+func (b *pgBackend) queueConfigCheck(batch *pgx.Batch, adopted *adoption) {
+	if adopted.digest != nil {
 		batch.Queue(sqlLockShared, lockKeys(b.schema, configLock, ""))
 		batch.Queue(`SELECT countersign_require(`+sqlIsCurrent+`, $3)`, adopted.digest, adopted.ticket, codeOutdated)
 	}

@@ -10,6 +10,7 @@ import (
 )
 
 func (b *pgBackend) begin(ctx context.Context, locks []Lock) (transaction, error) {
+	adopted := b.adopted.Load()
 	bounded, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	unlock, err := b.locks.acquire(bounded, locks)
@@ -31,7 +32,7 @@ func (b *pgBackend) begin(ctx context.Context, locks []Lock) (transaction, error
 		unlock()
 		return nil, fmt.Errorf("begin: %w", err)
 	}
-	return &pgTxn{backend: b, ctx: ctx, conn: conn, unlock: unlock}, nil
+	return &pgTxn{backend: b, ctx: ctx, conn: conn, unlock: unlock, adopted: adopted}, nil
 }
 
 type pgTxn struct {
@@ -39,6 +40,9 @@ type pgTxn struct {
 	ctx     context.Context
 	conn    *pgxpool.Conn
 	unlock  func()
+	// adopted dates from the start, so that a reload cannot make good what was
+	// decided under an outdated configuration.
+	adopted *adoption
 }
 
 func (t *pgTxn) release() {

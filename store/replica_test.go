@@ -188,6 +188,21 @@ func TestAdopt(t *testing.T) {
 	require.ErrorIs(t, b.Ready(ctx), store.ErrOutdated, "a revert does")
 }
 
+func TestReloadSparesOnlyWhatWasCurrent(t *testing.T) {
+	a, b := replicas(t)
+	require.NoError(t, a.Adopt(t.Context(), "old", time.Now()))
+	require.NoError(t, b.Adopt(t.Context(), "old", time.Now()))
+
+	finish := a.occupy()
+	require.NoError(t, a.Adopt(t.Context(), "new", time.Now()))
+	require.NoError(t, finish())
+
+	finish = b.occupy()
+	require.NoError(t, b.Adopt(t.Context(), "new", time.Now()))
+	require.ErrorIs(t, finish(), store.ErrOutdated)
+	b.write(increment)
+}
+
 func TestOutdatedReplicaHandsItsJobsOn(t *testing.T) {
 	a, b := replicas(t)
 	old, current := a.handle(5, chores), b.handle(5, chores)
