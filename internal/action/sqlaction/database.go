@@ -42,6 +42,9 @@ type engine interface {
 	// contended reports whether err only means that another transaction won.
 	contended(err error) bool
 
+	// interrupted reports whether err is what a restart of the server causes.
+	interrupted(err error) bool
+
 	missingTable(err error) bool
 
 	// advice tells an admin what to do about a database that cannot be read.

@@ -4,10 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
+
+const restartWait = 5 * time.Second
 
 // A loan is a transaction that a runner lets facts read in.
 type loan struct {
@@ -46,7 +50,7 @@ func (d *Database) Fact(query string, args []string, forUpdate bool) (approvals.
 	}, nil
 }
 
-func (f *fact) Read(ctx context.Context, args approvals.Arguments) (json.RawMessage, error) {
+func (f *fact) Read(ctx context.Context, args approvals.Inputs) (json.RawMessage, error) {
 	d := f.db
 	var found page
 	read := func(in loan) (err error) {
@@ -58,11 +62,27 @@ func (f *fact) Read(ctx context.Context, args approvals.Arguments) (json.RawMess
 		err = read(in)
 	} else {
 		err = d.use(func() error {
-			return d.transact(ctx, true, func(tx *sql.Tx) error { return read(loan{tx: tx}) })
+			return d.readPatiently(ctx, func(tx *sql.Tx) error { return read(loan{tx: tx}) })
 		})
 	}
 	if err != nil {
 		return nil, err
 	}
 	return found.only()
+}
+
+// readPatiently rides out a quick restart of the server. A write is retried by its
+// job, but a proposal whose facts cannot be read is refused.
+func (d *Database) readPatiently(ctx context.Context, fn func(*sql.Tx) error) error {
+	for began := time.Now(); ; {
+		err := d.transact(ctx, true, fn)
+		if !d.engine.interrupted(err) || time.Since(began) > restartWait {
+			return err
+		}
+		select {
+		case <-time.After(maxPause):
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		}
+	}
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -122,6 +125,7 @@ const (
 	deadlock             = "40P01"
 	noPrivilege          = "42501"
 	undefinedTable       = "42P01"
+	serverGoingOrComing  = "57P"
 )
 
 // passing lists the classes that are about the connection, the transaction or the
@@ -149,6 +153,14 @@ func (postgresEngine) permanent(err error) (string, bool) {
 func (postgresEngine) contended(err error) bool {
 	state := sqlState(err)
 	return state == serializationFailure || state == deadlock
+}
+
+func (postgresEngine) interrupted(err error) bool {
+	if state := sqlState(err); state != "" {
+		return strings.HasPrefix(state, serverGoingOrComing)
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
 func (postgresEngine) missingTable(err error) bool { return sqlState(err) == undefinedTable }

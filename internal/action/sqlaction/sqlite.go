@@ -131,6 +131,8 @@ func (sqliteEngine) permanent(err error) (string, bool) {
 // contended is never so: the busy timeout has done the waiting.
 func (sqliteEngine) contended(error) bool { return false }
 
+func (sqliteEngine) interrupted(error) bool { return false }
+
 func (sqliteEngine) missingTable(err error) bool {
 	return primaryCode(err) == sqlite3.SQLITE_ERROR && strings.Contains(err.Error(), "no such table")
 }
