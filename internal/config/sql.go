@@ -58,7 +58,9 @@ func (l *loader) readSQLSource(n *node, args []string) approvals.Source {
 	n.object("db", "query", "for_update")
 	db := l.database(n)
 	query := n.need("query", "give a SELECT that finds at most one row").text()
-	forUpdate := n.get("for_update").boolean(true)
+	action := n.parent.parent.parent
+	onlyReads := action.get("run").get("sql").has("query") // so there is no write to lock for
+	forUpdate := n.get("for_update").boolean(true) && !onlyReads
 	if db == nil || query == "" {
 		return nil
 	}
