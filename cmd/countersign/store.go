@@ -41,7 +41,9 @@ file and --from, the password stays off the command line.`,
 			return errors.New("say where to move the store, with --to or with store.postgres and --from")
 		}
 		source, err := store.Open(cmd.Context(), store.Options{Path: *from, ReadOnly: true})
-		if err != nil {
+		if errors.Is(err, store.ErrInUse) {
+			return fmt.Errorf("%w; stop the server to move its store", err)
+		} else if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, source.Close()) }()
