@@ -24,6 +24,10 @@ const (
 	steadyAfter = 5 * time.Second
 
 	envelopesAtOnce = 256
+
+	// When stopping, how long to look for a lull, and then to wait for Slack's goodbye.
+	lullWait    = 2 * time.Second
+	goodbyeWait = 2 * time.Second
 )
 
 // RunSocket takes deliveries over Socket Mode until ctx ends or Slack refuses the
@@ -50,7 +54,7 @@ func (in *Inbox) RunSocket(ctx context.Context) error {
 		if gap || in.missed.Load() {
 			in.missed.Store(in.CatchUp(ctx) != nil)
 		}
-		s, opened := &socket{in: in, conn: conn, leaving: make(chan bool, 2)}, time.Now()
+		s, opened := &socket{in: in, conn: conn, slots: make(chan struct{}, envelopesAtOnce), leaving: make(chan bool, 2)}, time.Now()
 		sockets.Go(func() { s.serve(ctx) })
 		warned := <-s.leaving
 		if gap = !warned; time.Since(opened) > steadyAfter {
@@ -90,6 +94,7 @@ type socket struct {
 	in      *Inbox
 	conn    *websocket.Conn
 	writing sync.Mutex
+	slots   chan struct{} // one is taken for each envelope that awaits its answer
 	// leaving says that a successor is needed, and whether Slack gave notice, in
 	// which case this connection serves on until the successor is there.
 	leaving chan bool
@@ -110,16 +115,15 @@ func (s *socket) serve(ctx context.Context) {
 	s.in.sockets.Add(1)
 	defer s.in.sockets.Add(-1)
 
-	// Stopping ends the reading alone. The deadline is set before ctx is looked at, so
-	// that it cannot undo a stop.
-	defer context.AfterFunc(ctx, func() { _ = s.conn.NetConn().SetReadDeadline(time.Now()) })()
-	listen := func() error { return errors.Join(s.conn.SetReadDeadline(time.Now().Add(silenceLimit)), ctx.Err()) }
+	defer context.AfterFunc(ctx, s.sayGoodbye)()
+	listen := func() error { return s.conn.SetReadDeadline(time.Now().Add(silenceLimit)) }
 	s.conn.SetReadLimit(2 * maxDelivery)
 	s.conn.SetPingHandler(func(data string) error {
-		return errors.Join(listen(), s.conn.WriteControl(websocket.PongMessage, []byte(data), time.Now().Add(writeTimeout)))
+		// After our goodbye no pong can be sent, and the reading must go on.
+		_ = s.conn.WriteControl(websocket.PongMessage, []byte(data), time.Now().Add(writeTimeout))
+		return listen()
 	})
 
-	slots := make(chan struct{}, envelopesAtOnce)
 	for listen() == nil {
 		_, data, err := s.conn.ReadMessage()
 		if err != nil {
@@ -130,12 +134,26 @@ func (s *socket) serve(ctx context.Context) {
 		case envelope.Type == socketmode.RequestTypeDisconnect:
 			s.leave(envelope.Reason != "link_disabled")
 		case envelope.EnvelopeID != "":
-			slots <- struct{}{}
+			s.slots <- struct{}{}
 			handlers.Go(func() {
-				defer func() { <-slots }()
+				defer func() { <-s.slots }()
 				s.take(context.WithoutCancel(ctx), envelope)
 			})
 		}
+	}
+}
+
+// sayGoodbye begins the close handshake, and leaves serve reading until Slack answers.
+// Hanging up instead would lose the envelopes on their way. Those are now stored, but
+// nothing may follow a close frame, not even an acknowledgement, so it goes in a lull.
+func (s *socket) sayGoodbye() {
+	for began := time.Now(); len(s.slots) > 0 && time.Since(began) < lullWait; {
+		time.Sleep(time.Millisecond)
+	}
+	time.AfterFunc(goodbyeWait, func() { _ = s.conn.Close() })
+	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
+	if err := s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(writeTimeout)); err != nil {
+		s.in.w.log.Debug("cannot close a socket in good order", "error", err)
 	}
 }
 

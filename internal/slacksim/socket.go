@@ -3,12 +3,15 @@ package slacksim
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
 )
+
+var errNeverLeft = errors.New("the socket closed before the envelope was written")
 
 // frame is a Socket Mode message, in either direction.
 type frame struct {
@@ -23,6 +26,8 @@ type frame struct {
 	Info        struct {
 		AppID string `json:"app_id"`
 	} `json:"connection_info,omitzero"`
+
+	left *bool // set by the writer once the frame is on the wire
 }
 
 // socket is one Socket Mode connection, with one reader and one writer.
@@ -31,13 +36,14 @@ type socket struct {
 	out    chan frame
 	closed chan struct{}
 	close  func()
+	silent chan struct{} // closed when the writer has returned
 
 	mu      sync.Mutex
 	waiting map[string]chan json.RawMessage // by envelope ID
 }
 
 func newSocket(conn *websocket.Conn) *socket {
-	c := &socket{conn: conn, out: make(chan frame, 64), closed: make(chan struct{}), waiting: map[string]chan json.RawMessage{}}
+	c := &socket{conn: conn, out: make(chan frame, 64), closed: make(chan struct{}), silent: make(chan struct{}), waiting: map[string]chan json.RawMessage{}}
 	c.close = sync.OnceFunc(func() {
 		close(c.closed)
 		_ = conn.Close() // nothing is left to do if this fails
@@ -47,6 +53,7 @@ func newSocket(conn *websocket.Conn) *socket {
 }
 
 func (c *socket) write(ctx context.Context, pingInterval time.Duration) {
+	defer close(c.silent)
 	defer c.close()
 	defer context.AfterFunc(ctx, c.close)() // also frees a blocked write
 	ping := time.NewTicker(pingInterval)
@@ -54,7 +61,9 @@ func (c *socket) write(ctx context.Context, pingInterval time.Duration) {
 	for err := error(nil); err == nil; {
 		select {
 		case f := <-c.out:
-			err = c.conn.WriteJSON(f)
+			if err = c.conn.WriteJSON(f); err == nil && f.left != nil {
+				*f.left = true
+			}
 		case <-ping.C:
 			err = c.conn.WriteMessage(websocket.PingMessage, nil)
 		case <-c.closed:
@@ -91,7 +100,7 @@ func (c *socket) deliver(ctx context.Context, envelopeID string, p parcel) ([]by
 	c.mu.Unlock()
 	defer c.forget(envelopeID)
 
-	f := frame{Type: p.kind, EnvelopeID: envelopeID, Payload: p.payload, AcceptsBody: p.kind == interactiveParcel}
+	f := frame{Type: p.kind, EnvelopeID: envelopeID, Payload: p.payload, AcceptsBody: p.kind == interactiveParcel, left: new(bool)}
 	if p.retry > 0 {
 		f.Retry, f.RetryReason = p.retry, strings.TrimPrefix(p.reason, "http_")
 	}
@@ -106,6 +115,9 @@ func (c *socket) deliver(ctx context.Context, envelopeID string, p parcel) ([]by
 		case <-c.closed:
 			if len(acked) > 0 { // acknowledged just before the end
 				return <-acked, nil
+			}
+			if <-c.silent; !*f.left {
+				return nil, errNeverLeft
 			}
 			return nil, &missed{reason: "connection_failed", detail: "its socket closed"}
 		}

@@ -3,6 +3,7 @@ package slacksim
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -110,7 +111,12 @@ func (p *sockets) deliver(ctx context.Context, envelopeID string, what parcel) (
 	p.turn++
 	c := p.live[p.turn%len(p.live)]
 	p.mu.Unlock()
-	return c.deliver(ctx, envelopeID, what)
+	body, err := c.deliver(ctx, envelopeID, what)
+	if errors.Is(err, errNeverLeft) { // only such a parcel may go elsewhere without being a retry
+		p.remove(c)
+		return p.deliver(ctx, envelopeID, what)
+	}
+	return body, err
 }
 
 // WaitForSocket waits until the bot has a connection that can take an event.
