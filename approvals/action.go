@@ -14,9 +14,13 @@ type Action struct {
 	parameters []parameter
 	rules      []rule
 	oncePer    *expression
-	card       cardTemplate
-	frozen     []byte // the definition as canonical JSON
-	version    string
+	oneAtATime *expression
+	// Both are nil where there is no select.
+	selectFacts  []*expression
+	selectResult *expression
+	card         cardTemplate
+	frozen       []byte // the definition as canonical JSON
+	version      string
 }
 
 // Compile checks def and returns its action, or every flaw found.
@@ -34,11 +38,21 @@ func Compile(def Definition) (*Action, []Flaw) {
 	for i, r := range def.Rules {
 		a.rules = append(a.rules, a.compileRule(r, &found, "rules", strconv.Itoa(i)))
 	}
-	if def.OncePer != "" {
-		var err error
-		a.oncePer, err = a.compileExpression(def.OncePer, false)
-		found.add(err, "once_per")
+	optional := func(source string, use purpose, path ...string) *expression {
+		if source == "" {
+			return nil
+		}
+		e, err := a.compileExpression(source, use)
+		found.add(err, path...)
+		return e
 	}
+	a.oncePer, a.oneAtATime = optional(def.OncePer, asKey, "once_per"), optional(def.OneAtATime, asKey, "one_at_a_time")
+	a.selectResult = optional(def.Select, asSelect, "run", "select")
+	for i, f := range def.Facts {
+		a.def.Facts = def.Facts[:i] // a fact's select sees only those before it
+		a.selectFacts = append(a.selectFacts, optional(f.Select, asSelect, "facts", f.Name, "select"))
+	}
+	a.def.Facts = def.Facts
 	a.card = a.compileCard(&found)
 	if def.Runner == nil {
 		found.add(errors.New("say what the action runs"), "run")
@@ -64,9 +78,9 @@ func (a *Action) Version() string { return a.version }
 // freeze spells out the definition. Empty parts are left out, so that a release
 // that adds an option does not change the version of actions that do not use it.
 func (a *Action) freeze() []byte {
-	var facts, rules, fields []any
+	var facts, rules, fields, links, tables []any
 	for _, f := range a.def.Facts {
-		facts = append(facts, compact(object{"name": f.Name, "source": f.Source.Describe(), "unbound": f.Unbound}))
+		facts = append(facts, compact(object{"name": f.Name, "source": f.Source.Describe(), "select": f.Select, "unbound": f.Unbound}))
 	}
 	for _, r := range a.rules {
 		spelled := object{"when": r.When, "allow": r.Allow, "deny": r.Deny}
@@ -78,10 +92,17 @@ func (a *Action) freeze() []byte {
 	for _, f := range a.def.Card.Fields {
 		fields = append(fields, []string{f.Label, f.Template})
 	}
+	for _, l := range a.def.Card.Links {
+		links = append(links, []string{l.Label, l.Template})
+	}
+	for _, name := range a.def.Card.Tables {
+		tables = append(tables, name)
+	}
 	return canonical(compact(object{
 		"name": a.def.Name, "description": a.def.Description, "args": a.Schema(),
-		"facts": facts, "once_per": a.def.OncePer, "rules": rules,
-		"title": a.def.Card.Title, "fields": fields, "run": a.def.Runner.Describe(),
+		"facts": facts, "once_per": a.def.OncePer, "one_at_a_time": a.def.OneAtATime, "rules": rules,
+		"title": a.def.Card.Title, "fields": fields, "links": links, "tables": tables, "result": a.def.Card.Result,
+		"run": a.def.Runner.Describe(), "select": a.def.Select,
 	}))
 }
 

@@ -19,19 +19,6 @@ const (
 	maxReadable = 32 << 10
 )
 
-// Arguments are checked, defaulted and canonical: the one value that is shown,
-// hashed and run.
-type Arguments struct {
-	values object
-}
-
-// Get returns an argument as a bool, int64, float64, string, []any or
-// map[string]any, or nil if it was not given.
-func (a Arguments) Get(name string) any { return a.values[name] }
-
-// JSON returns the arguments in canonical form.
-func (a Arguments) JSON() json.RawMessage { return canonical(a.values) }
-
 // parameter is a compiled Argument.
 type parameter struct {
 	name     string
@@ -72,13 +59,13 @@ func compileParameter(arg Argument) (parameter, error) {
 }
 
 // parseArguments words its errors for the agent, which can correct them.
-func (a *Action) parseArguments(raw []byte) (Arguments, error) {
+func (a *Action) parseArguments(raw []byte) (Inputs, error) {
 	if len(raw) > maxArguments {
-		return Arguments{}, fmt.Errorf("they are larger than %d KiB", maxArguments>>10)
+		return Inputs{}, fmt.Errorf("they are larger than %d KiB", maxArguments>>10)
 	}
 	given, err := parseObject(raw)
 	if err != nil {
-		return Arguments{}, err
+		return Inputs{}, err
 	}
 	var problems []string
 	values := object{}
@@ -103,9 +90,9 @@ func (a *Action) parseArguments(raw []byte) (Arguments, error) {
 		problems = append(problems, fmt.Sprintf("there is no argument %.60q", name))
 	}
 	if len(problems) > 0 {
-		return Arguments{}, errors.New(strings.Join(problems[:min(len(problems), 10)], "; "))
+		return Inputs{}, errors.New(strings.Join(problems[:min(len(problems), 10)], "; "))
 	}
-	return Arguments{values}, nil
+	return Inputs{args: values}, nil
 }
 
 // explain reduces a tree of schema errors to its first cause.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 )
 
 // A Source reads one fact.
@@ -13,7 +14,7 @@ type Source interface {
 	Describe() string
 
 	// Read returns the fact as JSON, or null if there is no such thing.
-	Read(ctx context.Context, args Arguments) (json.RawMessage, error)
+	Read(ctx context.Context, in Inputs) (json.RawMessage, error)
 }
 
 // A Runner carries out an action.
@@ -22,8 +23,8 @@ type Runner interface {
 	// policy version.
 	Describe() string
 
-	// Target names the system that is written, as a key of [Policy.Ledgers]. It is
-	// empty for an action that only reads.
+	// Target names the system that is written. Unless the Runner is a [Remote], it is
+	// a key of [Policy.Ledgers]. It is empty for an action that only reads.
 	Target() string
 
 	// Run applies e in one transaction of the target, which first claims the
@@ -33,6 +34,21 @@ type Runner interface {
 	// Any error but those named in this file leaves the outcome open, and Run is
 	// called again.
 	Run(ctx context.Context, e Effect) (result json.RawMessage, err error)
+}
+
+// A Remote is a Runner whose target keeps no ledger, such as an API or a command.
+//
+// Its Run does all that could fail harmlessly, then calls e.Check, and then makes one
+// call, within a timeout of its own. Check records that the call may have begun. After
+// that, nil means applied, a [Failure] means certainly not applied, [ErrNotSent] means
+// that the target never heard of it, and any other error means that nobody knows.
+// People and the agent see the text of all of them.
+type Remote interface {
+	Runner
+
+	// Window is how long after a first call a second with the same request ID is sure
+	// to do nothing new. It is zero if a call must never be repeated.
+	Window() time.Duration
 }
 
 // A Ledger is a target's own record of the requests applied to it.
@@ -47,8 +63,9 @@ type Effect struct {
 	Action        string
 	PolicyVersion string
 	OnceKey       string // empty if the action has no once_per
-	Arguments     Arguments
+	Inputs        Inputs
 	Facts         json.RawMessage // as they were at the proposal
+	BoundFacts    json.RawMessage // those of them that may not have moved
 	Requesters    []string
 	Approvers     []string
 
@@ -61,6 +78,9 @@ type Effect struct {
 var (
 	// ErrAlreadyApplied means that the ledger holds this very request.
 	ErrAlreadyApplied = errors.New("the request has been applied already")
+
+	// ErrNotSent means that a Remote's call certainly did not reach its target.
+	ErrNotSent = errors.New("the call was not sent")
 
 	// ErrOnceKeyUsed means that the ledger holds another request with this OnceKey.
 	ErrOnceKeyUsed = errors.New("another request with the same once_per value has been applied")

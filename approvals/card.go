@@ -17,12 +17,15 @@ type Card struct {
 	Arguments []Field `json:"arguments,omitempty"`
 	// Facts lists those facts that the template does not show.
 	Facts []Field `json:"facts,omitempty"`
+	Links []Link  `json:"links,omitempty"`
 }
 
 // A Field is one labelled line.
 type Field struct {
 	Label string `json:"label"`
 	Spans []Span `json:"spans"`
+	// Table, if set, is the same value as Spans, for a surface with room for it.
+	Table *Table `json:"table,omitempty"`
 }
 
 // A Span is a run of text with one author.
@@ -47,23 +50,50 @@ var absent = Span{"(none)", FromOperator}
 type cardTemplate struct {
 	title  template
 	fields []template
+	links  []template
+	result template
 }
 
 func (a *Action) compileCard(found *flaws) (c cardTemplate) {
 	var err error
-	c.title, err = a.compileTemplate(a.def.Card.Title)
+	c.title, err = a.compileTemplate(a.def.Card.Title, false)
 	found.add(err, "card", "title")
 	for _, f := range a.def.Card.Fields {
-		t, err := a.compileTemplate(f.Template)
+		t, err := a.compileTemplate(f.Template, false)
 		found.add(err, "card", "fields", f.Label)
 		c.fields = append(c.fields, t)
 	}
+	for _, l := range a.def.Card.Links {
+		t, err := a.compileLink(l.Template)
+		found.add(err, "card", "links", l.Label)
+		c.links = append(c.links, t)
+	}
+	for _, name := range a.def.Card.Tables {
+		found.add(a.checkName("args", name), "card", "tables")
+	}
+	c.result, err = a.compileTemplate(a.def.Card.Result, true)
+	found.add(err, "card", "result")
 	return c
 }
 
-func (a *Action) writeCard(args Arguments, facts object) (Card, error) {
+func (a *Action) summarise(in Inputs, result any) ([]Span, error) {
+	return (&filling{action: a, inputs: in, result: result, shown: map[string]bool{}}).fill(a.card.result)
+}
+
+func (a *Action) writeCard(inputs Inputs) (Card, error) {
 	var card Card
-	in := &filling{action: a, args: args, facts: facts, shown: map[string]bool{}}
+	in := &filling{action: a, inputs: inputs, shown: map[string]bool{}}
+
+	for i, l := range a.def.Card.Links {
+		address, err := in.link(a.card.links[i])
+		if err != nil {
+			return card, fmt.Errorf("its link %s: %w", l.Label, err)
+		}
+		if address != "" {
+			card.Links = append(card.Links, Link{l.Label, address})
+		}
+	}
+	clear(in.shown) // what is inside an address has not been shown
 
 	in.title = true
 	spans, err := in.fill(a.card.title)
@@ -83,18 +113,22 @@ func (a *Action) writeCard(args Arguments, facts object) (Card, error) {
 		if err != nil {
 			return card, fmt.Errorf("its field %s: %w", f.Label, err)
 		}
-		card.Fields = append(card.Fields, Field{f.Label, spans})
+		card.Fields = append(card.Fields, Field{Label: f.Label, Spans: spans})
 	}
 	for _, p := range a.parameters {
-		if value := args.Get(p.name); value != nil {
-			card.Arguments = append(card.Arguments, Field{p.name, []Span{p.span(value)}})
+		if value := inputs.Get(p.name); value != nil {
+			field := Field{Label: p.name, Spans: []Span{p.span(value)}}
+			if slices.Contains(a.def.Card.Tables, p.name) {
+				field.Table = tableOf(p.name, value)
+			}
+			card.Arguments = append(card.Arguments, field)
 		}
 	}
 	for _, f := range a.def.Facts {
-		values := columns(f.Name, facts[f.Name])
+		values := columns(f.Name, inputs.facts[f.Name])
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if !in.shown[name] && !in.shown[f.Name] {
-				card.Facts = append(card.Facts, Field{name, []Span{factSpan(values[name])}})
+				card.Facts = append(card.Facts, Field{Label: name, Spans: []Span{factSpan(values[name])}})
 			}
 		}
 	}

@@ -15,10 +15,15 @@ type Definition struct {
 	// OncePer is a CEL expression. At most one request with its value is pending
 	// or applied.
 	OncePer string
+	// OneAtATime is a CEL expression. Requests with the same value, of this action or
+	// another, are executed one after the other.
+	OneAtATime string
 	// Rules are tried in order. The first match wins, and no match denies.
 	Rules  []Rule
 	Card   CardTemplate
 	Runner Runner
+	// Select is a CEL expression that trims the Runner's result, which it sees as value.
+	Select string
 }
 
 // An Argument is one value that the agent supplies.
@@ -32,6 +37,8 @@ type Argument struct {
 type Fact struct {
 	Name   string
 	Source Source
+	// Select is a CEL expression that trims what Source read, which it sees as value.
+	Select string
 	// Unbound lets the fact move between the two without making the request stale.
 	Unbound bool
 }
@@ -56,6 +63,12 @@ type Need struct {
 type CardTemplate struct {
 	Title  string
 	Fields []FieldTemplate
+	// Links are templates of addresses, whose hosts are written out.
+	Links []FieldTemplate
+	// Tables names list arguments to show in rows.
+	Tables []string
+	// Result states what an applied request returned, which it sees as .result.
+	Result string
 }
 
 // A FieldTemplate is one labelled line of a card.

@@ -14,6 +14,10 @@
 // saw still hold at the write. Once an attempt may have started, "not applied" is
 // reported only with proof; otherwise the outcome is [Unknown].
 //
+// A target without a ledger cannot be asked what happened. Its call is recorded as
+// begun before it is made, and is repeated only if the operator has declared that safe
+// and the second check still passes.
+//
 // Every proposal, decision, refusal and effect is written to the store's log in
 // the transaction that records it. A refusal is therefore a result to commit,
 // never an error.

@@ -30,8 +30,19 @@ type expression struct {
 	program cel.Program
 }
 
-func (a *Action) compileExpression(source string, condition bool) (*expression, error) {
+type purpose int
+
+const (
+	asCondition purpose = iota
+	asKey
+	asSelect // which also sees value
+)
+
+func (a *Action) compileExpression(source string, use purpose) (*expression, error) {
 	env, err := celEnvironment()
+	if err == nil && use == asSelect {
+		env, err = env.Extend(cel.Variable("value", cel.DynType))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +51,7 @@ func (a *Action) compileExpression(source string, condition bool) (*expression, 
 		first := issues.Errors()[0]
 		return nil, fmt.Errorf("not a valid CEL expression: %s (at character %d)", first.Message, first.Location.Column()+1)
 	}
-	if out := checked.OutputType(); condition && !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
+	if out := checked.OutputType(); use == asCondition && !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("a condition must be true or false, and this gives %s", out)
 	}
 	for _, e := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.KindMatcher(ast.SelectKind)) {
@@ -56,14 +67,14 @@ func (a *Action) compileExpression(source string, condition bool) (*expression, 
 
 // variables are what expressions see. CEL does not mix integers and doubles in
 // arithmetic, so an argument declared a number is a double even when it is whole.
-func (a *Action) variables(args Arguments, facts object) object {
-	typed := maps.Clone(args.values)
+func (a *Action) variables(in Inputs) object {
+	typed := maps.Clone(in.args)
 	for _, p := range a.parameters {
 		if n, whole := typed[p.name].(int64); whole && p.shape == decimal && -exactFloats < n && n < exactFloats {
 			typed[p.name] = float64(n)
 		}
 	}
-	return object{"args": typed, "facts": facts}
+	return object{"args": typed, "facts": in.facts}
 }
 
 func (e *expression) holds(variables object) (bool, error) {

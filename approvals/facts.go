@@ -15,18 +15,34 @@ type Change struct {
 	New  Span   `json:"new"`
 }
 
-func (a *Action) readFacts(ctx context.Context, args Arguments) (object, error) {
-	facts := object{}
-	for _, f := range a.def.Facts {
-		data, err := f.Source.Read(ctx, args)
+// readFacts returns in with the facts as they are now.
+func (a *Action) readFacts(ctx context.Context, in Inputs) (Inputs, error) {
+	in.facts = object{}
+	for i, f := range a.def.Facts {
+		data, err := f.Source.Read(ctx, in)
 		if err != nil {
-			return nil, fmt.Errorf("fact %s: %w", f.Name, err)
+			return in, fmt.Errorf("fact %s: %w", f.Name, err)
 		}
-		if facts[f.Name], err = parseJSON(data); err != nil {
-			return nil, &Failure{fmt.Sprintf("fact %s: %v", f.Name, err)}
+		value, err := parseJSON(data)
+		if err == nil {
+			value, err = a.selectFacts[i].trim(a.variables(in), value)
+		}
+		if err != nil {
+			return in, &Failure{fmt.Sprintf("fact %s: %v", f.Name, err)}
+		}
+		in.facts[f.Name] = value
+	}
+	return in, nil
+}
+
+func (a *Action) bound(facts object) []byte {
+	bound := object{}
+	for _, f := range a.def.Facts {
+		if !f.Unbound {
+			bound[f.Name] = facts[f.Name]
 		}
 	}
-	return facts, nil
+	return canonical(bound)
 }
 
 // changes lists the bound facts that differ, column by column where it can.

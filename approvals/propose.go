@@ -3,8 +3,6 @@ package approvals
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +13,7 @@ import (
 )
 
 // factsTimeout bounds the reading of all of a proposal's facts.
-const factsTimeout = 30 * time.Second
+const factsTimeout = 2 * time.Minute
 
 // A Proposal has been checked as far as it can be outside a transaction.
 type Proposal struct {
@@ -41,11 +39,10 @@ type Origin struct {
 func (s *Service) Prepare(ctx context.Context, action string, arguments []byte) (*Proposal, error) {
 	p := &Proposal{policy: s.cfg.Policy()}
 	if p.action = p.policy.action(action); p.action == nil {
-		p.record.Action = fmt.Sprintf("%.64s", action)
-		p.refusal = fmt.Sprintf("There is no action %.64q.", action)
-		return p, nil
+		return s.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
 	}
 	p.record = record{Action: action, PolicyVersion: p.action.version, Target: p.action.def.Runner.Target()}
+	_, p.record.Remote = p.action.def.Runner.(Remote)
 	p.refusal = s.examine(ctx, p, arguments)
 	return p, s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		_, known := definitions.Get(tx, p.action.version)
@@ -54,27 +51,32 @@ func (s *Service) Prepare(ctx context.Context, action string, arguments []byte) 
 	})
 }
 
+// Reject returns a proposal that is refused for the door's own reason, with no fact read.
+func (s *Service) Reject(action, reason string) *Proposal {
+	return &Proposal{policy: s.cfg.Policy(), record: record{Action: fmt.Sprintf("%.64s", action)}, refusal: reason}
+}
+
 // examine fills in p and returns the reason to refuse it, if there is one.
 func (s *Service) examine(ctx context.Context, p *Proposal, arguments []byte) (refusal string) {
 	a, r := p.action, &p.record
-	args, err := a.parseArguments(arguments)
+	in, err := a.parseArguments(arguments)
 	if err != nil {
 		return fmt.Sprintf("The arguments do not fit: %v.", err)
 	}
-	r.Arguments = args.JSON()
+	r.Arguments = in.Arguments()
 
 	ctx, cancel := context.WithTimeout(ctx, factsTimeout)
 	defer cancel()
-	facts, err := a.readFacts(ctx, args)
+	in, err = a.readFacts(ctx, in)
 	if _, permanent := errors.AsType[*Failure](err); permanent {
 		return fmt.Sprintf("The facts could not be read (%v).", err)
 	} else if err != nil {
 		s.cfg.Logger.Error("cannot read facts", "action", r.Action, "error", err)
 		return "The facts could not be read just now. Try again later; the server's log has the cause."
 	}
-	r.Facts = canonical(facts)
+	r.Facts = canonical(in.facts)
 
-	variables := a.variables(args, facts)
+	variables := a.variables(in)
 	p.verdict = a.judge(variables)
 	r.Rule, r.Needs = p.verdict.place, p.verdict.Approve
 	switch {
@@ -90,7 +92,12 @@ func (s *Service) examine(ctx context.Context, p *Proposal, arguments []byte) (r
 			return fmt.Sprintf("once_per could not be evaluated (%.200s), which counts as a denial.", err)
 		}
 	}
-	if r.Card, err = a.writeCard(args, facts); err != nil {
+	if a.oneAtATime != nil {
+		if r.Queue, err = a.oneAtATime.key(variables); err != nil {
+			return fmt.Sprintf("one_at_a_time could not be evaluated (%.200s), which counts as a denial.", err)
+		}
+	}
+	if r.Card, err = a.writeCard(in); err != nil {
 		return fmt.Sprintf("The card could not be written (%v). An admin has to correct its template.", err)
 	}
 	return ""
@@ -112,8 +119,7 @@ func (p *Proposal) Fingerprint() string {
 	if p.record.Target == "" || p.record.Arguments == nil {
 		return ""
 	}
-	sum := sha256.Sum256(slices.Concat([]byte(p.record.Action), p.record.Arguments))
-	return hex.EncodeToString(sum[:])
+	return digest(p.record.Action + string(p.record.Arguments))
 }
 
 // Submit records a proposal. The request returned is [Pending] or [Approved], or

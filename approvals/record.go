@@ -29,9 +29,11 @@ type record struct {
 	Action        string            `json:"action"`
 	PolicyVersion string            `json:"policy_version"` // a key of definitions
 	Target        string            `json:"target,omitempty"`
+	Remote        bool              `json:"remote,omitzero"`
 	Arguments     json.RawMessage   `json:"arguments"`
 	Facts         json.RawMessage   `json:"facts"`
 	OnceKey       string            `json:"once_key,omitempty"`
+	Queue         string            `json:"queue,omitempty"` // the value of one_at_a_time
 	Card          Card              `json:"card"`
 	Requesters    []identity.Person `json:"requesters"`
 	Rule          int               `json:"rule"`
@@ -44,10 +46,12 @@ type record struct {
 	Revision  int             `json:"revision"`
 	Delivered bool            `json:"delivered,omitzero"`
 	Votes     []Vote          `json:"votes,omitempty"`
+	Started   time.Time       `json:"started,omitzero"` // of the first call, while running
 	Closing   *Vote           `json:"closing,omitempty"`
 	Reason    string          `json:"reason,omitempty"`
 	Changes   []Change        `json:"changes,omitempty"`
 	Result    json.RawMessage `json:"result,omitzero"`
+	Summary   []Span          `json:"summary,omitempty"`
 }
 
 func (r record) Key() string      { return r.ID }
@@ -55,18 +59,36 @@ func (r record) Lock() store.Lock { return ThreadLock(r.Thread) }
 
 // locks are all that any change to the request needs.
 func (r record) locks() []store.Lock {
-	if r.OnceKey == "" {
-		return []store.Lock{r.Lock()}
+	locks := []store.Lock{r.Lock(), r.lane().Lock}
+	if r.OnceKey != "" {
+		locks = append(locks, r.reservation().Lock())
 	}
-	return []store.Lock{r.Lock(), r.reservation().Lock()}
+	return locks
+}
+
+// lane is where the request is executed: alone, or behind others in its queue.
+func (r record) lane() store.Lane {
+	if r.Queue != "" {
+		return store.Lane{Lock: store.Lock("queue/" + digest(r.Queue)), Name: "execute"}
+	}
+	return store.Lane{Lock: r.Lock(), Name: "execute/" + r.ID}
+}
+
+// digest makes a key of a value of any length.
+func digest(value string) string {
+	sum := sha256.Sum256([]byte(value))
+	return hex.EncodeToString(sum[:])
 }
 
 func (r record) view() Request {
+	if r.State == running {
+		r.State = Approved
+	}
 	return Request{
 		ID: r.ID, Thread: r.Thread, Action: r.Action, PolicyVersion: r.PolicyVersion,
 		State: r.State, Revision: r.Revision, Card: r.Card, Writes: r.Target != "",
 		Requesters: r.Requesters, Rule: r.Rule, Needs: r.Needs, Deciders: r.Deciders, Votes: r.Votes, Expires: r.Expires,
-		Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result,
+		Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
 	}
 }
 
@@ -89,8 +111,7 @@ func (r reservation) Key() string      { return r.Slot }
 func (r reservation) Lock() store.Lock { return store.Lock("once/" + r.Slot) }
 
 func (r record) reservation() reservation {
-	sum := sha256.Sum256([]byte(r.OnceKey)) // the value may be of any length
-	return reservation{r.Action + "/" + hex.EncodeToString(sum[:]), r.ID}
+	return reservation{r.Action + "/" + digest(r.OnceKey), r.ID}
 }
 
 // A frozenDefinition is kept once for all the requests made under it.

@@ -18,7 +18,7 @@ type State string
 // The states of a request.
 const (
 	Pending       State = "pending"       // waiting for people
-	Approved      State = "approved"      // authorised, by votes or by a rule; the write is next
+	Approved      State = "approved"      // authorised, by votes or by a rule; the write is next or under way
 	Applied       State = "applied"       // took effect, once
 	Denied        State = "denied"        // a decider said no
 	Expired       State = "expired"       // nobody decided in time
@@ -30,8 +30,12 @@ const (
 	Unknown       State = "unknown"       // may or may not have been applied
 )
 
+// running is Approved once a call that cannot be traced may have begun. It is stored
+// and audited, but people and agents have no use for the difference.
+const running State = "running"
+
 // Settled reports whether the server has finished with a request in this state.
-func (s State) Settled() bool { return s != Pending && s != Approved }
+func (s State) Settled() bool { return s != Pending && s != Approved && s != running }
 
 // A Request is a read-only view of a stored request. Every surface draws from it.
 type Request struct {
@@ -62,6 +66,8 @@ type Request struct {
 	Closing *Vote
 	Changes []Change
 	Result  json.RawMessage
+	// Summary is the result in the words of the operator's template.
+	Summary []Span
 }
 
 // Gated reports whether the request was put to people, and so has a card.

@@ -29,7 +29,7 @@ func (a *Action) compileRule(r Rule, found *flaws, path ...string) rule {
 	}
 	if r.When != "" {
 		var err error
-		compiled.when, err = a.compileExpression(r.When, true)
+		compiled.when, err = a.compileExpression(r.When, asCondition)
 		found.add(err, append(path, "when")...)
 	}
 	return compiled

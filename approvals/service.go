@@ -62,6 +62,7 @@ type Service struct {
 func New(cfg Config) *Service {
 	s := &Service{cfg}
 	executions.Handle(cfg.Store, executionsAtOnce, s.execute)
+	lateOutcomes.Handle(cfg.Store, expiriesAtOnce, s.recordLate)
 	expiries.Handle(cfg.Store, expiriesAtOnce, s.expire)
 	return s
 }

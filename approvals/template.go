@@ -20,7 +20,7 @@ type piece struct {
 	then, otherwise template
 }
 
-// An operand is a path under args or facts, or else a string constant.
+// An operand is a path under args, facts or result, or else a string constant.
 type operand struct {
 	path     []string
 	constant string
@@ -28,7 +28,13 @@ type operand struct {
 
 var errTemplateSyntax = errors.New(`a card can use {{.args.NAME}}, {{.facts.NAME.COLUMN}}, {{money CENTS "USD"}} and {{if VALUE}}…{{else}}…{{end}}`)
 
-func (a *Action) compileTemplate(source string) (template, error) {
+// A templateScope is what a template may name. Only a result's may name .result.
+type templateScope struct {
+	*Action
+	result bool
+}
+
+func (a *Action) compileTemplate(source string, result bool) (template, error) {
 	tree := parse.New("card")
 	tree.Mode = parse.SkipFuncCheck
 	trees := map[string]*parse.Tree{}
@@ -38,10 +44,10 @@ func (a *Action) compileTemplate(source string) (template, error) {
 	if len(trees) > 1 {
 		return nil, errTemplateSyntax
 	}
-	return a.compileNodes(tree.Root)
+	return templateScope{a, result}.compileNodes(tree.Root)
 }
 
-func (a *Action) compileNodes(list *parse.ListNode) (t template, err error) {
+func (a templateScope) compileNodes(list *parse.ListNode) (t template, err error) {
 	if list == nil {
 		return nil, nil
 	}
@@ -65,7 +71,7 @@ func (a *Action) compileNodes(list *parse.ListNode) (t template, err error) {
 	return t, nil
 }
 
-func (a *Action) compileIf(node *parse.IfNode) (piece, error) {
+func (a templateScope) compileIf(node *parse.IfNode) (piece, error) {
 	p, err := a.compilePipe(node.Pipe)
 	if err != nil {
 		return p, err
@@ -78,7 +84,7 @@ func (a *Action) compileIf(node *parse.IfNode) (piece, error) {
 	return p, err
 }
 
-func (a *Action) compilePipe(pipe *parse.PipeNode) (p piece, err error) {
+func (a templateScope) compilePipe(pipe *parse.PipeNode) (p piece, err error) {
 	if len(pipe.Decl) == 0 && len(pipe.Cmds) == 1 {
 		switch words := pipe.Cmds[0].Args; {
 		case len(words) == 1:
@@ -100,8 +106,11 @@ func (a *Action) compilePipe(pipe *parse.PipeNode) (p piece, err error) {
 	return p, fmt.Errorf("cannot use {{%s}}: %w", pipe, errTemplateSyntax)
 }
 
-func (a *Action) compilePath(node parse.Node) (*operand, error) {
+func (a templateScope) compilePath(node parse.Node) (*operand, error) {
 	field, ok := node.(*parse.FieldNode)
+	if ok && a.result && field.Ident[0] == "result" {
+		return &operand{path: field.Ident}, nil
+	}
 	if !ok || len(field.Ident) < 2 || field.Ident[0] != "args" && field.Ident[0] != "facts" {
 		return nil, fmt.Errorf("cannot use %s: %w", node, errTemplateSyntax)
 	}
@@ -119,8 +128,8 @@ func (a *Action) compilePath(node parse.Node) (*operand, error) {
 // A filling is one request's values on their way into templates.
 type filling struct {
 	action *Action
-	args   Arguments
-	facts  object
+	inputs Inputs
+	result any
 	title  bool
 	shown  map[string]bool // facts that the card already shows, as fact.column
 }
@@ -190,9 +199,9 @@ func (in *filling) resolve(o *operand) (any, error) {
 		return o.constant, nil
 	}
 	if o.path[0] == "args" {
-		return in.args.Get(o.path[1]), nil
+		return in.inputs.Get(o.path[1]), nil
 	}
-	var value any = in.facts
+	value := object{"facts": in.inputs.facts, "result": in.result}[o.path[0]]
 	for _, step := range o.path[1:] {
 		if value == nil {
 			break

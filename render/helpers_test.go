@@ -33,7 +33,7 @@ type ticket struct{ approvals.Runner }
 
 func (ticket) Describe() string { return "ticket" }
 func (ticket) Target() string   { return "helpdesk" }
-func (ticket) Read(context.Context, approvals.Arguments) (json.RawMessage, error) {
+func (ticket) Read(context.Context, approvals.Inputs) (json.RawMessage, error) {
 	return json.RawMessage(`{"subject":"Cannot log in","priority":"low"}`), nil
 }
 

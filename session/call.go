@@ -23,7 +23,7 @@ const (
 // The same write proposed twice in a turn is one request.
 func (t *Turn) Call(ctx context.Context, action, arguments string) (Result, error) {
 	cfg := t.service.cfg
-	proposal, err := cfg.Approvals.Prepare(ctx, action, []byte(arguments))
+	proposal, err := t.prepare(ctx, action, arguments)
 	if err != nil {
 		return Result{}, err
 	}
@@ -39,6 +39,15 @@ func (t *Turn) Call(ctx context.Context, action, arguments string) (Result, erro
 		return result, err
 	}
 	return t.await(ctx, result.Request)
+}
+
+// prepare reads no facts for an action that is not this agent's, as it is configured now.
+func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approvals.Proposal, error) {
+	cfg := t.service.cfg
+	if agent, served := cfg.Settings().assignment(t.channel); !served || !agent.has(action) {
+		return cfg.Approvals.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
+	}
+	return cfg.Approvals.Prepare(ctx, action, []byte(arguments))
 }
 
 // submit commits the call and its request together, so that a turn which runs

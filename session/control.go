@@ -149,6 +149,9 @@ func (t *thread) status(tx *store.Tx) string {
 		lines = append(lines, "Invited: "+strings.Join(t.Invited, ", "))
 	}
 	lines = append(lines, "Requesters, who cannot approve here: "+strings.Join(requesters, ", "))
+	if t.Tokens > 0 {
+		lines = append(lines, fmt.Sprintf("Tokens used: %d", t.Tokens))
+	}
 	open := approvals.Open(tx, t.ID)
 	if len(open) == 0 {
 		lines = append(lines, "No request is open.")

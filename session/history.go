@@ -21,11 +21,15 @@ const (
 	Replied Kind = "replied" // the agent wrote Text
 	Called  Kind = "called"  // the agent proposed an action, and the server answered with Result
 	Settled Kind = "settled" // the server reports the Result of an earlier proposal
+
+	Summarised Kind = "summarised" // the agent wrote Text about the turns up to Turn
 )
 
 // An Entry is one step of a conversation, in no model provider's form.
 type Entry struct {
-	Kind   Kind
+	Kind Kind
+	// Turn is shared by the entries of one turn, and grows from turn to turn.
+	Turn   uint64
 	Time   time.Time
 	Person string // from the directory
 	Text   string
@@ -64,7 +68,7 @@ func (e entry) Key() string      { return fmt.Sprintf("%s%012d", turnKey(e.Threa
 func (e entry) Lock() store.Lock { return approvals.ThreadLock(e.Thread) }
 
 func (e entry) view() Entry {
-	return Entry{Kind: e.Kind, Time: e.Time, Person: e.Person, Text: e.Text, Quotes: e.Quotes, Arguments: e.Arguments, Result: e.Result}
+	return Entry{Kind: e.Kind, Turn: e.Turn, Time: e.Time, Person: e.Person, Text: e.Text, Quotes: e.Quotes, Arguments: e.Arguments, Result: e.Result}
 }
 
 // record adds e to a turn. The next position, t.Last+1, begins a new one.

@@ -23,6 +23,7 @@ type record struct {
 	Predecessor string    `json:"predecessor,omitempty"`
 	Started     time.Time `json:"started"`
 	Ended       time.Time `json:"ended,omitzero"`
+	Tokens      int       `json:"tokens,omitzero"`
 }
 
 func (r record) Key() string      { return r.ID }
@@ -61,7 +62,7 @@ func (s *Service) wake(tx *store.Tx, settings *Settings, t *thread) {
 	r := record{ID: s.cfg.Store.NewID(), Thread: t.ID, Owner: t.Owner.Name, Predecessor: t.Session, Started: tx.Now()}
 	sessions.Put(tx, r)
 	liveIndex.Put(tx, liveSession{r.ID, t.ID, t.Address})
-	t.Session, t.Live = r.ID, true
+	t.Session, t.Live, t.Tokens = r.ID, true, 0
 	idleTimers.At(tx, tx.Now().Add(settings.IdleEnd), idleTimer{t.ID, r.ID})
 	audit(tx, t, auditEntry{Event: "session_opened", Session: r.ID, Predecessor: r.Predecessor, Person: r.Owner, Address: t.Address})
 }
@@ -89,10 +90,10 @@ func (t *thread) end(tx *store.Tx, why string) {
 		return
 	}
 	r, _ := sessions.Get(tx, t.Session)
-	r.Ended, t.Live = tx.Now(), false
+	r.Ended, r.Tokens, t.Live = tx.Now(), t.Tokens, false
 	sessions.Put(tx, r)
 	liveIndex.Delete(tx, liveSession{Session: r.ID, Thread: t.ID})
-	audit(tx, t, auditEntry{Event: "session_ended", Session: r.ID, Reason: why})
+	audit(tx, t, auditEntry{Event: "session_ended", Session: r.ID, Reason: why, Tokens: r.Tokens})
 }
 
 // checkIdle is a session's one timer. Activity does not move it; it sets itself again.
@@ -126,6 +127,7 @@ type auditEntry struct {
 	Control     string           `json:"control,omitempty"`
 	Subject     string           `json:"subject,omitempty"`
 	Reason      string           `json:"reason,omitempty"`
+	Tokens      int              `json:"tokens,omitzero"`
 }
 
 func audit(tx *store.Tx, t *thread, entry auditEntry) {

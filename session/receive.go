@@ -16,6 +16,8 @@ type Message struct {
 	// Address names the thread. ID names the message within it, and a later message
 	// has an ID that sorts later.
 	Address, ID string
+	// Channel is where the thread is now, which decides its agent.
+	Channel string
 	// Sender must come from the door's own authentication.
 	Sender identity.Account
 	// Text is plain, without the mention of the bot. Anyone else who is mentioned
@@ -160,7 +162,10 @@ func (a *arrival) refusal(tx *store.Tx) string {
 	if why := a.settings.lacksStanding(tx, &a.thread, a.caller); why != "" {
 		return "The agent has not seen your message. " + why
 	}
+	_, served := a.settings.assignment(a.Channel)
 	switch verb := a.control.verb; {
+	case verb == "" && !served:
+		return noAgent
 	case verb != "" && !a.thread.owned():
 		return "There is no session here. Say that in the session's thread."
 	case (verb == invite || verb == remove) && !a.settings.leads(tx, &a.thread, a.caller):
@@ -189,6 +194,7 @@ func (s *Service) direct(tx *store.Tx, a *arrival) {
 	}
 	s.wake(tx, a.settings, t)
 	a.session = t.Session
+	t.Channel = a.Channel
 	t.addRequester(a.caller)
 	t.LastWord, t.Unattended = t.Last+1, 0
 	t.startTurn(tx, e)

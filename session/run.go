@@ -25,7 +25,7 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 	var th thread
 	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		th, _ = threads.Get(tx, j.Thread)
-		turn.place, turn.input.Turn = th.place(), j.Turn
+		turn.place, turn.channel, turn.input.Turn = th.place(), th.Channel, j.Turn
 		for _, e := range turn.entries(tx) {
 			if e.Seq == j.Turn {
 				turn.input = e
@@ -39,7 +39,7 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 		return err
 	}
 
-	words, err := turn.respond(ctx, th.Awaited)
+	words, err := turn.respond(ctx, &th)
 	var notice string
 	switch fault, final := errors.AsType[Fault](err); {
 	case err == nil:
@@ -70,7 +70,14 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 }
 
 // respond runs the agent until it is done or someone stops it.
-func (t *Turn) respond(ctx context.Context, awaited string) (words string, err error) {
+func (t *Turn) respond(ctx context.Context, th *thread) (words string, err error) {
+	var served bool
+	if t.agent, served = t.settings.assignment(t.channel); !served {
+		return "", Fault(noAgent)
+	}
+	if err := t.agent.exhausted(th); err != nil {
+		return "", err
+	}
 	cfg := t.service.cfg
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
@@ -90,11 +97,11 @@ func (t *Turn) respond(ctx context.Context, awaited string) (words string, err e
 		}
 	})
 
-	if awaited != "" { // the turn was cut off while it waited for an action
-		_, err = t.await(ctx, awaited)
+	if th.Awaited != "" { // the turn was cut off while it waited for an action
+		_, err = t.await(ctx, th.Awaited)
 	}
 	if err == nil {
-		words, err = t.settings.Agent.Respond(ctx, t)
+		words, err = t.agent.Agent.Respond(ctx, t)
 	}
 	if errors.Is(context.Cause(ctx), errHalted) {
 		return "", errHalted

@@ -22,10 +22,9 @@ type Settings struct {
 	// Start are the roles that may open a session, own one and be invited to one.
 	Start []string
 	// Join are the roles that may direct any session without an invitation.
-	Join      []string
-	IdleEnd   time.Duration
-	Agent     Agent
-	AgentName string
+	Join    []string
+	IdleEnd time.Duration
+	Agents  []Assignment
 }
 
 // Config wires a [Service]. Every field is required.

@@ -19,6 +19,7 @@ var (
 type thread struct {
 	ID      string `json:"id"`
 	Address string `json:"address"`
+	Channel string `json:"channel,omitempty"`
 
 	// Owner has no name until someone has opened a conversation here, with the
 	// message OpenedBy.
@@ -30,6 +31,7 @@ type thread struct {
 	Session string    `json:"session,omitempty"` // the newest with an owner
 	Live    bool      `json:"live,omitzero"`
 	Active  time.Time `json:"active,omitzero"`
+	Tokens  int       `json:"tokens,omitzero"` // used by Session
 
 	// Positions in the history.
 	Last      uint64 `json:"last,omitzero"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,26 +19,14 @@ const (
 	draftEvery = 1500 * time.Millisecond
 )
 
-// An Agent proposes actions and talks. It is not trusted.
-type Agent interface {
-	// Respond takes one turn and returns its last words, if any, in Markdown. After
-	// an error or a crash it is called again, and the history then includes what the
-	// turn had done. A [Fault] ends the turn at once.
-	Respond(ctx context.Context, turn *Turn) (string, error)
-}
-
-// A Fault is an agent's error that trying again would not cure. The thread is
-// shown its text, as the server's own words.
-type Fault string
-
-func (f Fault) Error() string { return string(f) }
-
 var errHalted = errors.New("the turn was stopped")
 
 // A Turn is the agent's whole view of a session. It is not for concurrent use.
 type Turn struct {
 	service  *Service
 	settings *Settings
+	agent    Assignment
+	channel  string
 	place    Place
 	input    entry
 	spoke    uint64 // the newest message from a person that it can see
@@ -49,7 +38,12 @@ type Turn struct {
 func (t *Turn) Input() Entry { return t.input.view() }
 
 // Actions lists what can be proposed.
-func (t *Turn) Actions() []*approvals.Action { return t.service.cfg.Approvals.Actions() }
+func (t *Turn) Actions() []*approvals.Action {
+	return slices.DeleteFunc(t.service.cfg.Approvals.Actions(), func(a *approvals.Action) bool { return !t.agent.has(a.Name()) })
+}
+
+// Thread is the ID that a session shares with its continuations.
+func (t *Turn) Thread() string { return t.place.Thread }
 
 // History returns the conversation, across continuations, to the end of this turn.
 func (t *Turn) History(ctx context.Context) (view []Entry, err error) {
@@ -57,7 +51,7 @@ func (t *Turn) History(ctx context.Context) (view []Entry, err error) {
 		return nil, err
 	}
 	err = t.service.cfg.Store.View(ctx, func(tx *store.Tx) error {
-		view = history(tx, t.place.Thread, t.input.Turn)
+		view = compacted(tx, t.place.Thread, history(tx, t.place.Thread, t.input.Turn))
 		return nil
 	})
 	return view, err
@@ -100,7 +94,7 @@ func (t *Turn) speech(markdown string) Speech {
 	if len(markdown) > maxSpeech {
 		markdown = strings.ToValidUTF8(markdown[:maxSpeech], "") + "\n\n(cut short for length)"
 	}
-	return Speech{ID: fmt.Sprintf("%s.%d.%d", t.place.Thread, t.input.Turn, t.speeches), Agent: t.settings.AgentName, Markdown: markdown}
+	return Speech{ID: fmt.Sprintf("%s.%d.%d", t.place.Thread, t.input.Turn, t.speeches), Agent: t.agent.Name, Markdown: markdown}
 }
 
 func (t *Turn) say(tx *store.Tx, th *thread, markdown string) {

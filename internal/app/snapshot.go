@@ -34,7 +34,7 @@ func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
 		policy: approvals.Policy{Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: ledgers},
 		settings: session.Settings{
 			Directory: directory, Start: cfg.Sessions.Start, Join: cfg.Sessions.Join, IdleEnd: cfg.Sessions.IdleEnd,
-			Agent: NewAgent(cfg.Agent, logger), AgentName: cfg.Agent.Name,
+			Agents: []session.Assignment{{Agent: NewAgent(cfg.Agent, logger), Name: cfg.Agent.Name}},
 		},
 	}, nil
 }

@@ -65,7 +65,7 @@ func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMessa
 				return d.failure(err)
 			}
 		}
-		if result, err = r.apply(ctx, tx, e.Arguments); err != nil {
+		if result, err = r.apply(ctx, tx, e.Inputs); err != nil {
 			return err
 		}
 		// A deferred constraint is a certain refusal. A lost answer stays a plain error.
@@ -77,7 +77,7 @@ func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMessa
 	return encode(result), nil
 }
 
-func (r *execRunner) apply(ctx context.Context, tx *sql.Tx, args approvals.Arguments) (execResult, error) {
+func (r *execRunner) apply(ctx context.Context, tx *sql.Tx, args approvals.Inputs) (execResult, error) {
 	var result execResult
 	for i, s := range r.statements {
 		n, err := affected(tx.ExecContext(ctx, s.text, s.bind(r.db.engine, args)...))

@@ -234,8 +234,8 @@ func TestOnlyFactsOfTheSameDatabaseShareTheTransaction(t *testing.T) {
 		own, foreign := f.fact(claims, false), f.replica().fact(claims, false)
 		e := effect("R1", arguments(t, refundArgs))
 		e.Check = func(ctx context.Context) (json.RawMessage, error) {
-			inside, err1 := own.Read(ctx, e.Arguments)
-			outside, err2 := foreign.Read(ctx, e.Arguments)
+			inside, err1 := own.Read(ctx, e.Inputs)
+			outside, err2 := foreign.Read(ctx, e.Inputs)
 			assert.Equal(t, `{"n":1}`, string(inside))
 			assert.Equal(t, `{"n":0}`, string(outside))
 			return e.Facts, errors.Join(err1, err2)

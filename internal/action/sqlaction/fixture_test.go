@@ -91,7 +91,7 @@ func (f *fixture) fact(query string, forUpdate bool) approvals.Source {
 }
 
 func (f *fixture) read(query string) (string, error) {
-	row, err := f.fact(query, false).Read(f.t.Context(), approvals.Arguments{})
+	row, err := f.fact(query, false).Read(f.t.Context(), approvals.Inputs{})
 	return string(row), err
 }
 
@@ -116,9 +116,9 @@ func (f *fixture) applied(request string) bool {
 }
 
 // effect returns a request whose second check passes.
-func effect(request string, args approvals.Arguments) approvals.Effect {
+func effect(request string, args approvals.Inputs) approvals.Effect {
 	return approvals.Effect{
-		Request: request, Action: "refund", PolicyVersion: "v1", Arguments: args, Facts: json.RawMessage(`{}`),
+		Request: request, Action: "refund", PolicyVersion: "v1", Inputs: args, Facts: json.RawMessage(`{}`),
 		Requesters: []string{"support1"}, Approvers: []string{"finance1", "finance2"},
 		Check: func(context.Context) (json.RawMessage, error) { return json.RawMessage(`{}`), nil },
 	}
@@ -126,7 +126,7 @@ func effect(request string, args approvals.Arguments) approvals.Effect {
 
 // checking makes e's second check read source.
 func checking(e approvals.Effect, source approvals.Source) approvals.Effect {
-	e.Check = func(ctx context.Context) (json.RawMessage, error) { return source.Read(ctx, e.Arguments) }
+	e.Check = func(ctx context.Context) (json.RawMessage, error) { return source.Read(ctx, e.Inputs) }
 	return e
 }
 
@@ -182,17 +182,17 @@ func requireOpenOutcome(t testing.TB, err error) {
 var errRefused = errors.New("policy says no")
 
 // A capture is a source that keeps the arguments it is given.
-type capture struct{ args approvals.Arguments }
+type capture struct{ args approvals.Inputs }
 
 func (*capture) Describe() string { return "capture" }
 
-func (c *capture) Read(_ context.Context, args approvals.Arguments) (json.RawMessage, error) {
+func (c *capture) Read(_ context.Context, args approvals.Inputs) (json.RawMessage, error) {
 	c.args = args
 	return json.RawMessage(`null`), nil
 }
 
 // arguments parses text as a proposal does.
-func arguments(t testing.TB, text string) approvals.Arguments {
+func arguments(t testing.TB, text string) approvals.Inputs {
 	var captured capture
 	runner, err := SQLite("/unused").Query("SELECT 1", nil)
 	require.NoError(t, err)
@@ -213,6 +213,6 @@ func arguments(t testing.TB, text string) approvals.Arguments {
 	service := approvals.New(approvals.Config{Store: s, Policy: func() *approvals.Policy { return policy }, Logger: slog.Default()})
 	_, err = service.Prepare(t.Context(), def.Name, []byte(text))
 	require.NoError(t, err)
-	require.JSONEq(t, text, string(captured.args.JSON()))
+	require.JSONEq(t, text, string(captured.args.Arguments()))
 	return captured.args
 }

@@ -74,7 +74,7 @@ func (d *Database) withClaim(ctx context.Context, e approvals.Effect, fn func(*s
 
 func claim(ctx context.Context, tx *sql.Tx, e approvals.Effect) error {
 	inserted, err := affected(tx.ExecContext(ctx, insertClaim,
-		e.Request, e.Action, onceKey(e.OnceKey), string(e.Arguments.JSON()), string(e.Facts),
+		e.Request, e.Action, onceKey(e.OnceKey), string(e.Inputs.Arguments()), string(e.Facts),
 		string(encode(e.Requesters)), string(encode(e.Approvers)), e.PolicyVersion,
 		time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")))
 	if err != nil {

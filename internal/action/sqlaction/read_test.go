@@ -59,7 +59,7 @@ func TestQueryIsCapped(t *testing.T) {
 			found, pad, kept int
 		}{{200, 0, 200}, {201, 0, 200}, {1e9, 0, 200}, {100, 10_000, 6}, {1, maxResult, 0}} {
 			runner := f.query(fmt.Sprintf(numbers, c.found, strings.Repeat("x", c.pad)))
-			data, err := runner.Run(t.Context(), effect("R1", approvals.Arguments{}))
+			data, err := runner.Run(t.Context(), effect("R1", approvals.Inputs{}))
 			require.NoError(t, err)
 			var result struct {
 				Rows      []struct{ N int }

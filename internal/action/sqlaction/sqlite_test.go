@@ -36,7 +36,7 @@ func TestSQLiteValues(t *testing.T) {
 	}
 
 	f.sql("DELETE FROM cell; INSERT INTO cell VALUES ('2026-01-01'), ('2026-01-03'), ('2026-01-02')")
-	result, err := f.query("SELECT v FROM cell WHERE v > '2026-01-01' ORDER BY v DESC").Run(t.Context(), effect("R1", approvals.Arguments{}))
+	result, err := f.query("SELECT v FROM cell WHERE v > '2026-01-01' ORDER BY v DESC").Run(t.Context(), effect("R1", approvals.Inputs{}))
 	require.NoError(t, err)
 	assert.Equal(t, `{"rows":[{"v":"2026-01-03"},{"v":"2026-01-02"}]}`, string(result))
 }
@@ -47,7 +47,7 @@ func TestSQLiteFileIsTheAdmins(t *testing.T) {
 	defer func() { require.NoError(t, db.Close()) }()
 	runner, err := db.Exec([]string{"DELETE FROM countersign_applied WHERE 0"}, nil)
 	require.NoError(t, err)
-	e := effect("R1", approvals.Arguments{})
+	e := effect("R1", approvals.Inputs{})
 
 	assert.ErrorContains(t, db.Ping(t.Context()), "create the file")
 	requireOpenOutcome(t, run(t, runner, e))
@@ -81,7 +81,7 @@ func TestSQLiteFunctionCannotWriteForARead(t *testing.T) {
 	const analyse = "SELECT * FROM pragma_optimize(65534)"
 	_, err := f.read(analyse)
 	requireFailure(t, err, onlyReads)
-	requireFailure(t, run(t, f.refund(), checking(effect("R1", approvals.Arguments{}), f.fact(analyse, true))), onlyReads)
+	requireFailure(t, run(t, f.refund(), checking(effect("R1", approvals.Inputs{}), f.fact(analyse, true))), onlyReads)
 }
 
 func TestSQLiteTriggerMayRollBack(t *testing.T) {

@@ -113,7 +113,7 @@ func (d *dialect) number(tokens []token, args []string) (statement, error) {
 }
 
 // bind returns the values of s's parameters.
-func (s statement) bind(e engine, args approvals.Arguments) []any {
+func (s statement) bind(e engine, args approvals.Inputs) []any {
 	values := make([]any, len(s.names))
 	for i, name := range s.names {
 		switch value := args.Get(name).(type) {

@@ -1,0 +1,50 @@
+package approvals
+
+import (
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxLink is the longest address that a card shows.
+const maxLink = 1000
+
+// A Link leads to a host of the operator's choosing, such as a diff or a ticket.
+type Link struct {
+	Label string `json:"label"`
+	URL   string `json:"url"`
+}
+
+var fixedHost = regexp.MustCompile(`^https?://[\w.-]+(:\d+)?([/?#]|$)`)
+
+func (a *Action) compileLink(source string) (template, error) {
+	if !fixedHost.MatchString(source) || strings.ContainsFunc(source, func(r rune) bool { return r > '~' }) {
+		return nil, errors.New("a link must be ASCII and begin with https://HOST/, written out, so that no value can choose where it leads")
+	}
+	return a.compileTemplate(source, false)
+}
+
+// link fills a template, each value staying within its part of the address. A link
+// that needs a value which is absent is left out.
+func (in *filling) link(t template) (address string, err error) {
+	spans, err := in.fill(t)
+	if err != nil || slices.Contains(spans, absent) {
+		return "", err
+	}
+	for _, span := range spans {
+		switch {
+		case span.Author == FromOperator:
+			address += span.Text
+		case strings.Trim(span.Text, ".") == "":
+			return "", errors.New("a value is empty or only dots, which would lead somewhere else")
+		default:
+			address += strings.ReplaceAll(url.QueryEscape(span.Text), "+", "%20")
+		}
+	}
+	if len(address) > maxLink {
+		return "", errors.New("the address is too long")
+	}
+	return address, nil
+}

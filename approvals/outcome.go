@@ -1,0 +1,103 @@
+package approvals
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// maxResult bounds what is kept of a result, after its select.
+const maxResult = 128 << 10
+
+// An outcome ends an execution. As an error it stops a Runner before the write.
+type outcome struct {
+	State   State           `json:"state"`
+	Reason  string          `json:"reason,omitempty"`
+	Changes []Change        `json:"changes,omitempty"`
+	Result  json.RawMessage `json:"result,omitzero"`
+	Summary []Span          `json:"summary,omitempty"`
+}
+
+func (o *outcome) Error() string { return o.Reason }
+
+// interpret reads what a Runner returned. An error means that the outcome is still open.
+func (a *Action) interpret(in Inputs, result json.RawMessage, err error) (*outcome, error) {
+	if o, ok := errors.AsType[*outcome](err); ok {
+		return o, nil
+	}
+	if _, ok := errors.AsType[*Failure](err); ok {
+		return &outcome{State: Failed, Reason: fmt.Sprintf("It could not be carried out (%.500s).", err)}, nil
+	}
+	switch {
+	case err == nil:
+		return a.applied(in, result), nil
+	case errors.Is(err, ErrAlreadyApplied):
+		return &outcome{State: Applied}, nil
+	case errors.Is(err, ErrOnceKeyUsed):
+		return &outcome{State: Refused, Reason: "This can be done only once, and the target's records show that it has been."}, nil
+	}
+	return nil, err
+}
+
+// applied trims and words a result. Trouble with that changes nothing of what happened,
+// and a result that cannot be trimmed is withheld whole.
+func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
+	o := &outcome{State: Applied}
+	if result == nil {
+		return o
+	}
+	value, err := parseJSON(result)
+	if err == nil {
+		value, err = a.selectResult.trim(a.variables(in), value)
+	}
+	if err == nil && len(canonical(value)) > maxResult {
+		err = fmt.Errorf("it is over %d KiB", maxResult>>10)
+	}
+	if err != nil {
+		o.Reason = fmt.Sprintf("Its result is withheld (%.300s).", err)
+		return o
+	}
+	o.Result = canonical(value)
+	if o.Summary, err = a.summarise(in, value); err != nil {
+		o.Reason = fmt.Sprintf("Its result could not be put into words (%.300s).", err)
+	}
+	return o
+}
+
+func (s *Service) conclude(tx *store.Tx, r record, o *outcome) {
+	r.Changes, r.Result, r.Summary = o.Changes, o.Result, o.Summary
+	s.settle(tx, r, o.State, o.Reason)
+}
+
+var lateOutcomes = store.Queue[lateOutcome]("approvals.late_outcome")
+
+// A lateOutcome is a remote call's answer that its own attempt could not commit,
+// because its replica had been paused or outdated, or the store failed. There is no
+// ledger to ask, so it is the only proof there is.
+type lateOutcome struct {
+	Request string  `json:"request"`
+	Outcome outcome `json:"outcome"`
+}
+
+func (s *Service) recordLate(ctx context.Context, job *store.Job, late lateOutcome) error {
+	r, err := s.load(ctx, late.Request)
+	if err != nil {
+		return err
+	}
+	return s.cfg.Store.Update(ctx, r.locks(), func(tx *store.Tx) error {
+		switch r, _ := requests.Get(tx, r.ID); {
+		case r.State == running, r.State == Unknown:
+			s.conclude(tx, r, &late.Outcome)
+		case r.State != late.Outcome.State:
+			// A person's word stands, but an auditor should see that it was wrong.
+			entry := r.entry("outcome_disputed")
+			entry.Reason = fmt.Sprintf("It was recorded as %s, and the call's own answer was %s.", r.State, late.Outcome.State)
+			audit(tx, entry)
+		}
+		job.Finish(tx)
+		return nil
+	})
+}

@@ -1,0 +1,60 @@
+package approvals
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// checkAgain is the second check: facts, policy and votes as they are at the write.
+// It returns an *outcome if the write must not happen.
+func (s *Service) checkAgain(ctx context.Context, policy *Policy, action *Action, r record, shown Inputs) (json.RawMessage, error) {
+	now, err := action.readFacts(ctx, shown)
+	if err != nil {
+		return nil, err
+	}
+	changes := action.changes(shown.facts, now.facts)
+	v := action.judge(action.variables(now))
+	if v.Deny != "" {
+		return nil, &outcome{State: Refused, Reason: v.Deny, Changes: changes}
+	}
+	if len(changes) > 0 {
+		return nil, &outcome{State: Stale, Reason: "The facts changed after this was proposed.", Changes: changes}
+	}
+	return canonical(now.facts), s.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		if !r.carried(tx, policy.Directory, v.Approve) {
+			return &outcome{State: Stale, Reason: fmt.Sprintf("It now needs %s, and the approvals that still count fall short of that.", describeNeeds(v.Approve))}
+		}
+		return nil
+	})
+}
+
+// effect prepares r for its Runner. Once the second check has passed, and just before
+// the write, proceed has the last word.
+func (s *Service) effect(policy *Policy, action *Action, r record, proceed func(context.Context) error) (Effect, error) {
+	shown, err := r.inputs()
+	return Effect{
+		Request: r.ID, Action: r.Action, PolicyVersion: r.PolicyVersion, OnceKey: r.OnceKey,
+		Inputs: shown, Facts: r.Facts, BoundFacts: action.bound(shown.facts),
+		Requesters: names(r.Requesters), Approvers: r.approvers(),
+		Check: func(ctx context.Context) (json.RawMessage, error) {
+			facts, err := s.checkAgain(ctx, policy, action, r, shown)
+			if err != nil {
+				return nil, err
+			}
+			return facts, proceed(ctx)
+		},
+	}, err
+}
+
+func (r record) inputs() (in Inputs, err error) {
+	if in.args, err = parseObject(r.Arguments); err == nil {
+		in.facts, err = parseObject(r.Facts)
+	}
+	if err != nil {
+		return in, fmt.Errorf("request %s is damaged: %w", r.ID, err)
+	}
+	return in, nil
+}

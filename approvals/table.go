@@ -1,0 +1,47 @@
+package approvals
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Table is a list argument in rows. Each cell is a JSON value, so that "1" and 1
+// differ, or is empty where an item lacks that column.
+type Table struct {
+	Columns []string   `json:"columns"`
+	Rows    [][]string `json:"rows"`
+}
+
+// tableOf returns nil for a value that a table would not show whole and as it is.
+func tableOf(name string, value any) *Table {
+	items, _ := value.([]any)
+	rows, columns, objects := make([]object, len(items)), map[string]bool{}, 0
+	for i, item := range items {
+		if row, ok := item.(object); ok {
+			rows[i] = row
+			objects++
+		} else {
+			rows[i] = object{name: item}
+		}
+		for column := range rows[i] {
+			if !factWord.MatchString(column) {
+				return nil
+			}
+			columns[column] = true
+		}
+	}
+	if len(columns) == 0 || objects != 0 && objects != len(items) {
+		return nil
+	}
+	table := &Table{Columns: slices.Sorted(maps.Keys(columns))}
+	for _, row := range rows {
+		cells := make([]string, len(table.Columns))
+		for i, column := range table.Columns {
+			if cell, ok := row[column]; ok {
+				cells[i] = string(canonical(cell))
+			}
+		}
+		table.Rows = append(table.Rows, cells)
+	}
+	return table
+}

@@ -1,0 +1,103 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// An Agent proposes actions and talks. It is not trusted.
+type Agent interface {
+	// Respond takes one turn and returns its last words, if any, in Markdown. After
+	// an error or a crash it is called again, and the history then includes what the
+	// turn had done. A [Fault] ends the turn at once.
+	Respond(ctx context.Context, turn *Turn) (string, error)
+}
+
+// A Fault is an agent's error that trying again would not cure. The thread is
+// shown its text, as the server's own words.
+type Fault string
+
+func (f Fault) Error() string { return string(f) }
+
+// An Assignment gives an agent its place and its limits.
+type Assignment struct {
+	Agent Agent
+	Name  string
+	// Channels are those that it serves. With none, it serves all that no other does.
+	Channels []string
+	// Actions are all that exist for it. Nil means every action.
+	Actions []string
+	// MaxTokens caps what one session may use. Zero means no cap.
+	MaxTokens int
+}
+
+// assignment returns the agent for a channel, if there is one.
+func (s *Settings) assignment(channel string) (Assignment, bool) {
+	i := slices.IndexFunc(s.Agents, func(a Assignment) bool { return slices.Contains(a.Channels, channel) })
+	if i < 0 {
+		i = slices.IndexFunc(s.Agents, func(a Assignment) bool { return len(a.Channels) == 0 })
+	}
+	if i < 0 {
+		return Assignment{}, false
+	}
+	return s.Agents[i], true
+}
+
+const noAgent = "No agent serves this conversation."
+
+func (a Assignment) has(action string) bool {
+	return a.Actions == nil || slices.Contains(a.Actions, action)
+}
+
+func (a Assignment) exhausted(t *thread) error {
+	if a.MaxTokens > 0 && t.Tokens >= a.MaxTokens {
+		return Fault(fmt.Sprintf("This session has used its %d tokens. Say end and then reply, to continue in a new one.", a.MaxTokens))
+	}
+	return nil
+}
+
+// Spend counts tokens against the session. Once its cap is reached it returns a
+// [Fault], and the agent must make no further call to its model.
+func (t *Turn) Spend(ctx context.Context, tokens int) (err error) {
+	// Even a turn that has been stopped has used them.
+	failed := t.service.inThread(ctx, t.place.Thread, func(_ *store.Tx, th *thread) error {
+		th.Tokens += max(tokens, 0)
+		err = t.agent.exhausted(th)
+		return nil
+	})
+	if failed != nil {
+		return failed
+	}
+	return err
+}
+
+var bookmarks = store.Table[bookmark]("session.bookmarks")
+
+type bookmark struct {
+	Thread string `json:"thread"`
+	Agent  string `json:"agent"`
+	Value  string `json:"value"`
+}
+
+func (b bookmark) Key() string      { return b.Thread + "/" + b.Agent }
+func (b bookmark) Lock() store.Lock { return approvals.ThreadLock(b.Thread) }
+
+// Bookmark returns what this agent last kept for the thread, or "". It is for an agent
+// with a memory of its own, to find that again; the history remains the record.
+func (t *Turn) Bookmark(ctx context.Context) (value string, err error) {
+	err = t.service.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		b, _ := bookmarks.Get(tx, bookmark{Thread: t.place.Thread, Agent: t.agent.Name}.Key())
+		value = b.Value
+		return nil
+	})
+	return value, err
+}
+
+// SetBookmark keeps a short value for [Turn.Bookmark].
+func (t *Turn) SetBookmark(ctx context.Context, value string) error {
+	return t.update(ctx, func(tx *store.Tx, th *thread) { bookmarks.Put(tx, bookmark{th.ID, t.agent.Name, value}) })
+}
