@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/store"
@@ -28,6 +29,7 @@ type Assignment struct {
 	Agent Agent
 	Name  string
 	// Channels are those that it serves. With none, it serves all that no other does.
+	// One that ends in * stands for all that begin so, and that no agent names in full.
 	Channels []string
 	// Actions are all that exist for it. Nil means every action.
 	Actions []string
@@ -37,14 +39,20 @@ type Assignment struct {
 
 // assignment returns the agent for a channel, if there is one.
 func (s *Settings) assignment(channel string) (Assignment, bool) {
-	i := slices.IndexFunc(s.Agents, func(a Assignment) bool { return slices.Contains(a.Channels, channel) })
-	if i < 0 {
-		i = slices.IndexFunc(s.Agents, func(a Assignment) bool { return len(a.Channels) == 0 })
+	begins := func(pattern string) bool {
+		prefix, open := strings.CutSuffix(pattern, "*")
+		return open && strings.HasPrefix(channel, prefix)
 	}
-	if i < 0 {
-		return Assignment{}, false
+	for _, serves := range []func(Assignment) bool{
+		func(a Assignment) bool { return slices.Contains(a.Channels, channel) },
+		func(a Assignment) bool { return slices.ContainsFunc(a.Channels, begins) },
+		func(a Assignment) bool { return len(a.Channels) == 0 },
+	} {
+		if i := slices.IndexFunc(s.Agents, serves); i >= 0 {
+			return s.Agents[i], true
+		}
 	}
-	return s.Agents[i], true
+	return Assignment{}, false
 }
 
 const noAgent = "No agent serves this conversation."

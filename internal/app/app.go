@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,12 +48,15 @@ type App struct {
 
 	current atomic.Pointer[snapshot]
 	watcher watcher
+
+	retiring sync.WaitGroup
+	closing  chan struct{}
 }
 
 // Open does all that can fail for a reason that an admin must mend. If it succeeds,
 // the caller must call [App.Run].
 func Open(ctx context.Context, opts Options) (_ *App, err error) {
-	a := &App{opts: opts, log: opts.Logger, watcher: newWatcher()}
+	a := &App{opts: opts, log: opts.Logger, watcher: newWatcher(), closing: make(chan struct{})}
 	first, files, err := a.load()
 	if err != nil {
 		return nil, err
@@ -169,7 +173,9 @@ func (a *App) close() error {
 	if a.slack != nil {
 		a.slack.Close()
 	}
-	err := a.current.Load().config.Close()
+	close(a.closing)
+	a.retiring.Wait()
+	err := a.current.Load().close()
 	if a.store != nil {
 		err = errors.Join(err, a.store.Close())
 	}

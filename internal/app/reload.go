@@ -94,12 +94,23 @@ func (a *App) adopt(ctx context.Context, s *snapshot) error {
 		return err
 	}
 	if old := a.current.Swap(s); old != s {
-		time.AfterFunc(retireAfter, func() { _ = old.config.Close() })
+		a.retiring.Go(func() { a.retire(old) })
 	}
 	if errors.Is(a.store.Ready(ctx), store.ErrOutdated) {
 		a.log.Warn("another replica has a newer configuration, so this one only stores what arrives; update this file, or touch it to make it the newest")
 	}
 	return a.inbox.DirectoryChanged(ctx)
+}
+
+// retire closes a replaced snapshot once it is out of use, or at shutdown.
+func (a *App) retire(old *snapshot) {
+	select {
+	case <-time.After(retireAfter):
+	case <-a.closing:
+	}
+	if err := old.close(); err != nil {
+		a.log.Warn("a replaced configuration did not close cleanly", "error", err)
+	}
 }
 
 // Reload reads the configuration again, whether or not its files have changed.
@@ -156,7 +167,7 @@ func (a *App) reload(ctx context.Context, force bool) {
 	if err := a.adopt(ctx, next); err != nil {
 		a.log.Error("the reload is not complete and will be tried again", "error", err)
 		if a.current.Load() != next {
-			_ = next.config.Close() // it has not connected
+			_ = next.close() // it has not connected
 		}
 		w.seen = now.forgotten()
 		return

@@ -1,14 +1,13 @@
 package app
 
 import (
+	"errors"
 	"log/slog"
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/bot"
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/internal/agent/commands"
-	"github.com/countersign-dev/countersign/internal/agent/openai"
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/session"
 )
@@ -34,9 +33,14 @@ func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
 		policy: approvals.Policy{Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: ledgers},
 		settings: session.Settings{
 			Directory: directory, Start: cfg.Sessions.Start, Join: cfg.Sessions.Join, IdleEnd: cfg.Sessions.IdleEnd,
-			Agents: []session.Assignment{{Agent: NewAgent(cfg.Agent, logger), Name: cfg.Agent.Name}},
+			Agents: assignments(cfg.Agents, logger),
 		},
 	}, nil
+}
+
+// close ends the agents first, as they may be using the back ends.
+func (s *snapshot) close() error {
+	return errors.Join(closeAgents(s.settings.Agents), s.config.Close())
 }
 
 // Listings returns cfg's people as the directory takes them.
@@ -69,15 +73,4 @@ func Features(cfg *config.Config) bot.Features {
 		f.Groups = f.Groups || len(role.Groups) > 0
 	}
 	return f
-}
-
-// NewAgent returns the agent that cfg describes.
-func NewAgent(cfg config.Agent, logger *slog.Logger) session.Agent {
-	if cfg.Kind == "openai" {
-		return openai.New(openai.Config{
-			BaseURL: cfg.BaseURL, APIKey: cfg.APIKey.Reveal(), Model: cfg.Model, Name: cfg.Name,
-			Instructions: cfg.Instructions, MaxSteps: cfg.MaxSteps, Timeout: cfg.Timeout, Logger: logger,
-		})
-	}
-	return commands.Agent{}
 }

@@ -2,46 +2,71 @@ package config
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/render"
 )
 
-const mostSteps = 100
+const mostTokens = 1_000_000_000
 
-var agentKinds = []string{"commands", "openai"}
+// Agent says what takes the turns, and where.
+type Agent struct {
+	Key  string // where it was written: agent, or as in agents.support
+	Kind string
+	Name string
+	// Channels holds IDs and [DirectMessages]. With none, it serves what no other does.
+	Channels []string
+	// Actions is nil for every action, and empty for none.
+	Actions          []string
+	MaxSessionTokens int // zero is no cap
 
-func readAgent(n *node) Agent {
-	agent := Agent{Kind: cmp.Or(n.get("kind").text(), "commands")}
-	if agent.Kind == "anthropic" || agent.Kind == "acp" {
-		n.get("kind").fail("%s is not supported by this version; choose from %s", agent.Kind, strings.Join(agentKinds, ", "))
-		return agent // its keys are not known either
+	Model           string
+	BaseURL         string // does not end in a slash
+	APIKey          Secret
+	Instructions    string
+	MaxSteps        int
+	Timeout         time.Duration // of one model call
+	ContextTokens   int
+	MaxOutputTokens int // zero leaves it to the server
+}
+
+// An agentKind reads the keys that are its own.
+type agentKind struct {
+	keys []string
+	read func(*node, *Agent)
+}
+
+var agentKinds = map[string]agentKind{
+	"anthropic": {modelKeys, readAnthropic},
+	"commands":  {modelKeys, readCommands},
+	"openai":    {modelKeys, readOpenAI},
+}
+
+var agentKeys = []string{"kind", "name", "channels", "actions", "max_tokens_per_session"}
+
+func readAgent(n *node, key, name string, actions []string) Agent {
+	kinds := slices.Sorted(maps.Keys(agentKinds))
+	kind, known := agentKinds[n.get("kind").text()]
+	if !known {
+		kind = agentKinds["commands"]
 	}
-	n.object("kind", "name", "model", "base_url", "api_key", "instructions", "max_steps", "timeout")
+	n.object(slices.Concat(agentKeys, kind.keys)...)
+	agent := Agent{Key: key, Kind: "commands"}
 	if len(n.children) > 0 {
-		agent.Kind = n.need("kind", "choose from "+strings.Join(agentKinds, ", ")).name("kind of agent", agentKinds)
+		agent.Kind = n.need("kind", "choose from "+strings.Join(kinds, ", ")).name("kind of agent", kinds)
 	}
-	agent.Name = cmp.Or(tidyName(n.get("name").text()), "Agent")
+	agent.Name = cmp.Or(tidyName(n.get("name").text()), name)
 	if err := render.CheckAgentName(agent.Name); err != nil {
 		n.get("name").fail("%v", err)
 	}
-	agent.Model = n.get("model").text()
-	agent.Instructions = n.get("instructions").text()
-	agent.MaxSteps = n.get("max_steps").count(8, mostSteps)
-	agent.Timeout = n.get("timeout").duration(2 * time.Minute)
-	agent.APIKey, _ = n.get("api_key").findSecret() // a local model needs none
-
-	address, exposed := n.get("base_url").endpoint("https://api.openai.com/v1")
-	if exposed && agent.APIKey != "" {
-		n.get("base_url").warn("plain http sends the API key over the network unencrypted; use https")
+	agent.Channels = readAgentChannels(n.get("channels"))
+	if n.has("actions") {
+		agent.Actions = append([]string{}, n.get("actions").names("action", actions)...)
 	}
-	if agent.Kind == "openai" {
-		agent.BaseURL = address
-		n.need("model", "name the model to call")
-		if !n.has("base_url") {
-			n.need("api_key", "OpenAI needs one; for another server, set base_url")
-		}
-	}
+	agent.MaxSessionTokens = n.get("max_tokens_per_session").count(0, mostTokens)
+	kind.read(n, &agent)
 	return agent
 }

@@ -37,7 +37,7 @@ type Config struct {
 	Listen    string
 	Store     Store
 	Slack     Slack
-	Agent     Agent
+	Agents    []Agent
 	People    []Person
 	Roles     map[string]Role
 	Admins    []string
@@ -73,18 +73,6 @@ type Slack struct {
 	CatchUp       time.Duration
 	Conversations []string
 	Files         bool // read text attachments
-}
-
-// Agent says what takes the turns.
-type Agent struct {
-	Kind         string // commands or openai
-	Name         string
-	Model        string
-	BaseURL      string // does not end in a slash
-	APIKey       Secret
-	Instructions string
-	MaxSteps     int
-	Timeout      time.Duration // of one model call
 }
 
 // A Person has accounts, an e-mail address in lower case, or both.

@@ -15,6 +15,9 @@ func (c *Config) digest() string {
 		fmt.Sprintf("admins %q", sorted(c.Admins)),
 		fmt.Sprintf("sessions %q %q %d", sorted(c.Sessions.Start), sorted(c.Sessions.Join), c.Sessions.IdleEnd),
 	}
+	for _, agent := range c.Agents {
+		lines = append(lines, agent.reach())
+	}
 	for _, p := range c.People {
 		lines = append(lines, fmt.Sprintf("person %q %q %q", p.Name, sorted(p.Accounts), p.Email))
 	}

@@ -64,7 +64,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
-	if !root.object("version", "listen", "store", "slack", "agent", "people", "roles", "admins", "sessions", "databases", "actions") {
+	if !root.object("version", "listen", "store", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "databases", "actions") {
 		return
 	}
 	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
@@ -77,7 +77,7 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Listen = readListen(listen)
 	l.cfg.Store = l.readStore(store)
 	l.cfg.Slack = readSlack(slack)
-	l.cfg.Agent = readAgent(root.get("agent"))
+	l.cfg.Agents = readAgents(root)
 	l.cfg.People = l.readPeople(root.get("people"))
 	l.cfg.Roles = l.readRoles(root.get("roles"))
 	l.cfg.Admins = l.readRoleNames(root.get("admins"))

@@ -82,7 +82,7 @@ func TestReferenceLoadsUnchanged(t *testing.T) {
 		APIURL: "https://slack.com/api/", BotToken: "xoxb-dummy", SigningSecret: "dummy", CatchUp: time.Hour, Files: true,
 		Conversations: []string{"channels", "private_channels", "direct_messages", "group_messages"},
 	}, cfg.Slack)
-	assert.Equal(t, config.Agent{Kind: "commands", Name: "Helpdesk agent", MaxSteps: 8, Timeout: 2 * time.Minute}, cfg.Agent)
+	assert.Equal(t, config.Agent{Key: "agent", Kind: "commands", Name: "Helpdesk agent", MaxSteps: 8, Timeout: 2 * time.Minute}, cfg.Agents[0])
 	require.Len(t, cfg.People, 6)
 	assert.Equal(t, config.Person{Name: "support1", Accounts: []string{"U0SUPPORT1"}, Email: "support1@example.com"}, cfg.People[0])
 	assert.Equal(t, []string{"U0LEAD1", "U0LEAD1ALT"}, cfg.People[2].Accounts)
@@ -119,8 +119,9 @@ func TestOptionalKeys(t *testing.T) {
 		APIURL: "http://localhost:1/api/", BotToken: "xoxb-dummy", AppToken: "xapp-dummy", SocketMode: true, Conversations: []string{"assistant"},
 	}, cfg.Slack)
 	assert.Equal(t, config.Agent{
+		Key: "agent", ContextTokens: 100_000,
 		Kind: "openai", Name: "Helpdesk agent", Model: "m", BaseURL: "http://127.0.0.1:1/v1", Instructions: "Be brief.", MaxSteps: 3, Timeout: 36 * time.Hour,
-	}, cfg.Agent)
+	}, cfg.Agents[0])
 	assert.Equal(t, config.Role{People: []string{"lead1", "support1"}, Groups: []string{"S0123"}}, cfg.Roles["leads"])
 	assert.Equal(t, 7*24*time.Hour, cfg.Sessions.IdleEnd)
 }

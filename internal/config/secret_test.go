@@ -73,7 +73,7 @@ func TestSimulatedExcusesOnlyWhatIsReplaced(t *testing.T) {
 	simulated := config.Options{Getenv: emptyEnv, Simulated: true}
 	cfg := load(t, t.TempDir(), edit(t, "${LISTEN:-127.0.0.1:8080}", "${LISTEN}", "path: data/countersign.db", "postgres: ${URL}"), simulated)
 	assert.Empty(t, cfg.Warnings)
-	assert.Equal(t, "commands", load(t, t.TempDir(), "version: 1", simulated).Agent.Kind)
+	assert.Equal(t, "commands", load(t, t.TempDir(), "version: 1", simulated).Agents[0].Kind)
 
 	assert.Len(t, refuse(t, t.TempDir(), edit(t, "sqlite: helpdesk.db", "postgres: ${URL}"), simulated), 1)
 }

@@ -37,11 +37,16 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	e := &exam{out: out, secrets: []config.Secret{cfg.Slack.BotToken, cfg.Slack.AppToken, cfg.Slack.SigningSecret, cfg.Agent.APIKey, cfg.Store.Postgres}}
+	e := &exam{out: out, secrets: []config.Secret{cfg.Slack.BotToken, cfg.Slack.AppToken, cfg.Slack.SigningSecret, cfg.Store.Postgres}}
+	for _, agent := range cfg.Agents {
+		e.secrets = append(e.secrets, agent.APIKey)
+	}
 	e.configuration(cfg)
 	e.store(ctx, cfg.Store)
 	e.databases(ctx, cfg)
-	e.model(ctx, cfg.Agent)
+	for _, agent := range cfg.Agents {
+		e.model(ctx, agent)
+	}
 	// Last, as a large directory takes long.
 	bot.Diagnose(ctx, app.Credentials(cfg), app.Features(cfg), app.Listings(cfg), directory.Groups(), e.report)
 
