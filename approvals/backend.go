@@ -73,6 +73,10 @@ type Effect struct {
 	// to each Source, which is how a Runner lends them its transaction. It returns
 	// the facts that it found.
 	Check func(ctx context.Context) (facts json.RawMessage, err error)
+
+	// Sign returns a short-lived token that proves the approval to a receiver. Whoever
+	// holds it can spend it, so it is for after Check has passed.
+	Sign func(ctx context.Context, aim Aim) (string, error)
 }
 
 var (

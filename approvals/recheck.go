@@ -39,6 +39,7 @@ func (s *Service) effect(policy *Policy, action *Action, r record, proceed func(
 		Request: r.ID, Action: r.Action, PolicyVersion: r.PolicyVersion, OnceKey: r.OnceKey,
 		Inputs: shown, Facts: r.Facts, BoundFacts: action.bound(shown.facts),
 		Requesters: names(r.Requesters), Approvers: r.approvers(),
+		Sign: s.signer(r, action.bound(shown.facts)),
 		Check: func(ctx context.Context) (json.RawMessage, error) {
 			facts, err := s.checkAgain(ctx, policy, action, r, shown)
 			if err != nil {

@@ -29,6 +29,7 @@ func (a *App) routes() http.Handler {
 		}
 		_, _ = fmt.Fprintln(w, "ready")
 	})
+	mux.HandleFunc("GET /.well-known/jwks.json", a.serveKeys)
 	if !a.started.Slack.SocketMode {
 		mux.Handle("POST /slack/events", a.inbox)
 	}

@@ -1,0 +1,130 @@
+package approvals
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/countersign-dev/countersign/approvals/token"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// retiredFor outlasts a key's last token, even between clocks that differ by minutes.
+const retiredFor = 5 * token.Lifetime
+
+var keyrings = store.Table[keyring]("approvals.keys")
+
+// A keyring holds the keys that sign tokens. The next is published a whole rotation
+// ahead of its use, so that receivers know it by then.
+type keyring struct {
+	Current signingKey   `json:"current"`
+	Next    signingKey   `json:"next"`
+	Retired []retiredKey `json:"retired,omitempty"`
+}
+
+func (keyring) Key() string      { return "ring" }
+func (keyring) Lock() store.Lock { return "keys" }
+
+type signingKey struct {
+	Seed []byte `json:"seed"`
+}
+
+func newSigningKey() signingKey {
+	key := signingKey{make([]byte, ed25519.SeedSize)}
+	_, _ = rand.Read(key.Seed) // it never fails
+	return key
+}
+
+func (k signingKey) private() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(k.Seed) }
+func (k signingKey) public() []byte              { return k.private()[ed25519.SeedSize:] }
+
+// A retiredKey can no longer sign.
+type retiredKey struct {
+	Public []byte    `json:"public"`
+	Until  time.Time `json:"until"`
+}
+
+func keyID(public []byte) string { return token.Digest(public)[:16] }
+
+func (k keyring) retired(now time.Time) []retiredKey {
+	return slices.DeleteFunc(slices.Clone(k.Retired), func(r retiredKey) bool { return !now.Before(r.Until) })
+}
+
+func (k keyring) published(now time.Time) (set jose.JSONWebKeySet) {
+	keys := [][]byte{k.Current.public(), k.Next.public()}
+	for _, r := range k.retired(now) {
+		keys = append(keys, r.Public)
+	}
+	for _, public := range keys {
+		set.Keys = append(set.Keys, jose.JSONWebKey{Key: ed25519.PublicKey(public), KeyID: keyID(public), Algorithm: string(jose.EdDSA), Use: "sig"})
+	}
+	return set
+}
+
+// A keysEntry is the log's record of a change of keys. It holds the public ones, so
+// that an auditor can check a token long after its key has gone.
+type keysEntry struct {
+	Time      time.Time         `json:"time"`
+	Event     string            `json:"event"`
+	Signing   string            `json:"signing_key"`
+	Published []jose.JSONWebKey `json:"published_keys"`
+}
+
+func (k keyring) save(tx *store.Tx, event string) {
+	keyrings.Put(tx, k)
+	store.Log(tx, keysEntry{tx.Now(), event, keyID(k.Current.public()), k.published(tx.Now()).Keys})
+}
+
+// loadKeys reads the store each time, so that every replica follows a rotation at once.
+// It makes the first keys.
+func loadKeys(ctx context.Context, s *store.Store) (ring keyring, err error) {
+	var found bool
+	err = s.View(ctx, func(tx *store.Tx) error {
+		ring, found = keyrings.Get(tx, ring.Key())
+		return nil
+	})
+	if err != nil || found {
+		return ring, err
+	}
+	err = s.Update(ctx, []store.Lock{ring.Lock()}, func(tx *store.Tx) error {
+		if ring, found = keyrings.Get(tx, ring.Key()); !found {
+			ring = keyring{Current: newSigningKey(), Next: newSigningKey()}
+			ring.save(tx, "keys_created")
+		}
+		return nil
+	})
+	return ring, err
+}
+
+// PublicKeys returns the JWK Set with which receivers verify tokens.
+func PublicKeys(ctx context.Context, s *store.Store) (json.RawMessage, error) {
+	ring, err := loadKeys(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(ring.published(s.Now()))
+}
+
+// RotateKeys changes the key that signs tokens, and returns the new one's ID. The old
+// one stays published while its tokens can live. With revoke, every key so far is
+// dropped at once, the unused one too: they are kept together, and so leak together.
+func RotateKeys(ctx context.Context, s *store.Store, revoke bool) (id string, err error) {
+	err = s.Update(ctx, []store.Lock{keyring{}.Lock()}, func(tx *store.Tx) error {
+		ring, event := keyring{Current: newSigningKey(), Next: newSigningKey()}, "keys_created"
+		if old, found := keyrings.Get(tx, ring.Key()); found && revoke {
+			event = "keys_revoked"
+		} else if found {
+			ring.Current, event = old.Next, "keys_rotated"
+			ring.Retired = append(old.retired(tx.Now()), retiredKey{old.Current.public(), tx.Now().Add(retiredFor)})
+		}
+		ring.save(tx, event)
+		id = keyID(ring.Current.public())
+		return nil
+	})
+	return id, err
+}
