@@ -68,6 +68,9 @@ func (a *Action) compileCard(found *flaws) (c cardTemplate) {
 		found.add(err, "card", "links", l.Label)
 		c.links = append(c.links, t)
 	}
+	if len(c.links) > maxLinks {
+		found.add(fmt.Errorf("a card has room for %d links", maxLinks), "card", "links")
+	}
 	for _, name := range a.def.Card.Tables {
 		found.add(a.checkName("args", name), "card", "tables")
 	}

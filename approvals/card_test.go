@@ -116,3 +116,23 @@ func TestCompileRefusesTemplatesThatCouldCarryFreeText(t *testing.T) {
 		assert.NotEmpty(t, compile(schema, ""), schema)
 	}
 }
+
+func TestCompileRefusesWhatIsOutOfScope(t *testing.T) {
+	db := sqlaction.SQLite("/unused.db")
+	runner, err := db.Query("SELECT 1", nil)
+	require.NoError(t, err)
+	source, err := db.Fact("SELECT 1", nil, false)
+	require.NoError(t, err)
+	_, flaws := approvals.Compile(approvals.Definition{
+		Name: "probe", Runner: runner, Rules: []approvals.Rule{{When: "value", Allow: true}},
+		Facts: []approvals.Fact{{Name: "a", Source: source, Select: "facts.b"}, {Name: "b", Source: source, Select: "facts.a"}},
+		Card: approvals.CardTemplate{Title: "{{.result}}", Tables: []string{"x"}, Links: []approvals.FieldTemplate{
+			{Label: "host", Template: "https://example.com{{.facts.a}}"}, {Label: "scheme", Template: "javascript://x/"}, {Label: "fine", Template: "https://example.com/{{.facts.a}}"},
+		}},
+	})
+	var paths []string
+	for _, flaw := range flaws {
+		paths = append(paths, strings.Join(flaw.Path, "."))
+	}
+	assert.ElementsMatch(t, []string{"rules.0.when", "facts.a.select", "card.title", "card.tables", "card.links.host", "card.links.scheme"}, paths)
+}

@@ -8,8 +8,10 @@ import (
 	"strings"
 )
 
-// maxLink is the longest address that a card shows.
-const maxLink = 1000
+const (
+	maxLinks = 5
+	maxLink  = 1000 // bytes of an address
+)
 
 // A Link leads to a host of the operator's choosing, such as a diff or a ticket.
 type Link struct {
@@ -20,7 +22,7 @@ type Link struct {
 var fixedHost = regexp.MustCompile(`^https?://[\w.-]+(:\d+)?([/?#]|$)`)
 
 func (a *Action) compileLink(source string) (template, error) {
-	if !fixedHost.MatchString(source) || strings.ContainsFunc(source, func(r rune) bool { return r > '~' }) {
+	if !fixedHost.MatchString(source) || strings.ContainsFunc(source, func(r rune) bool { return r > '~' || r < ' ' }) {
 		return nil, errors.New("a link must be ASCII and begin with https://HOST/, written out, so that no value can choose where it leads")
 	}
 	return a.compileTemplate(source, false)

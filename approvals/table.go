@@ -5,6 +5,12 @@ import (
 	"slices"
 )
 
+// Past these, padding would take more room than the values.
+const (
+	maxColumns = 8
+	maxRows    = 200
+)
+
 // A Table is a list argument in rows. Each cell is a JSON value, so that "1" and 1
 // differ, or is empty where an item lacks that column.
 type Table struct {
@@ -30,7 +36,7 @@ func tableOf(name string, value any) *Table {
 			columns[column] = true
 		}
 	}
-	if len(columns) == 0 || objects != 0 && objects != len(items) {
+	if len(columns) == 0 || len(columns) > maxColumns || len(items) > maxRows || objects != 0 && objects != len(items) {
 		return nil
 	}
 	table := &Table{Columns: slices.Sorted(maps.Keys(columns))}

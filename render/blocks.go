@@ -35,7 +35,8 @@ type button struct {
 	Type     string     `json:"type"`
 	ActionID string     `json:"action_id"`
 	Text     *plainText `json:"text"`
-	Value    string     `json:"value"`
+	Value    string     `json:"value,omitempty"`
+	URL      string     `json:"url,omitempty"`
 	Style    string     `json:"style,omitempty"`
 }
 

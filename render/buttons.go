@@ -2,6 +2,7 @@ package render
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -13,6 +14,8 @@ const (
 	ReasonBlock    = "reason"
 	ReasonInput    = "reason_text"
 )
+
+const buttonLabelSize = 75 // Slack's limit
 
 // controls are the buttons of each state. Their IDs live on in posted cards, so
 // they must never change.
@@ -34,6 +37,19 @@ func buttonsFor(r approvals.Request) (buttons []element) {
 		if c.state == r.State {
 			buttons = append(buttons, button{Type: "button", ActionID: c.id, Text: label(c.label), Value: r.ID, Style: c.style})
 		}
+	}
+	return buttons
+}
+
+// linksFor makes buttons of the operator's links, because Slack never fetches a
+// button's address for a preview. Like the others, they go once the request is closed.
+func linksFor(r approvals.Request) (buttons []element) {
+	for i, link := range r.Card.Links {
+		text := spellLine(link.Label) + " ↗"
+		if length(text) > buttonLabelSize {
+			text = "Open ↗"
+		}
+		buttons = append(buttons, button{Type: "button", ActionID: fmt.Sprint("countersign_link_", i), Text: label(text), URL: link.URL})
 	}
 	return buttons
 }

@@ -30,6 +30,9 @@ func Card(r approvals.Request) Message {
 	}
 	blocks = append(blocks, richText(particulars(r)))
 	if buttons := buttonsFor(r); len(buttons) > 0 {
+		if links := linksFor(r); len(links) > 0 {
+			blocks = append(blocks, block{Type: "actions", Elements: links})
+		}
 		blocks = append(blocks, block{Type: "actions", BlockID: CardBlockID(r.ID), Elements: buttons})
 	}
 	return newMessage(cardType, summary(r, s), blocks...)

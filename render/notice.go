@@ -39,7 +39,7 @@ func Outcome(r approvals.Request) []Message {
 	if !r.Gated() {
 		opener := heading("Arguments")
 		for _, f := range r.Card.Arguments {
-			g.add(slices.Concat(opener, field(f.Label, f.Spans...)))
+			g.add(slices.Concat(opener, drawField(f)))
 			opener = nil
 		}
 	}

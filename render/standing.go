@@ -69,7 +69,7 @@ func (s standing) entry() entry {
 	return entry{line(plain(s.icon+" "), bold(s.headline), plain(s.detail))}
 }
 
-// A detail is one reason or one changed fact.
+// A detail is the result, one reason or one changed fact.
 type detail struct {
 	name  string
 	drawn entry
@@ -78,6 +78,9 @@ type detail struct {
 // account is all that explains a request's state.
 func account(r approvals.Request) []detail {
 	var details []detail
+	if len(r.Summary) > 0 {
+		details = append(details, detail{"the result", field("Result", r.Summary...)})
+	}
 	if r.Reason != "" {
 		details = append(details, detail{"the cause", statement("Why", spellLine(r.Reason))})
 	}

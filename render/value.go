@@ -1,6 +1,8 @@
 package render
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -54,6 +56,28 @@ func field(name string, spans ...approvals.Span) entry {
 		}
 	}
 	return e
+}
+
+// drawField draws a field of a card, in rows if it has them.
+func drawField(f approvals.Field) entry {
+	if f.Table == nil {
+		return field(f.Label, f.Spans...)
+	}
+	var rows [][]string
+	for _, row := range slices.Concat([][]string{f.Table.Columns}, f.Table.Rows) {
+		var cells []string
+		for _, cell := range row {
+			if cell != "" {
+				cell = spellLine(cell)
+			}
+			cells = append(cells, cell)
+		}
+		rows = append(rows, cells)
+	}
+	warning := origin(approvals.FromAgent)
+	e := field(f.Label, approvals.Span{Text: fmt.Sprintf("%d in all", len(f.Table.Rows)), Author: approvals.FromOperator})
+	e[0].runs = append(e[0].runs, italic(warning))
+	return append(e, passage{kind: preformatted, runs: []run{plain(align(rows))}, caption: e[0].caption + warning})
 }
 
 // statement draws a label and the server's own words, which must be spelled out.

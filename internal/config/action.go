@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -19,7 +20,7 @@ func (l *loader) readActions(n *node) (actions []*approvals.Action) {
 			entry.fail("this name differs from %s only in its capitals; choose another", other)
 		}
 		seen[folded] = entry.key
-		if entry.object("description", "args", "facts", "once_per", "rules", "card", "run") {
+		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "rules", "card", "run") {
 			actions = append(actions, l.readAction(entry))
 		}
 	}
@@ -29,16 +30,25 @@ func (l *loader) readActions(n *node) (actions []*approvals.Action) {
 // readAction compiles even a definition with holes in it, to report the rest.
 func (l *loader) readAction(n *node) *approvals.Action {
 	args := keysOf(n.get("args").entries())
-	action, flaws := approvals.Compile(approvals.Definition{
+	facts, scope := l.readFacts(n.get("facts"), args)
+	def := approvals.Definition{
 		Name:        n.key,
 		Description: n.get("description").text(),
 		Arguments:   readArguments(n.get("args")),
-		Facts:       l.readFacts(n.get("facts"), args),
+		Facts:       facts,
+		OneAtATime:  readOneAtATime(n),
 		OncePer:     n.get("once_per").text(),
 		Rules:       l.readRules(n.get("rules")),
 		Card:        readCard(n.get("card")),
-		Runner:      l.readRunner(n.get("run"), args),
-	})
+		Select:      n.get("run").get("select").text(),
+	}
+	if run := n.get("run"); run.get("sql").has("statement") {
+		run.object("sql", "select")
+		l.readAdHoc(run.get("sql"), &def)
+	} else {
+		def.Runner = l.readRunner(run, scope)
+	}
+	action, flaws := approvals.Compile(def)
 	// A flaw where a problem is known already is that problem's echo.
 	flaws = slices.DeleteFunc(flaws, func(f approvals.Flaw) bool { return n.find(f.Path).failed })
 	for _, flaw := range flaws {
@@ -47,21 +57,48 @@ func (l *loader) readAction(n *node) *approvals.Action {
 	return action
 }
 
-func (l *loader) readFacts(n *node, args []string) (facts []approvals.Fact) {
+// readFacts returns, with the facts, all that a placeholder after them may name.
+func (l *loader) readFacts(n *node, args []string) (facts []approvals.Fact, scope []string) {
+	scope = args
 	for _, entry := range n.entries() {
 		entry.checkIdentifier()
-		source := l.readSource(entry, args)
-		facts = append(facts, approvals.Fact{Name: entry.key, Source: source, Unbound: !entry.get("bind").boolean(true)})
+		facts = append(facts, approvals.Fact{
+			Name: entry.key, Source: l.readSource(entry, scope),
+			Select: entry.get("select").text(), Unbound: !entry.get("bind").boolean(true),
+		})
+		scope = slices.Concat(scope, []string{"facts." + entry.key})
 	}
-	return facts
+	return facts, scope
+}
+
+// readOneAtATime takes true to mean one request of this action at a time.
+func readOneAtATime(action *node) string {
+	expression := action.get("one_at_a_time").text()
+	switch strings.ToLower(expression) {
+	case "true":
+		return strconv.Quote(action.key)
+	case "false":
+		return ""
+	}
+	return expression
 }
 
 func readCard(n *node) approvals.CardTemplate {
-	n.object("title", "fields")
-	card := approvals.CardTemplate{Title: n.get("title").text()}
-	for _, field := range n.get("fields").entries() {
-		field.checkPrintableKey()
-		card.Fields = append(card.Fields, approvals.FieldTemplate{Label: field.key, Template: field.text()})
+	n.object("title", "fields", "links", "tables", "result")
+	card := approvals.CardTemplate{
+		Title: n.get("title").text(), Result: n.get("result").text(),
+		Fields: readLabelled(n.get("fields")), Links: readLabelled(n.get("links")),
+	}
+	for _, argument := range n.get("tables").items() {
+		card.Tables = append(card.Tables, argument.text())
 	}
 	return card
+}
+
+func readLabelled(n *node) (templates []approvals.FieldTemplate) {
+	for _, entry := range n.entries() {
+		entry.checkPrintableKey()
+		templates = append(templates, approvals.FieldTemplate{Label: entry.key, Template: entry.text()})
+	}
+	return templates
 }

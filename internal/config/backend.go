@@ -20,7 +20,7 @@ var backends = map[string]backend{
 }
 
 func (l *loader) readSource(n *node, args []string) approvals.Source {
-	if chosen := chooseBackend(n, "bind"); chosen != nil {
+	if chosen := chooseBackend(n, "bind", "select"); chosen != nil {
 		if source := backends[chosen.key].source(l, chosen, args); source != nil {
 			return source
 		}
@@ -32,7 +32,7 @@ func (l *loader) readRunner(n *node, args []string) approvals.Runner {
 	if !n.given() {
 		return nil // Compile says so
 	}
-	if chosen := chooseBackend(n); chosen != nil {
+	if chosen := chooseBackend(n, "select"); chosen != nil {
 		if runner := backends[chosen.key].runner(l, chosen, args); runner != nil {
 			return runner
 		}

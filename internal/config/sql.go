@@ -58,9 +58,9 @@ func (l *loader) readSQLSource(n *node, args []string) approvals.Source {
 	n.object("db", "query", "for_update")
 	db := l.database(n)
 	query := n.need("query", "give a SELECT that finds at most one row").text()
-	action := n.parent.parent.parent
-	onlyReads := action.get("run").get("sql").has("query") // so there is no write to lock for
-	forUpdate := n.get("for_update").boolean(true) && !onlyReads
+	run := n.parent.parent.parent.get("run").get("sql")
+	writes := run.has("exec") || run.has("statement") // or else there is no transaction to lock in
+	forUpdate := n.get("for_update").boolean(true) && writes
 	if db == nil || query == "" {
 		return nil
 	}
@@ -73,8 +73,13 @@ func (l *loader) readSQLSource(n *node, args []string) approvals.Source {
 	return source
 }
 
+var sqlRunKeys = []string{"db", "query", "exec", "statement", "max_rows"}
+
 func (l *loader) readSQLRunner(n *node, args []string) approvals.Runner {
-	n.object("db", "query", "exec")
+	n.object(sqlRunKeys...)
+	if n.has("max_rows") {
+		n.get("max_rows").fail("this limit is for ad-hoc SQL, which has `statement`; remove it")
+	}
 	n.oneOf("query", "exec")
 	db := l.database(n)
 	if n.has("exec") {

@@ -155,6 +155,8 @@ type description struct {
 	Query     string   `json:"query,omitempty"`
 	ForUpdate *bool    `json:"for_update,omitempty"`
 	Exec      []string `json:"exec,omitempty"`
+	Statement string   `json:"statement,omitempty"` // the name of an argument
+	MaxRows   int      `json:"max_rows,omitzero"`
 }
 
 func (d description) Describe() string { return string(encode(d)) }

@@ -26,6 +26,7 @@ type execRunner struct {
 	description
 	db         *Database
 	statements []statement
+	limit      int64 // of rows changed; zero for none
 }
 
 type execResult struct {
@@ -65,7 +66,8 @@ func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMessa
 				return d.failure(err)
 			}
 		}
-		if result, err = r.apply(ctx, tx, e.Inputs); err != nil {
+		result, err = d.limited(ctx, tx, r.limit, func() (execResult, error) { return r.apply(ctx, tx, e.Inputs) })
+		if err != nil {
 			return err
 		}
 		// A deferred constraint is a certain refusal. A lost answer stays a plain error.

@@ -53,22 +53,24 @@ func (d *Database) Fact(query string, args []string, forUpdate bool) (approvals.
 func (f *fact) Read(ctx context.Context, args approvals.Inputs) (json.RawMessage, error) {
 	d := f.db
 	var found page
-	read := func(in loan) (err error) {
+	err := d.borrow(ctx, func(in loan) (err error) {
 		found, err = d.engine.fact(ctx, in, f, f.query.bind(d.engine, args))
 		return d.failure(err)
-	}
-	var err error
-	if in, lent := ctx.Value(loanKey{d}).(loan); lent {
-		err = read(in)
-	} else {
-		err = d.use(func() error {
-			return d.readPatiently(ctx, func(tx *sql.Tx) error { return read(loan{tx: tx}) })
-		})
-	}
+	})
 	if err != nil {
 		return nil, err
 	}
 	return found.only()
+}
+
+// borrow runs read in the transaction that a runner has lent, or else in one of its own.
+func (d *Database) borrow(ctx context.Context, read func(loan) error) error {
+	if in, lent := ctx.Value(loanKey{d}).(loan); lent {
+		return read(in)
+	}
+	return d.use(func() error {
+		return d.readPatiently(ctx, func(tx *sql.Tx) error { return read(loan{tx: tx}) })
+	})
 }
 
 // readPatiently rides out a quick restart of the server. A write is retried by its

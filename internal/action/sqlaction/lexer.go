@@ -33,6 +33,10 @@ type dialect struct {
 	reads, writes []string
 	// probe is a query that fails unless the database is readable.
 	probe string
+	// explain turns a statement into a query for its plan.
+	explain string
+	// changedRows counts rows written so far, by statements, triggers and cascades.
+	changedRows string
 }
 
 // lex splits text into tokens that, joined, are text again.
@@ -87,6 +91,9 @@ const (
 	letter   = `[A-Za-z_[:^ascii:]]`
 	nameRest = `[\w$[:^ascii:]]*`
 
+	// :name, or :facts.name.field
+	placeholderName = `:facts(?:\.\w+)+|:` + letter + nameRest
+
 	unclosed = "%s is opened and never closed; close it"
 	foreign  = "%s is not a placeholder here; write :name, with the name of an argument"
 )
@@ -95,7 +102,7 @@ var sqliteRules = []rule{
 	accept(blank, `\s+|--[^\n]*|/\*.*?\*/`),
 	accept(quoted, `'[^']*'|"[^"]*"|\[[^\]]*\]|`+"`[^`]*`"), // a doubled quote reads as two tokens
 	accept(word, `(?:\d|`+letter+`)`+nameRest),
-	accept(placeholder, `:`+letter+nameRest),
+	accept(placeholder, placeholderName),
 	refuse(`/\*|['"\[`+"`]", unclosed),
 	refuse(`::`, "SQLite has no %s cast; write CAST(value AS type)"),
 	refuse(`[?:@$#]`+nameRest, foreign),
@@ -114,7 +121,7 @@ var postgresRules = []rule{
 	accept(quoted, `[eE]`+escapedString+`(?:`+stringGap+escapedString+`)*|'[^']*'|"[^"]*"`),
 	refuse(`[eE]?'|"`, unclosed),
 	accept(word, `(?:\d|`+letter+`)`+nameRest),
-	accept(placeholder, `:`+letter+nameRest),
+	accept(placeholder, placeholderName),
 	accept(symbol, `::|<@|@[@?]|\?[|&#]`),
 	refuse(`\?`, foreign+" (for the jsonb operator, call jsonb_exists)"),
 	refuse(`\$`+nameRest+`|@`+letter+nameRest, foreign),

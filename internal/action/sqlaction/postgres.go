@@ -46,6 +46,9 @@ var postgresDialect = dialect{
 	reads:  []string{"SELECT", "WITH", "VALUES", "TABLE"},
 	writes: []string{"INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "SELECT", "CALL"},
 	probe:  "SELECT 1",
+
+	explain:     "EXPLAIN (ANALYZE false) ",
+	changedRows: "SELECT coalesce(sum(n_tup_ins + n_tup_upd + n_tup_del), 0)::bigint FROM pg_catalog.pg_stat_xact_user_tables",
 }
 
 // Postgres returns the database at url, which it connects to on first use. No error

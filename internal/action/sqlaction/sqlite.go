@@ -28,6 +28,9 @@ var sqliteDialect = dialect{
 	reads:  []string{"SELECT", "WITH", "VALUES"},
 	writes: []string{"INSERT", "UPDATE", "DELETE", "REPLACE", "WITH"},
 	probe:  "SELECT count(*) FROM sqlite_schema",
+
+	explain:     "EXPLAIN QUERY PLAN ",
+	changedRows: "SELECT total_changes()",
 }
 
 // SQLite returns the database in the file at path, which is absolute. The file is

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action"
 )
 
 // A statement is the operator's SQL with its placeholders numbered. Its parentheses
@@ -99,7 +100,7 @@ func (d *dialect) number(tokens []token, args []string) (statement, error) {
 			continue
 		}
 		name := t.text[1:]
-		if !slices.Contains(args, name) {
+		if action.Scope(args).Check(name) != nil {
 			return statement{}, fmt.Errorf("%s is not an argument; this action's args are: %s", t.text, cmp.Or(strings.Join(args, ", "), "none"))
 		}
 		if !slices.Contains(s.names, name) {
