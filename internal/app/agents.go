@@ -16,6 +16,8 @@ import (
 // [io.Closer], the caller must close it.
 func NewAgent(cfg config.Agent, logger *slog.Logger) session.Agent {
 	switch cfg.Kind {
+	case "acp":
+		return newACP(cfg, logger)
 	case "openai":
 		return openai.New(openai.Config{
 			BaseURL: cfg.BaseURL, APIKey: cfg.APIKey.Reveal(), Model: cfg.Model, Name: cfg.Name,

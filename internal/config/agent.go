@@ -31,6 +31,8 @@ type Agent struct {
 	Timeout         time.Duration // of one model call
 	ContextTokens   int
 	MaxOutputTokens int // zero leaves it to the server
+
+	ACP ACP
 }
 
 // An agentKind reads the keys that are its own.
@@ -40,6 +42,7 @@ type agentKind struct {
 }
 
 var agentKinds = map[string]agentKind{
+	"acp":       {acpKeys, readACP},
 	"anthropic": {modelKeys, readAnthropic},
 	"commands":  {modelKeys, readCommands},
 	"openai":    {modelKeys, readOpenAI},

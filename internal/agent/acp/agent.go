@@ -1,0 +1,105 @@
+// Package acp runs a program that speaks the Agent Client Protocol as the agent.
+//
+// Each thread has a process, a home folder and a credential of its own. The process
+// sees none of the server's environment. It reaches the actions through an MCP server
+// on loopback, which proposes only in that thread and only while its turn is running.
+//
+// No permission request is ever granted, whatever it says of itself, and the client
+// offers no files and no terminal. Of all that the program sends, only its messages
+// reach the thread. Its own memory is a convenience: the history remains the record.
+//
+// None of this is a sandbox. Unless its command is one, the program can read whatever
+// the server's user can.
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/countersign-dev/countersign/session"
+)
+
+// Config says which program to run and how far to let it go.
+type Config struct {
+	// Command is an argv, in which {home} stands for the thread's home folder.
+	Command []string
+	// Env holds NAME=value. The values are kept out of the log.
+	Env []string
+	// Dir holds the threads' folders. Empty means a private one among the temporary files.
+	Dir string
+	// Meta is sent as _meta with each session, for settings that ACP has no place for.
+	Meta         map[string]json.RawMessage
+	Name         string
+	Instructions string
+	Timeout      time.Duration // of one turn
+	Idle         time.Duration // before a process with no turn is ended
+	MaxProcesses int
+	Logger       *slog.Logger
+}
+
+// An Agent implements [session.Agent].
+type Agent struct {
+	cfg   Config
+	pool  *pool
+	mu    sync.Mutex
+	swept time.Time
+}
+
+// New returns an agent. It starts nothing.
+func New(cfg Config) *Agent {
+	return &Agent{cfg: cfg, pool: newPool(cfg.MaxProcesses, cfg.Idle)}
+}
+
+// Close ends the idle processes, and has each of the others end with its turn.
+func (a *Agent) Close() error {
+	a.pool.close()
+	return nil
+}
+
+const errCrowded = session.Fault("All of its processes are busy in other threads. Your message is kept: reply here to try again.")
+
+// Respond takes one turn.
+func (a *Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
+	waiting, cancel := context.WithTimeoutCause(ctx, a.cfg.Timeout, errCrowded)
+	defer cancel()
+	seat, err := a.pool.take(waiting, turn.Thread())
+	if err != nil {
+		return "", err
+	}
+	defer a.pool.leave(seat)
+
+	late := session.Fault(fmt.Sprintf("It took more than %s. Reply here to let it go on.", a.cfg.Timeout))
+	ctx, cancel = context.WithTimeoutCause(ctx, a.cfg.Timeout, late)
+	defer cancel()
+	words, err := a.respond(ctx, seat, turn)
+	if err != nil && errors.Is(context.Cause(ctx), late) {
+		return "", late
+	}
+	return words, err
+}
+
+func (a *Agent) respond(ctx context.Context, s *seat, turn *session.Turn) (string, error) {
+	history, err := turn.History(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := a.prepare(ctx, s, turn); err != nil {
+		return "", err
+	}
+	p := s.program
+	prompt := a.compose(p.memory, history, turn.Input().Turn)
+	p.memory.interrupted = true
+	words, err := p.exchange(ctx, turn, prompt)
+	if _, final := errors.AsType[session.Fault](err); err != nil && !final && ctx.Err() == nil {
+		return "", errors.Join(err, p.abandon())
+	}
+	if err != nil {
+		return "", err
+	}
+	return words, p.remember(ctx, turn)
+}
