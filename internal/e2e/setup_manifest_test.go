@@ -84,16 +84,18 @@ func TestManifestRefusesAnAddressThatCannotWork(t *testing.T) {
 }
 
 // grantManifest starts the bot in a workspace that grants the manifest's scopes and no others.
-func grantManifest(t *testing.T, socket bool, edits []string) (*rig.Rig, *wiretap) {
-	manifest, _ := printManifest(t, socket, edits)
-	r := rig.New(t, rig.Options{Binary: true, Stopped: true, Socket: socket, Edits: edits, Workspace: func(c *slacksim.Config) {
+func grantManifest(t *testing.T, opts rig.Options) (*rig.Rig, *wiretap) {
+	manifest, _ := printManifest(t, opts.Socket, opts.Edits)
+	opts.Binary, opts.Stopped = true, true
+	opts.Workspace = func(c *slacksim.Config) {
 		c.Scopes = manifest.OAuthConfig.Scopes.Bot
 		giveAddresses(c)
 		c.Groups = []slacksim.Group{{ID: "S0FINANCE", Members: []string{rig.Finance1}}}
 		c.Channels = append(c.Channels,
 			slacksim.Channel{ID: "C0PRIVATE", Name: "private", Kind: slacksim.Private, Members: []string{rig.Support1}},
 			slacksim.Channel{ID: "C0HUDDLE", Kind: slacksim.MPIM, Members: []string{rig.Support1, rig.Support2}})
-	}})
+	}
+	r := rig.New(t, opts)
 	tap := tapSlack(t, r, r.Sim)
 	r.Start()
 	output, code := r.Run("doctor")
@@ -103,7 +105,7 @@ func grantManifest(t *testing.T, socket bool, edits []string) (*rig.Rig, *wireta
 
 func TestLeanestManifestIsEnough(t *testing.T) {
 	t.Parallel()
-	r, tap := grantManifest(t, true, leanestSlack)
+	r, tap := grantManifest(t, rig.Options{Socket: true, Edits: leanestSlack})
 	thread := r.Ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high")
 	card := thread.Wait(rig.Card)
 
@@ -127,7 +129,7 @@ func TestLeanestManifestIsEnough(t *testing.T) {
 
 func TestFullestManifestIsEnough(t *testing.T) {
 	t.Parallel()
-	r, tap := grantManifest(t, false, fullestSlack)
+	r, tap := grantManifest(t, rig.Options{Edits: fullestSlack})
 	private := r.Say(slacksim.Post{User: rig.Support1, Channel: "C0PRIVATE", Text: r.Mention("refund ticket_id=TKT-2 amount_cents=24000")})
 	card, err := r.Sim.WaitChannel(r.Context(), r.Sim.DM(rig.Finance1), rig.Is(rig.Card))
 	require.NoError(t, err)
@@ -136,21 +138,28 @@ func TestFullestManifestIsEnough(t *testing.T) {
 
 	pane, err := r.Sim.StartAssistantThread(r.Context(), rig.Lead2)
 	require.NoError(t, err)
-	r.Say(slacksim.Post{User: rig.Lead2, Channel: pane.Channel, Thread: pane.TS, Text: "get_ticket ticket_id=TKT-1", Files: []slacksim.File{{Name: "log.txt", Content: []byte("text")}}}).
-		Wait(rig.Agent, "Box arrived crushed")
+	r.Say(slacksim.Post{User: rig.Lead2, Channel: pane.Channel, Thread: pane.TS, Text: "get_ticket ticket_id=TKT-1"}).Wait(rig.Agent, "Box arrived crushed")
 
 	r.Bot.Kill()
 	var missed []slacksim.Message
 	for _, channel := range []string{rig.Channel, "C0PRIVATE", "C0HUDDLE", r.Sim.DM(rig.Support1)} {
 		missed = append(missed, r.Sim.Record(slacksim.Post{User: rig.Support1, Channel: channel, Text: r.Mention("set_priority ticket_id=TKT-1 priority=high")}))
 	}
-	log := r.Bot.Log()
 	r.Start()
 	for _, m := range missed {
 		r.ThreadOf(m).Wait(rig.Card)
 	}
-	assert.NotContains(t, log+r.Bot.Log(), "scope")
 	assertNoScopeWasMissed(t, tap)
+}
+
+// Without its scope, a download does not fail: it gives Slack's sign-in page.
+func TestManifestLetsTheAgentReadFiles(t *testing.T) {
+	t.Parallel()
+	model := rig.NewModel(t, func(_ rig.Prompt, a *rig.Answer) { a.Say("Read it.") })
+	r, _ := grantManifest(t, rig.Options{Model: model})
+	log := slacksim.File{Name: "log.txt", Content: []byte("No space left on device")}
+	r.Say(slacksim.Post{User: rig.Support1, Channel: rig.Channel, Text: r.Mention("look"), Files: []slacksim.File{log}}).Wait(rig.Agent, "Read it.")
+	assert.Contains(t, model.Newest().Text(), string(log.Content))
 }
 
 func assertNoScopeWasMissed(t *testing.T, tap *wiretap) {
