@@ -51,6 +51,12 @@ type Remote interface {
 	Window() time.Duration
 }
 
+// A Vetter is a Runner that can tell from the inputs alone that it would never run them.
+// Such a proposal is refused, rather than put to people who would approve it in vain.
+type Vetter interface {
+	Vet(in Inputs) error
+}
+
 // A Ledger is a target's own record of the requests applied to it.
 type Ledger interface {
 	// Applied waits out any attempt in flight and reports whether request was applied.

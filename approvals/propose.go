@@ -87,6 +87,11 @@ func (s *Service) examine(ctx context.Context, p *Proposal, arguments []byte) (r
 	case p.verdict.gated() && len(r.Facts) > maxReadable:
 		return fmt.Sprintf("The facts are over %d KiB, too long to ask a person to read.", maxReadable>>10)
 	}
+	if vetter, ok := a.def.Runner.(Vetter); ok {
+		if err := vetter.Vet(in); err != nil {
+			return fmt.Sprintf("It could not be carried out with these values (%.300s).", err)
+		}
+	}
 	if a.oncePer != nil {
 		if r.OnceKey, err = a.oncePer.key(variables); err != nil {
 			return fmt.Sprintf("once_per could not be evaluated (%.200s), which counts as a denial.", err)
