@@ -66,7 +66,7 @@ func TestWhatWasMissedIsCaughtUpOnce(t *testing.T) {
 func TestCatchingUpKeepsToItsWindowAndFindsOldThreads(t *testing.T) {
 	var ahead atomic.Int64
 	d := newDesk(t, rig.Options{
-		Model: newParrot(t), Socket: true, Edits: []string{"slack:\n", "slack:\n  catch_up: 1s\n"},
+		Model: newParrot(t), Socket: true, Edits: []string{"slack:\n", "slack:\n  catch_up: 0.000001s\n"},
 		Workspace: func(c *slacksim.Config) {
 			c.PageSize, c.Now = 100, func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
 		},
@@ -79,8 +79,7 @@ func TestCatchingUpKeepsToItsWindowAndFindsOldThreads(t *testing.T) {
 		d.missed(rig.Channel, "", rig.Lead1, "chatter")
 	}
 	tooOld := d.missed(rig.Channel, "", rig.Support1, d.Mention("too old"))
-	<-d.Clock.At(time.Now().Add(time.Second)) // the window is on Slack's time, which no test can move
-	ahead.Store(int64(time.Minute))
+	ahead.Store(int64(time.Hour)) // so short a window holds only what is stamped ahead
 	d.missed(rig.Channel, old.Root.TS, rig.Support1, "in time")
 
 	d.Start()
