@@ -32,11 +32,15 @@ var (
 type catchUpJob struct {
 	Thread spot      `json:"thread,omitzero"`
 	Since  time.Time `json:"since"`
+	Gap    int       `json:"gap,omitzero"` // which of origin's
 }
 
 // origin is when this store first met Slack. Nothing said before was said to it.
 type origin struct {
 	Time time.Time `json:"time"`
+	// Each replica reports each outage. One sweep covers all reported before it began.
+	Gaps    int `json:"gaps,omitzero"`
+	Covered int `json:"covered,omitzero"`
 }
 
 func (origin) Key() string      { return "origin" }
@@ -46,10 +50,12 @@ func (origin) Lock() store.Lock { return "bot/catch_up" }
 // start; the inbox does so itself after a gap that it knows of.
 func (in *Inbox) CatchUp(ctx context.Context) error {
 	return in.store.Update(ctx, []store.Lock{origin{}.Lock()}, func(tx *store.Tx) error {
-		if _, known := origins.Get(tx, origin{}.Key()); !known {
-			origins.Put(tx, origin{time.Now()}) // Slack's time, whatever the store's clock says
+		if o, known := origins.Get(tx, origin{}.Key()); !known {
+			origins.Put(tx, origin{Time: time.Now()}) // Slack's time, whatever the store's clock says
 		} else if in.cfg.CatchUp > 0 {
-			catchUps.Add(tx, store.Lane{Lock: origin{}.Lock(), Name: "all"}, catchUpJob{Since: time.Now().Add(-in.cfg.CatchUp)})
+			o.Gaps++
+			origins.Put(tx, o)
+			catchUps.Add(tx, store.Lane{Lock: o.Lock(), Name: "all"}, catchUpJob{Since: time.Now().Add(-in.cfg.CatchUp), Gap: o.Gaps})
 		}
 		return nil
 	})
@@ -60,7 +66,7 @@ func (in *Inbox) catchUpThread(ctx context.Context, at spot) error {
 		return nil
 	}
 	lane := store.Lane{Lock: store.Lock("inbox/" + at.Channel), Name: "catch_up"}
-	return catchUps.Submit(ctx, in.store, lane, catchUpJob{at, time.Now().Add(-in.cfg.CatchUp)})
+	return catchUps.Submit(ctx, in.store, lane, catchUpJob{Thread: at, Since: time.Now().Add(-in.cfg.CatchUp)})
 }
 
 // A sweep is one reading of history. What it has seen before, sessions ignore.
@@ -78,15 +84,21 @@ func (in *Inbox) catchUp(ctx context.Context, job *store.Job, j catchUpJob) erro
 		began, _ := origins.Get(tx, origin{}.Key())
 		return began
 	})
-	if err != nil {
+	if err != nil || j.Gap != 0 && j.Gap <= began.Covered {
 		return err
 	}
 	since := max(j.Since.UnixMicro(), began.Time.UnixMicro())
 	s := sweep{in, fmt.Sprintf("%d.%06d", since/1e6, since%1e6)}
 	if j.Thread.Channel != "" {
 		err = s.thread(ctx, j.Thread, "")
-	} else {
-		err = errors.Join(s.everywhere(ctx, live), in.inspectCards(ctx))
+	} else if err = errors.Join(s.everywhere(ctx, live), in.inspectCards(ctx)); err == nil {
+		return in.store.Update(ctx, []store.Lock{began.Lock()}, func(tx *store.Tx) error {
+			o, _ := origins.Get(tx, began.Key())
+			o.Covered = began.Gaps
+			origins.Put(tx, o)
+			job.Finish(tx)
+			return nil
+		})
 	}
 	if err != nil && job.Failures()+1 >= catchUpAttempts {
 		in.w.log.Error("cannot catch up; messages sent while the bot was away may go unanswered", "error", err)
