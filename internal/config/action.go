@@ -48,6 +48,7 @@ func (l *loader) readAction(n *node) *approvals.Action {
 	} else {
 		def.Runner = l.readRunner(run, scope)
 	}
+	bindToolSchema(n, &def)
 	action, flaws := approvals.Compile(def)
 	// A flaw where a problem is known already is that problem's echo.
 	flaws = slices.DeleteFunc(flaws, func(f approvals.Flaw) bool { return n.find(f.Path).failed })

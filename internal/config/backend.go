@@ -16,7 +16,10 @@ type backend struct {
 }
 
 var backends = map[string]backend{
-	"sql": {(*loader).readSQLSource, (*loader).readSQLRunner},
+	"exec": {(*loader).readCommandSource, (*loader).readCommandRunner},
+	"mcp":  {(*loader).readToolSource, (*loader).readToolRunner},
+	"http": {(*loader).readHTTPSource, (*loader).readHTTPRunner},
+	"sql":  {(*loader).readSQLSource, (*loader).readSQLRunner},
 }
 
 func (l *loader) readSource(n *node, args []string) approvals.Source {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action/httpaction"
+	"github.com/countersign-dev/countersign/internal/action/mcpaction"
 	"github.com/countersign-dev/countersign/internal/action/sqlaction"
 )
 
@@ -43,8 +45,13 @@ type Config struct {
 	Admins    []string
 	Sessions  Sessions
 	Databases map[string]*sqlaction.Database
+	Services  map[string]*httpaction.Service
 	Actions   []*approvals.Action // in file order
 	Trials    []Trial
+
+	MCPServers map[string]*mcpaction.Server
+	// Programs look for each command and MCP tool, and run none.
+	Programs []Trial
 }
 
 // A Trial tries a fact or a run against its back end, and changes nothing there.
@@ -97,6 +104,9 @@ type Sessions struct {
 
 // Close releases whatever connections the databases have opened.
 func (c *Config) Close() error {
+	for _, server := range c.MCPServers {
+		server.Close()
+	}
 	var errs []error
 	for _, db := range c.Databases {
 		errs = append(errs, db.Close())

@@ -32,6 +32,7 @@ type loader struct {
 	// is not reported again at each use.
 	roleNames     []string
 	databaseNames []string
+	services      map[string]service
 }
 
 // Load reads the file at path. If it can be read but is wrong, the error is [Problems].
@@ -64,7 +65,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
-	if !root.object("version", "listen", "store", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "databases", "actions") {
+	if !root.object("version", "listen", "store", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "databases", "mcp_servers", "services", "actions") {
 		return
 	}
 	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
@@ -83,5 +84,7 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Admins = l.readRoleNames(root.get("admins"))
 	l.cfg.Sessions = l.readSessions(root.get("sessions"))
 	l.cfg.Databases = l.readDatabases(root.get("databases"), store.has("postgres") && !store.replaced)
+	l.cfg.Services = l.readServices(root.get("services"))
+	l.cfg.MCPServers = l.readMCPServers(root.get("mcp_servers"))
 	l.cfg.Actions = l.readActions(root.get("actions"))
 }

@@ -44,8 +44,14 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 	e.configuration(cfg)
 	e.store(ctx, cfg.Store)
 	e.databases(ctx, cfg)
+	e.programs(ctx, cfg)
+	e.services(ctx, cfg)
 	for _, agent := range cfg.Agents {
-		e.model(ctx, agent)
+		if agent.Kind == "acp" {
+			e.program(ctx, agent)
+		} else {
+			e.model(ctx, agent)
+		}
 	}
 	// Last, as a large directory takes long.
 	bot.Diagnose(ctx, app.Credentials(cfg), app.Features(cfg), app.Listings(cfg), directory.Groups(), e.report)

@@ -1,0 +1,149 @@
+package config
+
+import (
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action"
+	"github.com/countersign-dev/countersign/internal/action/mcpaction"
+)
+
+// toolSchemaFact is the fact that every action which runs a tool gets.
+const toolSchemaFact = "tool_schema"
+
+var (
+	mcpHeaderName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
+	// The transport sets most of these. The last would let net/http send a call twice.
+	mcpOwnHeader = regexp.MustCompile(`^(Host|Accept|Connection|Content-.*|Transfer-Encoding|Last-Event-Id|Mcp-.*|(X-)?Idempotency-Key)$`)
+)
+
+func (l *loader) readMCPServers(n *node) map[string]*mcpaction.Server {
+	servers := map[string]*mcpaction.Server{}
+	for _, entry := range n.entries() {
+		entry.checkPrintableKey()
+		entry.object("command", "env", "dir", "url", "token", "headers", "timeout")
+		entry.oneOf("command", "url")
+		endpoint := mcpaction.Endpoint{Name: entry.key, Timeout: entry.get("timeout").duration(programReadTimeout)}
+		if entry.has("url") {
+			refuseBeside(entry, "url", "env", "dir")
+			readMCPAddress(entry, &endpoint)
+		} else {
+			refuseBeside(entry, "command", "token", "headers")
+			l.readMCPProgram(entry, &endpoint)
+		}
+		servers[entry.key] = mcpaction.NewServer(endpoint)
+	}
+	return servers
+}
+
+func refuseBeside(n *node, chosen string, others ...string) {
+	for _, key := range others {
+		if n.has(key) && n.has(chosen) {
+			n.get(key).fail("a server with a %s has no use for this; remove it", chosen)
+		}
+	}
+}
+
+func (l *loader) readMCPProgram(n *node, e *mcpaction.Endpoint) {
+	for i, item := range argvItems(n.get("command")) {
+		word := item.argvWord()
+		if i == 0 {
+			word = l.resolveProgram(item, word)
+		}
+		e.Command = append(e.Command, word)
+	}
+	e.Env, e.Dir = readProgramEnv(n.get("env")), l.readProgramDir(n.get("dir"))
+}
+
+func readMCPAddress(n *node, e *mcpaction.Endpoint) {
+	address := n.get("url")
+	if e.URL = strings.TrimSpace(address.argvWord()); address.failed {
+		return
+	}
+	// What this returns has lost its last slash, and no redirect will bring that back.
+	if _, exposed := address.endpoint("https://mcp.example.com/mcp"); exposed {
+		address.warn("plain http sends credentials and arguments over the network unencrypted; use https")
+	}
+	if token := n.get("token"); token.given() {
+		e.Headers = action.Settings{{Name: "Authorization", Value: "Bearer " + token.secret().Reveal()}}
+	}
+	for _, entry := range n.get("headers").entries() {
+		header := readSetting(entry)
+		header.Name = http.CanonicalHeaderKey(header.Name)
+		switch {
+		case !mcpHeaderName.MatchString(header.Name), strings.ContainsAny(header.Value, "\r\n"):
+			entry.fail("a header's name has only letters, digits, - and _, and its value is one line")
+		case mcpOwnHeader.MatchString(header.Name):
+			entry.fail("this header belongs to the protocol; remove it")
+		case slices.ContainsFunc(e.Headers, func(h action.Setting) bool { return h.Name == header.Name }):
+			entry.fail("this header is set already, here or by token; keep one")
+		}
+		e.Headers = append(e.Headers, header)
+	}
+}
+
+func (l *loader) readToolSource(n *node, scope []string) approvals.Source {
+	n.object("server", "tool", "arguments", "timeout", "as_text", "null_errors")
+	tool := l.readTool(n, scope, true)
+	tool.NullErrors = readErrorStarts(n.get("null_errors"))
+	if n.failed {
+		return nil
+	}
+	return tool
+}
+
+func (l *loader) readToolRunner(n *node, scope []string) approvals.Runner {
+	n.object("server", "tool", "arguments", "timeout", "as_text", "read_only", "idempotent", "failed_errors")
+	tool := l.readTool(n, scope, readReadOnly(n, "idempotent", "failed_errors"))
+	tool.Idempotent = readWindow(n.get("idempotent"))
+	tool.FailedErrors = readErrorStarts(n.get("failed_errors"))
+	if n.failed {
+		return nil
+	}
+	return tool
+}
+
+func (l *loader) readTool(n *node, scope action.Scope, readOnly bool) *mcpaction.Tool {
+	servers := slices.Sorted(maps.Keys(l.cfg.MCPServers))
+	tool := &mcpaction.Tool{
+		Server:  l.cfg.MCPServers[n.need("server", "name one of the mcp_servers").name("MCP server", servers)],
+		Name:    n.need("tool", "name the tool; `countersign import mcp` lists them").text(),
+		Timeout: readCallTimeout(n.get("timeout"), readOnly), AsText: n.get("as_text").boolean(false), ReadOnly: readOnly,
+	}
+	if strings.ContainsAny(tool.Name, "{}") {
+		n.get("tool").fail("the tool must be written out, so that no value can choose it")
+	}
+	switch arguments := n.get("arguments"); arguments.kind {
+	case absent, rejected:
+	case mapping:
+		tree, written := readJSONTemplate(arguments, scope)
+		tool.Arguments, tool.Written = &tree, written
+	default:
+		arguments.reject(`expected the tool's arguments by name, as in {path: "{path}"}, or {} for none`)
+	}
+	l.addProgramTrial(n, tool.Try)
+	return tool
+}
+
+func readErrorStarts(n *node) (starts []string) {
+	for _, item := range n.items() {
+		starts = append(starts, item.text())
+	}
+	return starts
+}
+
+// bindToolSchema makes a change to a tool's schema count as a change of the facts.
+func bindToolSchema(n *node, def *approvals.Definition) {
+	tool, ok := def.Runner.(*mcpaction.Tool)
+	if !ok {
+		return
+	}
+	if taken := n.get("facts").get(toolSchemaFact); taken.given() {
+		taken.fail("this name is taken by the digest of the tool's schema; choose another")
+	}
+	def.Facts = append(def.Facts, approvals.Fact{Name: toolSchemaFact, Source: tool.Schema()})
+}
