@@ -23,6 +23,8 @@ linters:
       exclude-functions:
         # Rows.Err reports the same error, and rowserrcheck insists on that.
         - (*database/sql.Rows).Close
+        # Closing a response body cannot lose data.
+        - (io.ReadCloser).Close
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -30,8 +32,9 @@ linters:
       excludes:
         # Unchecked errors are errcheck's job.
         - G104
+        # The only files that we open by a variable path are those the operator names.
+        - G304
   exclusions:
-    warn-unused: false
     rules:
       # Tests and their tools run programs, read files and build SQL from values that
       # they made themselves, with dummy keys. None of this is in the shipped program.

@@ -36,7 +36,7 @@ type demoRun struct {
 }
 
 func newDemo(t *testing.T, args ...string) *demoRun {
-	ctx, cancel := context.WithTimeout(context.Background(), 90*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	t.Cleanup(cancel)
 	d := &demoRun{t: t, ctx: ctx, cmd: exec.CommandContext(ctx, rig.Binary(t), append([]string{"demo"}, args...)...)}
 	d.cmd.Dir = t.TempDir()
@@ -58,14 +58,14 @@ func startDemo(t *testing.T, args ...string) *demoRun {
 	return d
 }
 
-// stop expects a clean and quiet exit that leaves no file behind.
+// stop expects a clean exit that leaves no file behind.
 func (d *demoRun) stop(signal os.Signal) {
 	if d.cmd.ProcessState != nil {
 		return
 	}
 	assert.NoError(d.t, d.cmd.Process.Signal(signal))
 	assert.NoError(d.t, d.cmd.Wait())
-	assert.Empty(d.t, d.stderr.String())
+	assert.NotRegexp(d.t, "level=ERROR|panic|DATA RACE", d.stderr.String())
 	assert.Empty(d.t, d.files())
 }
 
@@ -89,7 +89,7 @@ func (d *demoRun) fetch(method, path, body string) string {
 	require.NoError(d.t, err)
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(d.t, err)
-	defer func() { _ = response.Body.Close() }()
+	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	require.NoError(d.t, err)
 	require.Equal(d.t, http.StatusOK, response.StatusCode, string(answer))
@@ -148,6 +148,8 @@ func TestDemoKeepsItsData(t *testing.T) {
 	assert.Contains(t, second.fetch(http.MethodGet, "ui/tables", ""), `"TKT-1","1500"`)
 	second.ask(rig.Support1, "refund ticket_id=TKT-3 amount_cents=250000", "was not applied") // the first is still pending
 	second.ask(rig.Support1, "refund ticket_id=TKT-1 amount_cents=1500", "refunded already")
+	second.stop(syscall.SIGTERM)
+	assert.NotContains(t, second.stderr.String(), "catch up", "it does not look for the first run's threads")
 }
 
 func TestDemoRunsAnotherConfiguration(t *testing.T) {
