@@ -14,7 +14,7 @@ import (
 type Agent interface {
 	// Respond takes one turn and returns its last words, if any, in Markdown. After
 	// an error or a crash it is called again, and the history then includes what the
-	// turn had done. A [Fault] ends the turn at once.
+	// turn had done. A [Fault] ends the turn at once, after any words that come with it.
 	Respond(ctx context.Context, turn *Turn) (string, error)
 }
 
@@ -72,7 +72,7 @@ func (a Assignment) exhausted(t *thread) error {
 // [Fault], and the agent must make no further call to its model.
 func (t *Turn) Spend(ctx context.Context, tokens int) (err error) {
 	// Even a turn that has been stopped has used them.
-	failed := t.service.inThread(ctx, t.place.Thread, func(_ *store.Tx, th *thread) error {
+	failed := t.service.inThread(context.WithoutCancel(ctx), t.place.Thread, func(_ *store.Tx, th *thread) error {
 		th.Tokens += max(tokens, 0)
 		err = t.agent.exhausted(th)
 		return nil

@@ -17,6 +17,8 @@ type summary struct {
 	Thread  string `json:"thread"`
 	Through uint64 `json:"through"`
 	Text    string `json:"text"`
+	// Arguments holds what the agent wrote for each request that was open then.
+	Arguments map[string]string `json:"arguments,omitempty"`
 }
 
 func (s summary) Key() string      { return s.Thread }
@@ -29,7 +31,16 @@ func (t *Turn) Compact(ctx context.Context, through uint64, text string) error {
 		return errors.New("a turn cannot compact itself")
 	}
 	return t.update(ctx, func(tx *store.Tx, th *thread) {
-		summaries.Put(tx, summary{th.ID, through, fmt.Sprintf("%.32768s", text)})
+		earlier, _ := summaries.Get(tx, th.ID)
+		s, covered := summary{th.ID, through, fmt.Sprintf("%.32768s", text), map[string]string{}}, history(tx, th.ID, through)
+		for _, r := range approvals.Open(tx, th.ID) {
+			if i := slices.IndexFunc(covered, func(e Entry) bool { return e.Kind == Called && e.Result.Request == r.ID }); i >= 0 {
+				s.Arguments[r.ID] = covered[i].Arguments
+			} else if arguments, found := earlier.Arguments[r.ID]; found {
+				s.Arguments[r.ID] = arguments
+			}
+		}
+		summaries.Put(tx, s)
 	})
 }
 
@@ -39,5 +50,12 @@ func compacted(tx *store.Tx, threadID string, view []Entry) []Entry {
 		return view
 	}
 	view = slices.DeleteFunc(view, func(e Entry) bool { return e.Turn <= s.Through })
-	return slices.Insert(view, 0, Entry{Kind: Summarised, Turn: s.Through, Text: s.Text})
+	start := Entry{Kind: Summarised, Turn: s.Through, Text: s.Text}
+	// What is still open is the server's to say, whatever the text leaves out.
+	for _, r := range approvals.Open(tx, threadID) {
+		if !slices.ContainsFunc(view, func(e Entry) bool { return e.Result.Request == r.ID }) {
+			start.Open = append(start.Open, Entry{Kind: Called, Arguments: s.Arguments[r.ID], Result: resultOf(r)})
+		}
+	}
+	return slices.Insert(view, 0, start)
 }

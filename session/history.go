@@ -37,6 +37,8 @@ type Entry struct {
 	// Arguments are as the agent wrote them, which need not be JSON.
 	Arguments string
 	Result    Result
+	// Open holds the calls behind a summary whose requests are still open, as they stand now.
+	Open []Entry
 }
 
 var entries = store.Table[entry]("session.entries")

@@ -45,20 +45,23 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 	case err == nil:
 	case errors.Is(err, errHalted):
 		return nil
+	case final && strings.TrimSpace(words) != "":
+		notice = fault.Error()
 	case final:
 		notice = "The agent could not finish its answer. " + fault.Error()
-	case ctx.Err() != nil, errors.Is(err, store.ErrOutdated), job.Failures()+1 < turnAttempts:
+	case ctx.Err() != nil, errors.Is(err, store.ErrOutdated), job.Failures()+1 < turnAttempts && turn.waitOut(ctx, err):
 		return err
 	default:
 		s.cfg.Logger.Error("the agent keeps failing", "thread", th.ID, "session", th.Session, "error", err)
-		notice = "The agent is not answering; the server's log has the cause. Your message is kept: reply here to try again."
+		words, notice = "", notAnswering(err)
 	}
 	// The last words commit with the end of the job, so they are never said twice.
 	err = turn.update(ctx, func(tx *store.Tx, th *thread) {
+		if strings.TrimSpace(words) != "" {
+			turn.say(tx, th, words)
+		}
 		if notice != "" {
 			s.cfg.Door.Notify(tx, turn.place, notice)
-		} else if strings.TrimSpace(words) != "" {
-			turn.say(tx, th, words)
 		}
 		th.Awaited = ""
 		job.Finish(tx)

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/countersign-dev/countersign/internal/agent/anthropic"
+	"github.com/countersign-dev/countersign/internal/agent/chat"
 	"github.com/countersign-dev/countersign/internal/agent/commands"
 	"github.com/countersign-dev/countersign/internal/agent/openai"
 	"github.com/countersign-dev/countersign/internal/config"
@@ -18,13 +20,19 @@ func NewAgent(cfg config.Agent, logger *slog.Logger) session.Agent {
 	switch cfg.Kind {
 	case "acp":
 		return newACP(cfg, logger)
+	case "anthropic":
+		return anthropic.New(chatConfig(cfg, logger))
 	case "openai":
-		return openai.New(openai.Config{
-			BaseURL: cfg.BaseURL, APIKey: cfg.APIKey.Reveal(), Model: cfg.Model, Name: cfg.Name,
-			Instructions: cfg.Instructions, MaxSteps: cfg.MaxSteps, Timeout: cfg.Timeout, Logger: logger,
-		})
+		return openai.New(chatConfig(cfg, logger))
 	default:
 		return commands.Agent{}
+	}
+}
+
+func chatConfig(cfg config.Agent, logger *slog.Logger) chat.Config {
+	return chat.Config{
+		BaseURL: cfg.BaseURL, APIKey: cfg.APIKey.Reveal(), Model: cfg.Model, Name: cfg.Name, Instructions: cfg.Instructions,
+		MaxSteps: cfg.MaxSteps, Timeout: cfg.Timeout, ContextTokens: cfg.ContextTokens, MaxOutputTokens: cfg.MaxOutputTokens, Logger: logger,
 	}
 }
 

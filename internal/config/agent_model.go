@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 const (
 	mostSteps = 100
@@ -27,7 +30,11 @@ func readCommands(n *node, agent *Agent) { readModel(n, agent, provider{address:
 
 func readOpenAI(n *node, agent *Agent) { needModel(n, agent, openAI) }
 
-func readAnthropic(n *node, agent *Agent) { needModel(n, agent, anthropic) }
+func readAnthropic(n *node, agent *Agent) {
+	if needModel(n, agent, anthropic); strings.HasSuffix(agent.BaseURL, "/v1") {
+		n.get("base_url").fail("leave out the /v1, which is added for you")
+	}
+}
 
 func needModel(n *node, agent *Agent, p provider) {
 	agent.BaseURL = readModel(n, agent, p)

@@ -29,6 +29,9 @@ type Model struct {
 type Prompt struct {
 	Messages []api.ChatCompletionMessage
 	Tools    []api.Tool
+
+	StreamOptions *api.StreamOptions `json:"stream_options"`
+	MaxOutput     int                `json:"max_completion_tokens"`
 }
 
 // Last is the content of the newest message.

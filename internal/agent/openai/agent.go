@@ -1,80 +1,54 @@
-// Package openai is a tool-calling loop for any server that speaks OpenAI's Chat
+// Package openai is the model behind any server that speaks OpenAI's Chat
 // Completions API, such as Ollama, vLLM and llama.cpp.
 package openai
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"log/slog"
+	"errors"
 	"net/http"
-	"time"
+	"sync/atomic"
 
 	api "github.com/sashabaranov/go-openai"
 
-	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/internal/agent/chat"
 )
 
-// Config says which model to use and how far to let it go.
-type Config struct {
-	BaseURL      string
-	APIKey       string // may be empty, for a local server
-	Model        string
-	Name         string
-	Instructions string
-	MaxSteps     int           // model calls in one turn
-	Timeout      time.Duration // of one model call
-	Logger       *slog.Logger
-}
-
-// An Agent implements [session.Agent].
-type Agent struct {
-	cfg    Config
+type model struct {
+	cfg    chat.Config
 	client *api.Client
+	// noUsage is set once the server has shown that it cannot be asked to count tokens.
+	noUsage atomic.Bool
 }
 
 // New returns an agent. It makes no connection.
-func New(cfg Config) *Agent {
+func New(cfg chat.Config) *chat.Agent {
 	clientConfig := api.DefaultConfig(cfg.APIKey)
-	clientConfig.BaseURL = cmp.Or(cfg.BaseURL, clientConfig.BaseURL)
-	clientConfig.HTTPClient = transport{&http.Client{
-		// The key and the conversation go to the configured address and nowhere else.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-	return &Agent{cfg, api.NewClientWithConfig(clientConfig)}
+	clientConfig.BaseURL, clientConfig.HTTPClient = cfg.BaseURL, transport{}
+	return chat.New(cfg, &model{cfg: cfg, client: api.NewClientWithConfig(clientConfig)})
 }
 
-// Respond takes one turn.
-func (a *Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
-	history, err := turn.History(ctx)
-	if err != nil {
-		return "", err
+// Complete implements [chat.Model].
+func (m *model) Complete(ctx context.Context, prompt chat.Request, draft func(string)) (chat.Reply, error) {
+	request := api.ChatCompletionRequest{
+		Model: m.cfg.Model, MaxCompletionTokens: m.cfg.MaxOutputTokens, Messages: messagesOf(prompt), Tools: toolsOf(prompt),
 	}
-	talk := newTranscript(a.cfg.Name, a.cfg.Instructions, history)
-	request := api.ChatCompletionRequest{Model: a.cfg.Model}
-	for _, action := range turn.Actions() {
-		request.Tools = append(request.Tools, api.Tool{Type: api.ToolTypeFunction, Function: &api.FunctionDefinition{
-			Name: action.Name(), Description: action.Description(), Parameters: action.Schema(),
-		}})
+	if m.noUsage.Load() {
+		return m.stream(ctx, request, draft)
 	}
-	for range a.cfg.MaxSteps {
-		request.Messages = talk.messages
-		reply, err := a.complete(ctx, request, turn.Draft)
-		if err != nil || len(reply.calls) == 0 {
-			return reply.text, err
-		}
-		if err := turn.Say(ctx, reply.text); err != nil {
-			return "", err
-		}
-		talk.replied(reply.text)
-		for _, call := range reply.calls {
-			arguments := cmp.Or(call.Arguments, "{}")
-			result, err := turn.Call(ctx, call.Name, arguments)
-			if err != nil {
-				return "", err
-			}
-			talk.called(arguments, result)
-		}
+	counted := request
+	counted.StreamOptions = &api.StreamOptions{IncludeUsage: true}
+	reply, err := m.stream(ctx, counted, draft)
+	if !malformed(err) {
+		return reply, err
 	}
-	return "", session.Fault(fmt.Sprintf("It reached its limit of %d steps in one turn. Reply here to let it go on.", a.cfg.MaxSteps))
+	// Not every server names the option that it dislikes, so only trying tells.
+	if reply, err = m.stream(ctx, request, draft); err == nil {
+		m.noUsage.Store(true)
+	}
+	return reply, err
+}
+
+func malformed(err error) bool {
+	server, ok := errors.AsType[*chat.ServerError](err)
+	return ok && !errors.Is(err, chat.ErrTooLong) && (server.Status == http.StatusBadRequest || server.Status == http.StatusUnprocessableEntity)
 }

@@ -174,11 +174,17 @@ func TestFailuresEndInANoticeThatLeaksNothing(t *testing.T) {
 
 func TestALongHistoryKeepsItsNewestTurns(t *testing.T) {
 	t.Parallel()
-	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) { a.Say("Heard " + p.Last()[len(p.Last())-10:len(p.Last())-3]) })
-	r := rig.New(t, rig.Options{Model: model})
+	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
+		if len(p.Tools) == 0 {
+			a.Say("Notes.")
+		} else {
+			a.Say("Heard " + p.Last()[len(p.Last())-10:len(p.Last())-3])
+		}
+	})
+	r := rig.New(t, rig.Options{Model: model, Edits: []string{"name: Helpdesk agent", "context_tokens: 20000"}})
 	thread := r.Ask(rig.Support1, "turn 00")
-	for i := 1; i <= 10; i++ {
-		thread.Reply(rig.Support1, fmt.Sprintf("%s turn %02d", strings.Repeat("x", 30_000), i))
+	for i, size := range []int{10_000, 25_000, 1500, 1500, 1500, 1500, 1500, 1500, 1500, 1500} {
+		thread.Reply(rig.Support1, fmt.Sprintf("%s turn %02d", strings.Repeat("x", size), i+1))
 	}
 	thread.Wait(rig.Agent, "Heard turn 10")
 	assert.Equal(t, "user", model.Newest().Messages[1].Role)

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,26 +13,15 @@ import (
 
 	api "github.com/sashabaranov/go-openai"
 
-	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/internal/agent/chat"
 )
 
-const maxResponse = 32 << 20
-
-// A reply is the model's answer to one request.
-type reply struct {
-	text  string
-	calls []api.FunctionCall
-}
-
-// complete makes one model call, offering its text to draft as it grows.
-func (a *Agent) complete(ctx context.Context, request api.ChatCompletionRequest, draft func(context.Context, string) error) (reply, error) {
-	call, cancel := context.WithTimeout(ctx, a.cfg.Timeout)
-	defer cancel()
-	stream, err := a.client.CreateChatCompletionStream(call, request)
+func (m *model) stream(ctx context.Context, request api.ChatCompletionRequest, draft func(string)) (reply chat.Reply, err error) {
+	stream, err := m.client.CreateChatCompletionStream(ctx, request)
 	if whole, ok := errors.AsType[*wholeResponse](err); ok {
 		return whole.reply()
 	} else if err != nil {
-		return reply{}, a.explain(err)
+		return reply, err
 	}
 	defer stream.Close()
 
@@ -39,24 +29,42 @@ func (a *Agent) complete(ctx context.Context, request api.ChatCompletionRequest,
 	var calls callParts
 	for answered := false; ; {
 		chunk, err := stream.Recv()
-		if errors.Is(err, io.EOF) && answered {
-			return reply{text.String(), calls.whole()}, nil
-		} else if err != nil {
-			return reply{}, a.explain(err)
+		if err != nil {
+			reply.Text, reply.Calls = text.String(), calls.whole()
+			if errors.Is(err, io.EOF) && answered {
+				return reply, nil
+			}
+			return reply, streamError(err)
+		}
+		if chunk.Usage != nil {
+			reply.Tokens = tokensOf(*chunk.Usage)
 		}
 		if len(chunk.Choices) == 0 {
 			continue
 		}
-		delta := chunk.Choices[0].Delta
-		answered = true
-		calls.add(delta.ToolCalls)
-		if more := delta.Content + delta.Refusal; more != "" {
+		choice := chunk.Choices[0]
+		answered, reply.Ending = true, cmp.Or(endings[choice.FinishReason], reply.Ending)
+		calls.add(choice.Delta.ToolCalls)
+		if more := choice.Delta.Content + choice.Delta.Refusal; more != "" {
 			text.WriteString(more)
-			if err := draft(ctx, text.String()); err != nil {
-				return reply{}, err
-			}
+			draft(text.String())
 		}
 	}
+}
+
+var endings = map[api.FinishReason]chat.Ending{api.FinishReasonLength: chat.CutOff, api.FinishReasonContentFilter: chat.Declined}
+
+// tokensOf needs no term for cached tokens, which are among the prompt's.
+func tokensOf(u api.Usage) int { return max(u.TotalTokens, u.PromptTokens+u.CompletionTokens) }
+
+// streamError gives an error that came after a 200 the status that it stands for.
+func streamError(err error) error {
+	e, ok := errors.AsType[*api.APIError](err)
+	if !ok {
+		return err
+	}
+	status, _ := e.Code.(int)
+	return &chat.ServerError{Status: cmp.Or(status, http.StatusInternalServerError), Text: e.Message}
 }
 
 // callParts collects tool calls, which arrive in pieces.
@@ -87,25 +95,20 @@ func (p callParts) continuedBy(piece api.ToolCall) *api.ToolCall {
 	return nil
 }
 
-func (p callParts) whole() []api.FunctionCall {
-	var calls []api.FunctionCall
+func (p callParts) whole() (calls []chat.Call) {
 	for _, call := range p {
-		calls = append(calls, call.Function)
+		calls = append(calls, chat.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
 	}
 	return calls
 }
 
-// transport bounds responses, and notices a server that ignored the request to stream.
-type transport struct{ client *http.Client }
+// transport notices a server that ignored the request to stream.
+type transport struct{}
 
-func (t transport) Do(request *http.Request) (*http.Response, error) {
-	response, err := t.client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
-	if response.StatusCode != http.StatusOK || strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		return response, nil
+func (transport) Do(request *http.Request) (*http.Response, error) {
+	response, err := chat.Transport{}.Do(request)
+	if err != nil || strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		return response, err
 	}
 	defer response.Body.Close()
 	var whole wholeResponse
@@ -120,31 +123,12 @@ type wholeResponse struct{ api.ChatCompletionResponse }
 
 func (*wholeResponse) Error() string { return "the response was not streamed" }
 
-func (w *wholeResponse) reply() (reply, error) {
+func (w *wholeResponse) reply() (chat.Reply, error) {
 	if len(w.Choices) == 0 {
-		return reply{}, errors.New("model: the answer has no choices")
+		return chat.Reply{}, errors.New("the answer has no choices")
 	}
 	m := w.Choices[0].Message
-	return reply{m.Content + m.Refusal, callParts(m.ToolCalls).whole()}, nil
-}
-
-// explain keeps the key out of an error, and the server's words out of the thread.
-func (a *Agent) explain(err error) error {
-	text := err.Error()
-	if a.cfg.APIKey != "" {
-		text = strings.ReplaceAll(text, a.cfg.APIKey, "[redacted]")
-	}
-	safe := fmt.Errorf("model: %.1000s", text)
-
-	var status int
-	if e, ok := errors.AsType[*api.APIError](err); ok {
-		status = e.HTTPStatusCode
-	} else if e, ok := errors.AsType[*api.RequestError](err); ok {
-		status = e.HTTPStatusCode
-	}
-	if status < 400 || status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
-		return safe
-	}
-	a.cfg.Logger.Error("the model's server refused a request", "error", safe)
-	return session.Fault(fmt.Sprintf("The model's server refused the request (HTTP %d). An admin can find the cause in the log.", status))
+	return chat.Reply{
+		Text: m.Content + m.Refusal, Calls: callParts(m.ToolCalls).whole(), Ending: endings[w.Choices[0].FinishReason], Tokens: tokensOf(w.Usage),
+	}, nil
 }

@@ -1,0 +1,59 @@
+// Package anthropic is the model behind Anthropic's Messages API. No other package
+// imports the SDK.
+//
+// Its address and key come from the configuration alone: the SDK is given no chance to
+// look in the environment or on disk, to follow a redirect, to retry or to trace.
+package anthropic
+
+import (
+	"context"
+
+	api "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/countersign-dev/countersign/internal/agent/chat"
+)
+
+type model struct {
+	cfg      chat.Config
+	messages api.MessageService
+}
+
+// New returns an agent. It makes no connection.
+func New(cfg chat.Config) *chat.Agent {
+	options := []option.RequestOption{
+		option.WithBaseURL(cfg.BaseURL),
+		option.WithHTTPClient(chat.Transport{}),
+		option.WithMaxRetries(0),
+		option.WithoutOpenTelemetry(),
+		option.WithOpenTelemetryPropagation(false),
+	}
+	if cfg.APIKey != "" {
+		options = append(options, option.WithAPIKey(cfg.APIKey))
+	}
+	// Unlike a whole client, a bare service has no options but those that it is given.
+	return chat.New(cfg, &model{cfg, api.NewMessageService(options...)})
+}
+
+// Complete implements [chat.Model].
+func (m *model) Complete(ctx context.Context, prompt chat.Request, draft func(string)) (chat.Reply, error) {
+	stream := m.messages.NewStreaming(ctx, api.MessageNewParams{
+		Model:     api.Model(m.cfg.Model),
+		MaxTokens: int64(m.cfg.MaxOutputTokens),
+		// The cache reads tools, system and messages in that order. Each ends in a breakpoint.
+		Tools:    toolsOf(prompt),
+		System:   []api.TextBlockParam{{Text: prompt.System, CacheControl: api.NewCacheControlEphemeralParam()}},
+		Messages: messagesOf(prompt),
+	})
+	defer stream.Close()
+	answer := answer{arguments: map[int64]string{}}
+	for stream.Next() {
+		if err := answer.add(stream.Current(), draft); err != nil {
+			return answer.soFar(), err
+		}
+	}
+	if err := stream.Err(); err != nil {
+		return answer.soFar(), streamError(err)
+	}
+	return answer.whole()
+}
