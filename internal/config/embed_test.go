@@ -78,7 +78,10 @@ func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 			delete(section, "zzzzzz")
 			_, listed, _ := strings.Cut(refuse(t, dir, string(planted), env()).Error(), "the keys here are ")
 			keys := strings.Split(listed, ", ")
-			assert.ElementsMatch(t, keys, slices.Collect(maps.Keys(schema.Properties)), schema.Location)
+			// An acp agent's keys have a test and a page of their own.
+			assert.ElementsMatch(t, keys, slices.DeleteFunc(slices.Collect(maps.Keys(schema.Properties)), func(key string) bool {
+				return strings.HasPrefix(schema.Properties[key].Description, "For acp:")
+			}), schema.Location)
 			for _, key := range keys {
 				assert.True(t, regexp.MustCompile("[`.]"+key+"[`.:]").MatchString(text), "the manual lacks %s", key)
 			}
@@ -91,7 +94,7 @@ func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 	}
 	walk(compileSchema(t), document)
 
-	const notInReference = 2 // {file: PATH}, and people as a list
+	const notInReference = 2 + 5 // {file: PATH}, and people as a list; http and the four of services
 	assert.Len(t, checked, bytes.Count(config.Schema, []byte(`"additionalProperties": false`))-notInReference)
 }
 

@@ -112,7 +112,7 @@ func TestOneMistakeOneProblem(t *testing.T) {
 		{`"{{.args.priority}}"`, `"{{.args.note}}"`, "free text"},
 		{"db: helpdesk", "db: helpdsk", `did you mean "helpdesk"?`},
 		{lookup, "SELECT :ticket", ":ticket"},
-		{lookup, lookup + "\n        http: {url: x}", "not supported by this version"},
+		{lookup, lookup + "\n        grpc: {url: x}", "not supported by this version"},
 		{"- INSERT INTO refunds", "- DELETE FROM refunds\n          - COMMIT --", "COMMIT"},
 		{"order_id FROM tickets WHERE id = :ticket_id", "1\n        exec: DELETE FROM tickets", "keep one"},
 

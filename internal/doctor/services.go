@@ -1,0 +1,20 @@
+package doctor
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/countersign-dev/countersign/internal/config"
+)
+
+func (e *exam) services(ctx context.Context, cfg *config.Config) {
+	for _, name := range slices.Sorted(maps.Keys(cfg.Services)) {
+		service, subject := cfg.Services[name], "service "+name
+		if err := try(ctx, service.Probe); err != nil {
+			e.fail(subject, err.Error(), "Check its base_url and its credentials. For a private certificate authority, set SSL_CERT_FILE.")
+		} else {
+			e.pass(subject, service.Origin+" answers; whether it accepts the credentials shows only in use")
+		}
+	}
+}
