@@ -28,7 +28,8 @@ import (
 type Config struct {
 	// Command is an argv, in which {home} stands for the thread's home folder.
 	Command []string
-	// Env holds NAME=value. The values are kept out of the log.
+	// Env holds NAME=value. The values are kept out of the log. The value {random} is a
+	// new password for each process.
 	Env []string
 	// Dir holds the threads' folders. Empty means a private one among the temporary files.
 	Dir string

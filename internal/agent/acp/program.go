@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,8 +48,13 @@ func (a *Agent) start(f folder, tools []*mcp.Tool, log *slog.Logger) (*program, 
 		return nil, err
 	}
 	p := &program{tools: server, folder: f, secrets: action.Secrets{server.token}, exited: make(chan struct{})}
+	env := []string{"HOME=" + f.home(), "TMPDIR=" + f.temp()}
 	for _, variable := range a.cfg.Env {
-		_, value, _ := strings.Cut(variable, "=")
+		name, value, _ := strings.Cut(variable, "=")
+		if value == "{random}" {
+			value = rand.Text()
+		}
+		env = append(env, name+"="+value)
 		p.secrets = append(p.secrets, value)
 	}
 	argv := slices.Clone(a.cfg.Command)
@@ -57,7 +63,7 @@ func (a *Agent) start(f folder, tools []*mcp.Tool, log *slog.Logger) (*program, 
 	}
 	var life context.Context
 	life, p.kill = context.WithCancel(context.Background())
-	cmd := process.Command(life, argv, append([]string{"HOME=" + f.home(), "TMPDIR=" + f.temp()}, a.cfg.Env...), f.work())
+	cmd := process.Command(life, argv, env, f.work())
 	if err := p.run(cmd, log); err != nil {
 		p.kill()
 		server.close()
