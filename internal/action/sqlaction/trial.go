@@ -80,7 +80,9 @@ func (d *Database) plan(ctx context.Context, text string, parameters int) error 
 			if err != nil {
 				return err
 			}
-			return errors.Join(rows.Close(), rows.Err())
+			defer func() { _ = rows.Close() }() // the plan itself is of no interest
+			rows.Next()
+			return rows.Err()
 		})
 	})
 	if strings.HasPrefix(sqlState(err), integrityViolation) {
