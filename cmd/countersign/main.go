@@ -27,7 +27,7 @@ func run() int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), checkCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), storeCommand())
+	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), storeCommand())
 	err := root.ExecuteContext(ctx)
 	if problems, ok := errors.AsType[config.Problems](err); ok {
 		fmt.Fprintln(os.Stderr, problems) // as file:line, for editors

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/countersign-dev/countersign/internal/action"
 )
@@ -114,5 +116,12 @@ func (s *Server) backOff(ctx context.Context) error {
 
 // explain makes an error that may quote the server fit to log or show.
 func (s *Server) explain(err error) error {
-	return fmt.Errorf("MCP server %s: %.1000s", s.endpoint.Name, s.secrets.Redact(err.Error()))
+	return fmt.Errorf("MCP server %s: %.1000s", s.endpoint.Name, strings.Map(printable, s.secrets.Redact(err.Error())))
+}
+
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return ' '
 }

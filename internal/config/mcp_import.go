@@ -1,0 +1,181 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/countersign-dev/countersign/internal/action/mcpaction"
+)
+
+// An MCPImport asks for draft actions for the tools of one server.
+type MCPImport struct {
+	// Server is one of the configuration's, unless Command or URL is set.
+	Server  string
+	Command []string
+	URL     string
+	// Env and TokenEnv name variables for such a server, which the draft refers to.
+	Env      []string
+	TokenEnv string
+
+	// By are the roles that approve.
+	By []string
+	// Path is the configuration that the draft is for. Config is nil if there is none yet.
+	Path   string
+	Config *Config
+}
+
+// Draft asks the server for its tools and returns YAML to paste.
+//
+// All that a server says is taken for hostile. Its prose goes into comments, where no
+// agent reads it. Its names and values are quoted and escaped, and of its schemas only
+// what this package accepts is kept.
+func (i MCPImport) Draft(ctx context.Context) (string, error) {
+	server, entry, err := i.server()
+	if err != nil {
+		return "", err
+	}
+	defer server.Close()
+	tools, err := server.Tools(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(tools) == 0 {
+		return "", fmt.Errorf("MCP server %s has no tools", i.Server)
+	}
+	taken := namer{}
+	if i.Config != nil {
+		for _, action := range i.Config.Actions {
+			taken.name(action.Name())
+		}
+	}
+	var out strings.Builder
+	out.WriteString(entry + draftHeading)
+	for _, tool := range tools {
+		out.WriteString(i.draftAction(tool, taken) + "\n")
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
+}
+
+const draftHeading = `# Keep the actions that you want, describe each in your own words, and narrow its arguments.
+# Comments quote the server, which may lie. If your file has this key already, paste what is under it.
+actions:
+`
+
+// server reads a new server from the very text that will be pasted.
+func (i MCPImport) server() (server *mcpaction.Server, entry string, err error) {
+	if len(i.Command) == 0 && i.URL == "" {
+		if i.Config == nil || i.Config.MCPServers[i.Server] == nil {
+			return nil, "", fmt.Errorf("%s has no MCP server %q; add it under mcp_servers, or give its --url, or its command after --", i.Path, i.Server)
+		}
+		return i.Config.MCPServers[i.Server], "", nil
+	}
+	if i.Config != nil && i.Config.MCPServers[i.Server] != nil {
+		return nil, "", fmt.Errorf("%s has an MCP server %q already; give only its name, or choose another", i.Path, i.Server)
+	}
+	entry = "mcp_servers:\n  " + yamlKey(i.Server) + ":\n"
+	if len(i.Command) > 0 {
+		entry += "    command: " + yamlList(i.Command) + "\n"
+	}
+	if len(i.Env) > 0 {
+		entry += "    env:\n"
+	}
+	for _, name := range i.Env {
+		entry += "      " + yamlKey(name) + ": " + strconv.Quote("${"+name+"}") + "\n"
+	}
+	if i.URL != "" {
+		entry += "    url: " + yamlText(i.URL) + "\n"
+	}
+	if i.TokenEnv != "" {
+		entry += "    token: " + strconv.Quote("${"+i.TokenEnv+"}") + "\n"
+	}
+	path, err := filepath.Abs(i.Path)
+	if err != nil {
+		return nil, "", err
+	}
+	l := &loader{opts: Options{Getenv: os.LookupEnv}, dir: filepath.Dir(path)}
+	if root := l.parseYAML("", []byte(entry)); root != nil {
+		server = l.readMCPServers(root.get("mcp_servers"))[i.Server]
+	}
+	if len(l.problems) > 0 {
+		return nil, "", errors.New(l.problems[0].Message)
+	}
+	if server == nil {
+		return nil, "", errors.New("give the server a name without spaces around it")
+	}
+	return server, entry + "\n", nil
+}
+
+// wireName is a tool's or a parameter's name that means the same after a trip through the file.
+var wireName = regexp.MustCompile(`^[\w$@./:\[\]-]{1,128}$`)
+
+func (i MCPImport) draftAction(tool *mcp.Tool, taken namer) string {
+	leftOut := func(reason string) string {
+		return "  # Left out, because " + reason + ": " + comment(tool.Name) + "\n"
+	}
+	if !wireName.MatchString(tool.Name) {
+		return leftOut("its name has unusual characters")
+	}
+	input, _ := tool.InputSchema.(jsonObject)
+	drafter := &schemaDrafter{root: input}
+	input = drafter.resolve(input)
+	properties, _ := input["properties"].(jsonObject)
+	required, _ := input["required"].([]any)
+
+	var args, arguments string
+	names := namer{}
+	for _, wire := range slices.Sorted(maps.Keys(properties)) {
+		optional := !slices.Contains(required, any(wire))
+		if !wireName.MatchString(wire) && !optional {
+			return leftOut("it needs a parameter whose name has unusual characters")
+		} else if !wireName.MatchString(wire) {
+			args += "      # Left out, because its name has unusual characters: " + comment(wire) + "\n"
+			continue
+		}
+		name := names.name(wire)
+		args += drafter.argument(name, properties[wire], optional)
+		arguments += fmt.Sprintf("          %s: \"{%s}\"\n", yamlKey(wire), name)
+	}
+
+	name := taken.name(i.Server + "_" + tool.Name)
+	var text string
+	if tool.Description != "" {
+		text = "  # " + comment(tool.Description) + "\n"
+	}
+	text += fmt.Sprintf("  %s:\n    description: %s\n", name, yamlText("Call the tool "+name+"."))
+	if args != "" {
+		text += "    args:\n" + args
+	}
+	text += fmt.Sprintf("    rules:\n      - approve: {by: %s}\n    run:\n      mcp:\n        server: %s\n        tool: %s\n", yamlList(i.By), yamlText(i.Server), yamlText(tool.Name))
+	if arguments != "" {
+		text += "        arguments:\n" + arguments
+	}
+	return text
+}
+
+// A namer makes identifiers that differ in more than their capitals.
+type namer map[string]bool
+
+var notIdentifier = regexp.MustCompile(`\W+`)
+
+func (taken namer) name(from string) string {
+	stem := fmt.Sprintf("%.58s", strings.Trim(notIdentifier.ReplaceAllString(from, "_"), "_"))
+	if !identifier.MatchString(stem) || slices.Contains(celWords, stem) || slices.Contains(controls, strings.ToLower(stem)) {
+		stem = "x" + stem
+	}
+	name := stem
+	for n := 2; taken[strings.ToLower(name)]; n++ {
+		name = stem + "_" + strconv.Itoa(n)
+	}
+	taken[strings.ToLower(name)] = true
+	return name
+}

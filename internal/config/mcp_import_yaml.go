@@ -1,0 +1,77 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// These write YAML that this package reads back as it was given: on one line, in
+// printable ASCII, and with no variable in it.
+
+var (
+	bareWord = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+	// A dollar sign before {{ is itself already.
+	variableStart = regexp.MustCompile(`\$\{\{?`)
+)
+
+func yamlKey(key string) string {
+	if folded := strings.ToLower(key); bareWord.MatchString(key) && folded != "null" && !slices.Contains(switchWords, folded) {
+		return key
+	}
+	return strconv.QuoteToASCII(key) // each of Go's escapes is one of YAML's
+}
+
+func yamlText(text string) string {
+	return yamlKey(variableStart.ReplaceAllStringFunc(text, func(start string) string {
+		if start == "${" {
+			return "$${"
+		}
+		return start
+	}))
+}
+
+func yamlList(texts []string) string { return yamlSequence(texts, yamlText) }
+
+func yamlSequence[T any](items []T, write func(T) string) string {
+	written := make([]string, len(items))
+	for i, item := range items {
+		written[i] = write(item)
+	}
+	return "[" + strings.Join(written, ", ") + "]"
+}
+
+func yamlMapping(fields []string) string { return "{" + strings.Join(fields, ", ") + "}" }
+
+func yamlObject(object jsonObject, write func(any) string) string {
+	var fields []string
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		fields = append(fields, yamlKey(key)+": "+write(object[key]))
+	}
+	return yamlMapping(fields)
+}
+
+func yamlValue(value any) string {
+	switch value := value.(type) {
+	case string:
+		return yamlText(value)
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case bool:
+		return strconv.FormatBool(value)
+	case []any:
+		return yamlSequence(value, yamlValue)
+	case jsonObject:
+		return yamlObject(value, yamlValue)
+	}
+	return "null"
+}
+
+// comment quotes a server's prose, so that it can neither leave its line, steer a
+// terminal nor pass for a directive to an editor.
+func comment(text string) string {
+	return fmt.Sprintf("%+.300q", strings.Join(strings.Fields(text), " "))
+}
