@@ -21,7 +21,8 @@ func (in *Inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if reply != "" {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		_, _ = io.WriteString(w, reply) // Slack asks again if this is lost
+		// Slack asks again if this is lost.
+		_, _ = io.WriteString(w, reply) //nolint:gosec // signed by Slack, and sent as plain text
 	}
 }
 

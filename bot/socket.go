@@ -109,7 +109,7 @@ func (s *socket) leave(warned bool) {
 
 func (s *socket) serve(ctx context.Context) {
 	var handlers sync.WaitGroup
-	defer s.conn.Close()
+	defer func() { _ = s.conn.Close() }()
 	defer handlers.Wait() // what has been read is still acknowledged
 	defer s.leave(false)
 	s.in.sockets.Add(1)
