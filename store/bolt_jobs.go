@@ -153,7 +153,7 @@ func (b *boltBackend) claim(_ context.Context, now time.Time, room map[string]in
 				if running {
 					continue
 				}
-				if due := time.UnixMicro(int64(binary.BigEndian.Uint64(k[len(prefix):]))); due.After(now) {
+				if due := time.UnixMicro(int64(binary.BigEndian.Uint64(k[len(prefix):]))); due.After(now) { //nolint:gosec // it was stored from an int64
 					if next.IsZero() || due.Before(next) {
 						next = due
 					}

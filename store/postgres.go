@@ -92,7 +92,7 @@ func lockKeys[S ~string](schema string, class lockClass, names ...S) []int64 {
 	keys := make([]int64, len(names))
 	for i, name := range names {
 		sum := sha256.Sum256(fmt.Appendf(nil, "countersign\x00%s\x00%d\x00%s", schema, class, name))
-		keys[i] = int64(binary.BigEndian.Uint64(sum[:]))
+		keys[i] = int64(binary.BigEndian.Uint64(sum[:])) //nolint:gosec // any 64 bits will do
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)

@@ -141,7 +141,7 @@ func (d *Database) transact(ctx context.Context, readOnly bool, fn func(*sql.Tx)
 		}
 		pause = min(2*pause, maxPause)
 		select {
-		case <-time.After(rand.N(pause)):
+		case <-time.After(rand.N(pause)): //nolint:gosec // jitter, and no secret
 		case <-ctx.Done():
 			return errors.Join(ctx.Err(), err)
 		}

@@ -22,7 +22,7 @@ func (e postgresEngine) fact(ctx context.Context, in loan, f *fact, values []any
 	if err != nil || p.truncated || !f.forUpdate {
 		return p, err
 	}
-	locking := f.query.text + " FOR UPDATE"
+	locking := f.query.text + " FOR UPDATE" //nolint:gosec // the operator's query; arguments are bound
 	// The proposal's read asks too, so that nobody approves what cannot be run.
 	if !f.vetted.Load() {
 		if err := e.checkLocks(ctx, in.tx, locking, values); err != nil {

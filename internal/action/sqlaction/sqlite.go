@@ -82,7 +82,7 @@ func (sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values [
 var renamed = regexp.MustCompile(`:\d+$`)
 
 func sqliteColumns(ctx context.Context, tx *sql.Tx, query string, values []any) ([]column, error) {
-	rows, err := tx.QueryContext(ctx, "SELECT * FROM ("+query+") LIMIT 0", values...)
+	rows, err := tx.QueryContext(ctx, "SELECT * FROM ("+query+") LIMIT 0", values...) //nolint:gosec // the operator's query; arguments are bound
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func sqliteColumns(ctx context.Context, tx *sql.Tx, query string, values []any) 
 	for i, name := range names {
 		columns[i].name = renamed.ReplaceAllString(name, "")
 	}
-	return columns, errors.Join(err, rows.Close())
+	return columns, errors.Join(err, rows.Close()) //nolint:sqlclosecheck // nothing returns before this
 }
 
 // fact relies on a SQLite statement being a read or a write whatever its values. One

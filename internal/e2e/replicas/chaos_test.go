@@ -134,6 +134,7 @@ func (s *storm) heldJobs() (held attempts) {
 		held.ids, held.claims = nil, nil
 		rows, err := s.store.Query(`SELECT id, claims FROM countersign_jobs WHERE lease > now() + '3s'`)
 		require.NoError(t, err)
+		defer func() { _ = rows.Close() }()
 		for rows.Next() {
 			var id, claims int64
 			require.NoError(t, rows.Scan(&id, &claims))

@@ -78,6 +78,7 @@ func (l *load) saidOnce(name string, messages []slacksim.Message, text string) (
 func (c *cluster) lookup(query string) map[string]string {
 	rows, err := c.DB.QueryContext(c.Context(), query)
 	require.NoError(c.t, err)
+	defer func() { _ = rows.Close() }()
 	found := map[string]string{}
 	for rows.Next() {
 		var key, value string
