@@ -82,7 +82,7 @@ func (sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values [
 var renamed = regexp.MustCompile(`:\d+$`)
 
 func sqliteColumns(ctx context.Context, tx *sql.Tx, query string, values []any) ([]column, error) {
-	rows, err := tx.QueryContext(ctx, "SELECT * FROM ("+query+") LIMIT 0", values...) //nolint:gosec // the operator's query; arguments are bound
+	rows, err := tx.QueryContext(ctx, "SELECT * FROM ("+query+") LIMIT 0", values...) //nolint:gosec,rowserrcheck // the operator's query, and no row is read
 	if err != nil {
 		return nil, err
 	}
