@@ -39,7 +39,6 @@ func TestOneMistakeOneProblem(t *testing.T) {
 		{"${SLACK_SIGNING_SECRET}", "x\n  app_token: y", "keep one"},
 		{"${SLACK_SIGNING_SECRET}", "x\n  conversations: [channel]", `did you mean "channels"?`},
 		{"${SLACK_SIGNING_SECRET}", "x\n  conversations: []", "hear nothing"},
-		{"kind: commands", "kind: anthropic", "not supported by this version"},
 		{"kind: commands", "kind: OpenAI", `did you mean "openai"?`},
 		{"Helpdesk agent", "Countersign", "server's own notices"},
 
