@@ -180,7 +180,7 @@ func TestTheModalDeniesWithAReasonAndIsCheckedLikeAButton(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, d desk) {
 		thread, card := d.pending(rig.Channel, raise)
 		deny := func(user string) {
-			d.Click(user, card, "Give a reason…")
+			d.Click(user, card, "Deny with reason…")
 			_, err := d.Sim.WaitModal(d.Context(), user)
 			d.must(err)
 			d.must(d.Sim.Submit(d.Context(), user, map[string]string{"reason": "not <!channel> urgent"}))
@@ -201,7 +201,7 @@ func TestAModalThatWillNotOpenLeavesAnotherWay(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	_, card := d.pending(rig.Channel, raise)
 	d.Sim.Fail("views.open", slacksim.Fault{Error: "expired_trigger_id"})
-	d.Click(rig.Lead1, card, "Give a reason…")
+	d.Click(rig.Lead1, card, "Deny with reason…")
 	d.Told(rig.Lead1, "deny "+rig.RequestID(card))
 }
 

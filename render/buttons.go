@@ -27,7 +27,7 @@ var controls = []struct {
 }{
 	{approvals.Pending, "countersign_approve", "Approve", "primary", approvals.Approve, false},
 	{approvals.Pending, "countersign_deny", "Deny", "danger", approvals.Deny, false},
-	{approvals.Pending, "countersign_give_reason", "Give a reason…", "", approvals.Deny, true},
+	{approvals.Pending, "countersign_deny_with_reason", "Deny with reason…", "", approvals.Deny, true},
 	{approvals.Unknown, "countersign_was_applied", "It was applied", "", approvals.WasApplied, false},
 	{approvals.Unknown, "countersign_was_not_applied", "It was not applied", "", approvals.WasNotApplied, false},
 }

@@ -37,7 +37,7 @@ Who may decide: 1 person from leads (lead1, lead2)
 Expires: 2 Jan 2027 at 15:04 UTC
 Action: 'set_priority'
 ID: '`+requestID+`'
-[Approve][Deny][Give a reason…]`, "'", "`"), seen(t, card))
+[Approve][Deny][Deny with reason…]`, "'", "`"), seen(t, card))
 }
 
 func TestEveryStateSaysWhatHappened(t *testing.T) {
@@ -87,7 +87,7 @@ func TestButtonsSayWhatTheyDo(t *testing.T) {
 		}
 	}
 	assert.Equal(t, map[string]string{
-		"Approve": `approve false "primary"`, "Deny": `deny false "danger"`, "Give a reason…": "deny true",
+		"Approve": `approve false "primary"`, "Deny": `deny false "danger"`, "Deny with reason…": "deny true",
 		"It was applied": "was_applied false", "It was not applied": "was_not_applied false",
 	}, got)
 	_, _, ok := render.ButtonChoice("approve")
@@ -211,7 +211,7 @@ func TestOutcomeWithoutACardListsTheArguments(t *testing.T) {
 	r.State, r.Needs = approvals.Applied, nil
 	outcome := render.Outcome(r)
 	requireSound(t, outcome...)
-	assert.Contains(t, seen(t, outcome...), "✅ Applied. Allowed by rule 1, which needs no approval.\nArguments\nticket_id: `TKT-1`\npriority: `high`\nnote: (written by the agent, unverified)\n«"+hostile+"»")
+	assert.Contains(t, seen(t, outcome...), "✅ Applied. Allowed by rule 1, which needs no approval.\nRequested by: support1\nAction: `set_priority`\nID: `"+requestID+"`\nArguments\nticket_id: `TKT-1`\npriority: `high`\nnote: (written by the agent, unverified)\n«"+hostile+"»")
 
 	refused := render.Outcome(approvals.Request{Action: "Applied by lead1", State: approvals.Refused, Reason: "There is no such action."})
 	assert.Equal(t, mark+"\nRequest\n🚫 Refused. Nothing was applied.\nWhy: There is no such action.\nAction: `Applied by lead1`", seen(t, refused...))

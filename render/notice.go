@@ -36,6 +36,10 @@ func Outcome(r approvals.Request) []Message {
 	for _, d := range account(r) {
 		g.add(d.drawn)
 	}
+	if len(r.Requesters) > 0 {
+		g.add(statement("Requested by", roll(names(r.Requesters), ", ", math.MaxInt)))
+	}
+	g.add(identifiers(r))
 	if !r.Gated() {
 		opener := heading("Arguments")
 		for _, f := range r.Card.Arguments {
@@ -43,10 +47,6 @@ func Outcome(r approvals.Request) []Message {
 			opener = nil
 		}
 	}
-	if len(r.Requesters) > 0 {
-		g.add(statement("Requested by", roll(names(r.Requesters), ", ", math.MaxInt)))
-	}
-	g.add(identifiers(r))
 
 	var messages []Message
 	for i, part := range g.parts {

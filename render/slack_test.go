@@ -88,7 +88,7 @@ func TestCardIsRedrawnAndOpensItsModal(t *testing.T) {
 	w.SetEventsURL(bot.URL)
 
 	ts := w.call("chat.postMessage", carelessly(render.Card(r)))
-	require.NoError(t, w.Click(t.Context(), "U0LEAD1", w.History("CHELP")[0], "Give a reason…"))
+	require.NoError(t, w.Click(t.Context(), "U0LEAD1", w.History("CHELP")[0], "Deny with reason…"))
 	view := render.ReasonModal(r, r.ID)
 	w.call("views.open", url.Values{"trigger_id": {<-triggers}, "view": {string(view)}})
 	modal, open := w.Modal("U0LEAD1")

@@ -31,7 +31,7 @@ func standingOf(r approvals.Request, size int) standing {
 
 	switch r.State {
 	case approvals.Pending:
-		return stands("⏳", "Waiting for approval.", "Nothing has been applied yet.")
+		return stands("⏳", "Waiting for approval.", progress(r), "Nothing has been applied yet.")
 	case approvals.Approved:
 		return stands("🔄", "In progress.", authority, "Not yet confirmed as applied.")
 	case approvals.Applied:
@@ -53,6 +53,19 @@ func standingOf(r approvals.Request, size int) standing {
 	}
 	return stands("❓", "Outcome unknown.", "It may or may not have been applied.", authority,
 		"A decider or an admin should check the target system and record what happened.")
+}
+
+// progress shows a first approver that their click counted. A vote that has since
+// stopped counting could make it read as complete, and then it says nothing.
+func progress(r approvals.Request) string {
+	needed := 0
+	for _, need := range r.Needs {
+		needed += need.Count
+	}
+	if len(r.Votes) == 0 || len(r.Votes) >= needed {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d so far.", len(r.Votes), needed)
 }
 
 func stands(icon, headline string, sentences ...string) standing {

@@ -63,10 +63,10 @@ func TestDemoPageDeniesWithAReason(t *testing.T) {
 	v.sees(pageCard, hostile, "unverified")
 
 	v.actAs(rig.Lead2)
-	v.press("Give a reason…")
+	v.press("Deny with reason…")
 	v.sees("#modal", "Deny with a reason", "TKT-1")
 	v.click("#modal-close")
-	v.press("Give a reason…")
+	v.press("Deny with reason…")
 	v.write("#modal textarea", "No: "+hostile)
 	v.screenshot("modal")
 	v.click("#modal-submit")

@@ -40,6 +40,7 @@ func TestLargeRefundNeedsTwoPeople(t *testing.T) {
 	r.Click(rig.Finance1, card, "Approve")
 	r.Click(rig.Finance1, card, "Approve")
 	r.Told(rig.Finance1, "already approved")
+	thread.Wait(rig.Card, "1 of 2 so far")
 	require.Equal(t, "0", r.Value(countRefunds))
 
 	r.Click(rig.Finance2, card, "Approve")
