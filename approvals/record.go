@@ -47,6 +47,7 @@ type record struct {
 	Delivered bool            `json:"delivered,omitzero"`
 	Votes     []Vote          `json:"votes,omitempty"`
 	Started   time.Time       `json:"started,omitzero"` // of the first call, while running
+	Repeated  bool            `json:"repeated,omitzero"`
 	Closing   *Vote           `json:"closing,omitempty"`
 	Reason    string          `json:"reason,omitempty"`
 	Changes   []Change        `json:"changes,omitempty"`

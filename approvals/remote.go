@@ -35,8 +35,8 @@ func (s *Service) call(ctx context.Context, job *store.Job, policy *Policy, acti
 		return unanswered("It is not safe to repeat."), nil
 	}
 	effect, err := s.effect(policy, action, *r, func(ctx context.Context) error {
-		if repeat {
-			return job.Confirm(ctx)
+		if repeat && !mayRepeat() {
+			return &outcome{State: Unknown, Reason: "Its window closed while the facts were read."}
 		}
 		return s.move(ctx, r, running)
 	})
@@ -61,12 +61,16 @@ func (s *Service) call(ctx context.Context, job *store.Job, policy *Policy, acti
 	return unanswered(fmt.Sprintf("The cause: %.300s.", err)), nil
 }
 
-// move commits a step between Approved and running, and updates r if it lands.
+// move commits a step between Approved and running, or a repeat, and updates r if it lands.
 func (s *Service) move(ctx context.Context, r *record, to State) error {
 	var moved record
 	err := s.change(ctx, *r, func(tx *store.Tx, fresh record) {
-		fresh.State, fresh.Started = to, tx.Now()
-		audit(tx, fresh.entry(map[State]string{running: "running", Approved: "not_sent"}[to]))
+		event := "repeated"
+		if fresh.Repeated = fresh.State == to; !fresh.Repeated {
+			fresh.State, fresh.Started = to, tx.Now()
+			event = map[State]string{running: "running", Approved: "not_sent"}[to]
+		}
+		audit(tx, fresh.entry(event))
 		requests.Put(tx, fresh) // people see both as "in progress"
 		moved = fresh
 	})
