@@ -26,6 +26,9 @@ var (
 // variables returns the values that n's variables have in the environment.
 func variables(n *node) (values []string) {
 	for _, match := range reference.FindAllStringSubmatch(n.written, -1) {
+		if match[1] == "" {
+			continue // an escape
+		}
 		value, _ := n.loader.opts.Getenv(match[1])
 		if text, err := action.ParseText(value, nil); err != nil || len(text) > 0 && text[0].Literal != value {
 			n.fail("the variable %s holds what reads as a placeholder; write placeholders in this file", match[1])
