@@ -1,6 +1,7 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 ALL_TAGS := integration,postgres
 EMULATE := internal/e2e/testdata/emulate
+ACP_AGENTS := internal/e2e/acp/testdata/agents
 
 .PHONY: build demo test race vet lint api api-check integration bench
 
@@ -50,6 +51,10 @@ integration: $(EMULATE)/node_modules/.package-lock.json
 
 $(EMULATE)/node_modules/.package-lock.json: $(EMULATE)/package-lock.json
 	cd $(EMULATE) && npm ci --ignore-scripts --no-audit --no-fund
+
+integration: $(ACP_AGENTS)/node_modules/.package-lock.json
+$(ACP_AGENTS)/node_modules/.package-lock.json: $(ACP_AGENTS)/package-lock.json
+	cd $(ACP_AGENTS) && npm ci --ignore-scripts --no-audit --no-fund
 
 # See docs/performance.md.
 bench:

@@ -19,8 +19,7 @@ const (
 	maxCalls = 64
 
 	draftTick = 250 * time.Millisecond
-	// draftFor outlasts the turn's pause between drafts, so the newest words are shown.
-	draftFor = 2 * time.Second
+	draftFor  = 2 * time.Second // outlasts the turn's pause between drafts
 
 	bytesPerToken = 4
 	mostTokens    = 1 << 30
@@ -43,6 +42,9 @@ type exchange struct {
 	calls   int
 	spent   int
 
+	offered   string    // the newest draft
+	offeredAt time.Time // when it was first offered; zero once it must have been shown
+
 	answered chan struct{} // closed once response and failure are set
 	response sdk.PromptResponse
 	failure  error
@@ -54,6 +56,7 @@ func (p *program) exchange(ctx context.Context, turn floor, prompt string) (stri
 	x := &exchange{program: p, turn: turn, speech: &speech{session: p.memory.Session}, answered: make(chan struct{})}
 	p.memory.size += len(prompt)
 	p.client.requests.Store(0)
+	p.client.refusals.Store(0)
 	p.client.speech.Store(x.speech)
 	defer p.client.speech.Store(nil)
 	calls, shut := p.tools.open()
@@ -68,7 +71,7 @@ func (p *program) exchange(ctx context.Context, turn floor, prompt string) (stri
 	if err != nil {
 		x.cancel()
 	}
-	words, _ := x.speech.sofar()
+	words := x.speech.sofar()
 	p.memory.size += len(words)
 	if err := cmp.Or(err, x.failure, x.settle(ctx)); err != nil {
 		return "", err
@@ -89,14 +92,27 @@ func (x *exchange) attend(ctx context.Context, calls <-chan call) error {
 		case c := <-calls:
 			err = x.propose(ctx, c)
 		case <-tick.C:
-			if text, grown := x.speech.sofar(); text != "" && time.Since(grown) < draftFor {
-				err = x.turn.Draft(ctx, text)
-			}
+			err = x.draft(ctx)
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// draft offers the same words for a while, since the turn shows only some drafts, and
+// then no more, since each one that it shows is a write.
+func (x *exchange) draft(ctx context.Context) error {
+	text := x.speech.sofar()
+	switch {
+	case text == "", text == x.offered && x.offeredAt.IsZero():
+		return nil
+	case text != x.offered:
+		x.offered, x.offeredAt = text, time.Now()
+	case time.Since(x.offeredAt) > draftFor:
+		x.offeredAt = time.Time{}
+	}
+	return x.turn.Draft(ctx, text)
 }
 
 func (x *exchange) propose(ctx context.Context, c call) error {
@@ -169,6 +185,9 @@ func (x *exchange) conclude(ctx context.Context, words string) (string, error) {
 			return words, nil
 		}
 		fault = "It ended its turn without a word. Reply here to let it go on."
+		if x.program.client.refusals.Load() > 0 {
+			fault = "It asked for permission to run a tool itself, which is always refused. Reply here to let it go on."
+		}
 	}
 	return "", cmp.Or(x.turn.Say(ctx, words), error(fault))
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"strings"
 	"sync"
-	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -19,14 +18,13 @@ type speech struct {
 	mu    sync.Mutex
 	text  []byte
 	whole int // how much of text came before a tool call
-	grown time.Time
 }
 
 func (s *speech) add(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if room := maxSpeech - len(s.text); room > 0 {
-		s.text, s.grown = append(s.text, text[:min(len(text), room)]...), time.Now()
+		s.text = append(s.text, text[:min(len(text), room)]...)
 	}
 }
 
@@ -50,10 +48,10 @@ func (s *speech) takeWhole() string {
 	return tidy(whole)
 }
 
-func (s *speech) sofar() (text string, grown time.Time) {
+func (s *speech) sofar() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return tidy(s.text), s.grown
+	return tidy(s.text)
 }
 
 func tidy(text []byte) string { return strings.TrimSpace(strings.ToValidUTF8(string(text), "")) }
