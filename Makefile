@@ -1,6 +1,7 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 ALL_TAGS := integration,postgres
 EMULATE := internal/e2e/testdata/emulate
+MCP_SERVERS := internal/e2e/testdata/mcp
 ACP_AGENTS := internal/e2e/acp/testdata/agents
 
 .PHONY: build demo test race vet lint api api-check integration bench
@@ -41,7 +42,7 @@ TAGGED_PACKAGES = $(shell go list -tags integration $(sort $(dir $(TAGGED_FILES)
 RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.TestImports}}{{.XTestImports}} {{.ImportPath}}' ./... | awk '/\/internal\/rig[] ]/ {print $$NF}')
 SLOW_TEST := CGO_ENABLED=0 go test -count=1 -timeout 30m
 
-# Needs PostgreSQL, Chromium and npm. Where there is no rig, the tag extends the
+# Needs PostgreSQL, Chromium, kubectl and npm. Where there is no rig, the tag extends the
 # package's own suite to PostgreSQL, so all of it runs. Where there is one, the
 # tagged tests run first, and then the others with every rig on PostgreSQL.
 integration: $(EMULATE)/node_modules/.package-lock.json
@@ -55,6 +56,10 @@ $(EMULATE)/node_modules/.package-lock.json: $(EMULATE)/package-lock.json
 integration: $(ACP_AGENTS)/node_modules/.package-lock.json
 $(ACP_AGENTS)/node_modules/.package-lock.json: $(ACP_AGENTS)/package-lock.json
 	cd $(ACP_AGENTS) && npm ci --ignore-scripts --no-audit --no-fund
+
+integration: $(MCP_SERVERS)/node_modules/.package-lock.json
+$(MCP_SERVERS)/node_modules/.package-lock.json: $(MCP_SERVERS)/package-lock.json
+	cd $(MCP_SERVERS) && npm ci --ignore-scripts --no-audit --no-fund
 
 # See docs/performance.md.
 bench:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,13 +47,25 @@ func importMCPCommand() *cobra.Command {
 			return err
 		}
 		text, err := draft.Draft(cmd.Context())
-		if err != nil {
+		if err != nil && draft.Config != nil {
+			return errors.Join(err, missingSecrets(draft.Config, draft.Server))
+		} else if err != nil {
 			return err
 		}
 		_, err = fmt.Fprint(cmd.OutOrStdout(), text)
 		return err
 	}
 	return cmd
+}
+
+// missingSecrets returns what the lenient load let pass about a server.
+func missingSecrets(cfg *config.Config, server string) (err error) {
+	for _, warning := range cfg.Warnings {
+		if strings.HasPrefix(warning.Message, "mcp_servers."+server+".") {
+			err = errors.Join(err, errors.New(warning.String()))
+		}
+	}
+	return err
 }
 
 func approvers(roles []string, cfg *config.Config) ([]string, error) {

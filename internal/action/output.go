@@ -20,7 +20,7 @@ const (
 // JSON if it parses, and otherwise for a string without its last line break.
 type Output struct {
 	Text string
-	// AsText keeps it a string even if it parses, as 1.10 and 12e3 would.
+	// AsText keeps it a string even if it is blank or parses, as 1.10 and 12e3 would.
 	AsText  bool
 	Secrets Secrets
 }
@@ -40,10 +40,10 @@ func (o Output) Result() json.RawMessage {
 }
 
 func (o Output) value(cut bool) json.RawMessage {
-	if strings.TrimSpace(o.Text) == "" {
-		return json.RawMessage("null")
-	}
 	if !o.AsText {
+		if strings.TrimSpace(o.Text) == "" {
+			return json.RawMessage("null")
+		}
 		if value, err := o.Secrets.RedactJSON([]byte(o.Text)); err == nil {
 			return value
 		}

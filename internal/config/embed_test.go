@@ -94,7 +94,7 @@ func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 	}
 	walk(compileSchema(t), document)
 
-	const notInReference = 2 + 5 // {file: PATH}, and people as a list; http and the four of services
+	const notInReference = 2 + 5 + 3 // {file: PATH}, and people as a list; http and the four of services; exec, mcp and an MCP server
 	assert.Len(t, checked, bytes.Count(config.Schema, []byte(`"additionalProperties": false`))-notInReference)
 }
 

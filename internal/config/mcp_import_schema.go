@@ -63,8 +63,8 @@ func (d *schemaDrafter) fields(value any, depth int) (fields []string) {
 		text := d.value(schema, keyword, depth)
 		if more := append(slices.Clip(fields), keyword+": "+text); text != "" && acceptsArgument(yamlMapping(more)) {
 			fields = more
-		} else {
-			d.lossy = true
+		} else if d.lossy = true; keyword == "properties" {
+			break // additionalProperties would now forbid them
 		}
 	}
 	for keyword := range schema {

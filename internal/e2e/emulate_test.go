@@ -178,7 +178,7 @@ func TestEmulateTakesACardFromPostToSettled(t *testing.T) {
 
 	e.press("stranger", channel, card, "countersign_approve")
 	e.tap.await(t, e.Rig, "chat.postEphemeral", toldUnknown)
-	e.press("lead2", channel, card, "countersign_give_reason")
+	e.press("lead2", channel, card, "countersign_deny_with_reason")
 	e.tap.await(t, e.Rig, "views.open", render.ReasonCallback)
 	e.press("lead2", channel, card, "countersign_approve")
 	e.tap.await(t, e.Rig, "chat.update", "Applied")

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -134,6 +133,4 @@ func (c *Command) prepare(in approvals.Inputs) (invocation, error) {
 
 func (c *Command) program() string { return word{Text: c.Argv[0].Words[0]}.start() }
 
-func failure(err error) error {
-	return &approvals.Failure{Reason: strings.TrimSuffix(err.Error(), ".")}
-}
+func failure(err error) error { return &approvals.Failure{Reason: err.Error()} }

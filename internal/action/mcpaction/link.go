@@ -8,7 +8,7 @@ import (
 )
 
 // A link is one session, and over stdio one process. Once it is retired it takes no new
-// callers, and it ends when the last has left: one caller's trouble cuts off no other's write.
+// callers, and it ends when the last has left, so retiring it cuts off no write.
 type link struct {
 	session *mcp.ClientSession
 	// hangUp ends the transport, and returns when it has.

@@ -1,13 +1,14 @@
 package mcpaction
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign-dev/countersign/internal/action"
@@ -20,10 +21,10 @@ func (t *Tool) output(result *mcp.CallToolResult) (action.Output, error) {
 	switch structured := result.StructuredContent; {
 	case structured == nil, t.AsText:
 	case !rounded(structured):
-		data, err := json.Marshal(structured)
+		data, err := json.Marshal(structured, json.Deterministic(true))
 		output.Text = string(data)
 		return output, err
-	case !json.Valid([]byte(output.Text)):
+	case !jsontext.Value(output.Text).IsValid():
 		return action.Output{}, errors.New("the answer has a number that is too large to be read exactly")
 	}
 	return output, nil

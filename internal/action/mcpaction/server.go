@@ -1,6 +1,7 @@
 package mcpaction
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +101,7 @@ func (s *Server) acquire(ctx context.Context) (*link, error) {
 func (s *Server) backOff(ctx context.Context) error {
 	wait := time.Until(s.started.Add(s.pause))
 	if wait > longestWait {
-		return errors.Join(fmt.Errorf("it keeps failing, and is left alone for another %s", wait.Round(time.Second)), s.trouble)
+		return fmt.Errorf("it is left alone for another %s, because %w", wait.Round(time.Second), cmp.Or(s.trouble, errors.New("it keeps dying")))
 	}
 	select {
 	case <-time.After(wait):
