@@ -1,14 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/store"
+	"github.com/countersign-dev/countersign/internal/operator"
 )
 
 func keysCommand() *cobra.Command {
@@ -21,29 +18,17 @@ func rotateCommand() *cobra.Command {
 		Short: "Sign approval tokens with a new key",
 		Long: `Sign approval tokens with a new key. The old one stays published while its tokens can live.
 
-On PostgreSQL, running replicas follow at once. With a bbolt store, stop the server first.`,
+Running servers follow at once.`,
 		Args: cobra.NoArgs,
 	}
-	path := configFlag(cmd)
+	load := storeConfig(cmd)
 	revoke := cmd.Flags().Bool("revoke", false, "after a leak: stop publishing every earlier key now")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		cfg, err := config.Load(*path, config.Options{Lenient: true})
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := load()
 		if err != nil {
 			return err
 		}
-		if cfg.Store == (config.Store{}) {
-			return cfg.Warnings // one of them says what store.postgres lacks
-		}
-		opts := store.Options{Path: cfg.Store.Path, Postgres: cfg.Store.Postgres.Reveal()}
-		s, err := openExisting(cmd, opts)
-		if errors.Is(err, store.ErrInUse) {
-			return fmt.Errorf("%w; stop the server, rotate, and start it again", err)
-		} else if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, s.Close()) }()
-
-		id, err := approvals.RotateKeys(cmd.Context(), s, *revoke)
+		id, err := operator.RotateKeys.Call(cmd.Context(), cfg, operator.Rotation{Revoke: *revoke})
 		if err != nil {
 			return err
 		}
@@ -55,19 +40,4 @@ On PostgreSQL, running replicas follow at once. With a bbolt store, stop the ser
 		return err
 	}
 	return cmd
-}
-
-// openExisting makes no new store: revoking its keys would look like success, and leave
-// the leaked ones in force.
-func openExisting(cmd *cobra.Command, opts store.Options) (*store.Store, error) {
-	probe := opts
-	probe.ReadOnly = true
-	s, err := store.Open(cmd.Context(), probe)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Close(); err != nil {
-		return nil, err
-	}
-	return store.Open(cmd.Context(), opts)
 }

@@ -43,6 +43,12 @@ func configFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("config", "countersign.yaml", "the configuration `FILE`")
 }
 
+// storeConfig adds --config to a command that needs the store and no other secret.
+func storeConfig(cmd *cobra.Command) (load func() (*config.Config, error)) {
+	path := configFlag(cmd)
+	return func() (*config.Config, error) { return config.Load(*path, config.Options{Lenient: true}) }
+}
+
 // group is a command that only holds others. A misspelt one is an error, not a
 // page of help and the exit status 0.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {

@@ -18,6 +18,7 @@ import (
 	"github.com/countersign-dev/countersign/bot"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/operator"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -44,6 +45,7 @@ type App struct {
 	slack    *bot.Workspace
 	inbox    *bot.Inbox
 	listener net.Listener
+	operator *operator.Server
 	draining atomic.Bool
 
 	current atomic.Pointer[snapshot]
@@ -79,6 +81,7 @@ func Open(ctx context.Context, opts Options) (_ *App, err error) {
 	} else if err != nil {
 		return nil, err
 	}
+	a.offerOperations(ctx) // before Slack, which may keep us waiting
 	if a.slack, err = a.connect(ctx); err != nil {
 		return nil, err
 	}
@@ -169,6 +172,9 @@ func (a *App) Run(ctx context.Context) error {
 func (a *App) close() error {
 	if a.listener != nil {
 		_ = a.listener.Close() // serving has usually closed it
+	}
+	if a.operator != nil {
+		_ = a.operator.Close() // a command that it interrupts reports that itself
 	}
 	if a.slack != nil {
 		a.slack.Close()

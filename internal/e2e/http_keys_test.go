@@ -26,15 +26,7 @@ func TestKeysRotateAndRevoke(t *testing.T) {
 		_, err = verifier.Verify(r.Context(), approval)
 		return err
 	}
-	// On PostgreSQL the server runs on.
 	rotate := func(flags ...string) {
-		if !rig.OnPostgres {
-			output, code := r.Run("keys", "rotate")
-			require.Equal(t, 1, code)
-			assert.Contains(t, output, "stop the server, rotate, and start it again")
-			r.Bot.Stop()
-			defer r.Start()
-		}
 		output, code := r.Run(append([]string{"keys", "rotate"}, flags...)...)
 		require.Zero(t, code, output)
 	}
