@@ -49,9 +49,13 @@ func (origin) Lock() store.Lock { return "bot/catch_up" }
 // CatchUp has recent history read for messages that were never delivered. Call it at
 // start; the inbox does so itself after a gap that it knows of.
 func (in *Inbox) CatchUp(ctx context.Context) error {
+	// A reading made before the socket opens would miss what is said in between.
+	deaf := in.w.credentials.AppToken != "" && !in.Connected()
 	return in.store.Update(ctx, []store.Lock{origin{}.Lock()}, func(tx *store.Tx) error {
 		if o, known := origins.Get(tx, origin{}.Key()); !known {
 			origins.Put(tx, origin{Time: time.Now()}) // Slack's time, whatever the store's clock says
+		} else if deaf {
+			in.missed.Store(true)
 		} else if in.cfg.CatchUp > 0 {
 			o.Gaps++
 			origins.Put(tx, o)

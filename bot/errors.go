@@ -25,7 +25,8 @@ func badToken(err error) bool {
 // again. A bad token is not: an admin can replace it, and what waits should go then.
 func permanent(err error) bool {
 	return errorCode(err) != "" && !badToken(err) &&
-		!hasCode(err, "internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited", "rate_limited", "team_added_to_org")
+		!hasCode(err, "internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited", "rate_limited") &&
+		!hasCode(err, "team_added_to_org", "org_login_required") // a move to Enterprise Grid
 }
 
 // ignored is the stated reason for which a delivery is acknowledged and dropped.

@@ -73,9 +73,9 @@ func (in *Inbox) understandEvent(payload json.RawMessage, late bool) (task, erro
 			return renameChannel(ctx, in.store, event.OldChannel, event.NewChannel)
 		}}, nil
 	case "channel_archive", "group_archive":
-		return in.channelClosed(event.Channel, archived), nil
+		return in.channelClosed(event.Channel, archived, late), nil
 	case "channel_left", "group_left", "channel_deleted", "group_deleted":
-		return in.channelClosed(event.Channel, removed), nil
+		return in.channelClosed(event.Channel, removed, late), nil
 	case "user_change":
 		changed := loosely[userReply](e.Event).User
 		if !slackID.MatchString(changed.ID) {

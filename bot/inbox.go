@@ -46,7 +46,7 @@ type Inbox struct {
 	profiles cache[struct{}] // accounts lately looked up
 	groups   cache[struct{}] // groups lately read
 	replies  cache[string]   // by thread, the newest reply without a mention
-	missed   atomic.Bool     // a delivery could not be stored
+	missed   atomic.Bool     // history is yet to be read for a gap
 	sockets  atomic.Int32
 }
 

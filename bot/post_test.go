@@ -71,6 +71,7 @@ func TestAFailedOrUncertainPostIsMadeExactlyOnce(t *testing.T) {
 		"error":           {Times: 2},
 		"bad gateway":     {Status: http.StatusBadGateway},
 		"token replaced":  {Error: "token_expired"},
+		"moving to Grid":  {Error: "org_login_required"},
 		"hang-up":         {Hangup: true},
 		"landed, error":   {Landed: true},
 		"landed, hang-up": {Landed: true, Hangup: true},

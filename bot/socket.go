@@ -41,22 +41,27 @@ func (in *Inbox) RunSocket(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	for wait, gap := time.Duration(0), false; sleep(ctx, wait) == nil; {
+	var gap, warned bool
+	for wait := time.Duration(0); sleep(ctx, wait) == nil; {
 		wait = min(max(2*wait, firstRedial), maxRedial)
 		conn, err := in.w.dial(ctx)
 		if badToken(err) || hasCode(err, "missing_scope") {
 			return fmt.Errorf("slack.app_token was refused (%w); make an app-level token with the scope connections:write", err)
 		} else if err != nil {
-			in.w.log.Warn("cannot connect to Slack", "error", err)
+			if ctx.Err() == nil {
+				in.w.log.Warn("cannot connect to Slack", "error", err)
+			}
 			gap = true
 			continue
 		}
-		if gap || in.missed.Load() {
-			in.missed.Store(in.CatchUp(ctx) != nil)
+		// Slack's notice is no promise that the old connection lasted until now.
+		alone := in.sockets.Add(1) == 1
+		if missed := in.missed.Swap(false); (missed || gap || warned && alone) && in.CatchUp(ctx) != nil {
+			in.missed.Store(true)
 		}
 		s, opened := &socket{in: in, conn: conn, slots: make(chan struct{}, envelopesAtOnce), leaving: make(chan bool, 2)}, time.Now()
 		sockets.Go(func() { s.serve(ctx) })
-		warned := <-s.leaving
+		warned = <-s.leaving
 		if gap = !warned; time.Since(opened) > steadyAfter {
 			wait = 0
 		}
@@ -112,7 +117,6 @@ func (s *socket) serve(ctx context.Context) {
 	defer func() { _ = s.conn.Close() }()
 	defer handlers.Wait() // what has been read is still acknowledged
 	defer s.leave(false)
-	s.in.sockets.Add(1)
 	defer s.in.sockets.Add(-1)
 
 	defer context.AfterFunc(ctx, s.sayGoodbye)()

@@ -13,6 +13,7 @@ import (
 const (
 	archived = "the channel was archived"
 	removed  = "the bot is no longer in the channel"
+	erased   = "its thread was deleted"
 )
 
 var openCards = store.Table[openCard]("bot.open_cards")
@@ -66,9 +67,19 @@ func (in *Inbox) tellCards(ctx context.Context, there func(spot) bool, news card
 	return err
 }
 
-func (in *Inbox) channelClosed(channel, why string) task {
+// channelClosed does not take a late event's word: the channel may be open again.
+func (in *Inbox) channelClosed(channel, why string, late bool) task {
 	return task{channel, func(ctx context.Context, _ bool) error {
-		return in.tellCards(ctx, func(at spot) bool { return at.Channel == channel }, cardJob{Closed: why})
+		if !late {
+			return in.tellCards(ctx, func(at spot) bool { return at.Channel == channel }, cardJob{Closed: why})
+		}
+		all, err := view(ctx, in.store, watched)
+		for _, c := range all {
+			if c.Copies[0].At.Channel == channel {
+				err = errors.Join(err, in.inspectCard(ctx, c))
+			}
+		}
+		return err
 	}}
 }
 
@@ -111,17 +122,21 @@ func (in *Inbox) inspectVoters(ctx context.Context, request string) error {
 
 func (in *Inbox) inspectCard(ctx context.Context, c card) error {
 	cp := c.Copies[0]
-	if cp.Lost != "" || !cp.posted() {
+	if cp.Lost != "" {
 		return nil
 	}
 	if info, err := in.w.describe(ctx, cp.At.Channel); err == nil && info.IsArchived {
 		return in.tellCard(ctx, c, cardJob{Closed: archived})
+	} else if err != nil && !permanent(err) {
+		return err
 	}
 	missing, read := slices.Clone(cp.Posts), false
 	for m, err := range in.w.messages(ctx, cp.At, "") {
 		switch {
 		case hasCode(err, "not_in_channel", "channel_not_found"):
 			return in.tellCard(ctx, c, cardJob{Closed: removed})
+		case hasCode(err, "thread_not_found"):
+			return in.tellCard(ctx, c, cardJob{Closed: erased})
 		case permanent(err):
 			return nil
 		case err != nil:
@@ -129,7 +144,7 @@ func (in *Inbox) inspectCard(ctx context.Context, c card) error {
 		}
 		missing, read = slices.DeleteFunc(missing, func(ts string) bool { return ts == m.TS }), true
 	}
-	if !read || len(missing) == 0 {
+	if !read || !cp.posted() || len(missing) == 0 {
 		return nil
 	}
 	return in.tellCard(ctx, c, cardJob{Deleted: missing, In: cp.At.Channel})
