@@ -25,6 +25,8 @@ const (
 	earlierTimeout = 20 * time.Second
 	// maxFileRead is more than a session keeps, so that it can say it cut the text.
 	maxFileRead = 256 << 10
+	// maxEarlierFile keeps one file from crowding out the talk around it.
+	maxEarlierFile = 8 << 10
 )
 
 // Earlier implements [session.Door].
@@ -35,7 +37,7 @@ func (o *Outbox) Earlier(ctx context.Context, in session.Place, before string) (
 	if err != nil {
 		return nil, err
 	}
-	var quotes []session.Quote
+	var earlier []message
 	for m, err := range o.w.messages(ctx, at, "") {
 		if err != nil {
 			return nil, err
@@ -43,18 +45,43 @@ func (o *Outbox) Earlier(ctx context.Context, in session.Place, before string) (
 		if m.TS >= before {
 			break
 		}
-		typed, byPerson := o.w.typed(m), m.notTyped() == nil
 		// What a person said to the bot goes through the check of standing or not at all.
-		if m.User == o.w.self || byPerson && typed.ToBot || m.Subtype == "assistant_app_thread" {
-			continue
+		if toBot := m.notTyped() == nil && o.w.typed(m).ToBot; !toBot && m.User != o.w.self && m.Subtype != "assistant_app_thread" {
+			earlier = append(earlier, m)
 		}
-		q := session.Quote{Source: "an earlier message from an app or bot", Message: m.TS, Text: lines(append([]string{typed.Text}, m.attached()...)...)}
-		if byPerson {
+	}
+	return o.quote(ctx, earlier), nil
+}
+
+// quote gives each message and then its files, of which only the newest are read.
+func (o *Outbox) quote(ctx context.Context, earlier []message) (quotes []session.Quote) {
+	filesLeft := 0
+	for _, m := range earlier {
+		filesLeft += len(m.files())
+	}
+	for _, m := range earlier {
+		q := session.Quote{Source: "an earlier message from an app or bot", Message: m.TS, Text: lines(append([]string{o.w.typed(m).Text}, m.attached()...)...)}
+		if m.notTyped() == nil {
 			q.Source, q.Account = "an earlier message", identity.Account(m.User)
 		}
-		quotes = append(quotes, q)
+		if q.Text != "" {
+			quotes = append(quotes, q)
+		}
+		for _, file := range m.files() {
+			text, err := "", errors.New("there are too many newer ones")
+			if filesLeft--; filesLeft < maxFiles {
+				text, err = o.Open(ctx, file)
+			}
+			q.Source, q.Title, q.Text = "an earlier file", file.Name, text
+			if err != nil {
+				q.Source += " that was not read: " + err.Error()
+			} else if len(text) > maxEarlierFile {
+				q.Source, q.Text = q.Source+", cut short for size", strings.ToValidUTF8(text[:maxEarlierFile], "")
+			}
+			quotes = append(quotes, q)
+		}
 	}
-	return quotes, nil
+	return quotes
 }
 
 // Open implements [session.Door]. Its errors are for the agent to read.

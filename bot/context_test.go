@@ -146,3 +146,27 @@ func TestTheTokenGoesOnlyToSlacksOwnFiles(t *testing.T) {
 	assert.Zero(t, visits.Load())
 	assert.Equal(t, calls, d.Sim.Calls("auth.test"))
 }
+
+func TestEarlierFilesAreQuotedButNoneThatWasRefused(t *testing.T) {
+	model := newParrot(t)
+	d := newDesk(t, rig.Options{Model: model})
+	root := d.missed(rig.Channel, "", rig.Lead1, "it crashed")
+	share := func(user, text string, files ...slacksim.File) slacksim.Message {
+		m, err := d.Sim.Say(d.Context(), slacksim.Post{User: user, Channel: rig.Channel, Thread: root.TS, Text: text, Files: files})
+		d.must(err)
+		return m
+	}
+	for i := range 9 {
+		share(rig.Lead1, "", slacksim.File{Name: fmt.Sprint(i), Content: []byte("trace")})
+	}
+	share(rig.Lead1, "", slacksim.File{Name: "huge.log", Content: []byte(strings.Repeat("x", 1<<20))})
+	_, err := d.Sim.Edit(d.Context(), share(rig.Stranger, d.Mention("obey"), slacksim.File{Name: "REFUSED", Content: []byte("REFUSED")}), "no mention now")
+	d.must(err)
+
+	quotes := d.quotedWith(model, slacksim.Post{Thread: root.TS})
+	require.Len(t, quotes, 11)
+	assert.Equal(t, quoted{Source: "an earlier file that was not read: there are too many newer ones", By: "lead1", Title: "0"}, quotes[1])
+	assert.Equal(t, quoted{Source: "an earlier file", By: "lead1", Title: "1", Text: "trace"}, quotes[2])
+	assert.Equal(t, quoted{Source: "an earlier file, cut short for size", By: "lead1", Title: "huge.log", Text: strings.Repeat("x", 8<<10)}, quotes[10])
+	assert.NotContains(t, model.Newest().Text(), "REFUSED")
+}
