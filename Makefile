@@ -4,10 +4,16 @@ EMULATE := internal/e2e/testdata/emulate
 MCP_SERVERS := internal/e2e/testdata/mcp
 ACP_AGENTS := internal/e2e/acp/testdata/agents
 
-.PHONY: build demo test race vet lint api api-check integration bench
+.PHONY: build dist demo test race vet lint api api-check integration bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/countersign ./cmd/countersign
+
+# Each platform compiles everything anew. For one: make dist PLATFORMS=linux/amd64
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+VERSION ?= $(shell git describe --tags --always --dirty --abbrev=12 2>/dev/null || echo dev)
+dist:
+	CGO_ENABLED=0 go run ./internal/dist -version '$(VERSION)' $(ARGS) $(PLATFORMS)
 
 # Flags go in ARGS: make demo ARGS='--listen 127.0.0.1:9000'
 demo: build

@@ -28,6 +28,8 @@ func run() int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), storeCommand())
+	addVersion(root)
+	addCompletions(root)
 	err := root.ExecuteContext(ctx)
 	if problems, ok := errors.AsType[config.Problems](err); ok {
 		fmt.Fprintln(os.Stderr, problems) // as file:line, for editors

@@ -46,7 +46,12 @@ func newDemo(t *testing.T, args ...string) *demoRun {
 
 func startDemo(t *testing.T, args ...string) *demoRun {
 	t.Helper()
-	d := newDemo(t, append(args, "--listen", "127.0.0.1:0")...)
+	return newDemo(t, append(args, "--listen", "127.0.0.1:0")...).start()
+}
+
+func (d *demoRun) start() *demoRun {
+	t := d.t
+	t.Helper()
 	stdout, err := d.cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, d.cmd.Start())
