@@ -12,6 +12,7 @@ import (
 type Action struct {
 	def        Definition
 	parameters []parameter
+	budgets    []budget
 	rules      []rule
 	oncePer    *expression
 	oneAtATime *expression
@@ -38,19 +39,15 @@ func Compile(def Definition) (*Action, []Flaw) {
 	for i, r := range def.Rules {
 		a.rules = append(a.rules, a.compileRule(r, &found, "rules", strconv.Itoa(i)))
 	}
-	optional := func(source string, use purpose, path ...string) *expression {
-		if source == "" {
-			return nil
-		}
-		e, err := a.compileExpression(source, use)
-		found.add(err, path...)
-		return e
+	for _, b := range def.Budgets {
+		a.budgets = append(a.budgets, a.compileBudget(b, &found))
 	}
-	a.oncePer, a.oneAtATime = optional(def.OncePer, asKey, "once_per"), optional(def.OneAtATime, asKey, "one_at_a_time")
-	a.selectResult = optional(def.Select, asSelect, "run", "select")
+	a.oncePer = a.optional(def.OncePer, asKey, &found, "once_per")
+	a.oneAtATime = a.optional(def.OneAtATime, asKey, &found, "one_at_a_time")
+	a.selectResult = a.optional(def.Select, asSelect, &found, "run", "select")
 	for i, f := range def.Facts {
 		a.def.Facts = def.Facts[:i] // a fact's select sees only those before it
-		a.selectFacts = append(a.selectFacts, optional(f.Select, asSelect, "facts", f.Name, "select"))
+		a.selectFacts = append(a.selectFacts, a.optional(f.Select, asSelect, &found, "facts", f.Name, "select"))
 	}
 	a.def.Facts = def.Facts
 	a.card = a.compileCard(&found)
@@ -66,6 +63,16 @@ func Compile(def Definition) (*Action, []Flaw) {
 	return a, nil
 }
 
+// optional compiles an expression that may have been left out, and is then nil.
+func (a *Action) optional(source string, use purpose, found *flaws, path ...string) *expression {
+	if source == "" {
+		return nil
+	}
+	e, err := a.compileExpression(source, use)
+	found.add(err, path...)
+	return e
+}
+
 // Name is what the agent calls the action.
 func (a *Action) Name() string { return a.def.Name }
 
@@ -78,16 +85,15 @@ func (a *Action) Version() string { return a.version }
 // freeze spells out the definition. Empty parts are left out, so that a release
 // that adds an option does not change the version of actions that do not use it.
 func (a *Action) freeze() []byte {
-	var facts, rules, fields, links, tables []any
+	var facts, budgets, rules, fields, links, tables []any
 	for _, f := range a.def.Facts {
 		facts = append(facts, compact(object{"name": f.Name, "source": f.Source.Describe(), "select": f.Select, "unbound": f.Unbound}))
 	}
 	for _, r := range a.rules {
-		spelled := object{"when": r.When, "allow": r.Allow, "deny": r.Deny}
-		if r.gated() {
-			spelled["approve"], spelled["expires"] = r.Approve, r.Expires.String()
-		}
-		rules = append(rules, compact(spelled))
+		rules = append(rules, r.spelled())
+	}
+	for _, b := range a.budgets {
+		budgets = append(budgets, compact(object{"name": b.Name, "sum": b.Sum, "window": b.Window.String(), "per_requester": b.PerRequester, "per": b.Per}))
 	}
 	for _, f := range a.def.Card.Fields {
 		fields = append(fields, []string{f.Label, f.Template})
@@ -100,7 +106,7 @@ func (a *Action) freeze() []byte {
 	}
 	return canonical(compact(object{
 		"name": a.def.Name, "description": a.def.Description, "args": a.Schema(),
-		"facts": facts, "once_per": a.def.OncePer, "one_at_a_time": a.def.OneAtATime, "rules": rules,
+		"facts": facts, "once_per": a.def.OncePer, "one_at_a_time": a.def.OneAtATime, "budgets": budgets, "rules": rules,
 		"title": a.def.Card.Title, "fields": fields, "links": links, "tables": tables, "result": a.def.Card.Result,
 		"run": a.def.Runner.Describe(), "select": a.def.Select,
 	}))
@@ -123,14 +129,19 @@ func (a *Action) parameter(name string) (parameter, bool) {
 	return a.parameters[i], true
 }
 
-// checkName refuses args.name or facts.name if the action does not define it.
+// checkName refuses args.name, facts.name or budgets.name if the action does not define it.
 func (a *Action) checkName(root, name string) error {
 	var names []string
-	if root == "args" {
+	switch root {
+	case "args":
 		for _, p := range a.parameters {
 			names = append(names, p.name)
 		}
-	} else {
+	case "budgets":
+		for _, b := range a.def.Budgets {
+			names = append(names, b.Name)
+		}
+	default:
 		for _, f := range a.def.Facts {
 			names = append(names, f.Name)
 		}

@@ -22,14 +22,19 @@ type auditEntry struct {
 	Rule          int       `json:"rule,omitzero"`
 	Requesters    []string  `json:"requesters,omitempty"`
 	Approvers     []string  `json:"approvers,omitempty"`
+	Grant         string    `json:"grant,omitempty"` // the request that gave it
 
-	Person  string           `json:"person,omitempty"`
-	Account identity.Account `json:"account,omitempty"`
-	Route   string           `json:"route,omitempty"`
-	Choice  Choice           `json:"choice,omitempty"`
-	Refusal Refusal          `json:"refusal,omitempty"`
-	Reason  string           `json:"reason,omitempty"`
+	Person   string           `json:"person,omitempty"`
+	Account  identity.Account `json:"account,omitempty"`
+	Route    string           `json:"route,omitempty"`
+	Choice   Choice           `json:"choice,omitempty"`
+	SignedIn time.Time        `json:"signed_in,omitzero"`
+	Refusal  Refusal          `json:"refusal,omitempty"`
+	Reason   string           `json:"reason,omitempty"`
 
+	Channel    string          `json:"channel,omitempty"`
+	Budgets    []Total         `json:"budgets,omitempty"`
+	Scope      *grant          `json:"scope,omitempty"`
 	Needs      []Need          `json:"needs,omitempty"`
 	Arguments  json.RawMessage `json:"arguments,omitzero"`
 	Facts      json.RawMessage `json:"facts,omitzero"`
@@ -46,7 +51,7 @@ func (r record) entry(event string) auditEntry {
 	return auditEntry{
 		Event: event, Request: r.ID, Thread: r.Thread, Session: r.Session,
 		Action: r.Action, PolicyVersion: r.PolicyVersion, Rule: r.Rule,
-		Requesters: names(r.Requesters), Approvers: r.approvers(),
+		Requesters: names(r.Requesters), Approvers: r.approvers(), Grant: r.Under,
 	}
 }
 
@@ -56,6 +61,14 @@ func (r record) approvers() []string {
 		people = append(people, v.Person)
 	}
 	return people
+}
+
+// A change that only needs noting is audited under the name of its event.
+func (s *Service) note(tx *store.Tx, r record, event Event) {
+	entry := r.entry(string(event))
+	entry.Needs = r.Needs
+	audit(tx, entry)
+	s.publish(tx, r, event)
 }
 
 func names(people []identity.Person) []string {

@@ -1,28 +1,45 @@
 package approvals
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
 
-// MaxReason is the longest reason, in characters, that a decision can carry.
-const MaxReason = 1000
+const (
+	// MaxReason is the longest reason or question, in characters, that a decision can carry.
+	MaxReason = 1000
+
+	maxQuestions = 10 // about one request
+)
 
 // A Choice is what a person wants done with a request.
 type Choice string
 
-// The choices. The last two record what really happened to an [Unknown] request.
+// The choices.
 const (
-	Approve       Choice = "approve"
-	Deny          Choice = "deny"
-	Cancel        Choice = "cancel"
+	Approve         Choice = "approve"
+	ApproveAndGrant Choice = "grant" // approve, and give the grant that the request offers
+	Deny            Choice = "deny"
+	Ask             Choice = "ask" // put Reason to the agent as a question, and decide nothing
+	Cancel          Choice = "cancel"
+	Revoke          Choice = "revoke" // end the grant that the request gave
+
+	// These record what really happened to an [Unknown] request.
 	WasApplied    Choice = "was_applied"
 	WasNotApplied Choice = "was_not_applied"
 )
+
+var choices = []Choice{Approve, ApproveAndGrant, Deny, Ask, Cancel, Revoke, WasApplied, WasNotApplied}
+
+// Approves reports whether the choice is a vote in favour.
+func (c Choice) Approves() bool { return c == Approve || c == ApproveAndGrant }
 
 func (c Choice) resolves() bool { return c == WasApplied || c == WasNotApplied }
 
@@ -38,26 +55,14 @@ type Decision struct {
 	Route string
 	// Shown is the door's word that this person had the whole request before them.
 	Shown bool
+	// SignedIn is the door's word of when this person proved who they are to the
+	// company's identity provider, in order to make this decision.
+	SignedIn time.Time
 }
 
-// A Refusal is why a decision did not count.
-type Refusal string
-
-// The refusals, in the order in which they are checked.
-const (
-	UnknownPerson     Refusal = "unknown_person"
-	Deactivated       Refusal = "deactivated"
-	NoSuchRequest     Refusal = "no_such_request"
-	AmbiguousID       Refusal = "ambiguous_id"
-	Malformed         Refusal = "malformed"
-	AlreadySettled    Refusal = "already_settled"
-	NotRequester      Refusal = "not_requester"
-	OwnRequest        Refusal = "own_request"
-	LacksRole         Refusal = "lacks_role"
-	AlreadyVoted      Refusal = "already_voted"
-	DefinitionChanged Refusal = "definition_changed"
-	NotDelivered      Refusal = "not_delivered"
-)
+func (d Decision) vote(tx *store.Tx, caller identity.Caller) Vote {
+	return Vote{caller.Person.Name, d.Account, d.Route, tx.Now(), d.Reason, d.SignedIn, d.Choice == ApproveAndGrant}
+}
 
 // A Ruling is the answer to a decision.
 type Ruling struct {
@@ -67,22 +72,23 @@ type Ruling struct {
 	Message string
 }
 
-const definitionChanged = "The action's definition changed after this was proposed."
-
 // Decide checks a decision, applies it if it counts and audits it either way. tx
 // must hold the request's [Locks] and at least one lock of the door's own.
 func (s *Service) Decide(tx *store.Tx, d Decision) Ruling {
 	policy := s.cfg.Policy()
 	caller := policy.Directory.Identify(tx, d.Account)
 	r, missing := find(tx, d.Request)
-	if r.State == Pending && !tx.Now().Before(r.Expires) {
-		s.settleExpired(tx, r) // its timer is late; the deadline is not
-		r.State = Expired
+	r = s.catchUp(tx, policy.Directory, r) // a timer may be late; a deadline is not
+	refusal := cmp.Or(identify(caller), missing)
+	if refusal == "" {
+		refusal = admit(tx, policy, caller, r, d)
 	}
-	refusal := admit(tx, policy, caller, r, missing, d)
 
 	entry := r.entry("decision")
-	entry.Person, entry.Account, entry.Route, entry.Choice = caller.Person.Name, d.Account, d.Route, d.Choice
+	entry.Person, entry.Account, entry.Route, entry.SignedIn = caller.Person.Name, d.Account, d.Route, d.SignedIn
+	if slices.Contains(choices, d.Choice) {
+		entry.Choice = d.Choice
+	}
 	if refusal != "" {
 		entry.Event, entry.Refusal = "decision_refused", refusal
 		audit(tx, entry)
@@ -93,88 +99,93 @@ func (s *Service) Decide(tx *store.Tx, d Decision) Ruling {
 	}
 	entry.Reason = d.Reason
 	audit(tx, entry)
-	s.count(tx, policy, r, d.Choice, Vote{caller.Person.Name, d.Account, d.Route, tx.Now(), d.Reason})
-	return Ruling{Message: fmt.Sprintf("Your decision on request %s is recorded.", r.ID)}
+	return Ruling{Message: fmt.Sprintf(s.count(tx, policy, r, d.Choice, d.vote(tx, caller)), r.ID)}
 }
 
-// admit holds every condition on a decision.
-func admit(tx *store.Tx, policy *Policy, caller identity.Caller, r record, missing Refusal, d Decision) Refusal {
-	open, deciding := Pending, roles(r.Needs)
-	if d.Choice.resolves() {
-		open, deciding = Unknown, append(deciding, policy.Admins...)
-	}
+func identify(caller identity.Caller) Refusal {
 	switch {
 	case caller.Person.Name == "":
 		return UnknownPerson
 	case caller.Deactivated:
 		return Deactivated
-	case missing != "":
-		return missing
-	case !slices.Contains([]Choice{Approve, Deny, Cancel, WasApplied, WasNotApplied}, d.Choice),
-		utf8.RuneCountInString(d.Reason) > MaxReason:
-		return Malformed
-	case r.State != open:
-		return AlreadySettled
-	case d.Choice == Cancel && r.requestedBy(caller.Person):
-		return ""
-	case d.Choice == Cancel:
-		return NotRequester
-	case r.requestedBy(caller.Person):
-		return OwnRequest
-	case !policy.Directory.Holds(tx, caller, deciding):
-		return LacksRole
-	case d.Choice.resolves():
-		return ""
-	case r.votedOnBy(caller.Person):
-		return AlreadyVoted
-	case policy.current(r) == nil:
-		return DefinitionChanged
-	case d.Choice == Approve && !r.Delivered && !d.Shown:
-		return NotDelivered
+	case caller.Service:
+		return NotAPerson
 	}
 	return ""
 }
 
-// count applies a decision that was admitted.
-func (s *Service) count(tx *store.Tx, policy *Policy, r record, choice Choice, vote Vote) {
-	if choice != Approve {
+// admit holds every condition on a decision.
+func admit(tx *store.Tx, policy *Policy, caller identity.Caller, r record, d Decision) Refusal {
+	open, seats := r.State == Pending, anySeat(r.Needs)
+	stopsHeld := r.Held && (d.Choice == Deny || d.Choice == Cancel)
+	if stopsHeld || d.Choice == Revoke || d.Choice.resolves() {
+		// None of these makes anything run, so admins may too.
+		open, seats.Roles = stopsHeld || d.Choice == Revoke || r.State == Unknown, union(seats.Roles, policy.Admins)
+	}
+	requester := r.requestedBy(caller.Person)
+	switch {
+	case !caller.Known():
+		return identify(caller)
+	case !slices.Contains(choices, d.Choice), utf8.RuneCountInString(d.Reason) > MaxReason, !utf8.ValidString(d.Reason),
+		d.Choice == Ask && strings.TrimSpace(d.Reason) == "":
+		return Malformed
+	case !open:
+		return AlreadySettled
+	case d.Choice == Revoke && !r.Grant.view().Live():
+		return NoGrant
+	case requester && (d.Choice == Cancel || d.Choice == Revoke):
+		return ""
+	case d.Choice == Cancel:
+		return NotRequester
+	case requester:
+		return OwnRequest
+	case !seats.admits(tx, policy.Directory, caller):
+		return LacksRole
+	case stopsHeld, d.Choice == Revoke, d.Choice.resolves():
+		return ""
+	case d.Choice != Ask && r.votedOnBy(caller.Person):
+		return AlreadyVoted
+	case policy.current(r) == nil:
+		return DefinitionChanged
+	case d.Choice == Ask && len(r.Questions) >= maxQuestions:
+		return TooManyQuestions
+	case !d.Choice.Approves():
+		return ""
+	case d.Choice == ApproveAndGrant && r.Grant == nil:
+		return NoGrant
+	case !r.Delivered && !d.Shown:
+		return NotDelivered
+	}
+	return policy.current(r).rules[r.Rule-1].shortfall(d.vote(tx, caller))
+}
+
+// count applies a decision that was admitted. It returns what to tell the person, as a
+// format for the request's ID.
+func (s *Service) count(tx *store.Tx, policy *Policy, r record, choice Choice, vote Vote) string {
+	switch choice {
+	case Ask:
+		r.Questions = append(r.Questions, vote)
+		s.publish(tx, r, OnQuestion)
+		return "Your question about request %s has gone to the agent, which answers in the request's thread."
+	case Revoke:
+		s.endGrant(tx, r, "It was revoked by "+vote.Person+".", vote)
+		return "The grant of request %s is revoked."
+	case Approve, ApproveAndGrant:
+		r.Votes = append(r.Votes, vote)
+		if r.carried(tx, policy.Directory, r.Needs, r.Votes) {
+			r.give(tx, policy)
+			r.overrule(tx)
+			authorise(tx, &r)
+		}
+		s.publish(tx, r, OnVote)
+	default:
 		r.Closing = &vote
 		closes := map[Choice]State{Deny: Denied, Cancel: Cancelled, WasApplied: Applied, WasNotApplied: Failed}
 		s.settle(tx, r, closes[choice], "")
-		return
+		if choice == Deny {
+			denials.Put(tx, r.denial())
+			s.endGrantsLike(tx, r)
+		}
 	}
-	r.Votes = append(r.Votes, vote)
-	if r.carried(tx, policy.Directory, r.Needs) {
-		authorise(tx, &r)
-	}
-	s.publish(tx, r)
-}
-
-func (f Refusal) explain(r record, d Decision) string {
-	switch f {
-	case UnknownPerson:
-		return fmt.Sprintf("Your account is not in Countersign's directory, so you cannot decide anything. If it should be, send your admin this account ID: %s.", d.Account)
-	case Deactivated:
-		return "Your account is deactivated, so you cannot decide anything."
-	case NoSuchRequest:
-		return fmt.Sprintf("There is no request with that ID. Give the whole ID from the card, or at least its last %d characters.", MinTail)
-	case AmbiguousID:
-		return "More than one request ends that way. Give more of the ID."
-	case Malformed:
-		return fmt.Sprintf("That decision was not understood. A reason can be at most %d characters long.", MaxReason)
-	case AlreadySettled:
-		return fmt.Sprintf("Request %s is already %s, so your decision changed nothing.", r.ID, r.State)
-	case NotRequester:
-		return "Only someone who asked for a request can cancel it. A decider can deny it."
-	case OwnRequest:
-		return fmt.Sprintf("You are a requester of this, and nobody may decide their own request. Someone else has to. To withdraw it, tell me: cancel %s", r.ID)
-	case LacksRole:
-		return fmt.Sprintf("You do not hold a role that may decide this request. It needs: %s.", listOr(roles(r.Needs), "an admin"))
-	case AlreadyVoted:
-		return "You have already approved this request. It needs a different person too."
-	case DefinitionChanged:
-		return definitionChanged + " Nothing was applied; ask for it again."
-	default:
-		return "The whole request has not been shown yet. Approve it once its card is there."
-	}
+	return "Your decision on request %s is recorded."
 }

@@ -18,6 +18,7 @@ type Definition struct {
 	// OneAtATime is a CEL expression. Requests with the same value, of this action or
 	// another, are executed one after the other.
 	OneAtATime string
+	Budgets    []Budget
 	// Rules are tried in order. The first match wins, and no match denies.
 	Rules  []Rule
 	Card   CardTemplate
@@ -43,19 +44,64 @@ type Fact struct {
 	Unbound bool
 }
 
+// A Budget counts or sums an action's requests over a sliding window, for rules to read.
+type Budget struct {
+	Name string
+	// Sum is a CEL expression for what a request spends. If it is empty, each spends 1.
+	Sum    string
+	Window time.Duration
+	// PerRequester keeps a total for each person. Per is a CEL expression, and keeps one
+	// for each of its values. With neither there is one total.
+	PerRequester bool
+	Per          string
+}
+
 // A Rule has exactly one of Allow, Deny and Approve.
 type Rule struct {
-	When    string // CEL over args and facts; empty matches always
+	// When is CEL over args, facts, requesters, channel, now and budgets. If it is
+	// empty, the rule always matches.
+	When    string
 	Allow   bool
 	Deny    string // the reason, for the agent and the people
 	Approve []Need
-	Expires time.Duration // how long Approve waits; seven days if zero
+
+	// The rest are the terms of Approve. Times count from the proposal.
+
+	Expires time.Duration // seven days if zero
+	// NeedsReason makes an approval count only with a reason.
+	NeedsReason bool
+	// SignIn makes an approval count only this soon after its giver has signed in.
+	SignIn time.Duration
+	Reach  Reach
+	Remind []time.Duration
+	// From EscalateAfter on, holders of EscalateTo may fill any seat of Approve.
+	EscalateAfter time.Duration
+	EscalateTo    []string
+	Grant         *GrantOffer
 }
 
-// A Need is met by Count different people who each hold one of Roles.
+// A Need is met by Count different people who each hold one of Roles or are one of People.
 type Need struct {
 	Roles []string `json:"roles"`
-	Count int      `json:"count"`
+	// From is for rules: CEL over facts that gives names, e-mail addresses or accounts.
+	// A request has the People that it came to.
+	From   string   `json:"from,omitempty"`
+	People []string `json:"people,omitempty"`
+	Count  int      `json:"count"`
+}
+
+// Reach says where a card goes besides its thread.
+type Reach struct {
+	Channels []string `json:"channels,omitempty"`
+	Direct   bool     `json:"direct,omitzero"` // to each decider
+}
+
+// A GrantOffer lets approvers allow more requests like the one that they approve.
+type GrantOffer struct {
+	// Resource is a CEL expression. Only requests with the same value are covered.
+	Resource string
+	For      time.Duration
+	Times    int
 }
 
 // A CardTemplate is the operator's wording of a request, in a small part of Go's

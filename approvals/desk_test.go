@@ -75,7 +75,7 @@ func newDesk(t *testing.T, edits ...string) *desk {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, d.store.Close()); require.NoError(t, d.db.Close()) })
 	d.reconfigure(edits...)
-	d.Service = approvals.New(approvals.Config{Store: d.store, Policy: d.policy.Load, Changed: func(*store.Tx, approvals.Request) {}, Logger: quiet})
+	d.Service = approvals.New(approvals.Config{Store: d.store, Policy: d.policy.Load, Changed: func(*store.Tx, approvals.Request, approvals.Event) {}, Logger: quiet})
 	return d
 }
 
@@ -96,7 +96,7 @@ func (d *desk) reconfigure(edits ...string) {
 
 	var people []identity.Listing
 	for _, p := range cfg.People {
-		listing := identity.Listing{Name: p.Name}
+		listing := identity.Listing{Name: p.Name, Email: p.Email, Service: p.Service}
 		for _, account := range p.Accounts {
 			listing.Accounts = append(listing.Accounts, identity.Account(account))
 		}
@@ -109,7 +109,8 @@ func (d *desk) reconfigure(edits ...string) {
 	directory, err := identity.NewDirectory(people, roles)
 	require.NoError(d.t, err)
 	db := cfg.Databases["helpdesk"]
-	d.policy.Store(&approvals.Policy{Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: map[string]approvals.Ledger{db.Target(): db}})
+	d.policy.Store(&approvals.Policy{Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: map[string]approvals.Ledger{db.Target(): db},
+		MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals})
 }
 
 func (d *desk) work() {

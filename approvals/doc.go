@@ -18,6 +18,10 @@
 // begun before it is made, and is repeated only if the operator has declared that safe
 // and the second check still passes.
 //
+// A grant lends one request's votes to later ones, which are checked like any other. A
+// budget is held from the proposal on, so parallel requests cannot overrun it. No write
+// begins once a pause has committed, but one that has begun is not interrupted.
+//
 // Every proposal, decision, refusal and effect is written to the store's log in
 // the transaction that records it. A refusal is therefore a result to commit,
 // never an error.

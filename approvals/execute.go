@@ -28,7 +28,7 @@ func authorise(tx *store.Tx, r *record) {
 
 func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) error {
 	r, err := s.load(ctx, j.Request)
-	if err != nil || r.State != Approved && r.State != running {
+	if err != nil || r.Held || r.State != Approved && r.State != running {
 		return err
 	}
 	o, err := s.attempt(ctx, job, &r)
@@ -36,6 +36,8 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 	case err == nil:
 	case ctx.Err() != nil:
 		return err
+	case errors.Is(err, errPaused):
+		return s.hold(ctx, job, r)
 	case r.Target == "" && job.Failures() >= failuresToTell:
 		s.cfg.Logger.Error("read failed", "request", r.ID, "error", err)
 		o = &outcome{State: Failed, Reason: "The system that it reads is not answering."}
@@ -45,7 +47,7 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 	case job.Failures() == failuresToTell:
 		return errors.Join(err, s.change(ctx, r, func(tx *store.Tx, r record) {
 			r.Reason = "The system that it writes to is not answering. The server keeps trying, and will say what happened."
-			s.publish(tx, r)
+			s.publish(tx, r, OnDelay)
 		}))
 	default:
 		return err
@@ -74,17 +76,33 @@ func (s *Service) attempt(ctx context.Context, job *store.Job, r *record) (*outc
 		return abandon(ctx, job, policy, *r, &outcome{State: Stale, Reason: definitionChanged})
 	case job.Failures() >= failuresToAbandon:
 		return abandon(ctx, job, policy, *r, &outcome{State: Failed, Reason: "The system that it writes to was out of reach for too long."})
-	case r.Target != "" && r.Remote:
+	}
+	// A paused target is not touched at all, unless it must say what an earlier attempt did.
+	if !r.mayHaveRun(job) {
+		if err := s.unlessPaused(ctx, r.Action); err != nil {
+			return nil, err
+		}
+	}
+	if r.Target != "" && r.Remote {
 		return s.call(ctx, job, policy, action, r)
 	}
 	// The ledger row is held by the time of Confirm. If the job is still ours then,
 	// whoever takes it over later must wait on that row, and so learns the truth.
-	effect, err := s.effect(policy, action, *r, job.Confirm)
+	effect, err := s.effect(policy, action, *r, func(ctx context.Context) error {
+		if err := job.Confirm(ctx); err != nil {
+			return err
+		}
+		return s.unlessPaused(ctx, r.Action)
+	})
 	if err != nil {
 		return nil, err
 	}
 	result, err := action.def.Runner.Run(ctx, effect)
 	return action.interpret(effect.Inputs, result, err)
+}
+
+func (r record) mayHaveRun(job *store.Job) bool {
+	return r.State == running || r.Target != "" && !r.Remote && job.Rerun()
 }
 
 // abandon ends a request that is not to be run. An earlier attempt may have run it
@@ -93,7 +111,7 @@ func abandon(ctx context.Context, job *store.Job, policy *Policy, r record, inte
 	switch {
 	case r.State == running:
 		return unanswered("It was not repeated. " + intended.Reason), nil
-	case r.Target == "", r.Remote, !job.Rerun():
+	case !r.mayHaveRun(job):
 		return intended, nil
 	}
 	ledger, ok := policy.Ledgers[r.Target]

@@ -15,37 +15,46 @@ import (
 // costLimit stops an expression that an agent's long list would make slow.
 const costLimit = 1_000_000
 
-var celEnvironment = sync.OnceValues(func() (*cel.Env, error) {
-	fields := cel.MapType(cel.StringType, cel.DynType)
-	return cel.NewEnv(
-		cel.Variable("args", fields),
-		cel.Variable("facts", fields),
-		cel.CrossTypeNumericComparisons(true),
-		ext.Strings(),
-	)
-})
-
-// An expression is compiled CEL over args and facts.
+// An expression is compiled CEL.
 type expression struct {
 	program cel.Program
 }
 
+// A purpose decides what an expression can see.
 type purpose int
 
 const (
-	asCondition purpose = iota
-	asKey
-	asSelect // which also sees value
+	asCondition purpose = iota // the request and its situation
+	asKey                      // args and facts
+	asSelect                   // those, and value
+	asDeciders                 // facts alone, so that the agent cannot name its own approver
 )
 
-func (a *Action) compileExpression(source string, use purpose) (*expression, error) {
-	env, err := celEnvironment()
-	if err == nil && use == asSelect {
-		env, err = env.Extend(cel.Variable("value", cel.DynType))
+var celEnvironments = sync.OnceValues(func() (map[purpose]*cel.Env, error) {
+	fields := cel.MapType(cel.StringType, cel.DynType)
+	base, err := cel.NewEnv(cel.Variable("facts", fields), cel.CrossTypeNumericComparisons(true), ext.Strings())
+	args, all := cel.Variable("args", fields), map[purpose]*cel.Env{asDeciders: base}
+	for use, more := range map[purpose][]cel.EnvOption{
+		asKey:    {args},
+		asSelect: {args, cel.Variable("value", cel.DynType)},
+		asCondition: {
+			args, cel.Variable("requesters", cel.ListType(fields)), cel.Variable("channel", cel.StringType),
+			cel.Variable("now", cel.TimestampType), cel.Variable("budgets", cel.MapType(cel.StringType, cel.IntType)),
+		},
+	} {
+		if err == nil {
+			all[use], err = base.Extend(more...)
+		}
 	}
+	return all, err
+})
+
+func (a *Action) compileExpression(source string, use purpose) (*expression, error) {
+	environments, err := celEnvironments()
 	if err != nil {
 		return nil, err
 	}
+	env := environments[use]
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
@@ -55,7 +64,7 @@ func (a *Action) compileExpression(source string, use purpose) (*expression, err
 		return nil, fmt.Errorf("a condition must be true or false, and this gives %s", out)
 	}
 	for _, e := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.KindMatcher(ast.SelectKind)) {
-		if root := e.AsSelect().Operand().AsIdent(); root == "args" || root == "facts" {
+		if root := e.AsSelect().Operand().AsIdent(); root == "args" || root == "facts" || root == "budgets" {
 			if err := a.checkName(root, e.AsSelect().FieldName()); err != nil {
 				return nil, err
 			}
@@ -103,6 +112,38 @@ func (e *expression) key(variables object) (string, error) {
 		}
 	}
 	return "", errors.New("it must give an integer or a string that is not empty")
+}
+
+func (e *expression) amount(variables object) (int64, error) {
+	out, _, err := e.program.Eval(variables)
+	if err != nil {
+		return 0, err
+	}
+	if n, whole := out.Value().(int64); whole && n >= 0 {
+		return n, nil
+	}
+	return 0, errors.New("it must give an integer that is not negative")
+}
+
+// labels reads one string or a list of them. Null is nobody.
+func (e *expression) labels(variables object) (labels []string, err error) {
+	out, _, err := e.program.Eval(variables)
+	if err != nil {
+		return nil, err
+	}
+	value, err := plain(out)
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	for _, item := range items {
+		if label, ok := item.(string); ok {
+			labels = append(labels, label)
+		} else if item != nil {
+			return nil, errors.New("people must be a string or a list of strings")
+		}
+	}
+	return labels, err
 }
 
 func listOr(items []string, none string) string {

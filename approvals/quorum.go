@@ -11,11 +11,22 @@ import (
 
 // String words a need as "2 people from finance".
 func (n Need) String() string {
+	among := slices.Concat(n.Roles, n.People)
+	if len(among) == 0 {
+		return "someone whom the facts name, and they name nobody in the directory"
+	}
+	if len(n.Roles) == 0 && n.Count == 1 {
+		return strings.Join(among, " or ")
+	}
 	who := "1 person"
 	if n.Count != 1 {
 		who = fmt.Sprintf("%d people", n.Count)
 	}
-	return who + " from " + strings.Join(n.Roles, " or ")
+	return who + " from " + strings.Join(among, " or ")
+}
+
+func (n Need) admits(tx *store.Tx, dir *identity.Directory, caller identity.Caller) bool {
+	return caller.Known() && slices.Contains(n.People, caller.Person.Name) || dir.Holds(tx, caller, n.Roles)
 }
 
 func describeNeeds(needs []Need) string {
@@ -26,12 +37,30 @@ func describeNeeds(needs []Need) string {
 	return strings.Join(parts, " and ")
 }
 
-func roles(needs []Need) []string {
-	var all []string
+// anySeat admits whoever one of needs does.
+func anySeat(needs []Need) (all Need) {
 	for _, n := range needs {
-		all = append(all, n.Roles...)
+		all.Roles, all.People = union(all.Roles, n.Roles), union(all.People, n.People)
 	}
 	return all
+}
+
+// widen opens every seat to more roles.
+func widen(needs []Need, roles []string) []Need {
+	wider := slices.Clone(needs)
+	for i := range wider {
+		wider[i].Roles = union(wider[i].Roles, roles)
+	}
+	return wider
+}
+
+func union(list, more []string) []string {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(slices.Clip(list), item)
+		}
+	}
+	return list
 }
 
 func (r record) requestedBy(person identity.Person) bool {
@@ -44,11 +73,25 @@ func (r record) votedOnBy(person identity.Person) bool {
 	})
 }
 
-// carried counts r's votes against needs as the directory stands now. A vote
+// seek notes on r who could approve it, and reports whether they are enough.
+func (r *record) seek(tx *store.Tx, dir *identity.Directory) bool {
+	r.Deciders = nil
+	var candidates []identity.Caller
+	all := anySeat(r.Needs)
+	for _, person := range dir.Holders(tx, all.Roles, all.People...) {
+		if !r.requestedBy(person) {
+			r.Deciders = append(r.Deciders, person)
+			candidates = append(candidates, identity.Caller{Person: person})
+		}
+	}
+	return met(tx, dir, r.Needs, candidates)
+}
+
+// carried counts votes for r against needs as the directory stands now. A vote
 // counts if its account is still the same person's, and they are no requester.
-func (r record) carried(tx *store.Tx, dir *identity.Directory, needs []Need) bool {
+func (r record) carried(tx *store.Tx, dir *identity.Directory, needs []Need, votes []Vote) bool {
 	var voters []identity.Caller
-	for _, v := range r.Votes {
+	for _, v := range votes {
 		if voter := dir.Identify(tx, v.Account); voter.Person.Name == v.Person && !r.requestedBy(voter.Person) {
 			voters = append(voters, voter)
 		}
@@ -63,7 +106,7 @@ func met(tx *store.Tx, dir *identity.Directory, needs []Need, people []identity.
 	var fill func(seat *Need, asked []bool) bool
 	fill = func(seat *Need, asked []bool) bool {
 		for i, person := range people {
-			if asked[i] || !dir.Holds(tx, person, seat.Roles) {
+			if asked[i] || !seat.admits(tx, dir, person) {
 				continue
 			}
 			asked[i] = true

@@ -16,16 +16,21 @@ func (s *Service) checkAgain(ctx context.Context, policy *Policy, action *Action
 		return nil, err
 	}
 	changes := action.changes(shown.facts, now.facts)
-	v := action.judge(action.variables(now))
-	if v.Deny != "" {
-		return nil, &outcome{State: Refused, Reason: v.Deny, Changes: changes}
-	}
-	if len(changes) > 0 {
-		return nil, &outcome{State: Stale, Reason: "The facts changed after this was proposed.", Changes: changes}
-	}
 	return canonical(now.facts), s.cfg.Store.View(ctx, func(tx *store.Tx) error {
-		if !r.carried(tx, policy.Directory, v.Approve) {
-			return &outcome{State: Stale, Reason: fmt.Sprintf("It now needs %s, and the approvals that still count fall short of that.", describeNeeds(v.Approve))}
+		v := action.judge(now, r.situation(tx, policy.Directory))
+		needs := v.needs(tx, policy.Directory)
+		if v.place == r.Rule {
+			needs = r.Escalation.applyTo(needs)
+		}
+		switch {
+		case v.Deny != "":
+			return &outcome{State: Refused, Reason: v.Deny, Changes: changes}
+		case len(changes) > 0:
+			return &outcome{State: Stale, Reason: "The facts changed after this was proposed.", Changes: changes}
+		case r.Under != "" && v.gated() && !r.stillCovered(tx, v):
+			return &outcome{State: Stale, Reason: "The grant that covered it no longer does."}
+		case !r.carried(tx, policy.Directory, needs, v.accepted(r.Votes)):
+			return &outcome{State: Stale, Reason: fmt.Sprintf("It now needs %s, and the approvals that still count fall short of that.", describeNeeds(needs))}
 		}
 		return nil
 	})

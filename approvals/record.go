@@ -36,16 +36,35 @@ type record struct {
 	Queue         string            `json:"queue,omitempty"` // the value of one_at_a_time
 	Card          Card              `json:"card"`
 	Requesters    []identity.Person `json:"requesters"`
+	Others        []string          `json:"others,omitempty"`
+	Channel       string            `json:"channel,omitempty"`
+	Charges       []charge          `json:"charges,omitempty"`
+	Budgets       []Total           `json:"budgets,omitempty"`
 	Rule          int               `json:"rule"`
-	Needs         []Need            `json:"needs,omitempty"`
-	Deciders      []identity.Person `json:"deciders,omitempty"`
+	NeedsReason   bool              `json:"needs_reason,omitzero"`
+	NeedsSignIn   bool              `json:"needs_sign_in,omitzero"`
+	Reach         Reach             `json:"reach,omitzero"`
+	Precedent     *Precedent        `json:"precedent,omitempty"`
+	Under         string            `json:"under,omitempty"` // the request whose grant authorised this one
 	Created       time.Time         `json:"created"`
-	Expires       time.Time         `json:"expires,omitzero"`
+
+	// Escalation widens these.
+	Needs    []Need            `json:"needs,omitempty"`
+	Deciders []identity.Person `json:"deciders,omitempty"`
+
+	Expires    time.Time   `json:"expires,omitzero"`
+	RemindAt   []time.Time `json:"remind_at,omitempty"` // those still to come
+	Reminders  int         `json:"reminders,omitzero"`
+	Escalation Escalation  `json:"escalation,omitzero"`
 
 	State     State           `json:"state"`
 	Revision  int             `json:"revision"`
 	Delivered bool            `json:"delivered,omitzero"`
 	Votes     []Vote          `json:"votes,omitempty"`
+	Questions []Vote          `json:"questions,omitempty"`
+	Grant     *grant          `json:"grant,omitempty"`
+	Held      bool            `json:"held,omitzero"`    // by a pause, with proof that nothing was applied
+	Listed    []string        `json:"listed,omitempty"` // the lists that it is on
 	Started   time.Time       `json:"started,omitzero"` // of the first call, while running
 	Repeated  bool            `json:"repeated,omitzero"`
 	Closing   *Vote           `json:"closing,omitempty"`
@@ -63,6 +82,9 @@ func (r record) locks() []store.Lock {
 	locks := []store.Lock{r.Lock(), r.lane().Lock}
 	if r.OnceKey != "" {
 		locks = append(locks, r.reservation().Lock())
+	}
+	if len(r.Charges) > 0 {
+		locks = append(locks, r.Charges[0].Lock())
 	}
 	return locks
 }
@@ -88,7 +110,10 @@ func (r record) view() Request {
 	return Request{
 		ID: r.ID, Thread: r.Thread, Action: r.Action, PolicyVersion: r.PolicyVersion,
 		State: r.State, Revision: r.Revision, Card: r.Card, Writes: r.Target != "",
-		Requesters: r.Requesters, Rule: r.Rule, Needs: r.Needs, Deciders: r.Deciders, Votes: r.Votes, Expires: r.Expires,
+		Session: r.Session, Created: r.Created, Arguments: r.Arguments, Requesters: r.Requesters, Others: r.Others,
+		Rule: r.Rule, Budgets: r.Budgets, Precedent: r.Precedent, Grant: r.Grant.view(), Under: r.Under,
+		Needs: r.Needs, NeedsReason: r.NeedsReason, NeedsSignIn: r.NeedsSignIn, Deciders: r.Deciders, Reach: r.Reach,
+		Votes: r.Votes, Questions: r.Questions, Expires: r.Expires, Reminders: r.Reminders, Escalation: r.Escalation, Held: r.Held,
 		Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
 	}
 }

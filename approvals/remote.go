@@ -38,6 +38,11 @@ func (s *Service) call(ctx context.Context, job *store.Job, policy *Policy, acti
 		if repeat && !mayRepeat() {
 			return &outcome{State: Unknown, Reason: "Its window closed while the facts were read."}
 		}
+		if err := s.unlessPaused(ctx, r.Action); repeat && errors.Is(err, errPaused) {
+			return &outcome{State: Unknown, Reason: "An admin paused the action."}
+		} else if err != nil {
+			return err
+		}
 		return s.move(ctx, r, running)
 	})
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 //
 //	pending  -> approved | denied | expired | cancelled | undeliverable | stale
 //	approved -> applied | failed | refused | stale | unknown
+//	approved -> denied | expired | cancelled        (only while a pause holds it)
 //	unknown  -> applied | failed
 type State string
 
@@ -37,28 +38,66 @@ const running State = "running"
 // Settled reports whether the server has finished with a request in this state.
 func (s State) Settled() bool { return s != Pending && s != Approved && s != running }
 
+// An Event is a kind of change to a request.
+type Event string
+
+// The events.
+const (
+	OnProposal   Event = "proposed"
+	OnVote       Event = "voted"
+	OnQuestion   Event = "asked" // the last of Questions
+	OnReminder   Event = "reminded"
+	OnEscalation Event = "escalated"
+	OnHold       Event = "held"
+	OnRelease    Event = "released"
+	OnDelay      Event = "delayed" // its target is not answering
+	OnGrant      Event = "grant"   // its grant was used or has ended
+	OnSettled    Event = "settled"
+)
+
 // A Request is a read-only view of a stored request. Every surface draws from it.
 type Request struct {
 	ID            string
 	Thread        string
+	Session       string
 	Action        string
 	PolicyVersion string
+	Created       time.Time
 	State         State
 	// Revision grows with every change that people should see.
-	Revision int
-	Card     Card
+	Revision  int
+	Card      Card
+	Arguments json.RawMessage
 	// Writes is false for an action that only reads.
 	Writes bool
 
 	Requesters []identity.Person
+	// Others have directed the agent in this thread too, and may still decide.
+	Others []string
 	// Rule is the place, from 1, of the rule that matched the proposal.
-	Rule int
+	Rule      int
+	Budgets   []Total
+	Precedent *Precedent
+	// Grant is the one that this request offers or gave. Under is the ID of the request
+	// whose grant authorised this one; Votes are then that grant's.
+	Grant *Grant
+	Under string
+
 	// Needs is empty if that rule allowed the request without asking anyone.
-	Needs []Need
-	// Deciders could approve when it was proposed. Decide looks again.
+	Needs                    []Need
+	NeedsReason, NeedsSignIn bool
+	// Deciders could approve when it was proposed or escalated. Decide looks again.
 	Deciders []identity.Person
+	Reach    Reach
 	Votes    []Vote
-	Expires  time.Time
+	// Questions were put to the agent by deciders. Each one's text is its Reason.
+	Questions []Vote
+	Expires   time.Time
+	// Reminders counts the times that deciders were due a reminder, escalation included.
+	Reminders  int
+	Escalation Escalation
+	// Held is set while a pause keeps an approved request from running.
+	Held bool
 
 	// Reason is the server's account of the state, where it needs one.
 	Reason string
@@ -71,7 +110,7 @@ type Request struct {
 }
 
 // Gated reports whether the request was put to people, and so has a card.
-func (r Request) Gated() bool { return len(r.Needs) > 0 }
+func (r Request) Gated() bool { return len(r.Needs) > 0 && r.Under == "" }
 
 // A Vote is an accepted decision.
 type Vote struct {
@@ -80,6 +119,10 @@ type Vote struct {
 	Route   string           `json:"route"`
 	Time    time.Time        `json:"time"`
 	Reason  string           `json:"reason,omitempty"`
+	// SignedIn is when the person last proved who they are, if the door knows.
+	SignedIn time.Time `json:"signed_in,omitzero"`
+	// Grants is set if they also gave the grant that the request offers.
+	Grants bool `json:"grants,omitzero"`
 }
 
 // ThreadLock guards a thread and all of its requests.

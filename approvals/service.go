@@ -9,19 +9,22 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// Each execution holds a connection to its target; expiry only touches the store.
+// Each execution holds a connection to its target; a timer only touches the store.
 const (
 	executionsAtOnce = 64
-	expiriesAtOnce   = 16
+	timersAtOnce     = 16
 )
 
 // A Policy is an immutable snapshot of the configuration.
 type Policy struct {
 	Directory *identity.Directory
 	Actions   []*Action
-	// Admins are the roles that may record an unknown outcome. That gives them no
-	// right to approve.
+	// Admins are the roles that may pause, and record an unknown outcome. That gives
+	// them no right to approve.
 	Admins []string
+	// MaxPending caps a thread's open requests, and MaxProposals a session's requests
+	// that write or need approval. Zero is no cap.
+	MaxPending, MaxProposals int
 	// Ledgers holds every configured target, used by an action or not, so that an
 	// interrupted write can be traced after its action has changed.
 	Ledgers map[string]Ledger
@@ -49,7 +52,7 @@ type Config struct {
 	Policy func() *Policy
 	// Changed is called inside each transaction that creates or changes a request,
 	// with the thread's lock held. It may only write records and jobs.
-	Changed func(*store.Tx, Request)
+	Changed func(*store.Tx, Request, Event)
 	Logger  *slog.Logger
 }
 
@@ -62,8 +65,10 @@ type Service struct {
 func New(cfg Config) *Service {
 	s := &Service{cfg}
 	executions.Handle(cfg.Store, executionsAtOnce, s.execute)
-	lateOutcomes.Handle(cfg.Store, expiriesAtOnce, s.recordLate)
-	expiries.Handle(cfg.Store, expiriesAtOnce, s.expire)
+	lateOutcomes.Handle(cfg.Store, timersAtOnce, s.recordLate)
+	timers.Handle(cfg.Store, timersAtOnce, s.tick)
+	grantChecks.Handle(cfg.Store, timersAtOnce, s.checkGrant)
+	releases.Handle(cfg.Store, 1, s.release)
 	return s
 }
 
@@ -101,20 +106,22 @@ func (s *Service) change(ctx context.Context, r record, fn func(*store.Tx, recor
 }
 
 // publish stores a change that people should see, and tells those who wait for it.
-func (s *Service) publish(tx *store.Tx, r record) {
+func (s *Service) publish(tx *store.Tx, r record, event Event) {
 	r.Revision++
+	r.relist(tx)
 	requests.Put(tx, r)
 	tx.Signal(topic(r.ID))
-	s.cfg.Changed(tx, r.view())
+	s.cfg.Changed(tx, r.view(), event)
 }
 
 // settle is the only way to a settled state.
 func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
-	r.State, r.Reason = state, reason
+	r.State, r.Reason, r.Held = state, reason, false
 	openRequests.Delete(tx, openRequest{r.Thread, r.ID})
 	if r.OnceKey != "" && state != Applied && state != Unknown {
 		reservations.Delete(tx, r.reservation())
 	}
+	r.settleCharges(tx)
 	entry := r.entry(string(state))
 	entry.Reason, entry.Changes = reason, r.Changes
 	if r.Closing != nil {
@@ -124,5 +131,5 @@ func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
 		entry.Arguments = r.Arguments
 	}
 	audit(tx, entry)
-	s.publish(tx, r)
+	s.publish(tx, r, OnSettled)
 }

@@ -49,13 +49,13 @@ func NewOutbox(cfg OutboxConfig) *Outbox {
 }
 
 // RequestChanged is the bot's part of [approvals.Config.Changed].
-func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request) {
+func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
 	// An unknown outcome needs a card's buttons even if nobody had to approve it.
 	if r.Gated() || r.State == approvals.Unknown || r.Closing != nil {
 		cardJobs.Add(tx, deliveryLane(r.Thread), cardJob{Request: r.ID, Thread: r.Thread})
 		watch(tx, r)
 	}
-	if needsNotice(r) {
+	if event == approvals.OnSettled && needsNotice(r) {
 		o.announce(tx, r)
 	}
 }

@@ -3,6 +3,7 @@ package identity
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type Listing struct {
 	Accounts []Account
 	// Email finds the person's account, but only if Accounts is empty.
 	Email string
+	// Service marks a program. It can be a requester, and holds no role.
+	Service bool
 }
 
 // A Role is filled by people, named directly or through the chat system's groups.
@@ -29,12 +32,16 @@ type Directory struct {
 	people    map[string]Listing
 	byAccount map[Account]string
 	byEmail   map[string]string
+	byLabel   map[string]string // people, by name or address in lower case
 	roles     map[string]Role
 }
 
 // NewDirectory builds a directory. It refuses one that is ambiguous.
 func NewDirectory(people []Listing, roles map[string]Role) (*Directory, error) {
-	d := &Directory{people: map[string]Listing{}, byAccount: map[Account]string{}, byEmail: map[string]string{}, roles: map[string]Role{}}
+	d := &Directory{
+		people: map[string]Listing{}, roles: map[string]Role{},
+		byAccount: map[Account]string{}, byEmail: map[string]string{}, byLabel: map[string]string{},
+	}
 	for _, p := range people {
 		if err := d.add(p); err != nil {
 			return nil, err
@@ -42,8 +49,8 @@ func NewDirectory(people []Listing, roles map[string]Role) (*Directory, error) {
 	}
 	for name, role := range roles {
 		for _, person := range role.People {
-			if _, ok := d.people[person]; !ok {
-				return nil, fmt.Errorf("role %s names %s, who is not in the directory", name, person)
+			if listed, ok := d.people[person]; !ok || listed.Service {
+				return nil, fmt.Errorf("role %s names %s, who is not a person in the directory", name, person)
 			}
 		}
 		d.roles[name] = Role{slices.Sorted(slices.Values(role.People)), slices.Clone(role.Groups)}
@@ -56,6 +63,13 @@ func (d *Directory) add(p Listing) error {
 		return fmt.Errorf("the name %q is empty or given twice", p.Name)
 	}
 	p.Accounts, p.Email = slices.Clone(p.Accounts), foldEmail(p.Email)
+	for _, label := range []string{foldEmail(p.Name), p.Email} {
+		if owner, taken := d.byLabel[label]; label == "" || taken && owner != p.Name {
+			d.byLabel[label] = "" // it could be either, so it is nobody
+		} else {
+			d.byLabel[label] = p.Name
+		}
+	}
 	for _, account := range p.Accounts {
 		if owner := cmp.Or(d.byAccount[account], p.Name); owner != p.Name {
 			return fmt.Errorf("account %s belongs to both %s and %s", account, owner, p.Name)
@@ -89,8 +103,24 @@ func (d *Directory) Identify(tx *store.Tx, account Account) Caller {
 	accounts := slices.Concat([]Account{account, known.Alias}, d.people[name].Accounts)
 	slices.Sort(accounts)
 	accounts = slices.DeleteFunc(slices.Compact(accounts), func(a Account) bool { return a == "" })
-	return Caller{Account: account, Person: Person{name, accounts}, Deactivated: known.Deactivated}
+	return Caller{Account: account, Person: Person{name, accounts}, Deactivated: known.Deactivated, Service: d.people[name].Service}
 }
+
+// Find returns the name of the person whom a record of another system means by a name,
+// an e-mail address or an account, or "". That proves nothing about who is calling.
+func (d *Directory) Find(tx *store.Tx, label string) string {
+	name := d.byLabel[foldEmail(label)]
+	if name == "" && label != "" && len(label) <= maxAccount {
+		name = d.Identify(tx, Account(label)).Person.Name
+	}
+	if d.people[name].Service {
+		return ""
+	}
+	return name
+}
+
+// IsService reports whether name is a program's.
+func (d *Directory) IsService(name string) bool { return d.people[name].Service }
 
 // owner lets what the operator wrote outrank what the chat system said.
 func (d *Directory) owner(account Account, known report) string {
@@ -109,10 +139,15 @@ func (d *Directory) Holds(tx *store.Tx, caller Caller, roles []string) bool {
 	})
 }
 
-// Holders lists, by name, the people who hold any of roles, each with the accounts
-// that they can use. Someone who can use none is left out.
-func (d *Directory) Holders(tx *store.Tx, roles []string) []Person {
-	var names []string
+// Roles lists, in order, the roles that caller holds.
+func (d *Directory) Roles(tx *store.Tx, caller Caller) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.roles)), func(role string) bool { return !d.Holds(tx, caller, []string{role}) })
+}
+
+// Holders lists, by name, the people who hold any of roles or are among also, each with
+// the accounts that they can use. Someone who can use none is left out.
+func (d *Directory) Holders(tx *store.Tx, roles []string, also ...string) []Person {
+	names := slices.DeleteFunc(slices.Clone(also), func(name string) bool { return d.people[name].Name == "" })
 	for _, name := range roles {
 		names = append(names, d.roles[name].People...)
 		for _, group := range d.roles[name].Groups {

@@ -16,6 +16,8 @@ import "slices"
 // An Account is an ID that the chat system vouches for.
 type Account string
 
+const maxAccount = 64 // bytes
+
 // A Person is one human, however many accounts they have.
 type Person struct {
 	Name     string    `json:"name"`
@@ -37,7 +39,8 @@ type Caller struct {
 	// Person has no name if the account is nobody's.
 	Person      Person
 	Deactivated bool
+	Service     bool
 }
 
-// Known reports whether the caller is someone.
-func (c Caller) Known() bool { return c.Person.Name != "" && !c.Deactivated }
+// Known reports whether the caller is a person who can act.
+func (c Caller) Known() bool { return c.Person.Name != "" && !c.Deactivated && !c.Service }

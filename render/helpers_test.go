@@ -65,7 +65,7 @@ func propose(t *testing.T, note string) (r approvals.Request) {
 	require.NoError(t, err)
 	defer func() { require.NoError(t, db.Close()) }()
 	service := approvals.New(approvals.Config{
-		Store: db, Logger: slog.Default(), Changed: func(*store.Tx, approvals.Request) {},
+		Store: db, Logger: slog.Default(), Changed: func(*store.Tx, approvals.Request, approvals.Event) {},
 		Policy: func() *approvals.Policy {
 			return &approvals.Policy{Directory: directory, Actions: []*approvals.Action{action}}
 		},

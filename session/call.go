@@ -44,7 +44,11 @@ func (t *Turn) Call(ctx context.Context, action, arguments string) (Result, erro
 // prepare reads no facts for an action that is not this agent's, as it is configured now.
 func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approvals.Proposal, error) {
 	cfg := t.service.cfg
-	if agent, served := cfg.Settings().assignment(t.channel); !served || !agent.has(action) {
+	settings := cfg.Settings()
+	if t.input.Kind == Asked {
+		return cfg.Approvals.Reject(action, "A decider's question can only be answered. Nothing may be proposed in this turn."), nil
+	}
+	if agent, served := settings.assignment(t.channel); !served || !agent.has(action) || !settings.triggerHas(t.trigger, action) {
 		return cfg.Approvals.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
 	}
 	return cfg.Approvals.Prepare(ctx, action, []byte(arguments))
@@ -65,10 +69,11 @@ func (t *Turn) submit(tx *store.Tx, th *thread, proposal *approvals.Proposal, ar
 	if calls >= maxCalls {
 		return Result{}, Fault(fmt.Sprintf("It tried more than %d actions in one turn.", maxCalls))
 	}
+	settings := t.service.cfg.Settings() // standing as it is now, not as it was when the turn began
+	requesters := t.requesters(tx, settings, th)
 	r := t.service.cfg.Approvals.Submit(tx, proposal, approvals.Origin{
-		Thread: th.ID, Session: th.Session, Requesters: th.Requesters,
-		// Standing as it is now, not as it was when the turn began.
-		Barred: t.service.cfg.Settings().barred(tx, th, t.spoke),
+		Thread: th.ID, Session: th.Session, Channel: t.channel, Requesters: requesters, Others: th.besides(requesters),
+		Barred: settings.barred(tx, th, requesters, t.spoke),
 	})
 	th.record(tx, t.input.Turn, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", arguments), Fingerprint: fingerprint, Result: resultOf(r)})
 	if r.State == approvals.Approved {

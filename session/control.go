@@ -20,6 +20,8 @@ const (
 	end    verb = "end"
 	status verb = "status"
 	help   verb = "help"
+	pause  verb = "pause"
+	resume verb = "resume"
 )
 
 // A control is a message that the server handles without the agent. The zero
@@ -27,21 +29,24 @@ const (
 type control struct {
 	verb    verb
 	subject identity.Account // of invite and remove
+	action  string           // of pause and resume; empty for all
 
 	choice          approvals.Choice
 	request, reason string
 }
 
+func (c control) orders() bool { return c.verb == pause || c.verb == resume }
+
 // An ID copied from a card may come with the backticks of its code style, and with
 // a no-break space beside it.
 var decisionPattern = regexp.MustCompile(fmt.Sprintf(
-	"(?is)^(approve|deny|cancel)[\\s\u00a0]+`?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$", approvals.MinTail))
+	"(?is)^(approve|grant|deny|ask|cancel|revoke)[\\s\u00a0]+`?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$", approvals.MinTail))
 
 func parseControl(m Message) control {
 	text := strings.TrimSpace(m.Text)
 	if match := decisionPattern.FindStringSubmatch(text); match != nil {
 		choice := approvals.Choice(strings.ToLower(match[1]))
-		if choice == approvals.Cancel && match[3] != "" {
+		if (choice == approvals.Cancel || choice == approvals.Revoke) && match[3] != "" {
 			return control{}
 		}
 		return control{verb: verb(choice), choice: choice, request: match[2], reason: match[3]}
@@ -55,6 +60,12 @@ func parseControl(m Message) control {
 		if len(words) == 1 {
 			return control{verb: v}
 		}
+	case pause, resume:
+		if len(words) == 2 && strings.EqualFold(words[1], "all") {
+			return control{verb: v}
+		} else if len(words) == 2 {
+			return control{verb: v, action: words[1]}
+		}
 	case invite, remove:
 		if len(words) == 2 && len(m.Mentions) == 1 && words[1] == "@"+string(m.Mentions[0]) {
 			return control{verb: v, subject: m.Mentions[0]}
@@ -63,14 +74,28 @@ func parseControl(m Message) control {
 	return control{}
 }
 
-// Decides reports whether m reads as a decision on a request. A door should look as
+// Decides reports whether m reads as a decision or an admin's order. A door should look as
 // closely at its sender as at someone who presses a button.
-func Decides(m Message) bool { return parseControl(m).choice != "" }
+func Decides(m Message) bool {
+	c := parseControl(m)
+	return c.choice != "" || c.orders()
+}
 
 func (s *Service) decide(tx *store.Tx, a *arrival) {
 	ruling := s.cfg.Approvals.Decide(tx, approvals.Decision{
 		Account: a.Sender, Request: a.control.request, Choice: a.control.choice, Reason: a.control.reason, Route: "message",
 	})
+	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
+}
+
+func (s *Service) pausable(tx *store.Tx, action string) bool {
+	return action == "" ||
+		slices.ContainsFunc(s.cfg.Approvals.Actions(), func(a *approvals.Action) bool { return a.Name() == action }) ||
+		slices.ContainsFunc(approvals.Pauses(tx), func(p approvals.Pause) bool { return p.Action == action })
+}
+
+func (s *Service) order(tx *store.Tx, a *arrival) {
+	ruling := s.cfg.Approvals.Obey(tx, approvals.Order{Account: a.Sender, Resume: a.control.verb == resume, Action: a.control.action, Route: "message"})
 	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
 }
 
@@ -81,7 +106,7 @@ func (s *Service) obey(tx *store.Tx, a *arrival) {
 	case help:
 		door.Whisper(tx, a.Message, helpText)
 	case status:
-		door.Notify(tx, t.place(), t.status(tx))
+		door.Notify(tx, t.place(), t.status(tx, a.settings))
 	case invite, remove:
 		s.changeGuests(tx, a)
 	case stop:
@@ -134,40 +159,3 @@ func (s *Service) changeGuests(tx *store.Tx, a *arrival) {
 	a.audit(tx, auditEntry{Event: "control", Subject: name})
 	s.cfg.Door.Notify(tx, t.place(), news)
 }
-
-func (t *thread) status(tx *store.Tx) string {
-	state := "has ended; a reply continues it"
-	if t.Live {
-		state = "is live"
-	}
-	var requesters []string
-	for _, p := range t.Requesters {
-		requesters = append(requesters, p.Name)
-	}
-	lines := []string{fmt.Sprintf("Session %s %s.", t.Session, state), "Owner: " + t.Owner.Name}
-	if len(t.Invited) > 0 {
-		lines = append(lines, "Invited: "+strings.Join(t.Invited, ", "))
-	}
-	lines = append(lines, "Requesters, who cannot approve here: "+strings.Join(requesters, ", "))
-	if t.Tokens > 0 {
-		lines = append(lines, fmt.Sprintf("Tokens used: %d", t.Tokens))
-	}
-	open := approvals.Open(tx, t.ID)
-	if len(open) == 0 {
-		lines = append(lines, "No request is open.")
-	}
-	for _, r := range open {
-		lines = append(lines, fmt.Sprintf("%s is %s: %s", r.ID, r.State, r.Card.Title))
-	}
-	return strings.Join(lines, "\n")
-}
-
-const helpText = `Mention me, or send me a direct message, to start a session with the agent. In its thread your replies need no mention; everyone else mentions me.
-I handle these myself, without the agent:
-approve ID [reason], deny ID [reason]: decide a request, as its buttons do
-cancel ID: withdraw a request that you asked for
-invite @person, remove @person: say who may direct the agent in this thread
-stop: interrupt the agent
-end: end the session
-status: who takes part, and what is open
-The last six characters of an ID are usually enough.`

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -21,6 +22,7 @@ const (
 	Replied Kind = "replied" // the agent wrote Text
 	Called  Kind = "called"  // the agent proposed an action, and the server answered with Result
 	Settled Kind = "settled" // the server reports the Result of an earlier proposal
+	Asked   Kind = "asked"   // a decider wrote Text, a question about the request in Result
 
 	Summarised Kind = "summarised" // the agent wrote Text about the turns up to Turn
 )
@@ -53,11 +55,12 @@ type entry struct {
 	Time    time.Time `json:"time"`
 	Kind    Kind      `json:"kind"`
 
-	Person  string  `json:"person,omitempty"`
-	Message string  `json:"message,omitempty"`
-	Text    string  `json:"text,omitempty"`
-	Quotes  []Quote `json:"quotes,omitempty"`
-	Unread  unread  `json:"unread,omitzero"`
+	Person  string           `json:"person,omitempty"`
+	Account identity.Account `json:"account,omitempty"` // of a question
+	Message string           `json:"message,omitempty"`
+	Text    string           `json:"text,omitempty"`
+	Quotes  []Quote          `json:"quotes,omitempty"`
+	Unread  unread           `json:"unread,omitzero"`
 
 	Arguments   string `json:"arguments,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`

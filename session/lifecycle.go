@@ -124,6 +124,7 @@ type auditEntry struct {
 	Address     string           `json:"address,omitempty"`
 	Person      string           `json:"person,omitempty"`
 	Account     identity.Account `json:"account,omitempty"`
+	Trigger     string           `json:"trigger,omitempty"`
 	Control     string           `json:"control,omitempty"`
 	Subject     string           `json:"subject,omitempty"`
 	Reason      string           `json:"reason,omitempty"`

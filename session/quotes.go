@@ -73,7 +73,10 @@ func (t *Turn) gather(ctx context.Context) error {
 	}
 	return t.update(ctx, func(tx *store.Tx, th *thread) {
 		// A message with a receipt was refused, or was a control: not for the agent.
-		earlier = slices.DeleteFunc(earlier, func(q Quote) bool { return th.received(tx, q.Message) })
+		earlier = slices.DeleteFunc(earlier, func(q Quote) bool {
+			r, found := receipts.Get(tx, receipt{Thread: th.ID, Message: q.Message}.Key())
+			return found && !r.Unused
+		})
 		for i, q := range earlier {
 			earlier[i].Person = t.settings.Directory.Identify(tx, q.Account).Person.Name
 		}

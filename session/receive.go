@@ -11,7 +11,7 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// A Message is something that a person typed.
+// A Message is something that a person typed, or a program posted.
 type Message struct {
 	// Address names the thread. ID names the message within it, and a later message
 	// has an ID that sorts later.
@@ -27,6 +27,8 @@ type Message struct {
 	// ToBot is set if it mentions the bot or is a direct message, and ToOther if it
 	// opens by mentioning someone else.
 	ToBot, ToOther bool
+	// FromBot is set if a program posted it. It then counts only if a [Trigger] names its sender.
+	FromBot bool
 	// Reply is set unless it is the first message of its thread.
 	Reply  bool
 	Quotes []Quote
@@ -43,7 +45,9 @@ type receipt struct {
 	Session string           `json:"session"`
 	Sender  identity.Account `json:"sender"`
 	Refused bool             `json:"refused,omitzero"`
-	Text    string           `json:"text,omitempty"`
+	// Unused marks a post that a trigger passed over. It can still be quoted as context.
+	Unused bool   `json:"unused,omitzero"`
+	Text   string `json:"text,omitempty"`
 }
 
 func (r receipt) Key() string      { return r.Thread + "/" + r.Message }
@@ -62,6 +66,7 @@ type arrival struct {
 	fresh    bool // the thread has not been stored yet
 	caller   identity.Caller
 	control  control
+	trigger  Trigger
 	session  string
 	locks    []store.Lock
 }
@@ -79,7 +84,7 @@ func (s *Service) Receive(ctx context.Context, m Message) error {
 		if err != nil || !wanted {
 			return err
 		}
-		if a.control.choice == approvals.Approve {
+		if a.control.choice.Approves() {
 			s.cfg.Approvals.AwaitDelivery(ctx, a.control.request)
 		}
 		err = s.cfg.Store.Update(ctx, a.locks, func(tx *store.Tx) error { return s.admit(tx, a) })
@@ -101,6 +106,9 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 	}
 	t := &a.thread
 	a.locks = append(a.locks, t.Lock())
+	if a.FromBot {
+		return a.planTrigger(tx)
+	}
 	if !a.ToBot {
 		ownersReply := t.owned() && !a.ToOther && a.ID > t.OpenedBy && t.Owner.Is(a.settings.Directory.Identify(tx, a.Sender).Person)
 		if !ownersReply {
@@ -112,6 +120,12 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 		a.locks = append(a.locks, locks...)
 		if !found && !strings.ContainsAny(a.control.request, "0123456789") {
 			a.control = control{} // "cancel payment" is for the agent
+		}
+	}
+	if a.control.orders() {
+		a.locks = append(a.locks, approvals.PauseLock)
+		if !s.pausable(tx, a.control.action) {
+			a.control = control{} // "pause campaigns" is for the agent
 		}
 	}
 	return a.fresh || !t.received(tx, a.ID)
@@ -128,6 +142,10 @@ func (s *Service) admit(tx *store.Tx, a *arrival) error {
 		return nil
 	}
 	a.caller = a.settings.Directory.Identify(tx, a.Sender)
+	if a.FromBot {
+		s.fire(tx, a)
+		return nil
+	}
 
 	refusal := a.refusal(tx)
 	rec := receipt{Thread: t.ID, Message: a.ID, Sender: a.Sender, Refused: refusal != ""}
@@ -147,6 +165,8 @@ func (s *Service) admit(tx *store.Tx, a *arrival) error {
 		threads.Put(tx, *t)
 		s.decide(tx, a)
 		return nil
+	case a.control.orders():
+		s.order(tx, a)
 	case a.control.verb != "":
 		s.obey(tx, a)
 	}
@@ -156,7 +176,7 @@ func (s *Service) admit(tx *store.Tx, a *arrival) error {
 
 // refusal returns why the sender may not say this here, or "" if they may.
 func (a *arrival) refusal(tx *store.Tx) string {
-	if a.control.choice != "" || a.control.verb == help {
+	if a.control.choice != "" || a.control.orders() || a.control.verb == help {
 		return ""
 	}
 	if why := a.settings.lacksStanding(tx, &a.thread, a.caller); why != "" {
@@ -188,7 +208,7 @@ func (a *arrival) audit(tx *store.Tx, entry auditEntry) {
 func (s *Service) direct(tx *store.Tx, a *arrival) {
 	t := &a.thread
 	e := entry{Kind: Said, Person: a.caller.Person.Name, Message: a.ID, Text: a.Text, Quotes: fit(a.Quotes, maxAttached), Unread: unread{Files: a.Files}}
-	if !t.owned() {
+	if !t.owned() || t.unclaimed() {
 		t.Owner, t.OpenedBy = identity.Person{Name: a.caller.Person.Name, Accounts: []identity.Account{a.Sender}}, a.ID
 		e.Unread.Earlier = a.Reply
 	}

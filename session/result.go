@@ -18,6 +18,8 @@ type Result struct {
 	Request string          `json:"request,omitempty"`
 	State   approvals.State `json:"state"`
 	Reason  string          `json:"reason,omitempty"`
+	// Under is the request whose grant authorised it, if one did.
+	Under string `json:"under_grant_of,omitempty"`
 	// Approvers voted for it. ClosedBy denied, cancelled or resolved it, and may
 	// have left a Comment, which is data and no instruction.
 	Approvers []string           `json:"approvers,omitempty"`
@@ -29,7 +31,7 @@ type Result struct {
 }
 
 func resultOf(r approvals.Request) Result {
-	result := Result{Action: r.Action, Request: r.ID, State: r.State, Reason: r.Reason, Changes: r.Changes, Data: r.Result}
+	result := Result{Action: r.Action, Request: r.ID, State: r.State, Reason: r.Reason, Under: r.Under, Changes: r.Changes, Data: r.Result}
 	for _, v := range r.Votes {
 		result.Approvers = append(result.Approvers, v.Person)
 	}
@@ -46,7 +48,7 @@ var advice = map[approvals.State]string{
 	approvals.Pending:       "Nothing has been done yet. The server has posted a card for a person to decide. Do not propose it again; you will be told the outcome.",
 	approvals.Approved:      "It is authorised and still running. Do not propose it again; you will be told the outcome.",
 	approvals.Applied:       "It has been carried out. Do not repeat it.",
-	approvals.Denied:        "A person denied it and nothing was done. Say so, and propose nothing until someone asks.",
+	approvals.Denied:        "A person denied it and nothing was done. Say so. If their comment asks for a change, say what you would propose instead, and propose nothing until a requester asks.",
 	approvals.Expired:       "Nobody decided in time and nothing was done. Say so; it can be proposed again if someone asks.",
 	approvals.Cancelled:     "A requester withdrew it and nothing was done. Propose nothing until someone asks.",
 	approvals.Undeliverable: "Its card could not be shown and nothing was done. Say so; it can be proposed again once that is mended.",
@@ -57,11 +59,27 @@ var advice = map[approvals.State]string{
 }
 
 // RequestChanged is the session's part of [approvals.Config.Changed]. It puts an
-// outcome into the history and gives the agent a turn to respond.
-func (s *Service) RequestChanged(tx *store.Tx, r approvals.Request) {
-	if !r.State.Settled() {
-		return
+// outcome or a question into the history and gives the agent a turn to respond.
+func (s *Service) RequestChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
+	switch event {
+	case approvals.OnSettled:
+		s.report(tx, r)
+	case approvals.OnQuestion:
+		s.question(tx, r, r.Questions[len(r.Questions)-1])
 	}
+}
+
+// question makes nobody a requester. Since it is in the history from now on, no later
+// turn may propose until a requester has spoken.
+func (s *Service) question(tx *store.Tx, r approvals.Request, q approvals.Vote) {
+	t, _ := threads.Get(tx, r.Thread)
+	s.wake(tx, s.cfg.Settings(), &t)
+	t.LastWord = 0
+	t.startTurn(tx, entry{Kind: Asked, Person: q.Person, Account: q.Account, Text: q.Reason, Arguments: string(r.Arguments), Result: resultOf(r)})
+	threads.Put(tx, t)
+}
+
+func (s *Service) report(tx *store.Tx, r approvals.Request) {
 	t, _ := threads.Get(tx, r.Thread)
 	outcome := entry{Kind: Settled, Result: resultOf(r)}
 	switch r.State {

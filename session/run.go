@@ -33,6 +33,9 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 				turn.speeches++
 			}
 		}
+		if th.Trigger != "" {
+			turn.trigger = th.triggerAlone(turn.requesters(tx, turn.settings, &th))
+		}
 		return nil
 	})
 	if err != nil || turn.haltedIn(&th) {

@@ -24,7 +24,11 @@ type Settings struct {
 	// Join are the roles that may direct any session without an invitation.
 	Join    []string
 	IdleEnd time.Duration
-	Agents  []Assignment
+	// OnlyAskers narrows a request's requesters from everyone who has directed the agent
+	// in the thread to those whose messages led to the turn.
+	OnlyAskers bool
+	Agents     []Assignment
+	Triggers   []Trigger
 }
 
 // Config wires a [Service]. Every field is required.
@@ -69,6 +73,9 @@ type Speech struct {
 	Agent    string
 	Markdown string
 	Draft    bool
+	// Asker is the decider whose question about Request this answers, if it answers one.
+	Asker   identity.Account
+	Request string
 }
 
 // A Service runs sessions.

@@ -22,7 +22,9 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 		return fmt.Sprintf("Your account is not in Countersign's directory. If it should be, send your admin this account ID: %s.", caller.Account)
 	case caller.Deactivated:
 		return "Your account is deactivated."
-	case !t.owned() && starts, t.owned() && s.leads(tx, t, caller), starts && slices.Contains(t.Invited, caller.Person.Name):
+	case caller.Service:
+		return "A service reaches the agent only through a trigger."
+	case (!t.owned() || t.unclaimed()) && starts, t.owned() && s.leads(tx, t, caller), starts && slices.Contains(t.Invited, caller.Person.Name):
 		return ""
 	case starts:
 		return fmt.Sprintf("This session is %s's. Ask them to invite you, or mention me in a new thread.", t.Owner.Name)
@@ -39,11 +41,14 @@ func anyRole(roles []string) string {
 
 // barred returns why the agent may not propose in a turn, or "" if it may. spoke
 // is the position of the newest message that the turn has seen.
-func (s *Settings) barred(tx *store.Tx, t *thread, spoke uint64) string {
+func (s *Settings) barred(tx *store.Tx, t *thread, requesters []identity.Person, spoke uint64) string {
 	if spoke <= t.HeldAt {
-		return "After a denial, expiry, cancel, stop or end, nothing may be proposed until a person speaks again."
+		return "After a denial, expiry, cancel, question, stop or end, nothing may be proposed until a person speaks again."
 	}
-	for _, person := range t.Requesters {
+	if trigger, found := s.trigger(t.triggerAlone(requesters)); found && trigger.Service == requesters[0].Name {
+		return ""
+	}
+	for _, person := range requesters {
 		for _, account := range person.Accounts {
 			if s.lacksStanding(tx, t, s.Directory.Identify(tx, account)) == "" {
 				return ""

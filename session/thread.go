@@ -23,8 +23,10 @@ type thread struct {
 
 	// Owner has no name until someone has opened a conversation here, with the
 	// message OpenedBy.
-	Owner      identity.Person   `json:"owner,omitzero"`
-	OpenedBy   string            `json:"opened_by,omitempty"`
+	Owner    identity.Person `json:"owner,omitzero"`
+	OpenedBy string          `json:"opened_by,omitempty"`
+	// Trigger is the one that opened it, if one did.
+	Trigger    string            `json:"trigger,omitempty"`
 	Invited    []string          `json:"invited,omitempty"`
 	Requesters []identity.Person `json:"requesters,omitempty"`
 
@@ -35,7 +37,7 @@ type thread struct {
 
 	// Positions in the history.
 	Last      uint64 `json:"last,omitzero"`
-	LastWord  uint64 `json:"last_word,omitzero"`  // the newest message from a person
+	LastWord  uint64 `json:"last_word,omitzero"`  // the newest message from a person; 0 after a question
 	HeldAt    uint64 `json:"held_at,omitzero"`    // only a later message lets the agent propose
 	StoppedAt uint64 `json:"stopped_at,omitzero"` // turns up to here do not run
 
@@ -70,6 +72,9 @@ func ThreadAt(tx *store.Tx, address string) (string, bool) {
 	link, found := aliases.Get(tx, address)
 	return link.Thread, found
 }
+
+// unclaimed is true while the owner is the service of a trigger.
+func (t thread) unclaimed() bool { return t.Trigger != "" && len(t.Requesters) == 1 }
 
 func (t *thread) addRequester(caller identity.Caller) {
 	i := slices.IndexFunc(t.Requesters, func(p identity.Person) bool { return p.Name == caller.Person.Name })

@@ -27,6 +27,7 @@ type Turn struct {
 	settings *Settings
 	agent    Assignment
 	channel  string
+	trigger  string // set if no person asked for this turn
 	place    Place
 	input    entry
 	spoke    uint64 // the newest message from a person that it can see
@@ -34,12 +35,14 @@ type Turn struct {
 	drafted  time.Time
 }
 
-// Input is the message or the outcome that began the turn.
+// Input is the message, the question or the outcome that began the turn.
 func (t *Turn) Input() Entry { return t.input.view() }
 
 // Actions lists what can be proposed.
 func (t *Turn) Actions() []*approvals.Action {
-	return slices.DeleteFunc(t.service.cfg.Approvals.Actions(), func(a *approvals.Action) bool { return !t.agent.has(a.Name()) })
+	return slices.DeleteFunc(t.service.cfg.Approvals.Actions(), func(a *approvals.Action) bool {
+		return !t.agent.has(a.Name()) || !t.settings.triggerHas(t.trigger, a.Name())
+	})
 }
 
 // Thread is the ID that a session shares with its continuations.
@@ -94,7 +97,11 @@ func (t *Turn) speech(markdown string) Speech {
 	if len(markdown) > maxSpeech {
 		markdown = strings.ToValidUTF8(markdown[:maxSpeech], "") + "\n\n(cut short for length)"
 	}
-	return Speech{ID: fmt.Sprintf("%s.%d.%d", t.place.Thread, t.input.Turn, t.speeches), Agent: t.agent.Name, Markdown: markdown}
+	speech := Speech{ID: fmt.Sprintf("%s.%d.%d", t.place.Thread, t.input.Turn, t.speeches), Agent: t.agent.Name, Markdown: markdown}
+	if t.input.Kind == Asked {
+		speech.Asker, speech.Request = t.input.Account, t.input.Result.Request
+	}
+	return speech
 }
 
 func (t *Turn) say(tx *store.Tx, th *thread, markdown string) {

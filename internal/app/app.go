@@ -44,6 +44,7 @@ type App struct {
 	store    *store.Store
 	slack    *bot.Workspace
 	inbox    *bot.Inbox
+	requests *approvals.Service
 	listener net.Listener
 	operator *operator.Server
 	draining atomic.Bool
@@ -129,11 +130,12 @@ func (a *App) wire() {
 	requests := approvals.New(approvals.Config{
 		Store: a.store, Logger: a.log,
 		Policy: func() *approvals.Policy { return &a.current.Load().policy },
-		Changed: func(tx *store.Tx, r approvals.Request) {
-			outbox.RequestChanged(tx, r) // first, so the server's word precedes the agent's
-			sessions.RequestChanged(tx, r)
+		Changed: func(tx *store.Tx, r approvals.Request, event approvals.Event) {
+			outbox.RequestChanged(tx, r, event) // first, so the server's word precedes the agent's
+			sessions.RequestChanged(tx, r, event)
 		},
 	})
+	a.requests = requests
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: a.slack, Store: a.store, Approvals: requests, Files: a.started.Slack.Files})
 	sessions = session.New(session.Config{
 		Store: a.store, Approvals: requests, Door: outbox, Logger: a.log,

@@ -96,6 +96,9 @@ func (a *App) adopt(ctx context.Context, s *snapshot) error {
 	if old := a.current.Swap(s); old != s {
 		a.retiring.Go(func() { a.retire(old) })
 	}
+	if err := a.requests.ReviewGrants(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
+		return err
+	}
 	if errors.Is(a.store.Ready(ctx), store.ErrOutdated) {
 		a.log.Warn("another replica has a newer configuration, so this one only stores what arrives; update this file, or touch it to make it the newest")
 	}

@@ -30,10 +30,13 @@ func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
 	}
 	return &snapshot{
 		config: cfg,
-		policy: approvals.Policy{Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: ledgers},
+		policy: approvals.Policy{
+			Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: ledgers,
+			MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals,
+		},
 		settings: session.Settings{
 			Directory: directory, Start: cfg.Sessions.Start, Join: cfg.Sessions.Join, IdleEnd: cfg.Sessions.IdleEnd,
-			Agents: assignments(cfg.Agents, logger),
+			OnlyAskers: cfg.Sessions.OnlyAskers, Triggers: cfg.Triggers, Agents: assignments(cfg.Agents, logger),
 		},
 	}, nil
 }
@@ -47,7 +50,7 @@ func (s *snapshot) close() error {
 func Listings(cfg *config.Config) []identity.Listing {
 	var people []identity.Listing
 	for _, p := range cfg.People {
-		listing := identity.Listing{Name: p.Name, Email: p.Email}
+		listing := identity.Listing{Name: p.Name, Email: p.Email, Service: p.Service}
 		for _, account := range p.Accounts {
 			listing.Accounts = append(listing.Accounts, identity.Account(account))
 		}

@@ -20,7 +20,7 @@ func (l *loader) readActions(n *node) (actions []*approvals.Action) {
 			entry.fail("this name differs from %s only in its capitals; choose another", other)
 		}
 		seen[folded] = entry.key
-		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "rules", "card", "run") {
+		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "budgets", "rules", "card", "run") {
 			actions = append(actions, l.readAction(entry))
 		}
 	}
@@ -38,6 +38,7 @@ func (l *loader) readAction(n *node) *approvals.Action {
 		Facts:       facts,
 		OneAtATime:  readOneAtATime(n),
 		OncePer:     n.get("once_per").text(),
+		Budgets:     readBudgets(n.get("budgets")),
 		Rules:       l.readRules(n.get("rules")),
 		Card:        readCard(n.get("card")),
 		Select:      n.get("run").get("select").text(),
@@ -70,6 +71,22 @@ func (l *loader) readFacts(n *node, args []string) (facts []approvals.Fact, scop
 		scope = slices.Concat(scope, []string{"facts." + entry.key})
 	}
 	return facts, scope
+}
+
+func readBudgets(n *node) (budgets []approvals.Budget) {
+	for _, entry := range n.entries() {
+		entry.checkIdentifier()
+		entry.object("sum", "window", "per")
+		b := approvals.Budget{
+			Name: entry.key, Sum: entry.get("sum").text(), Per: entry.get("per").text(),
+			Window: entry.need("window", "say how far back it counts, as in `window: 24h`").duration(0),
+		}
+		if b.Per == "requester" {
+			b.Per, b.PerRequester = "", true
+		}
+		budgets = append(budgets, b)
+	}
+	return budgets
 }
 
 // readOneAtATime takes true to mean one request of this action at a time.

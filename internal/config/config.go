@@ -16,6 +16,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/action/httpaction"
 	"github.com/countersign-dev/countersign/internal/action/mcpaction"
 	"github.com/countersign-dev/countersign/internal/action/sqlaction"
+	"github.com/countersign-dev/countersign/session"
 )
 
 // A Config is a checked configuration with its defaults filled in.
@@ -47,6 +48,7 @@ type Config struct {
 	Databases map[string]*sqlaction.Database
 	Services  map[string]*httpaction.Service
 	Actions   []*approvals.Action // in file order
+	Triggers  []session.Trigger
 	Trials    []Trial
 
 	MCPServers map[string]*mcpaction.Server
@@ -87,6 +89,8 @@ type Person struct {
 	Name     string
 	Accounts []string
 	Email    string
+	// Service marks a program, whose Accounts are bot IDs.
+	Service bool
 }
 
 // A Role lists people by name and Slack user groups by ID.
@@ -95,11 +99,14 @@ type Role struct {
 	Groups []string
 }
 
-// Sessions names the roles that may start and join sessions.
+// Sessions says who may start and join sessions, and how far one may go.
 type Sessions struct {
 	Start   []string
 	Join    []string
 	IdleEnd time.Duration
+
+	OnlyAskers               bool
+	MaxPending, MaxProposals int
 }
 
 // Close releases whatever connections the databases have opened.

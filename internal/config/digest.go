@@ -14,6 +14,7 @@ func (c *Config) digest() string {
 	lines := []string{
 		fmt.Sprintf("admins %q", sorted(c.Admins)),
 		fmt.Sprintf("sessions %q %q %d", sorted(c.Sessions.Start), sorted(c.Sessions.Join), c.Sessions.IdleEnd),
+		fmt.Sprint("limits ", c.Sessions.OnlyAskers, c.Sessions.MaxPending, c.Sessions.MaxProposals),
 	}
 	for _, agent := range c.Agents {
 		lines = append(lines, agent.reach())
@@ -23,6 +24,9 @@ func (c *Config) digest() string {
 	}
 	for name, role := range c.Roles {
 		lines = append(lines, fmt.Sprintf("role %q %q %q", name, sorted(role.People), sorted(role.Groups)))
+	}
+	for _, t := range c.Triggers {
+		lines = append(lines, fmt.Sprintf("trigger %q %q %q %q %q %q %d", t.Name, t.Service, t.Channel, t.Match, t.Prompt, sorted(t.Actions), t.PerHour))
 	}
 	for _, action := range c.Actions {
 		lines = append(lines, fmt.Sprintf("action %q %q", action.Name(), action.Version()))

@@ -10,7 +10,10 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-var accountID = regexp.MustCompile(`^[UW][A-Z0-9]{2,31}$`)
+var (
+	accountID = regexp.MustCompile(`^[UW][A-Z0-9]{2,31}$`)
+	botID     = regexp.MustCompile(`^B[A-Z0-9]{2,31}$`)
+)
 
 // A cell is a value from either kind of people file.
 type cell struct {
@@ -22,6 +25,7 @@ type cell struct {
 type listing struct {
 	name, email cell
 	accounts    []cell
+	service     bool
 	reported    bool // a value is missing because it was wrong
 }
 
@@ -42,14 +46,19 @@ type claim struct {
 }
 
 func (d *directory) add(in listing) {
-	p := Person{Email: d.checkEmail(in.email)}
+	p := Person{Email: d.checkEmail(in.email), Service: in.service}
 	p.Name = cmp.Or(tidyName(in.name.text), p.Email)
 	if strings.EqualFold(p.Name, p.Email) {
 		p.Name = p.Email
 	}
 	for _, c := range in.accounts {
 		for _, account := range strings.FieldsFunc(c.text, separatesAccounts) {
-			if !accountID.MatchString(account) {
+			if in.service && !botID.MatchString(account) {
+				d.loader.fail(c.place, "%.40q is not a bot's ID, which starts with B; it is the bot_id of the bot's messages", account)
+				in.reported = true
+				continue
+			}
+			if !in.service && !accountID.MatchString(account) {
 				d.loader.fail(c.place, "%.40q is not a Slack account ID, which is in capitals and starts with U or W; use Copy member ID in the person's profile", account)
 				in.reported = true
 				continue
@@ -112,6 +121,15 @@ func (d *directory) names() []string {
 	names := make([]string, len(d.people))
 	for i, p := range d.people {
 		names[i] = p.Name
+	}
+	return names
+}
+
+func (d *directory) services() (names []string) {
+	for _, p := range d.people {
+		if p.Service {
+			names = append(names, p.Name)
+		}
 	}
 	return names
 }

@@ -65,7 +65,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
-	if !root.object("version", "listen", "store", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "databases", "mcp_servers", "services", "actions") {
+	if !root.object("version", "listen", "store", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "databases", "mcp_servers", "services", "actions", "triggers") {
 		return
 	}
 	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
@@ -87,4 +87,5 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Services = l.readServices(root.get("services"))
 	l.cfg.MCPServers = l.readMCPServers(root.get("mcp_servers"))
 	l.cfg.Actions = l.readActions(root.get("actions"))
+	l.cfg.Triggers = l.readTriggers(root.get("triggers"), keysOf(root.get("actions").entries()))
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -55,13 +56,13 @@ func (l *loader) readPeopleFile(n *node) {
 func (l *loader) readPersons(n *node) {
 	if n.kind == sequence {
 		for _, item := range n.children {
-			item.object("name", "slack", "email")
+			item.object("name", "slack", "email", "bot")
 			l.readPerson(item, item.get("name").text())
 		}
 		return
 	}
 	for _, entry := range n.entries() {
-		entry.object("slack", "email")
+		entry.object("slack", "email", "bot")
 		l.readPerson(entry, entry.key)
 	}
 	l.directory.partial = n.kind == rejected
@@ -69,7 +70,10 @@ func (l *loader) readPersons(n *node) {
 
 func (l *loader) readPerson(n *node, name string) {
 	person := listing{name: cell{n.place, name}, email: cell{n.get("email").place, n.get("email").text()}}
-	for _, item := range n.get("slack").items() {
+	if person.service = n.has("bot"); person.service && (n.has("slack") || n.has("email")) {
+		n.fail("a service has only `bot`, and a person only `slack` and `email`")
+	}
+	for _, item := range slices.Concat(n.get("slack").items(), n.get("bot").items()) {
 		person.accounts = append(person.accounts, cell{item.place, item.text()})
 	}
 	if slack := n.get("slack"); slack.given() && len(person.accounts) == 0 && !slack.failed {

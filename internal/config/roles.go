@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -39,7 +40,9 @@ func (l *loader) readMember(n *node, role *Role) {
 		role.Groups = appendNew(role.Groups, id)
 		return
 	}
-	if name, ok := l.directory.find(member); ok {
+	if name, ok := l.directory.find(member); ok && slices.Contains(l.directory.services(), name) {
+		n.fail("%s is a service, which can hold no role; a trigger says what it may propose", name)
+	} else if ok {
 		role.People = appendNew(role.People, name)
 	} else if member != "" && !l.directory.partial {
 		stray := n.problem("%s%.100q is not in people; %s", n.label(), n.written, suggest(member, l.directory.names()))
@@ -66,11 +69,15 @@ func (l *loader) mostHolders(roles []string) int {
 }
 
 func (l *loader) readSessions(n *node) Sessions {
-	n.object("start", "join", "idle_end")
+	n.object("start", "join", "idle_end", "requesters", "max_pending", "max_proposals")
 	sessions := Sessions{
 		Start:   l.readRoleNames(n.get("start")),
 		Join:    l.readRoleNames(n.get("join")),
 		IdleEnd: n.get("idle_end").duration(day),
+
+		OnlyAskers:   n.get("requesters").name("setting", []string{"everyone", "askers"}) == "askers",
+		MaxPending:   n.get("max_pending").count(10, 1000),
+		MaxProposals: n.get("max_proposals").count(100, 1_000_000),
 	}
 	if l.mostHolders(sessions.Start) == 0 {
 		n.get("start").warn("nobody can start a session; name a role that has people in it")

@@ -3,11 +3,16 @@ package config
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
 
-const mostQuorum = 100
+const (
+	mostQuorum    = 100
+	mostGrantUses = 1000
+	mostCopies    = 10
+)
 
 // As a reason to deny, any of these was surely meant as a switch.
 var switchWords = []string{"true", "false", "yes", "no", "on", "off"}
@@ -41,20 +46,79 @@ func (l *loader) readRule(n *node) approvals.Rule {
 	if slices.Contains(switchWords, strings.ToLower(rule.Deny)) {
 		deny.fail("give the reason that people will read, as in `deny: That order is closed.`")
 	}
-	if approve := n.get("approve"); approve.given() && approve.object("by", "quorum", "expires") {
-		rule.Approve = []approvals.Need{l.readNeed(approve)}
-		rule.Expires = approve.get("expires").duration(0)
+	if approve := n.get("approve"); approve.given() {
+		l.readApprove(approve, &rule)
 	}
 	return rule
+}
+
+func (l *loader) readApprove(n *node, rule *approvals.Rule) {
+	if !n.object("by", "people", "quorum", "all", "reason", "sign_in", "send_to", "remind", "escalate", "expires", "grant") {
+		return
+	}
+	rule.Approve = l.readNeeds(n)
+	rule.Expires, rule.SignIn, rule.Reach = n.get("expires").duration(0), n.get("sign_in").duration(0), readReach(n.get("send_to"))
+	rule.NeedsReason = n.get("reason").name("setting", []string{"optional", "required"}) == "required"
+	for _, item := range n.get("remind").items() {
+		rule.Remind = append(rule.Remind, item.duration(0))
+	}
+	if e := n.get("escalate"); e.given() && e.object("after", "to") {
+		rule.EscalateAfter = e.need("after", "say how long to wait first, as in `after: 4h`").duration(0)
+		if rule.EscalateTo = l.readRoleNames(e.need("to", "name the roles, as in `to: [managers]`")); len(rule.EscalateTo) == 0 && !e.failed {
+			e.fail("name at least one role in `to`")
+		}
+	}
+	if g := n.get("grant"); g.given() && g.object("resource", "for", "times") {
+		rule.Grant = &approvals.GrantOffer{
+			Resource: g.need("resource", "say what it is limited to, as in `resource: args.service`").text(),
+			For:      g.get("for").duration(time.Hour),
+			Times:    g.need("times", "say how many more requests it covers, as in `times: 5`").count(1, mostGrantUses),
+		}
+	}
+}
+
+func (l *loader) readNeeds(n *node) (needs []approvals.Need) {
+	all := n.get("all")
+	if !all.given() {
+		return []approvals.Need{l.readNeed(n)}
+	}
+	if n.has("by") || n.has("people") || n.has("quorum") {
+		n.fail("with `all`, put by, people and quorum inside its items")
+	}
+	if all.kind != sequence || len(all.children) == 0 {
+		all.reject("expected a list, as in `all: [{by: [leads]}, {by: [finance], quorum: 2}]`")
+	}
+	for _, item := range all.children {
+		if item.object("by", "people", "quorum") {
+			needs = append(needs, l.readNeed(item))
+		}
+	}
+	return needs
+}
+
+func readReach(n *node) (reach approvals.Reach) {
+	for _, item := range n.items() {
+		if item.text() == DirectMessages {
+			reach.Direct = true
+		} else {
+			reach.Channels = appendNew(reach.Channels, item.channel())
+		}
+	}
+	if len(reach.Channels) > mostCopies {
+		n.fail("a card goes to at most %d channels", mostCopies)
+	}
+	return reach
 }
 
 // readNeed only warns of too few deciders: an error would keep the old file
 // running, and with it the person who has just been taken out of the role.
 func (l *loader) readNeed(n *node) approvals.Need {
-	need := approvals.Need{
-		Roles: l.readRoleNames(n.need("by", "name the roles that decide, as in `by: [leads]`")),
-		Count: n.get("quorum").count(1, mostQuorum),
+	need := approvals.Need{From: n.get("people").text(), Count: n.get("quorum").count(1, mostQuorum)}
+	if n.has("people") {
+		need.Roles = l.readRoleNames(n.get("by"))
+		return need
 	}
+	need.Roles = l.readRoleNames(n.need("by", "name the roles that decide, as in `by: [leads]`"))
 	roles := strings.Join(need.Roles, ", ")
 	switch holders := l.mostHolders(need.Roles); {
 	case holders == 0:

@@ -130,7 +130,7 @@ func newFixture(t *testing.T, s setup) *fixture {
 	policy := &approvals.Policy{Directory: directory, Actions: cfg.Actions}
 	f.service = approvals.New(approvals.Config{
 		Store: f.store, Logger: logger, Policy: func() *approvals.Policy { return policy },
-		Changed: func(_ *store.Tx, r approvals.Request) {
+		Changed: func(_ *store.Tx, r approvals.Request, _ approvals.Event) {
 			if r.State.Settled() {
 				f.ends <- ending{Request: r}
 			}

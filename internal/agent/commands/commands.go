@@ -19,8 +19,11 @@ type Agent struct{}
 // Respond takes one turn.
 func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	input := turn.Input()
-	if input.Kind == session.Settled {
+	switch input.Kind {
+	case session.Settled:
 		return report(input.Result), nil
+	case session.Asked:
+		return "I only pass on commands, so I know no more than the card shows. A requester will have to answer that.", nil
 	}
 	actions := turn.Actions()
 	name, rest := cutWord(unwrap(input.Text))

@@ -10,27 +10,6 @@ import (
 // deliveryGrace covers the moment between a card appearing and that being recorded.
 const deliveryGrace = time.Second
 
-var expiries = store.Queue[requestJob]("approvals.expire")
-
-type requestJob struct {
-	Request string `json:"request"`
-}
-
-func (s *Service) expire(ctx context.Context, job *store.Job, j requestJob) error {
-	r, err := s.load(ctx, j.Request)
-	if err != nil || r.State != Pending {
-		return err
-	}
-	return s.change(ctx, r, func(tx *store.Tx, r record) {
-		s.settleExpired(tx, r)
-		job.Finish(tx)
-	})
-}
-
-func (s *Service) settleExpired(tx *store.Tx, r record) {
-	s.settle(tx, r, Expired, "It was not decided in time.")
-}
-
 // MarkDelivered records that the whole request has been shown, which an approval
 // waits for. tx must hold the thread's lock.
 func (s *Service) MarkDelivered(tx *store.Tx, id string) {

@@ -1,0 +1,119 @@
+package approvals
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A Total is what a budget came to at a proposal, with that request included.
+type Total struct {
+	Budget string `json:"budget"`
+	Amount int64  `json:"amount"`
+}
+
+type budget struct {
+	Budget
+	sum, per *expression
+}
+
+func (a *Action) compileBudget(b Budget, found *flaws) budget {
+	if b.Window <= 0 {
+		found.add(errors.New("a budget needs a `window`, such as 24h"), "budgets", b.Name)
+	}
+	return budget{b, a.optional(b.Sum, asKey, found, "budgets", b.Name, "sum"), a.optional(b.Per, asKey, found, "budgets", b.Name, "per")}
+}
+
+var charges = store.Table[charge]("approvals.charges")
+
+// A charge is a request's share of one total. It counts while the request is open or
+// unknown, and for a window after it was applied. So of any requests applied within one
+// window, the last to be proposed was judged with all the others counted.
+type charge struct {
+	Action  string    `json:"action"`
+	Budget  string    `json:"budget"`
+	Holder  string    `json:"holder,omitempty"` // a digest of the person or the value of per
+	Amount  int64     `json:"amount"`
+	Request string    `json:"request,omitempty"`
+	Applied time.Time `json:"applied,omitzero"`
+}
+
+func (c charge) total() string    { return c.Action + "/" + c.Budget + "/" + c.Holder + "/" }
+func (c charge) Key() string      { return c.total() + c.Request }
+func (c charge) Lock() store.Lock { return store.Lock("budgets/" + c.Action) }
+
+func (c charge) of(r record) charge {
+	c.Request = r.ID
+	return c
+}
+
+// charges returns one for each budget, in order. Nobody knows the requesters yet.
+func (a *Action) charges(variables object) (all []charge, trouble string) {
+	for _, b := range a.budgets {
+		c := charge{Action: a.Name(), Budget: b.Name, Amount: 1}
+		var err error
+		if b.sum != nil {
+			c.Amount, err = b.sum.amount(variables)
+		}
+		if b.per != nil && err == nil {
+			c.Holder, err = b.per.key(variables)
+			c.Holder = digest(c.Holder)
+		}
+		if err != nil {
+			return nil, unevaluable("The budget "+b.Name, err)
+		}
+		all = append(all, c)
+	}
+	return all, ""
+}
+
+// reckon works out r's budgets. Each of several requesters is charged in full, and the
+// one who has spent most decides the total.
+func (r *record) reckon(tx *store.Tx, a *Action) {
+	asked := r.Charges
+	r.Charges = nil
+	for i, c := range asked {
+		b, holders := a.budgets[i], []string{c.Holder}
+		if b.PerRequester {
+			holders = nil
+			for _, p := range r.Requesters {
+				holders = append(holders, digest(p.Name+c.Holder))
+			}
+		}
+		total := Total{Budget: b.Name}
+		for _, c.Holder = range holders {
+			total.Amount = max(total.Amount, c.withOthers(tx, b.Window))
+			r.Charges = append(r.Charges, c)
+		}
+		r.Budgets = append(r.Budgets, total)
+	}
+}
+
+// withOthers adds up c's total, and drops the charges that have left the window.
+func (c charge) withOthers(tx *store.Tx, window time.Duration) int64 {
+	sum := c.Amount
+	for _, other := range charges.Scan(tx, store.Range{Prefix: c.total()}) {
+		if !other.Applied.IsZero() && tx.Now().Sub(other.Applied) >= window {
+			charges.Delete(tx, other)
+		} else {
+			sum += min(other.Amount, math.MaxInt64-sum)
+		}
+	}
+	return sum
+}
+
+// settleCharges gives a share back only if nothing was applied.
+func (r record) settleCharges(tx *store.Tx) {
+	for _, c := range r.Charges {
+		switch c = c.of(r); r.State {
+		case Unknown:
+		case Applied:
+			c.Applied = tx.Now()
+			charges.Put(tx, c)
+		default:
+			charges.Delete(tx, c)
+		}
+	}
+}

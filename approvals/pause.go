@@ -1,0 +1,107 @@
+package approvals
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// PauseLock must be held by a transaction that pauses or resumes.
+const PauseLock store.Lock = "pauses"
+
+// A Pause keeps an action from being proposed or run. Pending requests can still be
+// decided, and approved ones are held.
+type Pause struct {
+	// Action is empty for all of them.
+	Action string `json:"action,omitempty"`
+	// Person is empty if the server paused.
+	Person string    `json:"person,omitempty"`
+	Reason string    `json:"reason,omitempty"`
+	Since  time.Time `json:"since"`
+}
+
+// Subject words what is paused.
+func (p Pause) Subject() string { return cmp.Or(p.Action, "every action") }
+
+var pauseLists = store.Table[pauseList]("approvals.pauses")
+
+type pauseList struct {
+	Pauses []Pause `json:"pauses"`
+}
+
+func (pauseList) Key() string      { return "all" }
+func (pauseList) Lock() store.Lock { return PauseLock }
+
+// Pauses lists those in force, oldest first.
+func Pauses(tx *store.Tx) []Pause {
+	list, _ := pauseLists.Get(tx, pauseList{}.Key())
+	return list.Pauses
+}
+
+func isPaused(tx *store.Tx, action string) bool {
+	return slices.ContainsFunc(Pauses(tx), func(p Pause) bool { return p.Action == "" || p.Action == action })
+}
+
+// An Order pauses or resumes, as it arrived at a door.
+type Order struct {
+	// Account must come from the door's own authentication.
+	Account identity.Account
+	Resume  bool
+	// Action is empty for the pause on all of them, which is apart from each one's own.
+	Action string
+	Reason string
+	Route  string
+}
+
+// Obey checks an order, carries it out if it is an admin's and audits it either way. tx
+// must hold [PauseLock].
+func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
+	policy := s.cfg.Policy()
+	caller, pauses := policy.Directory.Identify(tx, o.Account), Pauses(tx)
+	i := slices.IndexFunc(pauses, func(p Pause) bool { return p.Action == o.Action })
+	entry := auditEntry{Event: "paused", Action: fmt.Sprintf("%.64s", o.Action), Person: caller.Person.Name, Account: o.Account, Route: o.Route}
+
+	var ruling Ruling
+	switch nobody := identify(caller); {
+	case nobody != "":
+		ruling = Ruling{nobody, nobody.explain(record{}, Decision{Account: o.Account})}
+	case !policy.Directory.Holds(tx, caller, policy.Admins):
+		ruling = Ruling{LacksRole, "Only an admin can pause or resume."}
+	case i < 0 && o.Action != "" && policy.action(o.Action) == nil:
+		ruling = Ruling{Malformed, fmt.Sprintf("There is no action %.64q.", o.Action)}
+	case utf8.RuneCountInString(o.Reason) > MaxReason:
+		ruling = Ruling{Malformed, Malformed.explain(record{}, Decision{})}
+	case o.Resume == (i < 0):
+		return Ruling{Message: "That changes nothing. " + describePauses(pauses)}
+	case o.Resume:
+		entry.Event, pauses = "resumed", slices.Delete(pauses, i, i+1)
+		releases.Add(tx, store.Lane{Lock: PauseLock, Name: "release"}, struct{}{})
+	default:
+		pauses = append(pauses, Pause{o.Action, caller.Person.Name, o.Reason, tx.Now()})
+	}
+	if ruling.Refusal != "" {
+		entry.Event, entry.Refusal = "order_refused", ruling.Refusal
+	} else {
+		pauseLists.Put(tx, pauseList{pauses})
+		entry.Reason, ruling.Message = o.Reason, "Done. "+describePauses(pauses)
+	}
+	audit(tx, entry)
+	return ruling
+}
+
+func describePauses(pauses []Pause) string {
+	if len(pauses) == 0 {
+		return "Nothing is paused."
+	}
+	var subjects []string
+	for _, p := range pauses {
+		subjects = append(subjects, p.Subject())
+	}
+	return "Paused now: " + strings.Join(subjects, ", ") + "."
+}

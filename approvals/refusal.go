@@ -1,0 +1,81 @@
+package approvals
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Refusal is why a decision did not count.
+type Refusal string
+
+// The refusals, in the order in which they are checked.
+const (
+	UnknownPerson     Refusal = "unknown_person"
+	Deactivated       Refusal = "deactivated"
+	NotAPerson        Refusal = "not_a_person"
+	NoSuchRequest     Refusal = "no_such_request"
+	AmbiguousID       Refusal = "ambiguous_id"
+	Malformed         Refusal = "malformed"
+	AlreadySettled    Refusal = "already_settled"
+	NoGrant           Refusal = "no_grant"
+	NotRequester      Refusal = "not_requester"
+	OwnRequest        Refusal = "own_request"
+	LacksRole         Refusal = "lacks_role"
+	AlreadyVoted      Refusal = "already_voted"
+	DefinitionChanged Refusal = "definition_changed"
+	TooManyQuestions  Refusal = "too_many_questions"
+	NotDelivered      Refusal = "not_delivered"
+	SignInRequired    Refusal = "sign_in_required"
+	ReasonRequired    Refusal = "reason_required"
+)
+
+const definitionChanged = "The action's definition changed after this was proposed."
+
+func (f Refusal) explain(r record, d Decision) string {
+	switch f {
+	case UnknownPerson:
+		return fmt.Sprintf("Your account is not in Countersign's directory, so you cannot decide anything. If it should be, send your admin this account ID: %s.", d.Account)
+	case Deactivated:
+		return "Your account is deactivated, so you cannot decide anything."
+	case NotAPerson:
+		return "This account is a service's, and only people decide."
+	case NoSuchRequest:
+		return fmt.Sprintf("There is no request with that ID. Give the whole ID from the card, or at least its last %d characters.", MinTail)
+	case AmbiguousID:
+		return "More than one request ends that way. Give more of the ID."
+	case Malformed:
+		return fmt.Sprintf("That decision was not understood. A reason can be at most %d characters long, and a question cannot be empty.", MaxReason)
+	case AlreadySettled:
+		if d.Choice.resolves() && !r.State.Settled() {
+			return fmt.Sprintf("Request %s is still %s, so there is no outcome to record.", r.ID, r.view().State)
+		}
+		return fmt.Sprintf("Request %s is already %s, so your decision changed nothing.", r.ID, r.view().State)
+	case NoGrant:
+		if d.Choice == Revoke {
+			return fmt.Sprintf("Request %s has no live grant.", r.ID)
+		}
+		return fmt.Sprintf("Request %s offers no grant. You can approve it alone.", r.ID)
+	case NotRequester:
+		return "Only someone who asked for a request can cancel it. A decider can deny it."
+	case OwnRequest:
+		if r.State == Unknown {
+			return "You are a requester of this, so someone else has to record what happened."
+		}
+		return fmt.Sprintf("You are a requester of this, and nobody may decide their own request. Someone else has to. To withdraw it, tell me: cancel %s", r.ID)
+	case LacksRole:
+		seats := anySeat(r.Needs)
+		return fmt.Sprintf("You do not hold a role that may decide this request. It needs: %s.", listOr(slices.Concat(seats.Roles, seats.People), "an admin"))
+	case AlreadyVoted:
+		return "You have already approved this request. It needs a different person too."
+	case DefinitionChanged:
+		return definitionChanged + " Nothing was applied; ask for it again."
+	case TooManyQuestions:
+		return fmt.Sprintf("The agent has been asked %d questions about this request, which is the limit. If it is still unclear, deny it.", maxQuestions)
+	case SignInRequired:
+		return "Approving this takes a fresh sign-in, so your approval has not counted yet. Open the request in the console, sign in and confirm it there."
+	case ReasonRequired:
+		return "Approving this takes a reason, so your approval has not counted yet. Approve it again and say why."
+	default:
+		return "The whole request has not been shown yet. Approve it once its card is there."
+	}
+}

@@ -1,0 +1,164 @@
+package approvals
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// An Origin says where a proposal came from.
+type Origin struct {
+	Thread  string
+	Session string
+	// Channel is what rules see as channel.
+	Channel    string
+	Requesters []identity.Person
+	// Others are named on the card as having directed the agent earlier.
+	Others []string
+	// Barred, if set, is the door's reason to refuse it whatever policy says.
+	Barred string
+}
+
+// Submit runs policy and records a proposal. The request returned is [Pending] or
+// [Approved], or else it is [Refused], has no ID and was only audited.
+func (s *Service) Submit(tx *store.Tx, p *Proposal, origin Origin) Request {
+	r, dir := p.record, p.policy.Directory
+	r.Thread, r.Session, r.Channel, r.Others, r.Created = origin.Thread, origin.Session, origin.Channel, origin.Others, tx.Now()
+	for _, person := range origin.Requesters {
+		// Both the accounts that they spoke from and those that they have now.
+		accounts := slices.Concat(person.Accounts, dir.Accounts(tx, person.Name))
+		slices.Sort(accounts)
+		r.Requesters = append(r.Requesters, identity.Person{Name: person.Name, Accounts: slices.Compact(accounts)})
+	}
+	if p.firstUse {
+		recordDefinition(tx, p.action)
+	}
+	var v verdict
+	refusal := cmp.Or(origin.Barred, p.refusal)
+	if refusal == "" {
+		r.reckon(tx, p.action)
+		v = p.action.judge(p.inputs, r.situation(tx, dir))
+		r.Rule, r.Needs = v.place, v.needs(tx, dir)
+		if refusal = cmp.Or(v.Deny, p.trouble); v.broke {
+			refusal = cmp.Or(p.trouble, v.Deny) // such as a budget that the rule went on to miss
+		}
+	}
+	if refusal == "" {
+		refusal = r.obstacle(tx, p.policy, v)
+	}
+	if refusal != "" {
+		entry := r.proposalEntry("proposal_refused")
+		entry.Reason, entry.Needs, entry.Approvers, entry.Grant = refusal, nil, nil, ""
+		audit(tx, entry)
+		return Request{Thread: r.Thread, Action: r.Action, State: Refused, Reason: refusal}
+	}
+
+	r.ID = s.cfg.Store.NewID()
+	r.reserve(tx)
+	if v.gated() && r.Under == "" {
+		r.await(tx, v)
+		r.Precedent = precedent(tx, p.action, r)
+		audit(tx, r.proposalEntry("proposed"))
+	} else {
+		authorise(tx, &r)
+		audit(tx, r.proposalEntry("allowed"))
+	}
+	s.publish(tx, r, OnProposal)
+	if r.Under != "" {
+		s.useGrant(tx, r.Under)
+	}
+	return r.view()
+}
+
+func (r record) proposalEntry(event string) auditEntry {
+	entry := r.entry(event)
+	entry.Channel, entry.Budgets, entry.Needs, entry.Arguments, entry.Facts = r.Channel, r.Budgets, r.Needs, r.Arguments, r.Facts
+	return entry
+}
+
+// obstacle returns what stands in the way of a proposal that policy accepts. It notes on
+// r the grant that covers it, or else who can decide.
+func (r *record) obstacle(tx *store.Tx, policy *Policy, v verdict) string {
+	if len(r.Requesters) == 0 {
+		return "Nobody asked for this."
+	}
+	if r.OnceKey != "" {
+		if held, taken := reservations.Get(tx, r.reservation().Slot); taken {
+			other, _ := requests.Get(tx, held.Request)
+			return fmt.Sprintf("This can be done only once for %.100q, and request %s for it is %s.", r.OnceKey, other.ID, other.view().State)
+		}
+	}
+	if most := policy.MaxProposals; most > 0 && r.tallied() && r.tally(tx).Count >= most {
+		return fmt.Sprintf("This session has made %d requests, which is its limit. A person has to end it, or start another.", most)
+	}
+	switch {
+	case !v.gated(), r.cover(tx, policy, v):
+		return ""
+	case len(r.Arguments) > maxReadable:
+		return fmt.Sprintf("The arguments are over %d KiB, too long to ask a person to read.", maxReadable>>10)
+	case len(r.Facts) > maxReadable:
+		return fmt.Sprintf("The facts are over %d KiB, too long to ask a person to read.", maxReadable>>10)
+	}
+	if most := policy.MaxPending; most > 0 && len(openRequests.Scan(tx, store.Range{Prefix: r.Thread + "/", Limit: most})) == most {
+		return fmt.Sprintf("This thread has %d open requests, which is its limit. One has to be decided or cancelled first.", most)
+	}
+	if len(v.EscalateTo) > 0 {
+		r.Escalation = Escalation{At: tx.Now().Add(v.EscalateAfter), To: v.EscalateTo}
+	}
+	// There is no point in waiting for people who do not exist.
+	if r.seek(tx, policy.Directory) || len(v.EscalateTo) > 0 && r.escalate(tx, policy.Directory) {
+		return ""
+	}
+	return fmt.Sprintf("Too few people could approve this. It needs %s, and nobody who has directed the agent in this thread may approve. That leaves: %s.",
+		describeNeeds(r.Needs), listOr(names(r.Deciders), "nobody"))
+}
+
+// reserve takes all that a new request holds from its proposal on.
+func (r record) reserve(tx *store.Tx) {
+	tails.Put(tx, tail{r.ID, r.Thread})
+	openRequests.Put(tx, openRequest{r.Thread, r.ID})
+	if r.OnceKey != "" {
+		reservations.Put(tx, r.reservation())
+	}
+	for _, c := range r.Charges {
+		charges.Put(tx, c.of(r))
+	}
+	if r.tallied() {
+		t := r.tally(tx)
+		t.Count++
+		tallies.Put(tx, t)
+	}
+}
+
+var tallies = store.Table[tally]("approvals.tallies")
+
+// A tally counts the requests of a thread's newest session.
+type tally struct {
+	Thread  string `json:"thread"`
+	Session string `json:"session"`
+	Count   int    `json:"count"`
+}
+
+func (t tally) Key() string      { return t.Thread }
+func (t tally) Lock() store.Lock { return ThreadLock(t.Thread) }
+
+// tallied leaves out allowed reads, which nobody is shown.
+func (r record) tallied() bool { return r.Target != "" || len(r.Needs) > 0 }
+
+func (r record) tally(tx *store.Tx) tally {
+	if t, _ := tallies.Get(tx, r.Thread); t.Session == r.Session && t.Thread != "" {
+		return t
+	}
+	return tally{Thread: r.Thread, Session: r.Session}
+}
+
+// recordDefinition lets an auditor read what a policy version stood for.
+func recordDefinition(tx *store.Tx, a *Action) {
+	if _, known := definitions.Get(tx, a.version); !known {
+		definitions.Put(tx, frozenDefinition{a.version, a.frozen})
+		audit(tx, auditEntry{Event: "policy", Action: a.Name(), PolicyVersion: a.version, Definition: a.frozen})
+	}
+}

@@ -1,0 +1,58 @@
+package session
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+func (t *thread) status(tx *store.Tx, settings *Settings) string {
+	state := "has ended; a reply continues it"
+	if t.Live {
+		state = "is live"
+	}
+	lines := []string{fmt.Sprintf("Session %s %s.", t.Session, state), "Owner: " + t.Owner.Name}
+	if len(t.Invited) > 0 {
+		lines = append(lines, "Invited: "+strings.Join(t.Invited, ", "))
+	}
+	if everyone := strings.Join(t.besides(nil), ", "); settings.OnlyAskers {
+		lines = append(lines, "Have directed the agent, and cannot approve what they asked for: "+everyone)
+	} else {
+		lines = append(lines, "Requesters, who cannot approve here: "+everyone)
+	}
+	if t.Tokens > 0 {
+		lines = append(lines, fmt.Sprintf("Tokens used: %d", t.Tokens))
+	}
+	open := approvals.Open(tx, t.ID)
+	if len(open) == 0 {
+		lines = append(lines, "No request is open.")
+	}
+	for _, r := range open {
+		lines = append(lines, fmt.Sprintf("%s is %s: %s", r.ID, r.State, r.Card.Title))
+	}
+	for _, r := range approvals.Granted(tx, t.ID) {
+		g := r.Grant
+		lines = append(lines, fmt.Sprintf("Grant %s allows %s on %q %d more times, for %s.",
+			r.ID, r.Action, g.Resource.Text, g.Times-g.Used, max(g.Until.Sub(tx.Now()), 0).Round(time.Second)))
+	}
+	for _, p := range approvals.Pauses(tx) {
+		lines = append(lines, "Paused: "+p.Subject())
+	}
+	return strings.Join(lines, "\n")
+}
+
+const helpText = `Mention me, or send me a direct message, to start a session with the agent. In its thread your replies need no mention; everyone else mentions me.
+I handle these myself, without the agent:
+approve ID [reason], deny ID [reason]: decide a request, as its buttons do
+ask ID question: as a decider, ask the agent about a request
+grant ID [reason], revoke ID: approve with the grant that a card offers, or end that grant
+cancel ID: withdraw a request that you asked for
+invite @person, remove @person: say who may direct the agent in this thread
+stop: interrupt the agent
+end: end the session
+status: who takes part, and what is open
+pause all, pause ACTION, resume all, resume ACTION: for admins
+The last six characters of an ID are usually enough.`

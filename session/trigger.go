@@ -1,0 +1,111 @@
+package session
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A Trigger opens a session when a service posts in a channel. The service is the
+// requester, so one person is enough to approve. The first person to direct the agent
+// there becomes the owner, and a requester as anywhere else.
+type Trigger struct {
+	Name string
+	// Service is a name in the directory.
+	Service string
+	Channel string
+	// Match, if set, must be found in the post.
+	Match *regexp.Regexp
+	// Prompt is what the agent is told. The post itself is only quoted.
+	Prompt string
+	// Actions are all that exist while the service is the only requester.
+	Actions []string
+	PerHour int
+}
+
+func (s *Settings) trigger(name string) (Trigger, bool) {
+	if i := slices.IndexFunc(s.Triggers, func(t Trigger) bool { return t.Name == name }); i >= 0 {
+		return s.Triggers[i], true
+	}
+	return Trigger{}, false
+}
+
+// triggerHas reports whether a turn that only this trigger asked for has an action. A turn
+// with no trigger has all of them, and one whose trigger has been removed has none.
+func (s *Settings) triggerHas(name, action string) bool {
+	t, _ := s.trigger(name)
+	return name == "" || slices.Contains(t.Actions, action)
+}
+
+// triggerAlone returns t's trigger if its service is the only one of requesters.
+func (t *thread) triggerAlone(requesters []identity.Person) string {
+	if len(requesters) == 1 && requesters[0].Is(t.Requesters[0]) {
+		return t.Trigger
+	}
+	return ""
+}
+
+var firings = store.Table[firing]("session.firings")
+
+// A firing holds a trigger's last hour.
+type firing struct {
+	Trigger string      `json:"trigger"`
+	Times   []time.Time `json:"times"`
+	// Capped is set once people have been told that posts are being passed over.
+	Capped bool `json:"capped,omitzero"`
+}
+
+func (f firing) Key() string      { return f.Trigger }
+func (f firing) Lock() store.Lock { return store.Lock("trigger/" + f.Trigger) }
+
+// planTrigger reports whether a program's post is a new one that a trigger names.
+func (a *arrival) planTrigger(tx *store.Tx) bool {
+	sender := a.settings.Directory.Identify(tx, a.Sender)
+	i := slices.IndexFunc(a.settings.Triggers, func(t Trigger) bool {
+		return sender.Service && t.Service == sender.Person.Name && t.Channel == a.Channel && (t.Match == nil ||
+			t.Match.MatchString(a.Text) || slices.ContainsFunc(a.Quotes, func(q Quote) bool { return t.Match.MatchString(q.Text) }))
+	})
+	if i < 0 || a.Reply {
+		return false
+	}
+	a.trigger = a.settings.Triggers[i]
+	a.locks = append(a.locks, firing{Trigger: a.trigger.Name}.Lock())
+	return a.fresh || !a.thread.received(tx, a.ID)
+}
+
+func (s *Service) fire(tx *store.Tx, a *arrival) {
+	t, trigger := &a.thread, a.trigger
+	f, _ := firings.Get(tx, trigger.Name)
+	f.Trigger, f.Times = trigger.Name, slices.DeleteFunc(f.Times, func(at time.Time) bool { return tx.Now().Sub(at) >= time.Hour })
+
+	var refusal string
+	switch _, served := a.settings.assignment(a.Channel); {
+	case !served:
+		refusal = noAgent
+	case t.owned():
+		refusal = "A person has opened a session here already."
+	case len(f.Times) >= trigger.PerHour:
+		refusal = fmt.Sprintf("The trigger %s has reached its limit of %d an hour, so the agent has not seen this post and may not see the next. Mention me to call it in.", trigger.Name, trigger.PerHour)
+		if !f.Capped {
+			s.cfg.Door.Notify(tx, t.place(), refusal)
+		}
+		f.Capped = true
+	}
+	event := "triggered"
+	if refusal != "" {
+		event, a.session = "trigger_refused", s.sessionForAside(tx, a.settings, t)
+	} else {
+		f.Times, f.Capped = append(f.Times, tx.Now()), false
+		a.Text, a.Quotes = trigger.Prompt, append([]Quote{{Source: "the post that set this off", Person: trigger.Service, Text: a.Text}}, a.Quotes...)
+		s.direct(tx, a)
+		t.Trigger = trigger.Name
+	}
+	a.audit(tx, auditEntry{Event: event, Trigger: trigger.Name, Reason: refusal})
+	receipts.Put(tx, receipt{Thread: t.ID, Message: a.ID, Session: a.session, Sender: a.Sender, Unused: refusal != ""})
+	firings.Put(tx, f)
+	threads.Put(tx, *t)
+}
