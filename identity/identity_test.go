@@ -103,7 +103,7 @@ func TestAnAmbiguousDirectoryIsRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	_, err := identity.NewDirectory(nil, map[string]identity.Role{"staff": {People: []string{"eve"}}})
-	assert.ErrorContains(t, err, "not in the directory")
+	assert.ErrorContains(t, err, "not a person in the directory")
 }
 
 func TestAPersonIsOneAcrossAccountsAndRenames(t *testing.T) {

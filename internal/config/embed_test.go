@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -51,13 +52,19 @@ func TestSchemaJudgesTheReference(t *testing.T) {
 }
 
 // The loader lists a section's keys when it meets an unknown one, so the test plants
-// one in each section of the reference file.
+// one in each section of the reference file and of the examples.
 func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 	dir, document, text := t.TempDir(), parse(t, reference), manual(t)
+	backEnds := []string{"http", "mcp", "exec"}
+	for _, page := range backEnds {
+		more, err := os.ReadFile("../../docs/" + page + ".md")
+		require.NoError(t, err)
+		text += string(more)
+	}
 	checked := map[*jsonschema.Schema]bool{}
 	var walk func(*jsonschema.Schema, any)
 	walk = func(schema *jsonschema.Schema, value any) {
-		if schema == nil {
+		if schema == nil || path.Base(schema.Location) == "secret" {
 			return
 		}
 		for _, other := range append([]*jsonschema.Schema{schema.Ref}, schema.AnyOf...) {
@@ -77,11 +84,17 @@ func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 			require.NoError(t, err)
 			delete(section, "zzzzzz")
 			_, listed, _ := strings.Cut(refuse(t, dir, string(planted), env()).Error(), "the keys here are ")
+			listed, _, _ = strings.Cut(listed, "\n")
 			keys := strings.Split(listed, ", ")
 			// An acp agent's keys have a test and a page of their own.
-			assert.ElementsMatch(t, keys, slices.DeleteFunc(slices.Collect(maps.Keys(schema.Properties)), func(key string) bool {
+			known := slices.DeleteFunc(slices.Collect(maps.Keys(schema.Properties)), func(key string) bool {
 				return strings.HasPrefix(schema.Properties[key].Description, "For acp:")
-			}), schema.Location)
+			})
+			if slices.Contains(backEnds, path.Base(schema.Location)) {
+				assert.Subset(t, known, keys, schema.Location) // a fact and a run each take some
+			} else {
+				assert.ElementsMatch(t, keys, known, schema.Location)
+			}
 			for _, key := range keys {
 				assert.True(t, regexp.MustCompile("[`.]"+key+"[`.:]").MatchString(text), "the manual lacks %s", key)
 			}
@@ -92,9 +105,19 @@ func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 			walk(named, child)
 		}
 	}
-	walk(compileSchema(t), document)
+	schema := compileSchema(t)
+	walk(schema, document)
+	examples, err := filepath.Glob("../../docs/examples/*.yaml")
+	require.NoError(t, err)
+	for _, file := range examples {
+		example, err := os.ReadFile(file)
+		require.NoError(t, err)
+		document = parse(t, string(example))
+		assert.NoError(t, schema.Validate(document), file)
+		walk(schema, document)
+	}
 
-	const notInReference = 2 + 5 + 3 // {file: PATH}, and people as a list; http and the four of services; exec, mcp and an MCP server
+	const notInReference = 5 // {file: PATH}, people as a list, and three kinds of credential
 	assert.Len(t, checked, bytes.Count(config.Schema, []byte(`"additionalProperties": false`))-notInReference)
 }
 

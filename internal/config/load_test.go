@@ -88,7 +88,7 @@ func TestReferenceLoadsUnchanged(t *testing.T) {
 	assert.Equal(t, []string{"U0LEAD1", "U0LEAD1ALT"}, cfg.People[2].Accounts)
 	assert.Equal(t, config.Role{People: []string{"lead1", "lead2"}}, cfg.Roles["leads"])
 	assert.Equal(t, []string{"leads"}, cfg.Admins)
-	assert.Equal(t, config.Sessions{Start: []string{"support"}, Join: []string{"leads"}, IdleEnd: 24 * time.Hour}, cfg.Sessions)
+	assert.Equal(t, config.Sessions{Start: []string{"support"}, Join: []string{"leads"}, IdleEnd: 24 * time.Hour, MaxPending: 10, MaxProposals: 100}, cfg.Sessions)
 	assert.Contains(t, cfg.Databases, "helpdesk")
 	require.Len(t, cfg.Actions, 3)
 	assert.Equal(t, "refund", cfg.Actions[2].Name())
