@@ -49,12 +49,10 @@ func (origin) Lock() store.Lock { return "bot/catch_up" }
 // CatchUp has recent history read for messages that were never delivered. Call it at
 // start; the inbox does so itself after a gap that it knows of.
 func (in *Inbox) CatchUp(ctx context.Context) error {
-	// A reading made before the socket opens would miss what is said in between.
-	deaf := in.w.credentials.AppToken != "" && !in.Connected()
 	return in.store.Update(ctx, []store.Lock{origin{}.Lock()}, func(tx *store.Tx) error {
 		if o, known := origins.Get(tx, origin{}.Key()); !known {
 			origins.Put(tx, origin{Time: time.Now()}) // Slack's time, whatever the store's clock says
-		} else if deaf {
+		} else if in.deaf() {
 			in.missed.Store(true)
 		} else if in.cfg.CatchUp > 0 {
 			o.Gaps++
@@ -64,6 +62,17 @@ func (in *Inbox) CatchUp(ctx context.Context) error {
 		return nil
 	})
 }
+
+// Resume catches up on a gap that could not be dealt with when it arose. Call it now
+// and then: in a quiet workspace, no delivery comes to show that the store is back.
+func (in *Inbox) Resume(ctx context.Context) {
+	if !in.deaf() && in.missed.Swap(false) && in.CatchUp(ctx) != nil {
+		in.missed.Store(true)
+	}
+}
+
+// deaf is true until the socket opens. A reading then would miss what is said next.
+func (in *Inbox) deaf() bool { return in.w.credentials.AppToken != "" && !in.Connected() }
 
 func (in *Inbox) catchUpThread(ctx context.Context, at spot) error {
 	if in.cfg.CatchUp == 0 {

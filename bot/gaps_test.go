@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -74,6 +76,21 @@ func TestASocketThatClosesBeforeItsSuccessorOpensCostsNoMessage(t *testing.T) {
 	}, patience, poll)
 	m := d.missed(rig.Channel, "", rig.Support1, d.Mention(raise))
 	release()
+	d.ThreadOf(m).Wait(rig.Card)
+}
+
+func TestWhatCouldNotBeStoredIsCaughtUpWithNoFurtherDelivery(t *testing.T) {
+	var failing atomic.Bool
+	d := newDesk(t, rig.Options{AroundCommit: func(commit func() error) error {
+		if failing.Load() {
+			return errors.New("the disk is full")
+		}
+		return commit()
+	}})
+	failing.Store(true)
+	m, err := d.Sim.Say(d.Context(), slacksim.Post{User: rig.Support1, Channel: rig.Channel, Text: d.Mention(raise)})
+	d.unheard(err)
+	failing.Store(false)
 	d.ThreadOf(m).Wait(rig.Card)
 }
 

@@ -108,9 +108,7 @@ func (in *Inbox) accept(ctx context.Context, d delivery) error {
 		in.missed.Store(true)
 		return rejection{http.StatusServiceUnavailable, "the delivery could not be stored"}
 	}
-	if in.missed.Swap(false) && in.CatchUp(ctx) != nil {
-		in.missed.Store(true)
-	}
+	in.Resume(ctx)
 	return nil
 }
 

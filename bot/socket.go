@@ -55,10 +55,10 @@ func (in *Inbox) RunSocket(ctx context.Context) error {
 			continue
 		}
 		// Slack's notice is no promise that the old connection lasted until now.
-		alone := in.sockets.Add(1) == 1
-		if missed := in.missed.Swap(false); (missed || gap || warned && alone) && in.CatchUp(ctx) != nil {
+		if alone := in.sockets.Add(1) == 1; gap || warned && alone {
 			in.missed.Store(true)
 		}
+		in.Resume(ctx)
 		s, opened := &socket{in: in, conn: conn, slots: make(chan struct{}, envelopesAtOnce), leaving: make(chan bool, 2)}, time.Now()
 		sockets.Go(func() { s.serve(ctx) })
 		warned = <-s.leaving

@@ -126,6 +126,7 @@ func (a *App) watch(ctx context.Context) {
 		select {
 		case <-ticker.C:
 			a.reload(ctx, false)
+			a.inbox.Resume(ctx)
 		case <-ctx.Done():
 			return
 		}
