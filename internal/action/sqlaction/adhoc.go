@@ -4,13 +4,18 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
+
+var errLedger = &approvals.Failure{Reason: "the statement is refused: it names Countersign's own ledger"}
+
+func namesLedger(text string) bool {
+	return strings.Contains(strings.ToLower(text), "countersign_applied")
+}
 
 type adHoc struct {
 	description
@@ -36,8 +41,8 @@ func (a *adHoc) parse(in approvals.Inputs) (s statement, writes bool, err error)
 	verbs := slices.DeleteFunc(slices.Concat(dialect.reads, dialect.writes), func(verb string) bool { return verb == "CALL" }) // it has no plan
 	slices.Sort(verbs)
 	tokens, err := dialect.single(text, slices.Compact(verbs))
-	if err == nil && strings.Contains(strings.ToLower(text), "countersign_applied") {
-		err = errors.New("it names Countersign's own ledger")
+	if err == nil && namesLedger(text) {
+		return s, false, errLedger
 	}
 	if err == nil {
 		s, err = dialect.number(tokens, nil)
@@ -58,13 +63,31 @@ func (a *adHoc) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage,
 	}
 	var plan []string
 	err = d.borrow(ctx, func(l loan) (err error) {
-		plan, err = lastColumn(l.tx.QueryContext(ctx, d.engine.dialect().explain+s.text))
-		return d.failure(err)
+		plan, err = d.explain(ctx, l.tx, s.text)
+		return err
 	})
+	if slices.ContainsFunc(plan, namesLedger) { // through a view, or a name with escapes
+		return nil, errLedger
+	}
 	if len(plan) == 0 {
 		plan = []string{"(no table is searched)"}
 	}
 	return encode(strings.ToValidUTF8(strings.Join(plan, "\n"), "\uFFFD")), err
+}
+
+// explain passes on the parser's words and not the planner's. PostgreSQL evaluates stable
+// functions as it plans, so its error can quote a row, and nobody has approved a read yet.
+func (d *Database) explain(ctx context.Context, tx *sql.Tx, text string) ([]string, error) {
+	parsed, err := tx.PrepareContext(ctx, text)
+	if err != nil {
+		return nil, d.failure(err)
+	}
+	defer func() { _ = parsed.Close() }() // it is never run
+	plan, err := lastColumn(tx.QueryContext(ctx, d.engine.dialect().explain+text))
+	if _, permanent := d.engine.permanent(err); permanent && sqlState(err) != "" && sqlState(err) != noPrivilege {
+		return nil, &approvals.Failure{Reason: fmt.Sprintf("the statement cannot be planned (SQLSTATE %s)", sqlState(err))}
+	}
+	return plan, d.failure(err)
 }
 
 // lastColumn is where both databases put the words of a plan.
