@@ -20,6 +20,8 @@ const (
 	// farewell is how long a server has to exit by itself once its input is closed.
 	farewell = time.Second
 
+	idleConnection = 90 * time.Second
+
 	// maxMessage is the SDK's own limit for stdio, which it does not put on HTTP bodies.
 	maxMessage = mcp.DefaultMaxLineLength
 )
@@ -104,7 +106,7 @@ func (s *Server) spawn(ctx context.Context, revision string) (*link, error) {
 }
 
 func (s *Server) dial(ctx context.Context) (*link, error) {
-	pool := http.DefaultTransport.(*http.Transport).Clone()
+	pool := newPool()
 	session, err := handshake(ctx, &mcp.StreamableClientTransport{
 		Endpoint: s.endpoint.URL,
 		HTTPClient: &http.Client{
@@ -121,6 +123,14 @@ func (s *Server) dial(ctx context.Context) (*link, error) {
 		_ = session.Close() // the server may be gone
 		pool.CloseIdleConnections()
 	}), nil
+}
+
+// newPool speaks only HTTP/1. Over HTTP/2, net/http sends a call again, unasked, when the
+// server or a proxy resets its stream with a protocol error.
+func newPool() *http.Transport {
+	pool := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: idleConnection, Protocols: new(http.Protocols)}
+	pool.Protocols.SetHTTP1(true)
+	return pool
 }
 
 // credentialed adds the operator's headers to each request, and bounds each answer.
