@@ -1,4 +1,4 @@
-# Read a folder freely, and write to it with approval, through the filesystem MCP server:
+# Read the folder NOTES_DIR freely, and write to it with approval, through the filesystem MCP server:
 #   npm install --global @modelcontextprotocol/server-filesystem
 version: 1
 listen: ${LISTEN:-127.0.0.1:8080}

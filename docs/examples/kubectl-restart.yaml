@@ -1,4 +1,4 @@
-# Restart a deployment. The kubeconfig needs only get and patch on deployments.
+# Restart a deployment. Set DEPLOY_KUBECONFIG to a kubeconfig that may get and patch deployments.
 version: 1
 listen: ${LISTEN:-127.0.0.1:8080}
 

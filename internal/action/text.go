@@ -72,11 +72,6 @@ func (t Text) Only() (name string, ok bool) {
 	return t[0].Name, t[0].Name != ""
 }
 
-// A Missing error names a value that a text needs and the request does not have.
-type Missing string
-
-func (m Missing) Error() string { return string(m) + " has no value" }
-
 // Expand fills in the placeholders, once: a value is never searched for more. Each
 // goes through escape, if that is not nil, with the text that comes before it.
 func (t Text) Expand(in approvals.Inputs, escape func(before, value string) (string, error)) (string, error) {

@@ -3,6 +3,8 @@ package action
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
@@ -32,16 +34,18 @@ func ParseTree(source json.RawMessage, scope Scope) (Tree, error) {
 }
 
 // Expand fills in the tree. A string that is one placeholder becomes that value, with
-// its own type, and is left out of its object or list if there is none.
+// its own type, and is left out of its object or list if it is [Omitted].
 func (t Tree) Expand(in approvals.Inputs) (json.RawMessage, error) {
 	root, _, err := rebuild(t.root, func(leaf any) (any, bool, error) {
 		text, ok := leaf.(Text)
 		if !ok {
 			return leaf, true, nil
 		}
-		if name, only := text.Only(); only {
-			value := in.Get(name)
-			return value, value != nil, nil
+		if text.Omitted(in) {
+			return nil, false, nil
+		}
+		if name, only := text.Only(); only && in.Get(name) != nil {
+			return in.Get(name), true, nil
 		}
 		expanded, err := text.Expand(in, nil)
 		return expanded, true, err
@@ -57,8 +61,8 @@ func rebuild(value any, change func(leaf any) (changed any, keep bool, err error
 	switch value := value.(type) {
 	case map[string]any:
 		fields := map[string]any{}
-		for name, field := range value {
-			if field, keep, err := rebuild(field, change); err != nil {
+		for _, name := range slices.Sorted(maps.Keys(value)) { // for the same error each time
+			if field, keep, err := rebuild(value[name], change); err != nil {
 				return nil, false, err
 			} else if keep {
 				fields[name] = field

@@ -80,6 +80,9 @@ func readSetting(n *node) action.Setting {
 		setting.Value, setting.Plain = value.argvWord(), true
 	} else {
 		setting.Value = n.secret().Reveal()
+		if n.kind == scalar && !n.failed && !reference.MatchString(n.written) && !credentialName.MatchString(n.key) && !lonePlaceholder.MatchString(n.written) {
+			n.warn("this counts as a secret, so facts show it as [redacted] and changing it makes no request stale; if it is none, write {plain: VALUE}, and if it is, use ${NAME}")
+		}
 	}
 	if lonePlaceholder.MatchString(value.written) {
 		n.fail("placeholders are not filled in here; a value can only be an argument")

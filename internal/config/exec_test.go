@@ -92,6 +92,13 @@ func TestAValueForARemoteShellIsWarnedOf(t *testing.T) {
 	assert.Contains(t, cfg.Warnings[0].Message, "hands its arguments to a shell")
 }
 
+func TestASettingThatIsSecretByAccidentIsWarnedOf(t *testing.T) {
+	cfg := load(t, t.TempDir(), withSection(t, withCommands, "{plain: east}", "production, API_TOKEN: dummy"), env("DEPLOY_KEY=dummy"))
+	require.Len(t, cfg.Warnings, 1)
+	assert.Contains(t, cfg.Warnings[0].Message, "CLUSTER: this counts as a secret")
+	assert.NotContains(t, cfg.Warnings[0].Message, "production")
+}
+
 // requireVersionCovers expects each change to give a new policy version, and a new key not to.
 func requireVersionCovers(t *testing.T, section string, changes ...[2]string) {
 	dir := t.TempDir()

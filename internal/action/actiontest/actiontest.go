@@ -17,12 +17,18 @@ import (
 // Inputs parses a JSON object of arguments as a proposal does.
 func Inputs(t testing.TB, arguments string) approvals.Inputs {
 	t.Helper()
+	return WithFact(t, arguments, "null")
+}
+
+// WithFact is [Inputs] with an earlier fact, named f.
+func WithFact(t testing.TB, arguments, fact string) approvals.Inputs {
+	t.Helper()
 	var names map[string]json.RawMessage
 	require.NoError(t, json.Unmarshal([]byte(arguments), &names))
-	var captured capture
+	captured := capture{fact: "null"}
 	def := approvals.Definition{
 		Name: "capture", Runner: &captured, Rules: []approvals.Rule{{Deny: "Only a test."}},
-		Facts: []approvals.Fact{{Name: "captured", Source: &captured}},
+		Facts: []approvals.Fact{{Name: "f", Source: &capture{fact: fact}}, {Name: "captured", Source: &captured}},
 	}
 	for name := range names {
 		def.Arguments = append(def.Arguments, approvals.Argument{Name: name, Schema: json.RawMessage(`{}`), Optional: true})
@@ -66,6 +72,7 @@ func RequireUnknown(t testing.TB, err error, text string) {
 
 type capture struct {
 	approvals.Runner
+	fact   string
 	inputs *approvals.Inputs
 }
 
@@ -74,5 +81,5 @@ func (*capture) Target() string   { return "" }
 
 func (c *capture) Read(_ context.Context, in approvals.Inputs) (json.RawMessage, error) {
 	c.inputs = &in
-	return json.RawMessage(`null`), nil
+	return json.RawMessage(c.fact), nil
 }

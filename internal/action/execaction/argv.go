@@ -14,8 +14,8 @@ import (
 // word, and always gives exactly one element, so no value can shift its neighbours.
 type Segment struct {
 	Words []action.Text
-	// Group leaves the words out together if one of their values is missing, and
-	// repeats them for each item if one is a list.
+	// Group leaves the words out together if one of their arguments was not given, and
+	// repeats them for each item if a value is a list.
 	Group bool
 }
 
@@ -93,10 +93,10 @@ func (s Segment) rounds(in approvals.Inputs) ([]lookup, error) {
 		if part.Name == "" || part.Name == listName {
 			continue
 		}
-		switch value := in.Get(part.Name).(type) {
-		case nil:
+		if action.Omitted(part.Name, in) {
 			return nil, nil
-		case []any:
+		}
+		if value, isList := in.Get(part.Name).([]any); isList {
 			if listName != "" {
 				return nil, fmt.Errorf("%s and %s are both lists, and a group can repeat for only one", listName, part.Name)
 			}

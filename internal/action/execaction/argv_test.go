@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,7 +18,7 @@ func parse(t *testing.T, line string) (command []Segment) {
 	for field := range strings.FieldsSeq(line) {
 		segment := Segment{Group: field[0] == '('}
 		for source := range strings.SplitSeq(strings.Trim(field, "()"), ",") {
-			text, err := action.ParseText(source, action.Scope{"a", "b"})
+			text, err := action.ParseText(source, action.Scope{"a", "b", "facts.f"})
 			require.NoError(t, err)
 			segment.Words = append(segment.Words, text)
 		}
@@ -71,6 +72,19 @@ func TestAValueCannotBecomeAnOption(t *testing.T) {
 		command := Command{Argv: parse(t, c.command)}
 		actiontest.RequireFailure(t, command.Vet(actiontest.Inputs(t, c.args)), c.want)
 	}
+}
+
+func TestAMissingFactIsNeverLeftOut(t *testing.T) {
+	command := Command{Argv: parse(t, "echo (--sha,{facts.f.sha})"), Timeout: time.Minute}
+	misspelt, none := actiontest.WithFact(t, `{}`, `{"commit":"abc"}`), actiontest.WithFact(t, `{}`, `null`)
+	actiontest.RequireFailure(t, command.Vet(misspelt), "facts.f.sha has no value")
+	actiontest.RequireFailure(t, command.Vet(none), "facts.f.sha has no value")
+
+	_, err := command.Read(t.Context(), misspelt)
+	actiontest.RequireFailure(t, err, "facts.f.sha has no value")
+	fact, err := command.Read(t.Context(), none)
+	require.NoError(t, err)
+	assert.Equal(t, "null", string(fact), "a fact about nothing")
 }
 
 func TestReviewFindsValuesThatWouldBeCode(t *testing.T) {

@@ -60,8 +60,10 @@ func (c *Command) Window() time.Duration { return c.Idempotent }
 
 // Vet implements [approvals.Vetter].
 func (c *Command) Vet(in approvals.Inputs) error {
-	_, err := c.prepare(in)
-	return err
+	if _, err := c.prepare(in); err != nil {
+		return failure(err)
+	}
+	return nil
 }
 
 // Try looks for the program and its folder, and runs nothing.
@@ -76,8 +78,10 @@ func (c *Command) Try(context.Context) error {
 // Read implements [approvals.Source].
 func (c *Command) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage, error) {
 	call, err := c.prepare(in)
-	if err != nil {
-		return nil, err
+	if action.NoSubject(err, in) {
+		return json.RawMessage("null"), nil
+	} else if err != nil {
+		return nil, failure(err)
 	}
 	output, err := c.run(ctx, call)
 	exit, exited := errors.AsType[*exitError](err)
@@ -96,7 +100,7 @@ func (c *Command) Read(ctx context.Context, in approvals.Inputs) (json.RawMessag
 func (c *Command) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, error) {
 	call, err := c.prepare(e.Inputs)
 	if err != nil {
-		return nil, err
+		return nil, failure(err)
 	}
 	if _, err := e.Check(ctx); err != nil {
 		return nil, err
@@ -125,10 +129,7 @@ func (c *Command) prepare(in approvals.Inputs) (invocation, error) {
 	if err == nil && c.Stdin != nil {
 		call.stdin, err = c.Stdin(in)
 	}
-	if err != nil {
-		return invocation{}, failure(err)
-	}
-	return call, nil
+	return call, err
 }
 
 func (c *Command) program() string { return word{Text: c.Argv[0].Words[0]}.start() }

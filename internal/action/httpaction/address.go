@@ -76,7 +76,7 @@ func (a Address) expand(in approvals.Inputs) (string, error) {
 	}
 	var pairs []string
 	for _, p := range a.query {
-		if omitted(p.value, in) {
+		if p.value.Omitted(in) {
 			continue
 		}
 		value, err := p.value.Expand(in, func(_, value string) (string, error) { return escape(value), nil })
@@ -90,15 +90,6 @@ func (a Address) expand(in approvals.Inputs) (string, error) {
 	}
 	return a.origin + path, nil
 }
-
-// omitted is true of a text that is just an optional argument which was not given. A fact
-// is never omitted: it is there to narrow the call, and its absence must stop it.
-func omitted(text action.Text, in approvals.Inputs) bool {
-	name, only := text.Only()
-	return only && !isFact(name) && in.Get(name) == nil
-}
-
-func isFact(name string) bool { return strings.HasPrefix(name, "facts.") }
 
 // escape leaves only letters, digits and -._~, which mean nothing anywhere in a URL.
 func escape(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }

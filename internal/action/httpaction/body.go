@@ -8,8 +8,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/action"
 )
@@ -30,30 +28,7 @@ func Arguments() Body {
 // JSON is a body of the operator's JSON, with placeholders in its strings.
 func JSON(source json.RawMessage, scope action.Scope) (Body, error) {
 	tree, err := action.ParseTree(source, scope)
-	if err != nil {
-		return Body{}, err
-	}
-	facts := factsNamed(source, scope)
-	return Body{jsonType, func(in approvals.Inputs) ([]byte, error) {
-		// The tree would leave a missing one out, and "merge this commit" become "merge any".
-		for _, name := range facts {
-			if in.Get(name) == nil {
-				return nil, action.Missing(name)
-			}
-		}
-		return tree.Expand(in)
-	}}, nil
-}
-
-func factsNamed(source json.RawMessage, scope action.Scope) (names []string) {
-	decoder := jsontext.NewDecoder(bytes.NewReader(source))
-	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		text, _ := action.ParseText(token.String(), scope) // the tree has checked its values
-		if name, only := text.Only(); only && isFact(name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return Body{jsonType, func(in approvals.Inputs) ([]byte, error) { return tree.Expand(in) }}, err
 }
 
 // Form is [JSON] of an object, sent as a form with nested keys such as items[0][price].

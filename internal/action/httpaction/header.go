@@ -45,7 +45,7 @@ func ParseHeader(name, value string, scope action.Scope) (h Header, err error) {
 }
 
 func (h Header) set(header http.Header, in approvals.Inputs) error {
-	if omitted(h.Value, in) {
+	if h.Value.Omitted(in) {
 		return nil
 	}
 	_, whole := h.Value.Only()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -29,6 +28,14 @@ func (r *Reader) Target() string { return "" }
 // Window implements [approvals.Remote].
 func (r *Reader) Window() time.Duration { return 0 }
 
+// Vet implements [approvals.Vetter].
+func (r *Reader) Vet(in approvals.Inputs) error {
+	if _, err := r.fill(context.Background(), in); !action.NoSubject(err, in) {
+		return err
+	}
+	return nil
+}
+
 // Run implements [approvals.Runner].
 func (r *Reader) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, error) {
 	if _, err := e.Check(ctx); err != nil {
@@ -44,7 +51,7 @@ func (r *Reader) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage
 		a, err = r.ask(ctx, in)
 	}
 	switch {
-	case errors.Is(err, errNoSubject), err == nil && a.status == http.StatusNotFound:
+	case action.NoSubject(err, in), err == nil && a.status == http.StatusNotFound:
 		return null, nil
 	case err != nil:
 		return nil, err
@@ -56,18 +63,11 @@ func (r *Reader) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage
 	return nil, fmt.Errorf("%v", a)
 }
 
-// errNoSubject means that the call is about an earlier fact, which is null. A mere field
-// that is missing is a failure instead, so that a misspelt one cannot pass for a 404.
-var errNoSubject = errors.New("an earlier fact is null")
-
 func (r *Reader) ask(ctx context.Context, in approvals.Inputs) (*answer, error) {
 	request, err := r.fill(ctx, in)
-	if missing, ok := errors.AsType[action.Missing](err); ok && isFact(string(missing)) {
-		if fact := strings.Split(string(missing), ".")[1]; in.Get("facts."+fact) == nil {
-			return nil, errNoSubject
-		}
-	}
-	if err != nil {
+	if action.NoSubject(err, in) {
+		return nil, err
+	} else if err != nil {
 		return nil, failure("%v", err)
 	}
 	if err := request.authorise(); err != nil {

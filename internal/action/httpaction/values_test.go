@@ -10,11 +10,11 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 )
 
-// refuses checks that each of the arguments fails with no call made.
+// refuses checks that each of the arguments is refused at the proposal, with no call made.
 func refuses(t *testing.T, f *fixture, a *api, arguments ...string) {
 	t.Helper()
 	for _, args := range arguments {
-		assert.Equal(t, approvals.Failed, f.do(args).State, args)
+		assert.Equal(t, approvals.Refused, f.do(args).State, args)
 		assert.Empty(t, a.take(), args)
 	}
 }
@@ -104,7 +104,7 @@ func TestAMissingFactStopsTheCall(t *testing.T) {
 			t.Parallel()
 			a := newAPI(t, saying(200, `{"commit":"abc"}`))
 			e := newFixture(t, setup{base: a.URL, facts: "f: {http: {service: api}}", run: run}).do("{}")
-			assert.Equal(t, approvals.Failed, e.State)
+			assert.Equal(t, approvals.Refused, e.State)
 			assert.Contains(t, e.Reason, "facts.f.sha has no value")
 			assert.Equal(t, "GET", a.only(t).method)
 		})

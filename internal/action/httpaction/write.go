@@ -32,6 +32,12 @@ func (w *Writer) Target() string { return w.Address.origin }
 // Window implements [approvals.Remote]. A repeat must have arrived before the key is forgotten.
 func (w *Writer) Window() time.Duration { return max(w.Idempotent-w.Timeout, 0) }
 
+// Vet implements [approvals.Vetter].
+func (w *Writer) Vet(in approvals.Inputs) error {
+	_, err := w.fill(context.Background(), in)
+	return err
+}
+
 // Run implements [approvals.Runner].
 func (w *Writer) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, error) {
 	r, err := w.fill(ctx, e.Inputs)

@@ -73,8 +73,10 @@ func (t *Tool) Try(ctx context.Context) error {
 // Read implements [approvals.Source].
 func (t *Tool) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage, error) {
 	params, err := t.params(in)
-	if err != nil {
-		return nil, err
+	if action.NoSubject(err, in) {
+		return json.RawMessage("null"), nil
+	} else if err != nil {
+		return nil, failure(err)
 	}
 	l, _, err := t.Server.find(ctx, t.Name)
 	if err != nil {
@@ -102,7 +104,7 @@ func (t *Tool) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage, 
 func (t *Tool) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, error) {
 	params, err := t.params(e.Inputs)
 	if err != nil {
-		return nil, err
+		return nil, failure(err)
 	}
 	l, _, err := t.Server.find(ctx, t.Name)
 	if err != nil {
@@ -131,10 +133,7 @@ func (t *Tool) params(in approvals.Inputs) (*mcp.CallToolParams, error) {
 		return &mcp.CallToolParams{Name: t.Name, Arguments: in.Arguments()}, nil
 	}
 	arguments, err := t.Arguments.Expand(in)
-	if err != nil {
-		return nil, failure(err)
-	}
-	return &mcp.CallToolParams{Name: t.Name, Arguments: arguments}, nil
+	return &mcp.CallToolParams{Name: t.Name, Arguments: arguments}, err
 }
 
 // call sends params once, or not at all.

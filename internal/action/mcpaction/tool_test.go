@@ -31,6 +31,28 @@ func TestFixedArgumentsCannotBeOverridden(t *testing.T) {
 	})
 }
 
+func TestAMissingFactIsNeverLeftOut(t *testing.T) {
+	t.Parallel()
+	f := onHTTP(t, true)
+	tree, err := action.ParseTree(json.RawMessage(`{"sha":"{facts.f.sha}"}`), action.Scope{"facts.f"})
+	require.NoError(t, err)
+	echo := f.tool("echo")
+	echo.Arguments = &tree
+	misspelt, none := actiontest.WithFact(t, `{}`, `{"commit":"abc"}`), actiontest.WithFact(t, `{}`, `null`)
+	for _, in := range []approvals.Inputs{misspelt, none} {
+		require.ErrorContains(t, echo.Vet(in), "facts.f.sha has no value")
+		_, err = echo.Run(t.Context(), actiontest.Effect(in))
+		actiontest.RequireFailure(t, err, "facts.f.sha has no value")
+	}
+
+	_, err = echo.Read(t.Context(), misspelt)
+	actiontest.RequireFailure(t, err, "facts.f.sha has no value")
+	fact, err := echo.Read(t.Context(), none)
+	require.NoError(t, err)
+	assert.Equal(t, "null", string(fact), "a fact about nothing")
+	assert.Zero(t, f.count("echo"))
+}
+
 func TestAnswersAreExactAndRedacted(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		for arguments, want := range map[string]string{
