@@ -53,3 +53,8 @@ func TestSecretsAreStruckOutInTheirUsualForms(t *testing.T) {
 		assert.EqualError(t, err, "it is not one JSON value", data)
 	}
 }
+
+func TestAPasswordInAURLIsStruckOutAlone(t *testing.T) {
+	secrets := action.Secrets{"postgres://deployer:dummy%2Fword@db.invalid/orders"}
+	assert.Equal(t, "deployer [redacted] [redacted] orders", secrets.Redact("deployer dummy/word dummy%2Fword orders"))
+}

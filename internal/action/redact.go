@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ type Secrets []string
 // Text that is to be cut short must be redacted first.
 func (s Secrets) Redact(text string) string {
 	var forms []string
-	for _, secret := range s {
+	for _, secret := range slices.Concat(s, s.passwords()) {
 		if len(secret) >= shortestSecret {
 			quoted := marshal(secret)
 			forms = append(forms, secret, string(quoted[1:len(quoted)-1]), url.QueryEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret)))
@@ -36,6 +37,19 @@ func (s Secrets) Redact(text string) string {
 		text = strings.ReplaceAll(text, form, "[redacted]")
 	}
 	return text
+}
+
+var urlPassword = regexp.MustCompile(`^[\w+.:-]+://[^:/@]*:([^/]+)@`)
+
+// passwords finds those in secrets such as a database's URL, which a program may repeat alone.
+func (s Secrets) passwords() (found Secrets) {
+	for _, secret := range s {
+		if match := urlPassword.FindStringSubmatch(secret); match != nil {
+			decoded, _ := url.PathUnescape(match[1]) // if that fails, it is only used as written
+			found = append(found, match[1], decoded)
+		}
+	}
+	return found
 }
 
 // RedactJSON strikes the secrets out of the strings and names of one JSON value,

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -39,11 +40,14 @@ func Bearer(token string) *Credential {
 	return fixed(&grant{header: "Bearer " + token, secrets: action.Secrets{token}})
 }
 
-// Basic is a user's name and password. Some APIs take their key as the name.
+var filler = regexp.MustCompile(`^(.{0,5}|x-oauth-basic|api_token)$`)
+
+// Basic is a user's name and password. Some APIs take their key as the name, with a
+// password that is a mere filler. Any other name is left in answers, where it may matter.
 func Basic(user, password string) *Credential {
 	pair := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 	g := &grant{header: "Basic " + pair, secrets: action.Secrets{pair, password}}
-	if password == "" {
+	if filler.MatchString(password) {
 		g.secrets = append(g.secrets, user)
 	}
 	return fixed(g)

@@ -119,3 +119,14 @@ func TestNoTokenMeansNoCall(t *testing.T) {
 	}
 	assert.Empty(t, a.take())
 }
+
+func TestAUserNameIsASecretOnlyWhereItIsTheKey(t *testing.T) {
+	for password, want := range map[string]string{"X": "[redacted]", "x-oauth-basic": "[redacted]", "dummy-password": "dummy-user"} {
+		t.Run(password, func(t *testing.T) {
+			t.Parallel()
+			a := newAPI(t, saying(403, `{"message":"not for dummy-user"}`))
+			f := newFixture(t, setup{base: a.URL, service: "basic: {user: dummy-user, password: " + password + "}"})
+			assert.Contains(t, f.do("{}").Reason, "not for "+want)
+		})
+	}
+}

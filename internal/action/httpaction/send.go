@@ -41,6 +41,8 @@ func (r *request) send() (*answer, error) {
 		cause := r.secrets.Redact(err.Error())
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			cause = fmt.Sprintf("no answer within %v", r.call.Timeout)
+		} else if errors.Is(err, io.EOF) {
+			cause = "the connection was closed with no answer"
 		}
 		if !connected.Load() {
 			return nil, fmt.Errorf("%w: %s: %s", approvals.ErrNotSent, r.URL.Host, cause)
