@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action/sqlaction"
 )
 
 // A backend reads its own key under a fact or under run, given the action's
@@ -24,8 +25,10 @@ var backends = map[string]backend{
 
 func (l *loader) readSource(n *node, args []string) approvals.Source {
 	if chosen := chooseBackend(n, "bind", "select"); chosen != nil {
-		if source := backends[chosen.key].source(l, chosen, args); source != nil {
+		if source := backends[chosen.key].source(l, chosen, args); source != nil && chosen.key == "sql" {
 			return source
+		} else if source != nil {
+			return sqlaction.Outside(source)
 		}
 	}
 	return missingSource{}

@@ -22,8 +22,11 @@ type loan struct {
 // loanKey names the database, so that facts of any other do not find the loan.
 type loanKey struct{ db *Database }
 
+// anyLoanKey finds the loan for a fact that only keeps it alive.
+type anyLoanKey struct{}
+
 func (d *Database) lend(ctx context.Context, l loan) context.Context {
-	return context.WithValue(ctx, loanKey{d}, l)
+	return context.WithValue(context.WithValue(ctx, anyLoanKey{}, l), loanKey{d}, l)
 }
 
 type fact struct {
