@@ -1,0 +1,129 @@
+package credential
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+const day = 24 * time.Hour
+
+// How long tokens last if nothing is said, and at most.
+const (
+	AgentLife       = 90 * day
+	MaxAgentLife    = 366 * day
+	PersonalLife    = 7 * day
+	MaxPersonalLife = 90 * day
+)
+
+const (
+	maxPersonal = 10 // active, for one person
+	// keptFor is how long past its expiry a token is still listed. The audit log keeps it for good.
+	keptFor = 90 * day
+)
+
+// A Refusal says why a token was not issued or revoked, in words for whoever asked.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Issued is a new token with its secret, which must go to its holder and nowhere else.
+type Issued struct {
+	Token  Token  `json:"token"`
+	Secret string `json:"secret"`
+}
+
+// An AgentOrder asks for an agent token. Its caller checks that the actions exist.
+type AgentOrder struct {
+	Name    string
+	Owner   string // a name, e-mail address or account in the directory
+	Actions []string
+	Channel string
+	Life    time.Duration // AgentLife if zero
+}
+
+// A PersonalOrder asks for a personal token.
+type PersonalOrder struct {
+	// Account must come from the door's own authentication of the person, never from a token.
+	Account identity.Account
+	Name    string        // the route if empty
+	Life    time.Duration // PersonalLife if zero
+	// Route names the door, for the audit log.
+	Route string
+}
+
+var (
+	// A name labels an agent's words in Slack, so it is kept plain.
+	namePattern    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
+	channelPattern = regexp.MustCompile(`^[CG][A-Z0-9]{2,30}$`)
+)
+
+// IssueAgent makes an agent token.
+func IssueAgent(ctx context.Context, s *store.Store, dir *identity.Directory, order AgentOrder) (Issued, error) {
+	switch {
+	case len(order.Actions) == 0:
+		return Issued{}, Refusal("an agent token needs at least one action")
+	case !channelPattern.MatchString(order.Channel):
+		return Issued{}, Refusal(fmt.Sprintf("%.40q is not a channel's ID, such as C0123ABCD; Slack shows it at the foot of the channel's details", order.Channel))
+	}
+	t := Token{Kind: Agent, Name: order.Name, Channel: order.Channel, Actions: slices.Compact(slices.Sorted(slices.Values(order.Actions)))}
+	return issue(ctx, s, t, cmp.Or(order.Life, AgentLife), MaxAgentLife, routeHost, func(tx *store.Tx) (identity.Person, error) {
+		name := dir.Find(tx, order.Owner)
+		if name == "" {
+			return identity.Person{}, Refusal(fmt.Sprintf("the owner %.64q is not a person in the directory", order.Owner))
+		}
+		return identity.Person{Name: name, Accounts: dir.Accounts(tx, name)}, nil
+	})
+}
+
+// IssuePersonal makes a personal token for the person who is asking.
+func IssuePersonal(ctx context.Context, s *store.Store, dir *identity.Directory, order PersonalOrder) (Issued, error) {
+	t := Token{Kind: Personal, Name: cmp.Or(order.Name, order.Route), Account: order.Account}
+	return issue(ctx, s, t, cmp.Or(order.Life, PersonalLife), MaxPersonalLife, order.Route, func(tx *store.Tx) (identity.Person, error) {
+		caller := dir.Identify(tx, order.Account)
+		if !caller.Known() {
+			return identity.Person{}, Refusal("only an active person in the directory can have a personal token")
+		}
+		active := slices.DeleteFunc(OwnedBy(tx, dir, order.Account), func(t Token) bool { return t.Kind != Personal || t.Status != Active })
+		if len(active) >= maxPersonal {
+			return identity.Person{}, Refusal(fmt.Sprintf("you have %d personal tokens, which is the limit; revoke one first", maxPersonal))
+		}
+		return caller.Person, nil
+	})
+}
+
+func issue(ctx context.Context, s *store.Store, t Token, life, longest time.Duration, route string, owner func(*store.Tx) (identity.Person, error)) (Issued, error) {
+	switch {
+	case !namePattern.MatchString(t.Name):
+		return Issued{}, Refusal("a token's name is 1 to 40 letters, digits, dots, dashes or underscores, and starts with a letter or digit")
+	case life < time.Minute || life > longest:
+		return Issued{}, Refusal(fmt.Sprintf("%s tokens last from a minute to %d days", t.Kind, longest/day))
+	}
+	t.ID, t.Status = s.NewID(), Active
+	secret := fmt.Sprintf("cs_%s_%s_%s", t.Kind, t.ID, rand.Text()+rand.Text())
+	err := s.Update(ctx, []store.Lock{tokensLock}, func(tx *store.Tx) (err error) {
+		if t.Owner, err = owner(tx); err != nil {
+			return err
+		}
+		for _, old := range tokens.Scan(tx, store.Range{}) {
+			if tx.Now().Sub(old.Token.Expires) > keptFor {
+				tokens.Delete(tx, old)
+			}
+		}
+		t.Created, t.Expires = tx.Now(), tx.Now().Add(life)
+		tokens.Put(tx, record{t, digest(secret)})
+		audit(tx, "token_created", t, t.Account, route)
+		return nil
+	})
+	if err != nil {
+		return Issued{}, err
+	}
+	return Issued{t, secret}, nil
+}

@@ -1,0 +1,59 @@
+package credential
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// routeHost is whoever can reach the store. That is nobody in particular.
+const routeHost = "host"
+
+// Revoke ends any token, for an operator. Revoking twice changes nothing.
+func Revoke(ctx context.Context, s *store.Store, id string) (Token, error) {
+	return revoke(ctx, s, id, "", routeHost, func(*store.Tx, Token) bool { return true })
+}
+
+// RevokeOwn ends a token that account's person owns. Anyone else's does not exist for them.
+func RevokeOwn(ctx context.Context, s *store.Store, dir *identity.Directory, account identity.Account, id, route string) (Token, error) {
+	return revoke(ctx, s, id, account, route, func(tx *store.Tx, t Token) bool { return t.ownedBy(dir.Identify(tx, account)) })
+}
+
+func revoke(ctx context.Context, s *store.Store, id string, by identity.Account, route string, may func(*store.Tx, Token) bool) (t Token, err error) {
+	err = s.Update(ctx, []store.Lock{tokensLock}, func(tx *store.Tx) error {
+		r, found := tokens.Get(tx, strings.ToUpper(id))
+		if !found || !may(tx, r.Token) {
+			return Refusal("there is no token with that ID") // which may be a pasted secret, and is not repeated
+		}
+		if r.Token.Status != Revoked {
+			r.Token.Status = Revoked
+			tokens.Put(tx, r)
+			audit(tx, "token_revoked", r.Token, by, route)
+		}
+		t = r.Token
+		return nil
+	})
+	return t, err
+}
+
+// An auditEntry shares its field names with those that approvals writes.
+type auditEntry struct {
+	Time    time.Time        `json:"time"`
+	Event   string           `json:"event"`
+	Token   string           `json:"token"`
+	Kind    Kind             `json:"kind"`
+	Name    string           `json:"name"`
+	Person  string           `json:"person"`            // its owner
+	Account identity.Account `json:"account,omitempty"` // who did this, unless it was the host
+	Route   string           `json:"route"`
+	Actions []string         `json:"actions,omitempty"`
+	Channel string           `json:"channel,omitempty"`
+	Expires time.Time        `json:"expires"`
+}
+
+func audit(tx *store.Tx, event string, t Token, by identity.Account, route string) {
+	store.Log(tx, auditEntry{tx.Now(), event, t.ID, t.Kind, t.Name, t.Owner.Name, by, route, t.Actions, t.Channel, t.Expires})
+}
