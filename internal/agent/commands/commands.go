@@ -28,7 +28,9 @@ func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	actions := turn.Actions()
 	name, rest := cutWord(unwrap(input.Text))
 	i := slices.IndexFunc(actions, func(a *approvals.Action) bool { return strings.EqualFold(a.Name(), name) })
-	if i < 0 {
+	if i < 0 && strings.Contains(rest, "=") {
+		return fmt.Sprintf("There is no action %s. %s", escape(fmt.Sprintf("%.64q", name)), catalogue(actions)), nil
+	} else if i < 0 {
 		return catalogue(actions), nil
 	}
 	schema := schemaOf(actions[i])

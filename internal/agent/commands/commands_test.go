@@ -19,6 +19,7 @@ func TestValuesAreTypedByTheSchema(t *testing.T) {
 		``:                                      `{}`,
 		"s=007\u00a0n=9007199254740993\nb=true": `{"b":true,"n":9007199254740993,"s":"007"}`,
 		`s=true n="5"`:                          `{"n":5,"s":"true"}`,
+		`s=15.00`:                               `{"s":"15.00"}`,
 		`e=1`:                                   `{"e":"1"}`,
 		`e=2`:                                   `{"e":2}`,
 		`n=1,000`:                               `{"n":"1,000"}`, // for the server to refuse
@@ -42,6 +43,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		`s=two words n=1`: `"words" is not name=value`,
 		`=1`:              "is not name=value",
 		`n=1 n=2`:         "n is given twice",
+		`n=15.00`:         "the value of n must be a whole number",
+		`n=1.000`:         "the value of n must be a whole number",
 		`s="open`:         "no closing quote",
 		`s= n=1`:          "the value of s is missing",
 	} {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -56,6 +57,9 @@ func (s schema) parse(text string) (string, error) {
 			return "", fmt.Errorf("%.40s is given twice", name)
 		}
 		value, rest, err := cutValue(rest)
+		if err == nil {
+			err = s.Properties[name].checkWhole(value)
+		}
 		if err != nil {
 			return "", fmt.Errorf("the value of %.40s %w", name, err)
 		}
@@ -63,6 +67,18 @@ func (s schema) parse(text string) (string, error) {
 	}
 	data, err := json.Marshal(arguments)
 	return string(data), err
+}
+
+var decimal = regexp.MustCompile(`^-?\d+\.\d+$`)
+
+// checkWhole refuses 15.00 for an integer. JSON Schema would take it as 15, but
+// whoever types that for an amount in cents means 1500.
+func (p property) checkWhole(value string) error {
+	takes := func(kind string) bool { return strings.Contains(string(p.Type), `"`+kind+`"`) }
+	if takes("integer") && !takes("number") && !takes("string") && decimal.MatchString(value) {
+		return errors.New("must be a whole number, written without a point")
+	}
+	return nil
 }
 
 // encode keeps a value a string wherever the schema takes one, so that 007 or true
