@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -72,12 +73,14 @@ func (b *pgBackend) prepare(ctx context.Context, readOnly bool) error {
 			return errors.New("no schema on its search_path exists and may be used")
 		}
 
-		var exists bool
+		var exists, mayCreate bool
 		var batch pgx.Batch
 		batch.Queue(sqlBegin)
 		batch.Queue(sqlLock, lockKeys(b.schema, schemaLock, ""))
-		batch.Queue(`SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'countersign_meta')`).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&exists) })
+		batch.Queue(`
+			SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'countersign_meta'),
+				has_schema_privilege(current_schema(), 'CREATE')`).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&exists, &mayCreate) })
 		if err := conn.SendBatch(ctx, &batch).Close(); err != nil {
 			return err
 		}
@@ -89,6 +92,8 @@ func (b *pgBackend) prepare(ctx context.Context, readOnly bool) error {
 				return err
 			}
 			return checkFormat(format)
+		case !mayCreate: // the default since PostgreSQL 15, for all but the database's owner
+			return fmt.Errorf("it holds no Countersign store, and this user may not create one; grant it CREATE on the schema %q", b.schema)
 		case readOnly:
 			return errors.New("it holds no Countersign store")
 		}

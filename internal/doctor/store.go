@@ -32,7 +32,7 @@ func (e *exam) postgresStore(ctx context.Context, url config.Secret) {
 	case strings.HasSuffix(err.Error(), "it holds no Countersign store"):
 		e.pass(storeSubject, "PostgreSQL can be reached; the first start creates the tables")
 	default:
-		e.fail(storeSubject, err.Error(), "Check that the server runs, and the host, database, user, password and sslmode in store.postgres.")
+		e.fail(storeSubject, err.Error(), "Check that the server runs, the user's rights, and the host, database, user, password and sslmode in store.postgres.")
 	}
 }
 

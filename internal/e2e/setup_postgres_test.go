@@ -40,4 +40,8 @@ func TestDoctorTriesPostgreSQLsRights(t *testing.T) {
 		assert.Regexp(t, line, output)
 	}
 	assert.NotContains(t, output, "hush")
+
+	r.Env["STORE_URL"] = r.Env["HELPDESK_URL"]
+	output, _ = r.Run("doctor")
+	assert.Regexp(t, "FAIL  store: .*may not create one; grant it CREATE", output)
 }
