@@ -35,11 +35,8 @@ func (o *Outbox) place(ctx context.Context, r approvals.Request, thread spot) (c
 		return c, err
 	}
 	outside := slices.DeleteFunc(slices.Clone(r.Deciders), identity.Person{Accounts: inside}.Is)
-	needed := 0
-	for _, need := range r.Needs {
-		needed += need.Count
-	}
-	if len(r.Deciders)-len(outside) >= needed {
+	// With several needs a count proves nothing: all who are inside may meet the same one.
+	if len(outside) == 0 || len(r.Needs) == 1 && len(r.Deciders)-len(outside) >= r.Needs[0].Count {
 		return c, nil
 	}
 	// Someone whose account is yet to be found may be inside for all we know.

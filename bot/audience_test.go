@@ -56,6 +56,17 @@ func TestACardStaysInAPrivateChannelThatHoldsEnoughDeciders(t *testing.T) {
 	assert.Equal(t, 1, d.Sim.Calls("conversations.open"))
 }
 
+func TestACardReachesATeamThatIsOutsideThoughAnotherIsInside(t *testing.T) {
+	d := newDesk(t, rig.Options{
+		Edits:     []string{"{by: [finance], quorum: 2}", "{all: [{by: [leads]}, {by: [finance]}]}"},
+		Workspace: withChannel(private, slacksim.Private, rig.Support1, rig.Lead1, rig.Lead2),
+	})
+	thread, card := d.pending(private, largeRefund)
+	d.Click(rig.Lead1, card, "Approve")
+	d.Click(rig.Finance1, d.direct(rig.Finance1, rig.Card), "Approve")
+	thread.Wait(rig.Card, "Applied")
+}
+
 func TestARequestThatNoDeciderCanBeShownIsClosed(t *testing.T) {
 	d := newDesk(t, secluded)
 	d.Sim.Fail("conversations.open", slacksim.Fault{Error: "missing_scope", Times: slacksim.Always})
