@@ -55,6 +55,8 @@ func TestKillInMidCallGivesUnknownAndOneCall(t *testing.T) {
 			a.Say("I was stopped.")
 		case strings.Contains(last, "It has been carried out"):
 			a.Say("So it went through.")
+		default:
+			a.Say("I am waiting.")
 		}
 	})
 	r := stripeExample(t, api.URL, rig.Options{Binary: true, Model: model, Edits: notIdempotent})
@@ -66,7 +68,7 @@ func TestKillInMidCallGivesUnknownAndOneCall(t *testing.T) {
 	card := thread.Wait(rig.Card, "Outcome unknown", "may or may not have been applied", "not safe to repeat")
 	thread.Wait(rig.Agent, "I was stopped")
 	r.Click(rig.Support1, card, "It was not applied")
-	r.Told(rig.Support1, "nobody may decide their own request")
+	r.Told(rig.Support1, "someone else has to record what happened")
 	r.Click(rig.Finance1, card, "It was applied")
 	thread.Wait(rig.Card, "Applied", "unknown until recorded by finance1")
 	thread.Wait(rig.Agent, "So it went through")
