@@ -16,7 +16,7 @@ var slackTokens = []struct{ prefix, key, what string }{
 	{"xoxp-", "", "a user token (xoxp-…), which Countersign never uses"},
 }
 
-var slackSources = map[string]string{
+var slackSources = map[string]string{ //nolint:gosec // where to find each secret, not the secrets
 	"bot_token":      "the Bot User OAuth Token under OAuth & Permissions",
 	"app_token":      "an App-Level Token under Basic Information",
 	"signing_secret": "the Signing Secret under Basic Information",

@@ -37,7 +37,7 @@ const (
 // seconds later gets SIGKILL. A command that was started must be waited for,
 // and then given to [Reap].
 func Command(ctx context.Context, argv []string, env []string, dir string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...) //nolint:gosec // the operator names the program
 	cmd.Dir = dir
 	cmd.Env = withPath(env)
 	cmd.SysProcAttr = attributes()

@@ -38,14 +38,14 @@ func New(cfg chat.Config) *chat.Agent {
 // Complete implements [chat.Model].
 func (m *model) Complete(ctx context.Context, prompt chat.Request, draft func(string)) (chat.Reply, error) {
 	stream := m.messages.NewStreaming(ctx, api.MessageNewParams{
-		Model:     api.Model(m.cfg.Model),
+		Model:     m.cfg.Model,
 		MaxTokens: int64(m.cfg.MaxOutputTokens),
 		// The cache reads tools, system and messages in that order. Each ends in a breakpoint.
 		Tools:    toolsOf(prompt),
 		System:   []api.TextBlockParam{{Text: prompt.System, CacheControl: api.NewCacheControlEphemeralParam()}},
 		Messages: messagesOf(prompt),
 	})
-	defer stream.Close()
+	defer func() { _ = stream.Close() }() // Err reports what went wrong
 	answer := answer{arguments: map[int64]string{}}
 	for stream.Next() {
 		if err := answer.add(stream.Current(), draft); err != nil {

@@ -23,7 +23,7 @@ func (m *model) stream(ctx context.Context, request api.ChatCompletionRequest, d
 	} else if err != nil {
 		return reply, err
 	}
-	defer stream.Close()
+	defer func() { _ = stream.Close() }() // Recv reports what went wrong
 
 	var text strings.Builder
 	var calls callParts

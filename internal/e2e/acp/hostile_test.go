@@ -116,7 +116,7 @@ func TestAProcessThatIgnoresStopIsKilled(t *testing.T) {
 	th := s.Ask(rig.Support1, "hello")
 	p := s.next()
 	th.Reply(rig.Support1, "stop")
-	await(t, s.Context(), p.cancelled)
+	await(s.Context(), t, p.cancelled)
 	assert.NotContains(t, p.call("set_priority", raise), "pending")
 	s.Bot.WaitLog("signal: killed")
 	assert.Empty(t, th.All(rig.Card))

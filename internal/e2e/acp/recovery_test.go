@@ -34,7 +34,7 @@ func TestASessionIsLoadedAfterACrash(t *testing.T) {
 			s := newStage(t, "meta: {vendor: true}")
 			th, before, approve := s.pending()
 			crash(s, before)
-			await(t, s.Context(), before.conn.Done())
+			await(s.Context(), t, before.conn.Done())
 			approve()
 			after := s.answer(th, "It is done.")
 			assert.True(t, after.loaded)

@@ -84,7 +84,7 @@ func (s *stage) play(conn net.Conn) {
 // next waits for the agent to be prompted.
 func (s *stage) next() *prompt {
 	s.t.Helper()
-	return await(s.t, s.Context(), s.prompts)
+	return await(s.Context(), s.t, s.prompts)
 }
 
 // chat has one whole turn in a new thread.
@@ -103,7 +103,7 @@ func (s *stage) answer(th *rig.Thread, words string) *prompt {
 	return p
 }
 
-func await[T any](t *testing.T, ctx context.Context, c <-chan T) (value T) {
+func await[T any](ctx context.Context, t *testing.T, c <-chan T) (value T) {
 	t.Helper()
 	select {
 	case value = <-c:

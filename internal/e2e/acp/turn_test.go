@@ -85,7 +85,7 @@ func TestStopCancelsThePrompt(t *testing.T) {
 	th := s.Ask(rig.Support1, "think hard")
 	p := s.next()
 	th.Reply(rig.Support1, "stop")
-	await(t, s.Context(), p.cancelled)
+	await(s.Context(), t, p.cancelled)
 	p.response <- sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}
 	th.Reply(rig.Support1, "never mind")
 	assert.Contains(t, s.answer(th, "Very well.").text, "never mind")
@@ -111,7 +111,7 @@ func TestAnAgentThatReportsNoUsageIsCappedInMidTurn(t *testing.T) {
 	th := s.Ask(rig.Support1, "hello")
 	p := s.next()
 	assert.Contains(t, p.call("get_ticket", `{"ticket_id":"TKT-1"}`), "The turn has ended")
-	await(t, s.Context(), p.cancelled)
+	await(s.Context(), t, p.cancelled)
 	p.finish("")
 	th.Wait(rig.Notice, "has used its 100 tokens")
 }
@@ -148,6 +148,6 @@ func TestDoctorTriesTheProgram(t *testing.T) {
 	p := s.next()
 	assert.Contains(t, p.call("ping", "{}"), "applied")
 	p.finish("")
-	assert.Contains(t, await(t, s.Context(), report), "it answers and calls tools")
+	assert.Contains(t, await(s.Context(), t, report), "it answers and calls tools")
 	assert.NoDirExists(t, p.Home)
 }
