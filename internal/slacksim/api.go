@@ -45,6 +45,7 @@ var methods = map[string]method{
 	"users.info":                  {run: (*Sim).usersInfo, scope: "users:read"},
 	"users.lookupByEmail":         {run: (*Sim).lookupByEmail, scope: "users:read.email"},
 	"views.open":                  {run: (*Sim).viewsOpen},
+	"views.publish":               {run: (*Sim).viewsPublish},
 }
 
 // apiError is a failure as Slack reports it: usually HTTP 200 with a code.

@@ -15,7 +15,7 @@ const (
 	responseLifetime = 30 * time.Minute
 )
 
-// click is what a press entitles the bot to: one modal and five responses.
+// click is what a press or a command entitles the bot to: one modal and five responses.
 type click struct {
 	user      string
 	room      *room
@@ -53,8 +53,9 @@ type interaction struct {
 
 type container struct {
 	Type      string `json:"type"`
-	ChannelID string `json:"channel_id"`
-	MessageTS string `json:"message_ts"`
+	ViewID    string `json:"view_id,omitempty"`
+	ChannelID string `json:"channel_id,omitempty"`
+	MessageTS string `json:"message_ts,omitempty"`
 	ThreadTS  string `json:"thread_ts,omitempty"`
 	Ephemeral bool   `json:"is_ephemeral"`
 }
@@ -73,18 +74,22 @@ type action struct {
 // read, so a stale copy of a card can be pressed. A click is delivered once: if
 // the bot does not acknowledge it in time, the error wraps [ErrNotAcknowledged].
 func (s *Sim) Click(ctx context.Context, user string, m Message, label string) error {
+	return s.ClickValue(ctx, user, m, label, "")
+}
+
+// ClickValue is [Sim.Click] for one of several buttons with the same label.
+func (s *Sim) ClickValue(ctx context.Context, user string, m Message, label, value string) error {
 	all := buttons(m.blocks)
-	i := slices.IndexFunc(all, func(b node) bool { return b.Text.Text == label })
+	i := slices.IndexFunc(all, isButton(label, value))
 	if i < 0 {
 		return fmt.Errorf("slacksim: no button %q on %v", label, m)
 	}
-	b := all[i]
 
 	s.mu.Lock()
 	in := s.interaction("block_actions", user, m.room, m.TS)
 	in.Channel = ref{ID: m.room.ID, Name: m.room.Name}
-	in.Container = container{"message", m.room.ID, m.TS, m.ThreadTS, m.VisibleTo != ""}
-	in.Actions = []action{{b.Type, b.ActionID, b.BlockID, b.Text, b.Value, b.Style.word, s.nowTS()}}
+	in.Container = container{"message", "", m.room.ID, m.TS, m.ThreadTS, m.VisibleTo != ""}
+	in.Actions = s.pressOf(all[i])
 	in.ResponseURL = s.origin + responsePath + in.TriggerID
 	if m.VisibleTo == "" {
 		in.Message = new(s.wireMessage(m))
@@ -93,6 +98,14 @@ func (s *Sim) Click(ctx context.Context, user string, m Message, label string) e
 
 	_, err := s.interact(ctx, in)
 	return err
+}
+
+func isButton(label, value string) func(node) bool {
+	return func(b node) bool { return b.Text.Text == label && (value == "" || unquote(b.Value) == value) }
+}
+
+func (s *Sim) pressOf(b node) []action {
+	return []action{{b.Type, b.ActionID, b.BlockID, b.Text, b.Value, b.Style.word, s.nowTS()}}
 }
 
 // interaction starts a payload and issues its trigger ID. It needs Sim.mu.

@@ -23,6 +23,10 @@ type Config struct {
 	Users    []User // the bot's own user is added
 	Channels []Channel
 	Groups   []Group
+	Bots     []Bot // other apps'
+
+	// Commands are the app's slash commands. The default is /countersign.
+	Commands []string
 
 	// Scopes are the bot token's scopes. Nil grants all of them. A missing scope
 	// fails the methods and silences the events that need it.
@@ -68,6 +72,14 @@ type User struct {
 	Guest   bool
 	Deleted bool
 	Bot     bool
+}
+
+// Bot is another app, as it appears in its posts.
+type Bot struct {
+	ID   string
+	Name string
+	// UserID is empty for an incoming webhook or a workflow.
+	UserID string
 }
 
 // Kind is a kind of conversation, spelled as conversations' types argument is.
@@ -116,6 +128,9 @@ func (c Config) withDefaults() Config {
 	c.AckTimeout = cmp.Or(c.AckTimeout, 3*time.Second)
 	c.PingInterval = cmp.Or(c.PingInterval, 10*time.Second)
 	c.PageSize = cmp.Or(c.PageSize, 15)
+	if c.Commands == nil {
+		c.Commands = []string{"/countersign"}
+	}
 	if c.Now == nil {
 		c.Now = time.Now
 	}

@@ -23,6 +23,7 @@ type parcel struct {
 const (
 	eventParcel       = "events_api"
 	interactiveParcel = "interactive"
+	commandParcel     = "slash_commands"
 )
 
 // missed is a failed attempt.

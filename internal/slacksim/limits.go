@@ -13,12 +13,13 @@ const maxMessageChars = 12_000
 // surface is where blocks are shown.
 type surface struct {
 	maxBlocks int
-	forbids   string // the block type that belongs to the other surface
+	forbids   []string // the block types that belong to other surfaces
 }
 
 var (
-	messageSurface = surface{maxBlocks: 50, forbids: "alert"}
-	modalSurface   = surface{maxBlocks: 100, forbids: "markdown"}
+	messageSurface = surface{maxBlocks: 50, forbids: []string{"alert"}}
+	modalSurface   = surface{maxBlocks: 100, forbids: []string{"markdown"}}
+	homeSurface    = surface{maxBlocks: 100, forbids: []string{"alert", "markdown"}}
 )
 
 // interactive lists the elements that an actions block may hold.
@@ -70,9 +71,10 @@ func checkBlocks(blocks []node, on surface) error {
 }
 
 func checkBlock(b *node, on surface) error {
-	switch b.Type {
-	case on.forbids:
+	if slices.Contains(on.forbids, b.Type) {
 		return fmt.Errorf("%s is not allowed on this surface", b.Type)
+	}
+	switch b.Type {
 	case "divider", "task_card", "alert":
 		return nil
 	case "header":

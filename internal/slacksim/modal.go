@@ -30,7 +30,7 @@ type wireView struct {
 	Type            string          `json:"type"`
 	CallbackID      string          `json:"callback_id"`
 	PrivateMetadata string          `json:"private_metadata"`
-	Title           text            `json:"title"`
+	Title           text            `json:"title,omitzero"`
 	Submit          text            `json:"submit,omitzero"`
 	Close           text            `json:"close,omitzero"`
 	Blocks          json.RawMessage `json:"blocks"`

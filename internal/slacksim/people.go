@@ -33,8 +33,17 @@ type Post struct {
 	Metadata    Metadata
 
 	Via      Via
+	BotID    string // of the app that posts; the default is B0OTHER
 	Username string // the name that an app posts under
 	Subtype  string // me_message, thread_broadcast, channel_join and so on
+}
+
+// Alert is a post as Alertmanager and its like make one: by incoming webhook, with no text
+// and everything in an attachment.
+func Alert(bot Bot, channel, title, text string) Post {
+	title, text = escape(title), escape(text)
+	attachments, _ := json.Marshal([]map[string]string{{"color": "danger", "fallback": title, "title": title, "text": text}}) // strings cannot fail
+	return Post{Channel: channel, Via: ViaWebhook, BotID: bot.ID, Username: bot.Name, Attachments: attachments}
 }
 
 // Say posts a message and waits for the bot to acknowledge its events. If the
@@ -82,9 +91,9 @@ func (s *Sim) record(p Post) (Message, error) {
 	switch p.Via {
 	case Typed:
 	case ViaUserToken, ViaBot:
-		m.BotID, m.AppID = "B0OTHER", "A0OTHER"
+		m.BotID, m.AppID = cmp.Or(p.BotID, "B0OTHER"), "A0OTHER"
 	case ViaWebhook, ViaWorkflow:
-		m.BotID, m.User, m.Subtype = "B0OTHER", "", "bot_message"
+		m.BotID, m.User, m.Subtype = cmp.Or(p.BotID, "B0OTHER"), "", "bot_message"
 	}
 	for _, f := range p.Files {
 		m.Files, m.Subtype = append(m.Files, s.upload(f)), cmp.Or(m.Subtype, "file_share")

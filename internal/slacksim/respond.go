@@ -7,7 +7,7 @@ const (
 	maxResponses = 5
 )
 
-// serveResponseURL takes the bot's answer to a click. Its calls are counted, and
+// serveResponseURL takes the bot's answer to a click or a command. Its calls are counted, and
 // can be failed, under the method name "response_url".
 func (s *Sim) serveResponseURL(w http.ResponseWriter, r *http.Request) {
 	s.serveCall(w, r, "response_url", func(call Call) (reply, error) {
@@ -30,7 +30,11 @@ func (s *Sim) respond(trigger string, call Call) error {
 		return &apiError{code: "used_url", status: http.StatusNotFound}
 	}
 	pressed.responses++
+	return s.showResponse(pressed, call, c)
+}
 
+// showResponse needs Sim.mu.
+func (s *Sim) showResponse(pressed *click, call Call, c content) error {
 	// Unless told not to, a response overwrites the message that was clicked.
 	if rec, ok := pressed.room.messages[pressed.messageTS]; ok && !call.turnsOff("replace_original") {
 		return s.rewrite(rec, c)

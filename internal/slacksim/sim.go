@@ -40,6 +40,7 @@ type Sim struct {
 	clicks     map[string]*click // by trigger ID
 	clickOrder []string
 	modals     map[string]Modal // by user
+	homes      map[string]Home  // by user
 	revision   uint64
 	changed    signal
 }
@@ -63,10 +64,16 @@ func New(cfg Config) *Sim {
 		files:      map[string]File{},
 		clicks:     map[string]*click{},
 		modals:     map[string]Modal{},
+		homes:      map[string]Home{},
 		revision:   1,
 	}
 	for _, u := range cfg.Users {
 		s.users[u.ID] = u
+	}
+	for _, b := range cfg.Bots {
+		if b.UserID != "" {
+			s.users[b.UserID] = User{ID: b.UserID, Name: b.Name, Bot: true}
+		}
 	}
 	for _, g := range cfg.Groups {
 		s.groups[g.ID] = g

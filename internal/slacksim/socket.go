@@ -100,7 +100,7 @@ func (c *socket) deliver(ctx context.Context, envelopeID string, p parcel) ([]by
 	c.mu.Unlock()
 	defer c.forget(envelopeID)
 
-	f := frame{Type: p.kind, EnvelopeID: envelopeID, Payload: p.payload, AcceptsBody: p.kind == interactiveParcel, left: new(bool)}
+	f := frame{Type: p.kind, EnvelopeID: envelopeID, Payload: p.payload, AcceptsBody: p.kind != eventParcel, left: new(bool)}
 	if p.retry > 0 {
 		f.Retry, f.RetryReason = p.retry, strings.TrimPrefix(p.reason, "http_")
 	}

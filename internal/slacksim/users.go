@@ -64,19 +64,25 @@ func (s *Sim) authTest(Call) (reply, error) {
 }
 
 func (s *Sim) botsInfo(call Call) (reply, error) {
-	if call.Params.Get("bot") != s.cfg.BotID {
-		return nil, refused("bot_not_found")
-	}
 	type bot struct {
 		ID     string `json:"id"`
 		Name   string `json:"name"`
 		AppID  string `json:"app_id"`
-		UserID string `json:"user_id"`
+		UserID string `json:"user_id,omitempty"`
+	}
+	found := bot{s.cfg.BotID, s.cfg.BotName, s.cfg.AppID, s.cfg.BotUserID}
+	for _, other := range s.cfg.Bots {
+		if other.ID == call.Params.Get("bot") {
+			found = bot{other.ID, other.Name, "A0OTHER", other.UserID}
+		}
+	}
+	if found.ID != call.Params.Get("bot") {
+		return nil, refused("bot_not_found")
 	}
 	return struct {
 		status
 		Bot bot `json:"bot"`
-	}{success, bot{s.cfg.BotID, s.cfg.BotName, s.cfg.AppID, s.cfg.BotUserID}}, nil
+	}{success, found}, nil
 }
 
 func (s *Sim) usersInfo(call Call) (reply, error) {

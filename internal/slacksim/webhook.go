@@ -79,8 +79,11 @@ func (h *webhook) deliver(ctx context.Context, urls []string, p parcel) ([]byte,
 
 func (h *webhook) post(ctx context.Context, target string, p parcel) (*http.Response, error) {
 	body, contentType := []byte(p.payload), "application/json"
-	if p.kind == interactiveParcel {
+	switch p.kind {
+	case interactiveParcel:
 		body, contentType = []byte("payload="+url.QueryEscape(string(body))), "application/x-www-form-urlencoded"
+	case commandParcel:
+		body, contentType = []byte(asForm(body).Encode()), "application/x-www-form-urlencoded"
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target, bytes.NewReader(body))
 	if err != nil {
