@@ -62,6 +62,9 @@ type press struct {
 type modalState struct {
 	Request string `json:"request"`
 	At      spot   `json:"at"`
+	// Choice is empty in a modal from before there was more than one kind.
+	Choice approvals.Choice `json:"choice"`
+	Shown  bool             `json:"shown,omitzero"`
 }
 
 func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
@@ -91,7 +94,7 @@ func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
 		}
 	case i.Type == "view_submission" && i.View.Callback == render.ReasonCallback:
 		state, d := loosely[modalState]([]byte(i.View.Private)), &p.decision
-		d.Request, d.Choice, d.Route = state.Request, approvals.Deny, "modal"
+		d.Request, d.Choice, d.Route, d.Shown = state.Request, cmp.Or(state.Choice, approvals.Deny), "modal", state.Shown
 		d.Reason, p.at = i.View.State.Values[render.ReasonBlock][render.ReasonInput].Value, state.At
 	default:
 		return task{}, ignored("nothing follows from this kind of interaction")
@@ -154,12 +157,12 @@ func (in *Inbox) askReason(ctx context.Context, p press, trigger string) error {
 	if err != nil || r.ID == "" || !p.decision.Shown {
 		return err
 	}
-	state, err := json.Marshal(modalState{r.ID, p.at})
+	state, err := json.Marshal(modalState{r.ID, p.at, p.decision.Choice, p.decision.Shown})
 	if err != nil {
 		return err
 	}
 	var modal slack.ModalViewRequest
-	if err := json.Unmarshal(render.ReasonModal(r, string(state)), &modal); err != nil {
+	if err := json.Unmarshal(render.ReasonModal(r, p.decision.Choice, string(state)), &modal); err != nil {
 		return err
 	}
 	if _, err = in.w.api.OpenViewContext(ctx, trigger, modal); err == nil {

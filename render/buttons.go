@@ -1,57 +1,84 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
 
-// The callback_id of [ReasonModal], and the block_id and action_id of its input.
-const (
-	ReasonCallback = "countersign_deny_reason"
-	ReasonBlock    = "reason"
-	ReasonInput    = "reason_text"
-)
-
 const buttonLabelSize = 75 // Slack's limit
 
-// controls are the buttons of each state. Their IDs live on in posted cards, so
-// they must never change.
-var controls = []struct {
-	state            approvals.State
-	id, label, style string
-	choice           approvals.Choice
-	askReason        bool
-}{
-	{approvals.Pending, "countersign_approve", "Approve", "primary", approvals.Approve, false},
-	{approvals.Pending, "countersign_deny", "Deny", "danger", approvals.Deny, false},
-	{approvals.Pending, "countersign_deny_with_reason", "Deny with reason…", "", approvals.Deny, true},
-	{approvals.Unknown, "countersign_was_applied", "It was applied", "", approvals.WasApplied, false},
-	{approvals.Unknown, "countersign_was_not_applied", "It was not applied", "", approvals.WasNotApplied, false},
+// An Offer is a choice that someone could make now. Who may is for Decide to say.
+type Offer struct {
+	Label  string
+	Choice approvals.Choice
+	// Prompt is set if the choice takes the person's words, and asks for them.
+	Prompt string
+}
+
+type control struct {
+	Offer
+	id, style string
+	offered   func(approvals.Request) bool
+}
+
+// controls are every button. Their IDs live on in posted cards, so they must never change.
+var controls = []control{
+	{Offer{"Approve", approvals.Approve, ""}, "countersign_approve", "primary",
+		func(r approvals.Request) bool { return isPending(r) && !r.NeedsReason }},
+	{Offer{"Approve…", approvals.Approve, "Why are you approving it?"}, "countersign_approve_with_reason", "primary",
+		func(r approvals.Request) bool { return isPending(r) && r.NeedsReason }},
+	{Offer{"Approve and grant", approvals.ApproveAndGrant, ""}, "countersign_grant", "",
+		func(r approvals.Request) bool { return isPending(r) && r.Grant != nil && !r.NeedsReason }},
+	{Offer{"Approve and grant…", approvals.ApproveAndGrant, "Why are you approving it?"}, "countersign_grant_with_reason", "",
+		func(r approvals.Request) bool { return isPending(r) && r.Grant != nil && r.NeedsReason }},
+	{Offer{"Deny", approvals.Deny, ""}, "countersign_deny", "danger", isStoppable},
+	{Offer{"Deny with reason…", approvals.Deny, "What is wrong, or what should change?"}, "countersign_deny_with_reason", "", isStoppable},
+	{Offer{"Ask the agent…", approvals.Ask, "What do you want to know?"}, "countersign_ask", "", isPending},
+	{Offer{"Cancel", approvals.Cancel, ""}, "countersign_cancel", "", func(r approvals.Request) bool { return r.Held }},
+	{Offer{"It was applied", approvals.WasApplied, ""}, "countersign_was_applied", "", isUnknown},
+	{Offer{"It was not applied", approvals.WasNotApplied, ""}, "countersign_was_not_applied", "", isUnknown},
+	{Offer{"Revoke grant", approvals.Revoke, ""}, "countersign_revoke", "danger", func(r approvals.Request) bool { return r.Grant.Live() }},
+}
+
+func isPending(r approvals.Request) bool   { return r.State == approvals.Pending }
+func isStoppable(r approvals.Request) bool { return isPending(r) || r.Held }
+func isUnknown(r approvals.Request) bool   { return r.State == approvals.Unknown }
+
+func controlsFor(r approvals.Request) []control {
+	return slices.DeleteFunc(slices.Clone(controls), func(c control) bool { return !c.offered(r) })
+}
+
+func offers(r approvals.Request) (all []Offer) {
+	for _, c := range controlsFor(r) {
+		all = append(all, c.Offer)
+	}
+	return all
 }
 
 func buttonsFor(r approvals.Request) (buttons []element) {
-	for _, c := range controls {
-		if c.state == r.State {
-			buttons = append(buttons, button{Type: "button", ActionID: c.id, Text: label(c.label), Value: r.ID, Style: c.style})
-		}
+	for _, c := range controlsFor(r) {
+		buttons = append(buttons, button{Type: "button", ActionID: c.id, Text: label(c.Label), Value: r.ID, Style: c.style})
 	}
 	return buttons
 }
 
-// linksFor makes buttons of the operator's links, because Slack never fetches a
-// button's address for a preview. Like the others, they go once the request is closed.
-func linksFor(r approvals.Request) (buttons []element) {
-	for i, link := range r.Card.Links {
-		text := spellLine(link.Label) + " ↗"
+// linkRow makes buttons of links, because Slack never fetches a button's address for
+// a preview.
+func linkRow(links []approvals.Link) []block {
+	if len(links) == 0 {
+		return nil
+	}
+	row := block{Type: "actions"}
+	for i, link := range links {
+		text := link.Label + " ↗"
 		if length(text) > buttonLabelSize {
 			text = "Open ↗"
 		}
-		buttons = append(buttons, button{Type: "button", ActionID: fmt.Sprint("countersign_link_", i), Text: label(text), URL: link.URL})
+		row.Elements = append(row.Elements, button{Type: "button", ActionID: fmt.Sprint("countersign_link_", i), Text: label(text), URL: link.URL})
 	}
-	return buttons
+	return []block{row}
 }
 
 // ButtonChoice returns what a card's button asks for; its value is the request's ID.
@@ -59,7 +86,7 @@ func linksFor(r approvals.Request) (buttons []element) {
 func ButtonChoice(actionID string) (choice approvals.Choice, askReason bool, ok bool) {
 	for _, c := range controls {
 		if c.id == actionID {
-			return c.choice, c.askReason, true
+			return c.Choice, c.Prompt != "", true
 		}
 	}
 	return "", false, false
@@ -67,23 +94,3 @@ func ButtonChoice(actionID string) (choice approvals.Choice, askReason bool, ok 
 
 // CardBlockID returns the block_id of the buttons on a request's card.
 func CardBlockID(requestID string) string { return "countersign_card:" + requestID }
-
-// ReasonModal returns a view that denies r with a reason. Slack allows
-// privateMetadata 3,000 characters.
-func ReasonModal(r approvals.Request, privateMetadata string) json.RawMessage {
-	return encode(modal{
-		Type: "modal", CallbackID: ReasonCallback, PrivateMetadata: privateMetadata,
-		Title: label("Deny with a reason"), Submit: label("Deny"), Close: label("Back"),
-		Blocks: []block{
-			richText(slices.Concat(
-				entry{line(bold(excerpt(title(r))))},
-				field("ID", data(r.ID)),
-				entry{line(plain("This denies the request, and nothing will be applied. The agent and everyone who can see the card will see your reason."))},
-			)),
-			{
-				Type: "input", BlockID: ReasonBlock, Label: label("Why are you denying it?"),
-				Element: &textInput{Type: "plain_text_input", ActionID: ReasonInput, Multiline: true, MaxLength: approvals.MaxReason},
-			},
-		},
-	})
-}

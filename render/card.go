@@ -4,38 +4,39 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/identity"
 )
 
 // What a card spends besides its values. An outcome has no such limits.
 const (
-	accountSize  = 2000 // reasons and changed facts
-	namesSize    = 600  // each list of requesters, approvers or needs
-	decidersSize = 200
+	accountSize = 2000 // the precedent, reasons and changed facts
+	namesSize   = 250  // each list of people, needs or budgets
 )
 
-// Card draws a request in any state. Post [Ahead] before it.
-func Card(r approvals.Request) Message {
-	l, s := layOut(r.Card), standingOf(r, namesSize)
-	blocks := []block{
-		{Type: "header", Text: label(l.header)},
-		richText(slices.Concat(s.entry(), briefAccount(r))),
-	}
-	for _, g := range l.groups {
-		blocks = append(blocks, richText(g))
-	}
-	blocks = append(blocks, richText(particulars(r)))
-	if buttons := buttonsFor(r); len(buttons) > 0 {
-		if links := linksFor(r); len(links) > 0 {
-			blocks = append(blocks, block{Type: "actions", Elements: links})
+// Card draws a request in any state. Post [Ahead] before it. Unlike the request's own
+// links, those given here stay when it is closed.
+func Card(r approvals.Request, links ...approvals.Link) Message {
+	v, l := viewOf(r, namesSize), layOut(r.Card)
+	explained, compared := briefly(r)
+	blocks := []block{{Type: "header", Text: label(l.header)}}
+	for _, e := range slices.Concat([]entry{slices.Concat(v.Standing.entry(), explained), compared}, l.groups) {
+		if len(e) > 0 {
+			blocks = append(blocks, richText(e))
 		}
+	}
+	blocks = append(blocks, richText(drawLines(v.Particulars)))
+	if len(v.Grant) > 0 { // next to the button that gives it
+		blocks = append(blocks, richText(drawLines(v.Grant)))
+	}
+	blocks = append(blocks, linkRow(slices.Concat(v.Links, links))...)
+	if buttons := buttonsFor(r); len(buttons) > 0 {
 		blocks = append(blocks, block{Type: "actions", BlockID: CardBlockID(r.ID), Elements: buttons})
 	}
-	return newMessage(cardType, summary(r, s), blocks...)
+	if isPending(r) {
+		blocks = append(blocks, contextBlock("To ask for a change, deny with a reason."))
+	}
+	return newMessage(cardType, summary(r, v.Standing), blocks...)
 }
 
 // Ahead returns the values that are too long for the card, whole, to be posted
@@ -54,91 +55,46 @@ func title(r approvals.Request) string {
 	return cmp.Or(spellLine(r.Card.Title), untitled)
 }
 
-func summary(r approvals.Request, s standing) string {
-	text := excerpt(s.headline) + " " + excerpt(title(r))
+func summary(r approvals.Request, s Standing) string {
+	text := excerpt(s.Headline) + " " + excerpt(title(r))
 	if r.ID != "" {
 		text += " (request " + spellLine(r.ID) + ")"
 	}
 	return text
 }
 
-// particulars are the people, the deadline and the ID.
-func particulars(r approvals.Request) entry {
-	e := statement("Requested by", roll(names(r.Requesters), ", ", namesSize))
-	if r.Gated() {
-		var needs []string
-		for _, n := range r.Needs {
-			needs = append(needs, n.String())
-		}
-		who := roll(needs, " and ", namesSize)
-		if len(r.Deciders) > 0 {
-			who += " (" + roll(names(r.Deciders), ", ", decidersSize) + ")"
-		}
-		e = append(e, statement("Who may decide", who)...)
+// roomFor is what a card has for its details. It must not change once the request has
+// settled, when it is decided whether a notice gives the rest.
+func roomFor(r approvals.Request) int {
+	if r.Grant == nil {
+		return accountSize
 	}
+	return accountSize - length(spelled(r.Grant.Resource).Text)
+}
+
+// briefly draws what fits of the account and the precedent, and names the rest.
+func briefly(r approvals.Request) (explained, compared entry) {
+	room := roomFor(r)
+	compared, left := precedent(r).fit(&room)
+	compared = append(compared, omitted("Too long to repeat here", left)...)
+	explained, left = account(r).fit(&room)
 	if r.State == approvals.Pending {
-		if len(r.Votes) > 0 {
-			e = append(e, statement("Approved so far by", roll(voters(r), ", ", namesSize))...)
-		}
-		if r.Expires.Unix() > 0 {
-			e = append(e, line(fieldLabel("Expires"), plain(" "), date(r.Expires)))
-		}
+		return append(explained, omitted("Too long to repeat here", left)...), compared
 	}
-	return append(e, identifiers(r)...)
+	return append(explained, omitted("Too long for the card, and given whole in the notice of the outcome", left)...), compared
 }
 
-func identifiers(r approvals.Request) entry {
-	var e entry
-	if r.Action != "" && length(r.Action) <= captionSize {
-		e = field("Action", data(r.Action))
+func omitted(why string, left []string) entry {
+	if len(left) == 0 {
+		return nil
 	}
-	if r.ID != "" { // a proposal that was refused at once has none
-		e = append(e, field("ID", data(r.ID))...)
-	}
-	return e
+	return entry{line(italic(why + ": " + roll(left, ", ", namesSize) + "."))}
 }
 
-// date shows t in the reader's own time zone.
-func date(t time.Time) run {
-	return run{
-		Type: "date", Timestamp: t.Unix(), Format: "{date_short} at {time}",
-		Fallback: t.UTC().Format("2 Jan 2006 at 15:04 UTC"),
-	}
-}
-
-func names(people []identity.Person) []string {
-	var all []string
-	for _, p := range people {
-		all = append(all, p.Name)
-	}
-	return all
-}
-
-func voters(r approvals.Request) []string {
-	var all []string
-	for _, v := range r.Votes {
-		all = append(all, v.Person)
-	}
-	return all
-}
-
-// roll lists as many whole items as fit in size, and counts the rest.
-func roll(items []string, separator string, size int) string {
-	var shown []string
-	for _, item := range items {
-		item = spellLine(item)
-		if size -= length(item) + len(separator); size < 0 {
-			break
-		}
-		shown = append(shown, item)
-	}
-	switch more := len(items) - len(shown); {
-	case len(items) == 0:
-		return "nobody"
-	case len(shown) == 0:
-		return fmt.Sprintf("%d not listed here", more)
-	case more > 0:
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, separator), more)
-	}
-	return strings.Join(shown, separator)
+// PointsToOutcome reports whether r's card leaves a reason or a change to [Outcome],
+// which must then be posted.
+func PointsToOutcome(r approvals.Request) bool {
+	room := roomFor(r)
+	_, left := account(r).fit(&room)
+	return len(left) > 0
 }

@@ -37,7 +37,8 @@ Who may decide: 1 person from leads (lead1, lead2)
 Expires: 2 Jan 2027 at 15:04 UTC
 Action: 'set_priority'
 ID: '`+requestID+`'
-[Approve][Deny][Deny with reason…]`, "'", "`"), seen(t, card))
+[Approve][Deny][Deny with reason…][Ask the agent…]
+To ask for a change, deny with a reason.`, "'", "`"), seen(t, card))
 }
 
 func TestEveryStateSaysWhatHappened(t *testing.T) {
@@ -87,7 +88,7 @@ func TestButtonsSayWhatTheyDo(t *testing.T) {
 		}
 	}
 	assert.Equal(t, map[string]string{
-		"Approve": `approve false "primary"`, "Deny": `deny false "danger"`, "Deny with reason…": "deny true",
+		"Approve": `approve false "primary"`, "Deny": `deny false "danger"`, "Deny with reason…": "deny true", "Ask the agent…": "ask true",
 		"It was applied": "was_applied false", "It was not applied": "was_not_applied false",
 	}, got)
 	_, _, ok := render.ButtonChoice("approve")

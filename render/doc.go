@@ -1,7 +1,9 @@
 // Package render draws requests and text as Slack messages. Its functions are pure.
 //
+//	ViewOf        what a card says, for Slack or any other surface to draw
 //	Card, Ahead   a request, and those of its values that are too long for the card
 //	Outcome       the server's account of how a request ended
+//	Pointer       a request, for those who may not see its conversation
 //	Notice        anything else that the server says
 //	Agent         anything that the agent says
 //
@@ -15,7 +17,8 @@
 // value is cut: what does not fit in one message goes whole into numbered parts.
 //
 // Every part of the agent's words is labelled as such and set off as a quotation.
-// Only a card has a header or buttons, and only a notice starts with the system mark.
+// Only a card has a header, the agent's words never have a button, and only a notice
+// starts with the system mark.
 //
 // Every message stays well inside Slack's limits, however long the values are.
 //

@@ -207,13 +207,13 @@ var liveText = regexp.MustCompile(`[<>@]|://|\.[a-zA-Z]{2}`)
 func requireSound(t testing.TB, messages ...render.Message) {
 	t.Helper()
 	allowed := map[string]string{
-		"countersign_card":   " header rich_text rich_text_section rich_text_preformatted text date actions button ",
-		"countersign_notice": " context plain_text rich_text rich_text_section rich_text_preformatted text ",
+		"countersign_card":   " header context plain_text rich_text rich_text_section rich_text_preformatted text date actions button ",
+		"countersign_notice": " context plain_text rich_text rich_text_section rich_text_preformatted text date actions button ",
 		"countersign_agent":  " context plain_text rich_text rich_text_quote rich_text_list rich_text_section rich_text_preformatted text link ",
 	}
 	for _, m := range messages {
 		top := blocks(t, m)
-		require.LessOrEqual(t, len(top), 10)
+		require.LessOrEqual(t, len(top), 11)
 		require.NotRegexp(t, liveText, m.Text)
 		require.Less(t, len(m.Text), 2000)
 		require.True(t, utf8.ValidString(m.Text))

@@ -68,7 +68,7 @@ func layOut(card approvals.Card) layout {
 func values(fields []approvals.Field) []*value {
 	var all []*value
 	for _, f := range fields {
-		v := &value{label: f.Label, drawn: drawField(f)}
+		v := &value{label: f.Label, drawn: lineOf(f).draw()}
 		v.size = v.drawn.size()
 		v.least = min(v.size, fieldLabel(f.Label).size()+pointerSize)
 		all = append(all, v)

@@ -26,24 +26,28 @@ func Notice(text string) []Message {
 	return messages
 }
 
-// Outcome says in full how a request ended. For one that had no card, it also says
-// what was asked.
+// Outcome says in full how a request ended, or that it is held. For one that had no
+// card, it also says what was asked.
 func Outcome(r approvals.Request) []Message {
 	s := standingOf(r, math.MaxInt)
 	var g pager
 	g.add(entry{line(bold(title(r)))})
 	g.add(s.entry())
 	for _, d := range account(r) {
-		g.add(d.drawn)
+		g.add(d.draw())
 	}
 	if len(r.Requesters) > 0 {
 		g.add(statement("Requested by", roll(names(r.Requesters), ", ", math.MaxInt)))
 	}
 	g.add(identifiers(r))
+	if r.Held {
+		g.add(stated("Expires", moment(r.Expires)).draw())
+		g.add(statement("To stop it", "a requester tells me “cancel "+spellLine(r.ID)+"”, or an admin “deny” with the same ID."))
+	}
 	if !r.Gated() {
 		opener := heading("Arguments")
 		for _, f := range r.Card.Arguments {
-			g.add(slices.Concat(opener, drawField(f)))
+			g.add(slices.Concat(opener, lineOf(f).draw()))
 			opener = nil
 		}
 	}
@@ -59,6 +63,6 @@ func Outcome(r approvals.Request) []Message {
 	return messages
 }
 
-func notice(text string, body entry) Message {
-	return newMessage(noticeType, systemMark+": "+text, contextBlock(systemMark), richText(body))
+func notice(text string, body entry, more ...block) Message {
+	return newMessage(noticeType, systemMark+": "+text, append([]block{contextBlock(systemMark), richText(body)}, more...)...)
 }

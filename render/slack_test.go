@@ -89,7 +89,7 @@ func TestCardIsRedrawnAndOpensItsModal(t *testing.T) {
 
 	ts := w.call("chat.postMessage", carelessly(render.Card(r)))
 	require.NoError(t, w.Click(t.Context(), "U0LEAD1", w.History("CHELP")[0], "Deny with reason…"))
-	view := render.ReasonModal(r, r.ID)
+	view := render.ReasonModal(r, approvals.Deny, r.ID)
 	w.call("views.open", url.Values{"trigger_id": {<-triggers}, "view": {string(view)}})
 	modal, open := w.Modal("U0LEAD1")
 	require.True(t, open)

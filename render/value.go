@@ -1,8 +1,6 @@
 package render
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -13,77 +11,65 @@ const (
 	captionSize = 100 // a longer label is not repeated
 )
 
-// origin warns of free text. An author that is not known is not trusted either.
-func origin(author approvals.Author) string {
-	switch author {
-	case approvals.FromOperator, approvals.FromData:
+func (s Span) warning() string {
+	if s.Caveat() == "" {
 		return ""
-	case approvals.FromAgent:
-		return " (written by the agent, unverified)"
 	}
-	return " (stored text)"
+	return " (" + s.Caveat() + ")"
 }
 
 func fieldLabel(name string) run { return bold(spellLine(name) + ":") }
 
-// field draws a label and its value.
-func field(name string, spans ...approvals.Span) entry {
-	caption := spellLine(name)
+func (l Line) draw() entry {
+	caption := l.Label
 	if length(caption) > captionSize {
 		caption = "The value above"
 	}
-	e := entry{{kind: section, runs: []run{fieldLabel(name), plain(" ")}, caption: caption}}
+	e := entry{{kind: section, runs: []run{bold(l.Label + ":"), plain(" ")}, caption: caption}}
 	write := func(runs ...run) {
 		if e[len(e)-1].kind != section {
 			e = append(e, passage{kind: section, caption: caption})
 		}
 		e[len(e)-1].runs = append(e[len(e)-1].runs, runs...)
 	}
-	for _, span := range spans {
-		if span.Author == approvals.FromOperator {
-			write(plain(spellProse(span.Text)))
-			continue
-		}
-		text, warning := spellValue(span.Text), origin(span.Author)
-		switch {
-		case length(text) > inlineSize || strings.Contains(text, "\n"):
+	box := func(text, warning string) {
+		e = append(e, passage{kind: preformatted, runs: []run{plain(text)}, caption: caption + warning})
+	}
+	for _, span := range l.Spans {
+		switch warning := span.warning(); {
+		case !span.Time.IsZero(): // in the reader's own time zone
+			write(run{Type: "date", Timestamp: span.Time.Unix(), Format: "{date_short} at {time}", Fallback: span.Text})
+		case span.Author == approvals.FromOperator:
+			write(plain(span.Text))
+		case length(span.Text) > inlineSize || strings.Contains(span.Text, "\n"):
 			write(italic(strings.TrimSpace(warning)))
-			e = append(e, passage{kind: preformatted, runs: []run{plain(text)}, caption: caption + warning})
+			box(span.Text, warning)
 		case warning == "":
-			write(code(text))
+			write(code(span.Text))
 		default:
-			write(code(text), italic(warning))
+			write(code(span.Text), italic(warning))
 		}
+	}
+	if l.Rows != nil {
+		warning := Span{Author: approvals.FromAgent}.warning()
+		write(italic(warning))
+		box(align(l.Rows), warning)
 	}
 	return e
 }
 
-// drawField draws a field of a card, in rows if it has them.
-func drawField(f approvals.Field) entry {
-	if f.Table == nil {
-		return field(f.Label, f.Spans...)
+func drawLines(lines []Line) (e entry) {
+	for _, l := range lines {
+		e = append(e, l.draw()...)
 	}
-	var rows [][]string
-	for _, row := range slices.Concat([][]string{f.Table.Columns}, f.Table.Rows) {
-		var cells []string
-		for _, cell := range row {
-			if cell != "" {
-				cell = spellLine(cell)
-			}
-			cells = append(cells, cell)
-		}
-		rows = append(rows, cells)
-	}
-	warning := origin(approvals.FromAgent)
-	e := field(f.Label, approvals.Span{Text: fmt.Sprintf("%d in all", len(f.Table.Rows)), Author: approvals.FromOperator})
-	e[0].runs = append(e[0].runs, italic(warning))
-	return append(e, passage{kind: preformatted, runs: []run{plain(align(rows))}, caption: e[0].caption + warning})
+	return e
 }
 
+// field draws a label and its value.
+func field(name string, spans ...approvals.Span) entry { return labelled(name, spans...).draw() }
+
 // statement draws a label and the server's own words, which must be spelled out.
-func statement(name, text string) entry {
-	return entry{line(fieldLabel(name), plain(" "+text))}
-}
+func statement(name, text string) entry { return stated(name, words(text)).draw() }
 
 // heading opens a group of fields.
 func heading(text string) entry {

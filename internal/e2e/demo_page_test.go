@@ -64,7 +64,7 @@ func TestDemoPageDeniesWithAReason(t *testing.T) {
 
 	v.actAs(rig.Lead2)
 	v.press("Deny with reason…")
-	v.sees("#modal", "Deny with a reason", "TKT-1")
+	v.sees("#modal", "Deny or ask for a change", "TKT-1")
 	v.click("#modal-close")
 	v.press("Deny with reason…")
 	v.write("#modal textarea", "No: "+hostile)

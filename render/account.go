@@ -1,0 +1,85 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// A detail is a line that a card may have no room for, and what to call it then.
+type detail struct {
+	name string
+	Line
+}
+
+type details []detail
+
+// account is all that explains a request's state.
+func account(r approvals.Request) (all details) {
+	if len(r.Summary) > 0 {
+		all = append(all, detail{"the result", labelled("Result", r.Summary...)})
+	}
+	if r.Reason != "" {
+		all = append(all, detail{"the cause", stated("Why", words(spellLine(r.Reason)))})
+	}
+	votes := r.Votes
+	if r.Under != "" {
+		votes = nil // their reasons were given for another request
+	}
+	if r.Closing != nil {
+		votes = slices.Concat([]approvals.Vote{*r.Closing}, votes)
+	}
+	for _, v := range votes {
+		if v.Reason != "" {
+			all = append(all, detail{"the reason given by " + v.Person, labelled("Reason given by "+v.Person, data(v.Reason))})
+		}
+	}
+	return append(all, changes(r.Changes, " changed")...)
+}
+
+// precedent is for those who have yet to decide.
+func precedent(r approvals.Request) details {
+	p := r.Precedent
+	if p == nil || r.State != approvals.Pending {
+		return nil
+	}
+	verdict := "Changed since the denied request"
+	if len(p.Changes) == 0 {
+		verdict = "⚠ The same as the denied request"
+	}
+	// The tail is enough to look it up by, and leaves the card with only one whole ID.
+	tail := "…" + p.Request[max(0, len(p.Request)-approvals.MinTail):]
+	opening := stated(verdict, spelled(data(tail)), words(", denied by "+roll([]string{p.Denial.Person}, "", namesSize)))
+	all := append(details{{"the denied request", opening}}, changes(p.Changes, "")...)
+	if p.Denial.Reason != "" {
+		all = append(all, detail{"the reason for the denial", labelled("Reason for the denial", data(p.Denial.Reason))})
+	}
+	return all
+}
+
+func changes(list []approvals.Change, suffix string) (all details) {
+	arrow := approvals.Span{Text: " → ", Author: approvals.FromOperator}
+	for _, c := range list {
+		all = append(all, detail{"the change to " + c.Name, labelled(c.Name+suffix, c.Old, arrow, c.New)})
+	}
+	return all
+}
+
+func (all details) lines() (lines []Line) {
+	for _, d := range all {
+		lines = append(lines, d.Line)
+	}
+	return lines
+}
+
+// fit draws those that room can hold whole, takes that from it, and names the rest.
+func (all details) fit(room *int) (shown entry, left []string) {
+	for _, d := range all {
+		if drawn := d.draw(); drawn.size() <= *room {
+			shown, *room = append(shown, drawn...), *room-drawn.size()
+		} else {
+			left = append(left, d.name)
+		}
+	}
+	return shown, left
+}

@@ -1,0 +1,45 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// Pointer stands in for the card among people who may not see the conversation. It has
+// nothing that came out of it: no title, value, reason or requester.
+func Pointer(r approvals.Request) Message {
+	s := standingOf(approvals.Request{State: r.State, Held: r.Held, Needs: r.Needs}, namesSize)
+	hint := "Its details are not shown here."
+	if r.State == approvals.Pending {
+		hint += " Its card goes by direct message to those who may decide it."
+	}
+	body := slices.Concat(s.entry(), identifiers(r), whoMayDecide(r, namesSize).draw(), entry{line(italic(hint))})
+	return notice(s.Headline+" "+excerpt(spellLine(r.Action))+" (request "+spellLine(r.ID)+")", body)
+}
+
+// Reminder tells a decider that r still waits for them. The links lead to its card.
+func Reminder(r approvals.Request, links ...approvals.Link) Message {
+	const opening = "Still waiting for your decision:"
+	body := slices.Concat(
+		entry{line(plain("⏰ "+opening+" "), bold(excerpt(title(r))))},
+		stated("Expires", moment(r.Expires)).draw(), field("ID", data(r.ID)),
+	)
+	if len(links) == 0 {
+		body = append(body, line(plain("It is listed in this app's Home tab.")))
+	}
+	return notice(opening+" "+excerpt(title(r)), body, linkRow(links)...)
+}
+
+// Question says who asked the agent what about r.
+func Question(r approvals.Request, q approvals.Vote) []Message {
+	about := roll([]string{q.Person}, "", namesSize) + " asked the agent about request " + spellLine(r.ID) + "."
+	var g pager
+	g.add(entry{line(plain(about))})
+	g.add(field("Question", data(q.Reason)))
+	var messages []Message
+	for _, part := range g.parts {
+		messages = append(messages, notice(about, part))
+	}
+	return messages
+}

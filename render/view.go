@@ -1,0 +1,121 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// A View is all that a card says, for any surface to draw, in this order. Its text is
+// spelled out already and holds no markup, so a surface has only to escape it.
+type View struct {
+	Title    string
+	Standing Standing
+	// Account explains the state.
+	Account []Line
+	// Precedent compares a pending request with the one that was denied before it.
+	Precedent                 []Line
+	Summary, Arguments, Facts []Line
+	// Grant is the scope of the grant that is on offer or was given, and what became of it.
+	Grant []Line
+	// Particulars are the people, the conditions, the deadlines and the ID.
+	Particulars []Line
+	Links       []approvals.Link
+	Offers      []Offer
+}
+
+// A Line is a label and its value.
+type Line struct {
+	Label string
+	Spans []Span
+	// Rows, if set, follow the Spans as a table that the agent wrote. The first is its head.
+	Rows [][]string
+}
+
+// A Span is a run of text with one author. All but the operator's must look like data.
+// The server's own words count as the operator's.
+type Span struct {
+	Text   string
+	Author approvals.Author
+	// Time is set if Text is that moment in UTC, which is better shown in the reader's zone.
+	Time time.Time
+}
+
+// Caveat is the warning to show beside free text, or "". An author that is not known
+// is not trusted either.
+func (s Span) Caveat() string {
+	switch s.Author {
+	case approvals.FromOperator, approvals.FromData:
+		return ""
+	case approvals.FromAgent:
+		return "written by the agent, unverified"
+	}
+	return "stored text"
+}
+
+// ViewOf words a request in any state, leaving nothing out.
+func ViewOf(r approvals.Request) View { return viewOf(r, math.MaxInt) }
+
+// viewOf spends at most size on each list of names.
+func viewOf(r approvals.Request, size int) View {
+	v := View{
+		Title: title(r), Standing: standingOf(r, size), Account: account(r).lines(), Precedent: precedent(r).lines(),
+		Summary: linesOf(r.Card.Fields), Arguments: linesOf(r.Card.Arguments), Facts: linesOf(r.Card.Facts),
+		Grant: grant(r, size), Particulars: particulars(r, size), Offers: offers(r),
+	}
+	if len(v.Offers) > 0 { // like the buttons, they go once the request is closed
+		for _, link := range r.Card.Links {
+			v.Links = append(v.Links, approvals.Link{Label: spellLine(link.Label), URL: link.URL})
+		}
+	}
+	return v
+}
+
+func labelled(label string, spans ...approvals.Span) Line {
+	l := Line{Label: spellLine(label)}
+	for _, span := range spans {
+		l.Spans = append(l.Spans, spelled(span))
+	}
+	return l
+}
+
+func spelled(span approvals.Span) Span {
+	if span.Author == approvals.FromOperator {
+		return words(spellProse(span.Text))
+	}
+	return Span{Text: spellValue(span.Text), Author: span.Author}
+}
+
+// words are the server's own, and must be spelled out already.
+func words(text string) Span { return Span{Text: text, Author: approvals.FromOperator} }
+
+func moment(t time.Time) Span {
+	return Span{t.UTC().Format("2 Jan 2006 at 15:04 UTC"), approvals.FromOperator, t}
+}
+
+func stated(label string, spans ...Span) Line { return Line{Label: label, Spans: spans} }
+
+func linesOf(fields []approvals.Field) (lines []Line) {
+	for _, f := range fields {
+		lines = append(lines, lineOf(f))
+	}
+	return lines
+}
+
+func lineOf(f approvals.Field) Line {
+	if f.Table == nil {
+		return labelled(f.Label, f.Spans...)
+	}
+	l := stated(spellLine(f.Label), words(fmt.Sprintf("%d in all", len(f.Table.Rows))))
+	for _, row := range slices.Concat([][]string{f.Table.Columns}, f.Table.Rows) {
+		var cells []string
+		for _, cell := range row {
+			cells = append(cells, spellLine(cell))
+		}
+		l.Rows = append(l.Rows, cells)
+	}
+	return l
+}
