@@ -88,6 +88,7 @@ func (in *Inbox) understand(d delivery) (task, error) {
 
 // accept returns nil once d may be acknowledged.
 func (in *Inbox) accept(ctx context.Context, d delivery) error {
+	arrived := time.Now()
 	t, err := in.understand(d)
 	if reason, ok := errors.AsType[ignored](err); ok {
 		in.w.log.Debug("delivery ignored", "reason", reason)
@@ -103,7 +104,7 @@ func (in *Inbox) accept(ctx context.Context, d delivery) error {
 		in.w.log.Info("delivery put off", "reason", err)
 		err = deferred.Submit(ctx, in.store, store.Lane{Lock: store.Lock("inbox/" + t.channel), Name: "deferred"}, d)
 	}
-	if err != nil {
+	if in.w.delivered(arrived, err == nil); err != nil {
 		in.w.log.Error("cannot store a delivery, so it is not acknowledged", "error", err)
 		in.missed.Store(true)
 		return rejection{http.StatusServiceUnavailable, "the delivery could not be stored"}

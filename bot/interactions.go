@@ -165,7 +165,7 @@ func (in *Inbox) askReason(ctx context.Context, p press, trigger string) error {
 	if err := json.Unmarshal(render.ReasonModal(r, p.decision.Choice, string(state)), &modal); err != nil {
 		return err
 	}
-	if _, err = in.w.api.OpenViewContext(ctx, trigger, modal); err == nil {
+	if _, err = in.w.api.OpenViewContext(ctx, trigger, modal); in.w.noted(err) == nil {
 		return nil
 	}
 	in.w.log.Warn("cannot open a modal", "request", r.ID, "error", err)

@@ -43,7 +43,7 @@ func (w *Workspace) call(ctx context.Context, l limit, fn func() error) error {
 		if err := w.pacer.wait(ctx, l); err != nil {
 			return err
 		}
-		err := fn()
+		err := w.noted(fn())
 		retryAfter, limited := rateLimit(err)
 		if !limited {
 			return err

@@ -30,6 +30,7 @@ type Workspace struct {
 	api         *slack.Client
 	pacer       pacer
 	log         *slog.Logger
+	observer    Observer
 
 	team, enterprise string
 	app              string // empty if Slack would not say

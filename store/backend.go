@@ -28,6 +28,8 @@ type backend interface {
 }
 
 type transaction interface {
+	gauge
+
 	// get returns nil for a missing record.
 	get(table, key string) ([]byte, error)
 	scan(table string, r Range) ([]write, error)

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 var (
@@ -34,6 +33,7 @@ type boltBackend struct {
 	locks  lockTable
 	writer *boltWriter
 	claims boltClaims
+	fuse   fuse
 }
 
 func openBolt(path string, readOnly bool) (backend, error) {
@@ -55,22 +55,15 @@ func openBoltFile(path string, readOnly bool) (*boltBackend, error) {
 			return nil, err
 		}
 	}
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{
-		Timeout:      time.Second,
-		ReadOnly:     readOnly,
-		FreelistType: bbolt.FreelistMapType,
-	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrInUse
-	}
+	db, err := openSound(path, readOnly)
 	if err != nil {
 		return nil, err
 	}
 	b := &boltBackend{db: db, claims: boltClaims{running: map[uint64]bool{}}}
-	if err := b.prepare(); err != nil {
+	if err := b.fuse.guard(b.prepare); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	b.writer = startBoltWriter(db)
+	b.writer = startBoltWriter(db, &b.fuse)
 	return b, nil
 }
 
@@ -125,7 +118,7 @@ func (b *boltBackend) begin(ctx context.Context, locks []Lock) (transaction, err
 		unlock()
 		return nil, err
 	}
-	return &boltTxn{snapshot: snapshot, writer: b.writer, unlock: unlock}, nil
+	return guardedTxn{&boltTxn{snapshot: snapshot, writer: b.writer, unlock: unlock}, &b.fuse}, nil
 }
 
 type boltTxn struct {

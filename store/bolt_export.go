@@ -66,5 +66,5 @@ func exportBolt(tx *bbolt.Tx, arrival *pgImport) error {
 	if err != nil {
 		return err
 	}
-	return walkLog(within(&boltTxn{snapshot: tx}), arrival.addLogEntry)
+	return walkLog(within(guardedTxn{&boltTxn{snapshot: tx}, new(fuse)}), arrival.addLogEntry)
 }

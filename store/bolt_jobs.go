@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -140,8 +141,8 @@ func (b *boltBackend) claim(_ context.Context, now time.Time, room map[string]in
 	c := &b.claims
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	err = b.db.View(func(tx *bbolt.Tx) error {
-		if err := checkNotMoved(tx); err != nil {
+	err = b.fuse.view(b.db, func(tx *bbolt.Tx) error {
+		if err := cmp.Or(b.fuse.err(), checkNotMoved(tx)); err != nil {
 			return err
 		}
 		jobs := jobsIn(tx)
@@ -153,7 +154,7 @@ func (b *boltBackend) claim(_ context.Context, now time.Time, room map[string]in
 				if running {
 					continue
 				}
-				if due := time.UnixMicro(int64(binary.BigEndian.Uint64(k[len(prefix):]))); due.After(now) { //nolint:gosec // it was stored from an int64
+				if due := dueOf(k[len(prefix):]); due.After(now) {
 					if next.IsZero() || due.Before(next) {
 						next = due
 					}

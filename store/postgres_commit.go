@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -13,6 +14,8 @@ const (
 	codeSuperseded = "CS001"
 	codeOutdated   = "CS002"
 )
+
+const codeDiskFull = "53100"
 
 // commit sends everything, COMMIT included, as one batch, so that the server need
 // not wait for this process while it holds the log's head, which all replicas need.
@@ -51,6 +54,8 @@ func refusal(err error) error {
 			return ErrSuperseded
 		case codeOutdated:
 			return ErrOutdated
+		case codeDiskFull:
+			return fmt.Errorf("%w: %w", ErrUnwritable, err)
 		}
 	}
 	return err

@@ -21,7 +21,7 @@ type Lane struct {
 
 // Add puts a job at the end of lane.
 func (q Queue[T]) Add(tx *Tx, lane Lane, payload T) {
-	name := string(lane.Lock) + "/" + lane.Name
+	name := lane.key()
 	if tx.holds(lane.Lock, "lane "+lane.Name) && tx.fits("lane", name) {
 		q.add(tx, name, tx.now, payload)
 	}

@@ -45,5 +45,10 @@ func (s *Store) Ready(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
+	if s.cramped() {
+		if err := s.proveRoom(ctx); err != nil {
+			return err
+		}
+	}
 	return s.backend.ready(ctx)
 }

@@ -35,7 +35,7 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 	var running sync.WaitGroup
 	var failing bool // an outage is logged once, not at every try
 	for ctx.Err() == nil {
-		jobs, next, err := s.backend.claim(ctx, s.Now(), s.room())
+		jobs, next, err := s.claim(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			s.log.Error("cannot look for jobs; will keep trying", "error", err)
 		}
@@ -104,6 +104,9 @@ func (s *Store) attempt(ctx context.Context, w *worker, job *Job) {
 	result := changes{finished: job, fences: []*Job{job}, anyConfig: true}
 	var wait time.Duration
 	if failure != nil {
+		if _, told := errors.AsType[*retryError](failure); !told {
+			s.observer.Failed(job.stored.Kind)
+		}
 		wait = job.backOff(failure)
 		job.stored.Due = s.Now().Add(wait)
 		result.finished, result.postponed = nil, job

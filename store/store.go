@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -39,10 +41,27 @@ type Options struct {
 	// Logger receives job failures. It defaults to slog's.
 	Logger *slog.Logger
 
+	// Observer may be nil.
+	Observer Observer
+
 	// AroundCommit wraps every commit, so that a test can fail one before or
 	// after it lands.
 	AroundCommit func(commit func() error) error
 }
+
+// An Observer hears what this process does, for logs and metrics. It is called
+// concurrently and must not use the store.
+type Observer interface {
+	// Logged gets each log entry, as JSON, once it is known to be committed.
+	Logged(entry []byte)
+	// Failed gets the queue of each job whose attempt returned an error.
+	Failed(queue string)
+}
+
+type unobserved struct{}
+
+func (unobserved) Logged([]byte) {}
+func (unobserved) Failed(string) {}
 
 // A Clock tells the time and wakes those who wait for one.
 type Clock interface {
@@ -65,6 +84,8 @@ type Store struct {
 	aroundCommit func(commit func() error) error
 	signals      *signals
 	workers      map[string]*worker
+	observer     Observer
+	unwritable   atomic.Bool // the disk has refused a commit, and not yet shown room
 }
 
 // Open opens the store that opts name. It refuses, untouched, a store written in
@@ -78,6 +99,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		aroundCommit: opts.AroundCommit,
 		signals:      newSignals(),
 		workers:      map[string]*worker{},
+		observer:     cmp.Or[Observer](opts.Observer, unobserved{}),
 	}
 	if s.clock == nil {
 		s.clock = systemClock{}
@@ -95,6 +117,8 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		}
 	} else if s.backend, err = openBolt(opts.Path, opts.ReadOnly); err != nil {
 		return nil, fmt.Errorf("open store %s: %w", opts.Path, err)
+	} else if !opts.ReadOnly {
+		s.keepPrivate(opts.Path)
 	}
 	return s, nil
 }
@@ -167,7 +191,14 @@ func (s *Store) commit(txn transaction, c *changes) error {
 		for _, job := range c.fences {
 			job.note(err)
 		}
+		if errors.Is(err, ErrUnwritable) && !s.unwritable.Swap(true) {
+			s.log.Error("the store cannot be written to, so work waits until it can", "error", err)
+			s.signals.raise(jobsTopic)
+		}
 		return fmt.Errorf("commit: %w", err)
+	}
+	for _, entry := range c.log {
+		s.observer.Logged(entry)
 	}
 	if c.finished != nil {
 		c.finished.finished.Store(true)

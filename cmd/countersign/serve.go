@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -19,17 +21,19 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "serve", Short: "Run the bot", Args: cobra.NoArgs}
 	path := configFlag(cmd)
 	verbose := cmd.Flags().Bool("verbose", false, "also log each delivery that is ignored, and why")
+	format := cmd.Flags().String("log-format", "json", "write the log in this `FORMAT`: json or text")
+	_ = cmd.RegisterFlagCompletionFunc("log-format", cobra.FixedCompletions([]string{"json", "text"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		hangups := make(chan os.Signal, 1)
 		signal.Notify(hangups, syscall.SIGHUP)
 
-		level := slog.LevelInfo
-		if *verbose {
-			level = slog.LevelDebug
+		logger, err := newLogger(cmd.ErrOrStderr(), *format, *verbose)
+		if err != nil {
+			return err
 		}
 		bot, err := app.Open(cmd.Context(), app.Options{
 			Load:   func() (*config.Config, error) { return config.Load(*path, config.Options{}) },
-			Logger: slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})),
+			Logger: logger,
 			Drain:  drain,
 		})
 		if err != nil {
@@ -43,4 +47,18 @@ func serveCommand() *cobra.Command {
 		return bot.Run(cmd.Context())
 	}
 	return cmd
+}
+
+func newLogger(to io.Writer, format string, verbose bool) (*slog.Logger, error) {
+	opts := &slog.HandlerOptions{Level: slog.LevelInfo}
+	if verbose {
+		opts.Level = slog.LevelDebug
+	}
+	switch format {
+	case "json":
+		return slog.New(slog.NewJSONHandler(to, opts)), nil
+	case "text":
+		return slog.New(slog.NewTextHandler(to, opts)), nil
+	}
+	return nil, fmt.Errorf("--log-format %.40q: choose json or text", format)
 }

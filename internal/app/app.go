@@ -18,7 +18,9 @@ import (
 	"github.com/countersign-dev/countersign/bot"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/metrics"
 	"github.com/countersign-dev/countersign/internal/operator"
+	"github.com/countersign-dev/countersign/internal/version"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -47,6 +49,7 @@ type App struct {
 	requests *approvals.Service
 	listener net.Listener
 	operator *operator.Server
+	metrics  *metrics.Metrics
 	draining atomic.Bool
 
 	current atomic.Pointer[snapshot]
@@ -59,7 +62,7 @@ type App struct {
 // Open does all that can fail for a reason that an admin must mend. If it succeeds,
 // the caller must call [App.Run].
 func Open(ctx context.Context, opts Options) (_ *App, err error) {
-	a := &App{opts: opts, log: opts.Logger, watcher: newWatcher(), closing: make(chan struct{})}
+	a := &App{opts: opts, log: opts.Logger, metrics: metrics.New(), watcher: newWatcher(), closing: make(chan struct{})}
 	first, files, err := a.load()
 	if err != nil {
 		return nil, err
@@ -75,7 +78,7 @@ func Open(ctx context.Context, opts Options) (_ *App, err error) {
 	cfg := first.config
 	a.store, err = store.Open(ctx, store.Options{
 		Path: cfg.Store.Path, Postgres: cfg.Store.Postgres.Reveal(),
-		Clock: opts.Clock, Logger: a.log, AroundCommit: opts.AroundCommit,
+		Clock: opts.Clock, Logger: a.log, Observer: journal{a.log, a.metrics}, AroundCommit: opts.AroundCommit,
 	})
 	if errors.Is(err, store.ErrInUse) {
 		return nil, fmt.Errorf("%w; stop that one first, or use store.postgres to run several", err)
@@ -86,7 +89,9 @@ func Open(ctx context.Context, opts Options) (_ *App, err error) {
 	if a.slack, err = a.connect(ctx); err != nil {
 		return nil, err
 	}
+	a.slack.Observe(a.metrics)
 	a.wire()
+	a.metrics.WatchStore(a.store, func(ctx context.Context) bool { return a.notReady(ctx) == "" })
 	if a.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen); err != nil {
 		return nil, fmt.Errorf("%w; choose another address in `listen`", err)
 	}
@@ -164,10 +169,12 @@ func (a *App) Run(ctx context.Context) error {
 	if a.started.Slack.SocketMode {
 		doors.Go(func() error { return a.inbox.RunSocket(ctx) })
 	}
-	a.log.Info("serving", "listen", a.Addr().String(), "socket_mode", a.started.Slack.SocketMode)
+	a.log.Info("serving", "version", version.String(), "listen", a.Addr().String(), "socket_mode", a.started.Slack.SocketMode)
 
 	err := doors.Wait()
+	a.log.Info("finishing the jobs that are running", "within", a.opts.Drain.String())
 	stopJobs()
+	defer a.log.Info("stopped")
 	return errors.Join(err, work.Wait(), a.close())
 }
 

@@ -29,6 +29,7 @@ func (a *App) routes() http.Handler {
 		}
 		_, _ = fmt.Fprintln(w, "ready")
 	})
+	mux.Handle("GET /metrics", a.metrics.Handler())
 	mux.HandleFunc("GET /.well-known/jwks.json", a.serveKeys)
 	if !a.started.Slack.SocketMode {
 		mux.Handle("POST /slack/events", a.inbox)
@@ -48,6 +49,10 @@ func (a *App) notReady(ctx context.Context) string {
 		return "shutting down"
 	case errors.Is(err, store.ErrOutdated):
 		return err.Error()
+	case errors.Is(err, store.ErrUnwritable):
+		return store.ErrUnwritable.Error()
+	case errors.Is(err, store.ErrDamaged):
+		return store.ErrDamaged.Error()
 	case err != nil:
 		return "the store is not available"
 	case a.started.Slack.SocketMode && !a.inbox.Connected():

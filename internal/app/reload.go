@@ -85,6 +85,10 @@ func (a *App) load() (*snapshot, fileStates, error) {
 		}
 	}
 	s, err := newSnapshot(cfg, a.log)
+	if err == nil {
+		a.metrics.WatchActions(cfg.Actions)
+		a.metrics.WatchAgents(s.settings.Agents)
+	}
 	return s, files, err
 }
 
@@ -160,6 +164,7 @@ func (a *App) reload(ctx context.Context, force bool) {
 	if err != nil {
 		if asked || err.Error() != w.failure {
 			a.log.Error("the configuration was not reloaded, and the old one stays in force", "error", err)
+			a.metrics.Reloaded(false)
 		}
 		if w.failure == "" {
 			a.alert(ctx, "The configuration was changed but could not be reloaded. The old one stays in force, with every right that it gave.")
@@ -170,6 +175,7 @@ func (a *App) reload(ctx context.Context, force bool) {
 	previous := a.current.Load().config
 	if err := a.adopt(ctx, next); err != nil {
 		a.log.Error("the reload is not complete and will be tried again", "error", err)
+		a.metrics.Reloaded(false)
 		if a.current.Load() != next {
 			_ = next.close() // it has not connected
 		}
@@ -183,6 +189,7 @@ func (a *App) reload(ctx context.Context, force bool) {
 	if was, is := a.started, next.config; was.Listen != is.Listen || was.Store != is.Store || !reflect.DeepEqual(was.Slack, is.Slack) {
 		a.log.Warn("changes to listen, store and slack take a restart")
 	}
+	a.metrics.Reloaded(true)
 	a.log.Info("configuration reloaded")
 }
 

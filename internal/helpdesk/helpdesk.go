@@ -64,5 +64,5 @@ func fill(path string) error {
 		return err
 	}
 	_, err = db.Exec("BEGIN;\n" + SQL + "COMMIT; PRAGMA journal_mode = WAL;")
-	return errors.Join(err, db.Close())
+	return errors.Join(err, db.Close(), os.Chmod(path, 0o600))
 }

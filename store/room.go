@@ -1,0 +1,60 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// ErrUnwritable means that the disk refused a commit, most often for being full. No
+// job starts until there is room again, since none could record what it did.
+var ErrUnwritable = errors.New("the store cannot be written to; its disk may be full")
+
+const (
+	// ballast is more than an ordinary commit holds, so that the room left by one
+	// deleted record does not pass for recovery.
+	ballast = 256 << 10
+	// lowWater is the free space below which a disk has to prove that it can take more.
+	lowWater = 4 * ballast
+
+	ballastLock Lock = "store/ballast"
+)
+
+// proveRoom stores and removes the ballast. Nothing less tells: a small commit may fit
+// into free pages, and a quota shows in no count of free space.
+func (s *Store) proveRoom(ctx context.Context) error {
+	noise := make([]byte, ballast/2) // PostgreSQL would compress anything else
+	_, _ = rand.Read(noise)          // it cannot fail
+	for _, value := range [][]byte{fmt.Appendf(nil, `"%x"`, noise), nil} {
+		err := s.Update(ctx, []Lock{ballastLock}, func(tx *Tx) error {
+			tx.changes = changes{writes: []write{{"store.ballast", "ballast", value}}, anyConfig: true}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if s.unwritable.Swap(false) {
+		s.log.Info("the store can be written to again")
+	}
+	return nil
+}
+
+// claim starts no job whose result could not be stored. Each would call its model or
+// its back end again at every try.
+func (s *Store) claim(ctx context.Context) ([]*Job, time.Time, error) {
+	if s.unwritable.Load() {
+		if err := s.proveRoom(ctx); err != nil {
+			return nil, time.Time{}, err
+		}
+	}
+	return s.backend.claim(ctx, s.Now(), s.room())
+}
+
+// cramped reports whether the next commit is in doubt.
+func (s *Store) cramped() bool {
+	file, onDisk := s.backend.(*boltBackend)
+	return s.unwritable.Load() || onDisk && nearlyFull(file.db.Path())
+}
