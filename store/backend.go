@@ -37,6 +37,11 @@ type transaction interface {
 	logHead() (LogEntry, error)
 	logAfter(seq uint64, limit int) ([]LogEntry, error)
 
+	// export passes on all records and jobs, and check looks for damage that
+	// export would not meet.
+	export(to sink) error
+	check() error
+
 	commit(*changes) error
 	// release drops the locks, and rolls back unless committed.
 	release()

@@ -55,9 +55,13 @@ func openBoltFile(path string, readOnly bool) (*boltBackend, error) {
 			return nil, err
 		}
 	}
+	before, missing := os.Stat(path)
 	db, err := openSound(path, readOnly)
 	if err != nil {
 		return nil, err
+	}
+	if after, err := os.Stat(path); missing == nil && err == nil && !os.SameFile(before, after) {
+		return nil, errors.Join(ErrInUse, db.Close()) // a restore replaced it during the wait for its lock
 	}
 	b := &boltBackend{db: db, claims: boltClaims{running: map[uint64]bool{}}}
 	if err := b.fuse.guard(b.prepare); err != nil {

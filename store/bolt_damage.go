@@ -150,3 +150,9 @@ func (t guardedTxn) logAfter(seq uint64, limit int) (entries []LogEntry, err err
 	err = t.fuse.guard(func() error { entries, err = t.boltTxn.logAfter(seq, limit); return err })
 	return entries, err
 }
+
+func (t guardedTxn) export(to sink) error {
+	return t.fuse.guard(func() error { return t.boltTxn.export(to) })
+}
+
+func (t guardedTxn) check() error { return t.fuse.guard(t.boltTxn.check) }

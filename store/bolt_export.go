@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/binary"
 	"errors"
 
 	"go.etcd.io/bbolt"
@@ -32,10 +31,10 @@ func (b *boltBackend) exclusive() (*boltBackend, error) {
 
 // boltContents counts by other means than exportBolt walks, so that each checks
 // the other.
-func boltContents(tx *bbolt.Tx) Migrated {
+func boltContents(tx *bbolt.Tx) Contents {
 	records := tx.Bucket(recordsBucket).Stats()
 	tables := records.BucketN - 1
-	return Migrated{
+	return Contents{
 		Records:    records.KeyN - tables,
 		Jobs:       tx.Bucket(jobsBucket).Stats().KeyN,
 		LogEntries: tx.Bucket(logBucket).Stats().KeyN,
@@ -43,28 +42,23 @@ func boltContents(tx *bbolt.Tx) Migrated {
 }
 
 // exportBolt hands everything in the file to arrival.
-func exportBolt(tx *bbolt.Tx, arrival *pgImport) error {
-	records := tx.Bucket(recordsBucket)
+func exportBolt(tx *bbolt.Tx, arrival sink) error {
+	txn := guardedTxn{&boltTxn{snapshot: tx}, new(fuse)}
+	if err := txn.export(arrival); err != nil {
+		return err
+	}
+	return walkLog(within(txn), LogEntry{}, arrival.addLogEntry)
+}
+
+func (t *boltTxn) export(to sink) error {
+	records := t.snapshot.Bucket(recordsBucket)
 	err := records.ForEachBucket(func(table []byte) error {
 		return records.Bucket(table).ForEach(func(key, value []byte) error {
-			return arrival.addRecord(write{string(table), string(key), value})
+			return to.addRecord(write{string(table), string(key), value})
 		})
 	})
 	if err != nil {
 		return err
 	}
-
-	// The order of IDs is the order within every lane.
-	jobs := jobsIn(tx)
-	err = jobs.jobs.ForEach(func(id, _ []byte) error {
-		job, _, err := jobs.get(binary.BigEndian.Uint64(id))
-		if err != nil {
-			return err
-		}
-		return arrival.addJob(job)
-	})
-	if err != nil {
-		return err
-	}
-	return walkLog(within(guardedTxn{&boltTxn{snapshot: tx}, new(fuse)}), arrival.addLogEntry)
+	return jobsIn(t.snapshot).each(func(_ uint64, job storedJob) error { return to.addJob(job) })
 }

@@ -137,7 +137,7 @@ func appendLog(tx *bbolt.Tx, entries [][]byte) error {
 	log.FillPercent = 1 // append only
 	head := boltLogHead(tx)
 	for _, data := range entries {
-		head = head.next(data)
+		head = head.Next(data)
 		if err := log.Put(be64(head.Seq), slices.Concat(head.Hash, data)); err != nil {
 			return err
 		}

@@ -19,7 +19,8 @@ type LogEntry struct {
 	Data []byte // JSON
 }
 
-func (prev LogEntry) next(data []byte) LogEntry {
+// Next returns the entry that holds data and follows prev.
+func (prev LogEntry) Next(data []byte) LogEntry {
 	h := sha256.New()
 	h.Write(prev.Hash)
 	h.Write(binary.BigEndian.AppendUint64(nil, prev.Seq+1))
@@ -38,14 +39,20 @@ func Log[T any](tx *Tx, entry T) {
 // goes. It stops with an error at an entry that was edited, removed or moved, or
 // if the log does not end at its recorded head.
 func (s *Store) ReadLog(ctx context.Context, fn func(LogEntry) error) error {
+	return s.ReadLogAfter(ctx, LogEntry{}, fn)
+}
+
+// ReadLogAfter is [Store.ReadLog] from an entry that was read before. It fails too if
+// the log no longer leads on from that entry's hash.
+func (s *Store) ReadLogAfter(ctx context.Context, known LogEntry, fn func(LogEntry) error) error {
 	return walkLog(func(read func(transaction) error) error {
 		return s.View(ctx, func(tx *Tx) error { return read(tx.txn) })
-	}, fn)
+	}, known, fn)
 }
 
 // walkLog reads each page, with the head as it then stood, in one call of view.
-func walkLog(view func(read func(transaction) error) error, fn func(LogEntry) error) error {
-	var head, last LogEntry
+func walkLog(view func(read func(transaction) error) error, last LogEntry, fn func(LogEntry) error) error {
+	var head LogEntry
 	for {
 		var page []LogEntry
 		err := view(func(txn transaction) (err error) {
@@ -70,8 +77,11 @@ func walkLog(view func(read func(transaction) error) error, fn func(LogEntry) er
 			break
 		}
 	}
-	if last.Seq != head.Seq {
+	switch {
+	case last.Seq < head.Seq:
 		return fmt.Errorf("the log is broken: it ends at record %d of %d", last.Seq, head.Seq)
+	case last.Seq > head.Seq, !bytes.Equal(last.Hash, head.Hash):
+		return fmt.Errorf("the log is broken: record %d is no longer what it was", last.Seq)
 	}
 	return nil
 }
@@ -82,7 +92,7 @@ func within(txn transaction) func(read func(transaction) error) error {
 }
 
 func checkLink(prev, entry, head LogEntry) error {
-	want := prev.next(entry.Data)
+	want := prev.Next(entry.Data)
 	switch {
 	case entry.Seq != want.Seq:
 		return fmt.Errorf("the log is broken: record %d is missing", want.Seq)

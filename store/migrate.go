@@ -10,11 +10,6 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// Migrated counts what [Migrate] moved.
-type Migrated struct {
-	Records, Jobs, LogEntries int
-}
-
 // Migrate moves a bbolt store whole into an empty PostgreSQL store, in one
 // transaction, after checking the log's chain on both sides. Every job that it
 // moves counts as a [Job.Rerun]. Neither store may be in other use.
@@ -24,15 +19,15 @@ type Migrated struct {
 // Migrate is interrupted, run it again with the same target: it finishes the
 // move, or finds it finished. Open from with ReadOnly so that this works too;
 // Migrate takes the access that it needs.
-func Migrate(ctx context.Context, from, to *Store) (Migrated, error) {
+func Migrate(ctx context.Context, from, to *Store) (Contents, error) {
 	moved, err := migrate(ctx, from, to)
 	if err != nil {
-		return Migrated{}, fmt.Errorf("migrate: %w", err)
+		return Contents{}, fmt.Errorf("migrate: %w", err)
 	}
 	return moved, nil
 }
 
-func migrate(ctx context.Context, from, to *Store) (moved Migrated, err error) {
+func migrate(ctx context.Context, from, to *Store) (moved Contents, err error) {
 	source, fromBolt := from.backend.(*boltBackend)
 	target, toPostgres := to.backend.(*pgBackend)
 	switch {

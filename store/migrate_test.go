@@ -36,7 +36,7 @@ func TestMigrateMovesEverything(t *testing.T) {
 
 	moved, err := store.Migrate(t.Context(), from.Store, to.Store)
 	require.NoError(t, err)
-	assert.Equal(t, store.Migrated{Records: 1201, Jobs: 1203, LogEntries: 1200}, moved)
+	assert.Equal(t, store.Contents{Records: 1201, Jobs: 1203, LogEntries: 1200}, moved)
 	assert.Equal(t, from.stored(), to.stored())
 	assert.Equal(t, from.entries(), to.entries())
 	to.write(logFive)
@@ -88,7 +88,7 @@ func TestInterruptedMigrationCanBeRunAgain(t *testing.T) {
 			for range 2 {
 				moved, err := store.Migrate(t.Context(), from.Store, to.Store)
 				require.NoError(t, err)
-				assert.Equal(t, store.Migrated{Records: 1, Jobs: 1, LogEntries: 1}, moved)
+				assert.Equal(t, store.Contents{Records: 1, Jobs: 1, LogEntries: 1}, moved)
 			}
 			assert.Equal(t, from.entries(), to.entries())
 			assert.Equal(t, 1, query[int](t, to.opts, `SELECT count(*) FROM countersign_jobs`))

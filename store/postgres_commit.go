@@ -92,7 +92,7 @@ func queueWrites(batch *pgx.Batch, writes []write) {
 	}
 }
 
-// queueLog chains entries as LogEntry.next does. If the head is missing, a null
+// queueLog chains entries as LogEntry.Next does. If the head is missing, a null
 // fails the insert.
 func queueLog(batch *pgx.Batch, entries [][]byte) {
 	if len(entries) == 0 {

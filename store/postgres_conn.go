@@ -70,7 +70,7 @@ func poolConfig(url string, readOnly bool) (*pgxpool.Config, error) {
 	if conn.RuntimeParams["application_name"] == "" {
 		conn.RuntimeParams["application_name"] = "countersign"
 	}
-	setup := sqlSession + sqlMarkWriter
+	setup := sqlSession + sqlMarkWriter + sqlShareSchema
 	if readOnly {
 		setup = sqlSession + `SET default_transaction_read_only = on;`
 	}

@@ -33,9 +33,7 @@ func (b *pgBackend) beginImport(ctx context.Context) (*pgImport, error) {
 	}
 	m := &pgImport{pgTxn: txn.(*pgTxn)}
 	var batch pgx.Batch
-	// Unlike any other transaction, this one reads a file as it goes.
-	batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = '10min'`)
-	batch.Queue(`SET LOCAL statement_timeout = 0`)
+	batch.Queue(sqlUnhurried)
 	batch.Queue(`LOCK TABLE countersign_jobs, countersign_records, countersign_meta, countersign_log IN EXCLUSIVE MODE`)
 	batch.Queue(`
 		SELECT id, coalesce(origin, ''), origin IS NOT NULL OR log_seq > 0 OR EXISTS (SELECT FROM countersign_log)
@@ -84,13 +82,13 @@ func (m *pgImport) flush() error {
 }
 
 // verify sends the last part, and reads the copy back.
-func (m *pgImport) verify(want Migrated, head LogEntry) error {
+func (m *pgImport) verify(want Contents, head LogEntry) error {
 	if err := m.flush(); err != nil {
 		return err
 	}
-	var got Migrated
+	var got Contents
 	var last LogEntry
-	err := walkLog(within(m), func(entry LogEntry) error {
+	err := walkLog(within(m), LogEntry{}, func(entry LogEntry) error {
 		got.LogEntries, last = got.LogEntries+1, entry
 		return nil
 	})

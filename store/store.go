@@ -206,9 +206,16 @@ func (s *Store) commit(txn transaction, c *changes) error {
 	return nil
 }
 
+// A formatError is the version of a format that this program does not know.
+type formatError uint64
+
+func (e formatError) Error() string {
+	return fmt.Sprintf("its format is version %d and this program reads version %d; run the Countersign that wrote it, or a newer one", uint64(e), formatVersion)
+}
+
 func checkFormat(found uint64) error {
 	if found != formatVersion {
-		return fmt.Errorf("its format is version %d and this program reads version %d; run the Countersign that wrote it, or a newer one", found, formatVersion)
+		return formatError(found)
 	}
 	return nil
 }
