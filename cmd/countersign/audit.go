@@ -1,47 +1,119 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/countersign-dev/countersign/internal/audit"
+	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/operator"
 )
 
 func auditCommand() *cobra.Command {
-	return group("audit", "Read the audit log", auditExportCommand(), auditVerifyCommand())
+	return group("audit", "Export, sign and verify the audit log", auditExportCommand(), auditCheckpointCommand(), auditKeyCommand(), auditVerifyCommand())
 }
 
 func auditExportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "export", Short: "Print the audit log as JSON Lines", Args: cobra.NoArgs}
-	load := storeConfig(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Print the audit log as JSON Lines or CSV",
+		Long: `Print the audit log, oldest first. A record must meet every kind of filter given, and
+any one value of each. Only a whole export in JSON Lines can be verified.`,
+		Args: cobra.NoArgs,
+	}
+	load, flags := storeConfig(cmd), cmd.Flags()
+	var filter audit.Filter
+	since := flags.String("since", "", "from this `TIME`: 2026-03-01 (UTC) or 2026-03-01T09:00:00+01:00")
+	until := flags.String("until", "", "before this `TIME`, or to the end of this date")
+	flags.StringSliceVar(&filter.People, "person", nil, "records in which this `NAME` or account plays any part")
+	flags.StringSliceVar(&filter.Actions, "action", nil, "records about the action with this `NAME`")
+	flags.StringSliceVar(&filter.Events, "event", nil, "records of this `EVENT`, such as applied")
+	flags.StringSliceVar(&filter.Requests, "request", nil, "records about the request with this whole `ID`")
+	format := flags.String("format", string(audit.JSONLines), "jsonl, or csv for a spreadsheet")
+	out := flags.String("out", "-", "write this `FILE`, whole or not at all")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if err := refuseEmpty(cmd, "since", "until", "person", "action", "event", "request", "out"); err != nil {
+			return err
+		}
+		if filter.Since, filter.Until, err = audit.Period(*since, *until); err != nil {
+			return err
+		}
+		prefix, err := audit.Format(*format).Prefix()
+		if err != nil {
+			return err
+		}
 		cfg, err := load()
 		if err != nil {
 			return err
 		}
-		return operator.ExportAudit.Call(cmd.Context(), cfg, operator.None{}, cmd.OutOrStdout())
+		filter.People = withAccounts(cmd, cfg, filter.People)
+		export := operator.AuditExport{Filter: filter, Format: audit.Format(*format)}
+		if *out == "-" {
+			return operator.ExportAudit.Call(cmd.Context(), cfg, export, cmd.OutOrStdout())
+		}
+		return writeWhole(*out, prefix, func(file *os.File) error { return operator.ExportAudit.Call(cmd.Context(), cfg, export, file) })
 	}
 	return cmd
 }
 
-func auditVerifyCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "verify", Short: "Check the audit log's hash chain", Args: cobra.NoArgs}
+// refuseEmpty keeps a script's unset variable from turning a filter or a check off.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flag(name); flag.Changed && strings.Trim(flag.Value.String(), "[], ") == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
+// withAccounts adds each person's accounts, as some records name only an account.
+func withAccounts(cmd *cobra.Command, cfg *config.Config, people []string) []string {
+	all := slices.Clone(people)
+	for _, who := range people {
+		i := slices.IndexFunc(cfg.People, func(p config.Person) bool { return p.Name == who || slices.Contains(p.Accounts, who) })
+		if i < 0 {
+			cmd.PrintErrf("note: the configuration lists nobody as %q now; looking for exactly that name or account\n", who)
+		} else if cfg.People[i].Name == who {
+			all = append(all, cfg.People[i].Accounts...)
+		}
+	}
+	return all
+}
+
+func auditCheckpointCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "checkpoint", Short: "Print a signed checkpoint of the audit log, to keep elsewhere", Args: cobra.NoArgs}
 	load := storeConfig(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := load()
 		if err != nil {
 			return err
 		}
-		last, err := operator.VerifyAudit.Call(cmd.Context(), cfg, operator.None{})
+		checkpoint, err := operator.Checkpoint.Call(cmd.Context(), cfg, operator.None{})
 		if err != nil {
 			return err
 		}
-		report := fmt.Sprintf("The chain is intact: %d records, ending in %x.", last.Seq, last.Hash)
-		if last.Seq == 0 {
-			report = "The log is empty."
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(checkpoint)
+	}
+	return cmd
+}
+
+func auditKeyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "key", Short: "Print the public key that verifies checkpoints", Args: cobra.NoArgs}
+	load := storeConfig(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := load()
+		if err != nil {
+			return err
 		}
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), report)
+		key, err := operator.PublicAuditKey.Call(cmd.Context(), cfg, operator.None{})
+		if err == nil {
+			_, err = fmt.Fprint(cmd.OutOrStdout(), key)
+		}
 		return err
 	}
 	return cmd

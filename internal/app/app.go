@@ -99,6 +99,9 @@ func Open(ctx context.Context, opts Options) (_ *App, err error) {
 	if err := a.adopt(ctx, first); err != nil {
 		return nil, err
 	}
+	if _, err := a.host().AuditKey(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
+		return nil, err
+	}
 	if err := a.inbox.CatchUp(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
 		return nil, err
 	}
@@ -161,7 +164,10 @@ func (a *App) Run(ctx context.Context) error {
 	// Jobs outlive the doors, so that the last deliveries are still acted on.
 	jobs, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	var work errgroup.Group
-	work.Go(func() error { a.store.Run(jobs, a.opts.Drain); return nil })
+	// The last checkpoint covers what the last jobs did.
+	checkpoints, stopCheckpoints := context.WithCancel(context.WithoutCancel(ctx))
+	work.Go(func() error { defer stopCheckpoints(); a.store.Run(jobs, a.opts.Drain); return nil })
+	work.Go(func() error { a.logCheckpoints(checkpoints); return nil })
 
 	doors, ctx := errgroup.WithContext(ctx)
 	doors.Go(func() error { return a.serveHTTP(ctx) })

@@ -13,10 +13,12 @@ func (a *App) offerOperations(ctx context.Context) {
 		return
 	}
 	var err error
-	a.operator, err = operator.Listen(ctx, a.started.Store.Path, func() operator.Host {
-		return operator.Host{Store: a.store, Config: a.current.Load().config}
-	})
+	a.operator, err = operator.Listen(ctx, a.started.Store.Path, a.host)
 	if err != nil {
 		a.log.Warn("commands such as `audit export` and `store backup` will work only while this server is stopped", "error", err)
 	}
+}
+
+func (a *App) host() operator.Host {
+	return operator.Host{Store: a.store, Config: a.current.Load().config}
 }

@@ -39,6 +39,7 @@ type Config struct {
 
 	Listen    string
 	Store     Store
+	Audit     Audit
 	Slack     Slack
 	Agents    []Agent
 	People    []Person

@@ -54,7 +54,7 @@ func TestSchemaJudgesTheReference(t *testing.T) {
 // The loader lists a section's keys when it meets an unknown one, so the test plants
 // one in each section of the reference file and of the examples.
 func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
-	dir, document, text := t.TempDir(), parse(t, reference), manual(t)
+	dir, document, text := t.TempDir(), parse(t, reference+"\naudit: {}\n"), manual(t)
 	backEnds := []string{"http", "mcp", "exec"}
 	for _, page := range backEnds {
 		more, err := os.ReadFile("../../docs/" + page + ".md")

@@ -65,7 +65,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
-	if !root.object("version", "listen", "store", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "databases", "mcp_servers", "services", "actions", "triggers") {
+	if !root.object("version", "listen", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "databases", "mcp_servers", "services", "actions", "triggers") {
 		return
 	}
 	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
@@ -77,6 +77,7 @@ func (l *loader) readRoot(root *node) {
 	}
 	l.cfg.Listen = readListen(listen)
 	l.cfg.Store = l.readStore(store)
+	l.cfg.Audit = readAudit(root.get("audit"))
 	l.cfg.Slack = readSlack(slack)
 	l.cfg.Agents = readAgents(root)
 	l.cfg.People = l.readPeople(root.get("people"))

@@ -18,7 +18,7 @@ const (
 	succeeded      = "ok"
 	failed         = "error:"
 
-	maxInput = 1 << 20
+	maxInput = 64 << 20 // years of checkpoints
 	// maxError keeps an escaped verdict within the 4 KiB that a client accepts as trailers.
 	maxError = 1200
 )
@@ -84,7 +84,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	} else if len(input) > maxInput {
-		return errors.New("the command's input is over 1 MiB")
+		return errors.New("the command's input is over 64 MiB")
 	}
 	return op.run(r.Context(), s.host(), input, w)
 }

@@ -1,0 +1,55 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A Filter selects the records that meet all of its parts. A list is met by any of
+// its items. The zero Filter selects all.
+type Filter struct {
+	// Since is included, and Until is not.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+	// People are names or accounts; see [Record.Involves].
+	People   []string `json:"people,omitempty"`
+	Actions  []string `json:"actions,omitempty"`
+	Events   []string `json:"events,omitempty"`
+	Requests []string `json:"requests,omitempty"`
+}
+
+// Match reports whether f selects r.
+func (f Filter) Match(r Record) bool {
+	among := func(list []string, field string) bool { return len(list) == 0 || slices.Contains(list, r.Text(field)) }
+	return (f.Since.IsZero() || !r.Time.Before(f.Since)) && (f.Until.IsZero() || r.Time.Before(f.Until)) &&
+		among(f.Actions, "action") && among(f.Events, "event") && among(f.Requests, "request") &&
+		(len(f.People) == 0 || slices.ContainsFunc(f.People, r.Involves))
+}
+
+// Period reads the ends of a period as people write them. Either may be empty. A date
+// is a whole day in UTC, so the period includes the day that until names.
+func Period(since, until string) (from, to time.Time, err error) {
+	if from, err = moment(since, 0); err != nil {
+		return from, to, err
+	}
+	if to, err = moment(until, 1); err == nil && !to.IsZero() && !from.Before(to) {
+		err = errors.New("the period ends before it begins")
+	}
+	return from, to, err
+}
+
+func moment(text string, days int) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day.AddDate(0, 0, days), nil
+	}
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return t, fmt.Errorf("%.60q is neither a date, as in 2026-03-31, nor a time with its zone, as in 2026-03-31T17:00:00Z", text)
+	}
+	return t, nil
+}
