@@ -32,6 +32,7 @@ type auditEntry struct {
 	Refusal  Refusal          `json:"refusal,omitempty"`
 	Reason   string           `json:"reason,omitempty"`
 
+	AppliedAt  time.Time       `json:"applied_at,omitzero"`
 	Channel    string          `json:"channel,omitempty"`
 	Budgets    []Total         `json:"budgets,omitempty"`
 	Scope      *grant          `json:"scope,omitempty"`

@@ -69,6 +69,7 @@ func New(cfg Config) *Service {
 	timers.Handle(cfg.Store, timersAtOnce, s.tick)
 	grantChecks.Handle(cfg.Store, timersAtOnce, s.checkGrant)
 	releases.Handle(cfg.Store, 1, s.release)
+	announcements.Handle(cfg.Store, timersAtOnce, s.announce)
 	return s
 }
 

@@ -8,7 +8,10 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-var alertJobs = store.Queue[alertJob]("bot.alert")
+var (
+	alertJobs = store.Queue[alertJob]("bot.alert")
+	alertLane = store.Lane{Lock: "bot/people", Name: "alerts"}
+)
 
 type alertJob struct {
 	ID    string   `json:"id"`
@@ -18,7 +21,7 @@ type alertJob struct {
 
 // Alert sends a notice to the direct messages of all who hold any of roles.
 func (in *Inbox) Alert(ctx context.Context, roles []string, text string) error {
-	return alertJobs.Submit(ctx, in.store, store.Lane{Lock: "bot/people", Name: "alerts"}, alertJob{in.store.NewID(), roles, text})
+	return alertJobs.Submit(ctx, in.store, alertLane, alertJob{in.store.NewID(), roles, text})
 }
 
 func (in *Inbox) deliverAlert(ctx context.Context, job *store.Job, j alertJob) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -101,7 +100,7 @@ func (in *Inbox) catchUp(ctx context.Context, job *store.Job, j catchUpJob) erro
 		return err
 	}
 	since := max(j.Since.UnixMicro(), began.Time.UnixMicro())
-	s := sweep{in, fmt.Sprintf("%d.%06d", since/1e6, since%1e6)}
+	s := sweep{in, slackTime(since)}
 	if j.Thread.Channel != "" {
 		err = s.thread(ctx, j.Thread, "")
 	} else if err = errors.Join(s.everywhere(ctx, live), in.inspectCards(ctx)); err == nil {

@@ -145,9 +145,9 @@ func (in *Inbox) read(m message) (session.Message, error) {
 }
 
 func (in *Inbox) receive(ctx context.Context, at spot, m session.Message, patient bool) error {
-	var known bool
+	var known, lost bool
 	err := in.store.View(ctx, func(tx *store.Tx) error {
-		m.Address = in.w.address(tx, at)
+		m.Address, lost = in.w.address(tx, at), predatesRestore(tx, m.ID)
 		if !m.ToBot {
 			_, known = session.ThreadAt(tx, m.Address)
 		}
@@ -155,6 +155,10 @@ func (in *Inbox) receive(ctx context.Context, at spot, m session.Message, patien
 	})
 	if err != nil || !m.ToBot && !known {
 		return err
+	}
+	if lost {
+		in.w.log.Warn("a message from before the restore is ignored, as it may have been acted on", "channel", at.Channel, "ts", m.ID)
+		return nil
 	}
 	if err := in.vet(ctx, m.Sender, session.Decides(m)); err != nil && patient && m.ToBot {
 		return err

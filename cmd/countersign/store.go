@@ -11,7 +11,9 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-func storeCommand() *cobra.Command { return group("store", "Maintain the store", migrateCommand()) }
+func storeCommand() *cobra.Command {
+	return group("store", "Maintain the store", backupCommand(), restoreCommand(), checkStoreCommand(), migrateCommand())
+}
 
 func migrateCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -57,8 +59,8 @@ file and --from, the password stays off the command line.`,
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Moved %d records, %d jobs and %d audit records. Serve with store.postgres from now on; %s can only be read.\n",
-			moved.Records, moved.Jobs, moved.LogEntries, *from)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Moved %s. Serve with store.postgres from now on; %s can only be read.\n",
+			describeContents(moved), *from)
 		return err
 	}
 	return cmd

@@ -24,14 +24,10 @@ func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	ledgers := map[string]approvals.Ledger{}
-	for _, db := range cfg.Databases {
-		ledgers[db.Target()] = db
-	}
 	return &snapshot{
 		config: cfg,
 		policy: approvals.Policy{
-			Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: ledgers,
+			Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: ledgers(cfg),
 			MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals,
 		},
 		settings: session.Settings{
@@ -39,6 +35,14 @@ func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
 			OnlyAskers: cfg.Sessions.OnlyAskers, Triggers: cfg.Triggers, Agents: assignments(cfg.Agents, logger),
 		},
 	}, nil
+}
+
+func ledgers(cfg *config.Config) map[string]approvals.Ledger {
+	byTarget := map[string]approvals.Ledger{}
+	for _, db := range cfg.Databases {
+		byTarget[db.Target()] = db
+	}
+	return byTarget
 }
 
 // close ends the agents first, as they may be using the back ends.

@@ -1,0 +1,155 @@
+package approvals
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	wasOpen    = "The server was restored from a backup in which this was still open. "
+	notApplied = wasOpen + "Nothing was applied, but it may have been denied since, so it has to be asked for anew."
+	untraced   = wasOpen + "It may have been approved and carried out since. Someone has to check, and record what happened."
+)
+
+// A Restoration reports what [Restore] did.
+type Restoration struct {
+	// Applied, Stale and Unknown are the IDs of the requests that were open, by outcome.
+	Applied, Stale, Unknown []string
+	// Recovered counts the requests that the backup lacks and a ledger shows as applied.
+	Recovered   int
+	GrantsEnded int
+	// Blind are the actions whose budgets or once_per values may have been spent unseen.
+	// Each has a pause of its own.
+	Blind []string
+	// Unread says why, for each ledger that could not be read.
+	Unread []error
+}
+
+// A restorer works on a store that nothing else uses, with a service that runs no jobs.
+type restorer struct {
+	*Service
+	policy *Policy
+	report Restoration
+	// applied holds, by target and request, the rows of each ledger that could be read.
+	applied map[string]map[string]LedgerRow
+	// unpriced are the actions with a row that could not be charged to their budgets.
+	unpriced []string
+}
+
+// Restore makes a copy of the backup made at taken safe to serve. Anything may have
+// happened since, so nothing that was open stays open, and all actions are paused. Of
+// policy it needs only Actions and Ledgers. People are told when a server next starts.
+func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Time) (Restoration, error) {
+	re := &restorer{Service: &Service{Config{Store: s, Changed: announceLater}}, policy: policy}
+	var open, givers []record
+	var signs bool
+	err := s.View(ctx, func(tx *store.Tx) error {
+		for _, o := range openRequests.Scan(tx, store.Range{}) {
+			r, _ := requests.Get(tx, o.Request)
+			open = append(open, r)
+		}
+		givers = listed(tx, allGrants, "", 0)
+		_, signs = keyrings.Get(tx, keyring{}.Key())
+		return nil
+	})
+	if err != nil {
+		return Restoration{}, err
+	}
+	if err := re.readLedgers(ctx, open, taken); err != nil {
+		return Restoration{}, err
+	}
+	for _, giver := range givers {
+		re.report.GrantsEnded++
+		err := re.change(ctx, giver, func(tx *store.Tx, giver record) {
+			re.endGrant(tx, giver, "The server was restored from a backup.", Vote{})
+		})
+		if err != nil {
+			return Restoration{}, err
+		}
+	}
+	for _, r := range open {
+		if err := re.settleOpen(ctx, r); err != nil {
+			return Restoration{}, err
+		}
+	}
+	if signs { // the backup's keys may have been revoked since
+		if _, err := RotateKeys(ctx, s, true); err != nil {
+			return Restoration{}, err
+		}
+	}
+	err = re.pause(ctx, taken)
+	return re.report, err
+}
+
+func (re *restorer) settleOpen(ctx context.Context, r record) error {
+	state, reason, list := Unknown, untraced, &re.report.Unknown
+	rows, traced := re.applied[r.Target]
+	if _, applied := rows[r.ID]; applied {
+		state, reason, list = Applied, wasOpen+"The target's own records show that it was applied.", &re.report.Applied
+	} else if r.Target == "" || traced && !r.Remote {
+		state, reason, list = Stale, notApplied, &re.report.Stale
+	}
+	*list = append(*list, r.ID)
+	return re.change(ctx, r, func(tx *store.Tx, r record) { re.settle(tx, r, state, reason) })
+}
+
+// blindTo reports whether a's limits may have been spent unseen. A ledger refuses a used
+// once_per value by itself, whether or not it could be read now.
+func (re *restorer) blindTo(a *Action) bool {
+	_, remote := a.def.Runner.(Remote)
+	_, traced := re.applied[a.def.Runner.Target()]
+	return remote && a.def.OncePer != "" || len(a.budgets) > 0 && !traced || slices.Contains(re.unpriced, a.Name())
+}
+
+func (re *restorer) pause(ctx context.Context, taken time.Time) error {
+	why := fmt.Sprintf("The server was restored from a backup of %s.", taken.UTC().Format("2006-01-02 15:04 MST"))
+	wanted := []Pause{{Reason: why}}
+	for _, a := range re.policy.Actions {
+		if re.blindTo(a) {
+			re.report.Blind = append(re.report.Blind, a.Name())
+			wanted = append(wanted, Pause{Action: a.Name(), Reason: why + " Its budgets and once_per do not count what it did after that."})
+		}
+	}
+	return re.cfg.Store.Update(ctx, []store.Lock{PauseLock}, func(tx *store.Tx) error {
+		pauses := Pauses(tx)
+		for _, p := range wanted {
+			p.Since = tx.Now()
+			if !slices.ContainsFunc(pauses, func(earlier Pause) bool { return earlier.Action == p.Action }) {
+				pauses = append(pauses, p)
+			}
+			audit(tx, auditEntry{Event: "paused", Action: p.Action, Reason: p.Reason})
+		}
+		pauseLists.Put(tx, pauseList{pauses})
+		return nil
+	})
+}
+
+var announcements = store.Queue[announcement]("approvals.announce")
+
+// An announcement is a call of [Config.Changed] that had no server to hear it.
+type announcement struct {
+	Request  string `json:"request"`
+	Revision int    `json:"revision"`
+	Event    Event  `json:"event"`
+}
+
+func announceLater(tx *store.Tx, r Request, event Event) {
+	announcements.At(tx, tx.Now(), announcement{r.ID, r.Revision, event})
+}
+
+func (s *Service) announce(ctx context.Context, job *store.Job, a announcement) error {
+	r, err := s.load(ctx, a.Request)
+	if err != nil {
+		return err
+	}
+	return s.change(ctx, r, func(tx *store.Tx, r record) {
+		if r.Revision == a.Revision { // or else people have heard something newer
+			s.cfg.Changed(tx, r.view(), a.Event)
+		}
+		job.Finish(tx)
+	})
+}

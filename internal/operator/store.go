@@ -1,0 +1,33 @@
+package operator
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// backupPatience is how long a command may take nothing of a backup. One that was
+// suspended would otherwise hold a snapshot, and in the end the server's writes with it.
+const backupPatience = 30 * time.Second
+
+// Backup writes a backup of the store.
+var Backup = stream("store.backup", func(ctx context.Context, h Host, _ None, out io.Writer) error {
+	return h.Store.Backup(ctx, impatient{out.(http.ResponseWriter)})
+})
+
+type impatient struct{ w http.ResponseWriter }
+
+func (i impatient) Write(p []byte) (int, error) {
+	if err := http.NewResponseController(i.w).SetWriteDeadline(time.Now().Add(backupPatience)); err != nil {
+		return 0, err
+	}
+	return i.w.Write(p)
+}
+
+// CheckStore looks for damage in the store.
+var CheckStore = read("store.check", func(ctx context.Context, h Host, _ None) (store.Contents, error) {
+	return h.Store.Check(ctx)
+})
