@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+
+	"cel.dev/cel-go/cel"
 )
 
 // An Action is a compiled [Definition]. It is immutable.
@@ -22,6 +24,7 @@ type Action struct {
 	card         cardTemplate
 	frozen       []byte // the definition as canonical JSON
 	version      string
+	typedEnv     *cel.Env // only while it is compiled
 }
 
 // Compile checks def and returns its action, or every flaw found.
@@ -57,7 +60,7 @@ func Compile(def Definition) (*Action, []Flaw) {
 	if len(found) > 0 {
 		return nil, found
 	}
-	a.frozen = a.freeze()
+	a.frozen, a.typedEnv = a.freeze(), nil
 	sum := sha256.Sum256(a.frozen)
 	a.version = hex.EncodeToString(sum[:16])
 	return a, nil
@@ -142,9 +145,7 @@ func (a *Action) checkName(root, name string) error {
 			names = append(names, b.Name)
 		}
 	default:
-		for _, f := range a.def.Facts {
-			names = append(names, f.Name)
-		}
+		names = a.Facts()
 	}
 	if slices.Contains(names, name) {
 		return nil

@@ -23,7 +23,7 @@ func (a *Action) compileBudget(b Budget, found *flaws) budget {
 	if b.Window <= 0 {
 		found.add(errors.New("a budget needs a `window`, such as 24h"), "budgets", b.Name)
 	}
-	return budget{b, a.optional(b.Sum, asKey, found, "budgets", b.Name, "sum"), a.optional(b.Per, asKey, found, "budgets", b.Name, "per")}
+	return budget{b, a.optional(b.Sum, asAmount, found, "budgets", b.Name, "sum"), a.optional(b.Per, asKey, found, "budgets", b.Name, "per")}
 }
 
 var charges = store.Table[charge]("approvals.charges")
@@ -71,7 +71,7 @@ func (a *Action) charges(variables object) (all []charge, trouble string) {
 
 // reckon works out r's budgets. Each of several requesters is charged in full, and the
 // one who has spent most decides the total.
-func (r *record) reckon(tx *store.Tx, a *Action) {
+func (r *record) reckon(tx *store.Tx, a *Action, supposed map[string]int64) {
 	asked := r.Charges
 	r.Charges = nil
 	for i, c := range asked {
@@ -84,25 +84,28 @@ func (r *record) reckon(tx *store.Tx, a *Action) {
 		}
 		total := Total{Budget: b.Name}
 		for _, c.Holder = range holders {
-			total.Amount = max(total.Amount, c.withOthers(tx, b.Window))
+			total.Amount = max(total.Amount, r.addUp(tx, c, b.Window))
 			r.Charges = append(r.Charges, c)
 		}
+		total.Amount = saturated(total.Amount, supposed[b.Name])
 		r.Budgets = append(r.Budgets, total)
 	}
 }
 
-// withOthers adds up c's total, and drops the charges that have left the window.
-func (c charge) withOthers(tx *store.Tx, window time.Duration) int64 {
+// addUp returns c's total, and notes the charges that have left the window.
+func (r *record) addUp(tx *store.Tx, c charge, window time.Duration) int64 {
 	sum := c.Amount
 	for _, other := range charges.Scan(tx, store.Range{Prefix: c.total()}) {
 		if !other.Applied.IsZero() && tx.Now().Sub(other.Applied) >= window {
-			charges.Delete(tx, other)
+			r.lapsed = append(r.lapsed, other)
 		} else {
-			sum += min(other.Amount, math.MaxInt64-sum)
+			sum = saturated(sum, other.Amount)
 		}
 	}
 	return sum
 }
+
+func saturated(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
 // settleCharges gives a share back only if nothing was applied.
 func (r record) settleCharges(tx *store.Tx) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,6 +19,7 @@ const costLimit = 1_000_000
 // An expression is compiled CEL.
 type expression struct {
 	program cel.Program
+	tree    *ast.AST
 }
 
 // A purpose decides what an expression can see.
@@ -26,26 +28,29 @@ type purpose int
 const (
 	asCondition purpose = iota // the request and its situation
 	asKey                      // args and facts
+	asAmount                   // the same
 	asSelect                   // those, and value
 	asDeciders                 // facts alone, so that the agent cannot name its own approver
+	asAnything
 )
 
 var celEnvironments = sync.OnceValues(func() (map[purpose]*cel.Env, error) {
 	fields := cel.MapType(cel.StringType, cel.DynType)
-	base, err := cel.NewEnv(cel.Variable("facts", fields), cel.CrossTypeNumericComparisons(true), ext.Strings())
-	args, all := cel.Variable("args", fields), map[purpose]*cel.Env{asDeciders: base}
+	base, err := cel.NewEnv(cel.Variable("facts", fields), cel.CrossTypeNumericComparisons(true), ext.Strings(), cel.EnableMacroCallTracking())
+	args, value := []cel.EnvOption{cel.Variable("args", fields)}, []cel.EnvOption{cel.Variable("value", cel.DynType)}
+	situation := []cel.EnvOption{
+		cel.Variable("requesters", cel.ListType(fields)), cel.Variable("channel", cel.StringType),
+		cel.Variable("now", cel.TimestampType), cel.Variable("budgets", cel.MapType(cel.StringType, cel.IntType)),
+	}
+	all := map[purpose]*cel.Env{asDeciders: base}
 	for use, more := range map[purpose][]cel.EnvOption{
-		asKey:    {args},
-		asSelect: {args, cel.Variable("value", cel.DynType)},
-		asCondition: {
-			args, cel.Variable("requesters", cel.ListType(fields)), cel.Variable("channel", cel.StringType),
-			cel.Variable("now", cel.TimestampType), cel.Variable("budgets", cel.MapType(cel.StringType, cel.IntType)),
-		},
+		asKey: args, asSelect: slices.Concat(args, value), asCondition: slices.Concat(args, situation), asAnything: slices.Concat(args, value, situation),
 	} {
 		if err == nil {
 			all[use], err = base.Extend(more...)
 		}
 	}
+	all[asAmount] = all[asKey]
 	return all, err
 })
 
@@ -55,23 +60,23 @@ func (a *Action) compileExpression(source string, use purpose) (*expression, err
 		return nil, err
 	}
 	env := environments[use]
-	checked, issues := env.Compile(source)
-	if issues.Err() != nil {
-		first := issues.Errors()[0]
-		return nil, fmt.Errorf("not a valid CEL expression: %s (at character %d)", first.Message, first.Location.Column()+1)
+	checked, err := check(env, source, use)
+	if err == nil {
+		err = a.checkNames(checked.NativeRep())
 	}
-	if out := checked.OutputType(); use == asCondition && !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
-		return nil, fmt.Errorf("a condition must be true or false, and this gives %s", out)
+	if err != nil {
+		return nil, err
 	}
-	for _, e := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.KindMatcher(ast.SelectKind)) {
-		if root := e.AsSelect().Operand().AsIdent(); root == "args" || root == "facts" || root == "budgets" {
-			if err := a.checkName(root, e.AsSelect().FieldName()); err != nil {
-				return nil, err
-			}
+	if a.typedEnv == nil {
+		if a.typedEnv, err = a.typed(environments[asAnything]); err != nil {
+			return nil, err
 		}
 	}
+	if _, err := check(a.typedEnv, source, use); err != nil {
+		return nil, err
+	}
 	program, err := env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
-	return &expression{program}, err
+	return &expression{program, checked.NativeRep()}, err
 }
 
 // variables are what expressions see. CEL does not mix integers and doubles in

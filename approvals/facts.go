@@ -3,6 +3,7 @@ package approvals
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,16 +16,19 @@ type Change struct {
 	New  Span   `json:"new"`
 }
 
-// readFacts returns in with the facts as they are now.
-func (a *Action) readFacts(ctx context.Context, in Inputs) (Inputs, error) {
+// readFacts returns in with the facts as they are now, but for any that are supposed.
+func (a *Action) readFacts(ctx context.Context, in Inputs, supposed map[string]json.RawMessage) (Inputs, error) {
 	in.facts = object{}
 	for i, f := range a.def.Facts {
-		data, err := f.Source.Read(ctx, in)
-		if err != nil {
-			return in, fmt.Errorf("fact %s: %w", f.Name, err)
+		data, given := supposed[f.Name]
+		if !given {
+			var err error
+			if data, err = f.Source.Read(ctx, in); err != nil {
+				return in, fmt.Errorf("fact %s: %w", f.Name, err)
+			}
 		}
 		value, err := parseJSON(data)
-		if err == nil {
+		if err == nil && !given {
 			value, err = a.selectFacts[i].trim(a.variables(in), value)
 		}
 		if err != nil {

@@ -18,6 +18,8 @@ type situation struct {
 	budgets    []Total
 }
 
+var requesterFields = []string{"name", "roles", "service"}
+
 type requester struct {
 	name    string
 	roles   []string

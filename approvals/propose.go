@@ -18,6 +18,7 @@ type Proposal struct {
 	action *Action
 	record record
 	inputs Inputs
+	spent  map[string]int64 // only in a rehearsal
 	// refusal stops it before policy. trouble stops it only if policy would not: a rule
 	// that denies has the better explanation, such as that there is no such ticket.
 	refusal, trouble string
@@ -27,7 +28,11 @@ type Proposal struct {
 // Prepare checks the arguments, reads the facts and writes the card. It stores nothing.
 // A proposal that is to be refused is no error.
 func (s *Service) Prepare(ctx context.Context, action string, arguments []byte) (*Proposal, error) {
-	p := &Proposal{policy: s.cfg.Policy()}
+	return s.prepare(ctx, Case{Action: action, Arguments: arguments})
+}
+
+func (s *Service) prepare(ctx context.Context, c Case) (*Proposal, error) {
+	p, action := &Proposal{policy: s.cfg.Policy(), spent: c.Spent}, c.Action
 	if p.action = p.policy.action(action); p.action == nil {
 		return s.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
 	}
@@ -40,7 +45,7 @@ func (s *Service) Prepare(ctx context.Context, action string, arguments []byte) 
 		return nil
 	})
 	if err == nil {
-		p.refusal = s.examine(ctx, p, arguments, paused)
+		p.refusal = s.examine(ctx, p, c, paused)
 	}
 	return p, err
 }
@@ -51,9 +56,9 @@ func (s *Service) Reject(action, reason string) *Proposal {
 }
 
 // examine fills in p and returns the reason to refuse it, if there is one.
-func (s *Service) examine(ctx context.Context, p *Proposal, arguments []byte, paused bool) (refusal string) {
+func (s *Service) examine(ctx context.Context, p *Proposal, c Case, paused bool) (refusal string) {
 	a, r := p.action, &p.record
-	in, err := a.parseArguments(arguments)
+	in, err := a.parseArguments(c.Arguments)
 	if err != nil {
 		return fmt.Sprintf("The arguments do not fit: %v.", err)
 	}
@@ -63,7 +68,7 @@ func (s *Service) examine(ctx context.Context, p *Proposal, arguments []byte, pa
 
 	ctx, cancel := context.WithTimeout(ctx, factsTimeout)
 	defer cancel()
-	in, err = a.readFacts(ctx, in)
+	in, err = a.readFacts(ctx, in, c.Facts)
 	if _, permanent := errors.AsType[*Failure](err); permanent {
 		return fmt.Sprintf("The facts could not be read (%v).", err)
 	} else if err != nil {

@@ -11,7 +11,7 @@ import (
 // checkAgain is the second check: facts, policy and votes as they are at the write.
 // It returns an *outcome if the write must not happen.
 func (s *Service) checkAgain(ctx context.Context, policy *Policy, action *Action, r record, shown Inputs) (json.RawMessage, error) {
-	now, err := action.readFacts(ctx, shown)
+	now, err := action.readFacts(ctx, shown, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -72,6 +72,8 @@ type record struct {
 	Changes   []Change        `json:"changes,omitempty"`
 	Result    json.RawMessage `json:"result,omitzero"`
 	Summary   []Span          `json:"summary,omitempty"`
+
+	lapsed []charge // other requests', met while its budgets were added up
 }
 
 func (r record) Key() string      { return r.ID }

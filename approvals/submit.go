@@ -25,42 +25,20 @@ type Origin struct {
 // Submit runs policy and records a proposal. The request returned is [Pending] or
 // [Approved], or else it is [Refused], has no ID and was only audited.
 func (s *Service) Submit(tx *store.Tx, p *Proposal, origin Origin) Request {
-	r, dir := p.record, p.policy.Directory
-	r.Thread, r.Session, r.Channel, r.Others, r.Created = origin.Thread, origin.Session, origin.Channel, origin.Others, tx.Now()
-	for _, person := range origin.Requesters {
-		// Both the accounts that they spoke from and those that they have now.
-		accounts := slices.Concat(person.Accounts, dir.Accounts(tx, person.Name))
-		slices.Sort(accounts)
-		r.Requesters = append(r.Requesters, identity.Person{Name: person.Name, Accounts: slices.Compact(accounts)})
-	}
 	if p.firstUse {
 		recordDefinition(tx, p.action)
 	}
-	var v verdict
-	refusal := cmp.Or(origin.Barred, p.refusal)
-	if refusal == "" {
-		r.reckon(tx, p.action)
-		v = p.action.judge(p.inputs, r.situation(tx, dir))
-		r.Rule, r.Needs = v.place, v.needs(tx, dir)
-		if refusal = cmp.Or(v.Deny, p.trouble); v.broke {
-			refusal = cmp.Or(p.trouble, v.Deny) // such as a budget that the rule went on to miss
-		}
-	}
-	if refusal == "" {
-		refusal = r.obstacle(tx, p.policy, v)
-	}
-	if refusal != "" {
+	r, _ := p.assess(tx, origin)
+	if r.State == Refused {
 		entry := r.proposalEntry("proposal_refused")
-		entry.Reason, entry.Needs, entry.Approvers, entry.Grant = refusal, nil, nil, ""
+		entry.Reason, entry.Needs = r.Reason, nil
 		audit(tx, entry)
-		return Request{Thread: r.Thread, Action: r.Action, State: Refused, Reason: refusal}
+		return Request{Thread: r.Thread, Action: r.Action, State: Refused, Reason: r.Reason}
 	}
-
 	r.ID = s.cfg.Store.NewID()
 	r.reserve(tx)
-	if v.gated() && r.Under == "" {
-		r.await(tx, v)
-		r.Precedent = precedent(tx, p.action, r)
+	if r.State == Pending {
+		r.setTimer(tx)
 		audit(tx, r.proposalEntry("proposed"))
 	} else {
 		authorise(tx, &r)
@@ -71,6 +49,44 @@ func (s *Service) Submit(tx *store.Tx, p *Proposal, origin Origin) Request {
 		s.useGrant(tx, r.Under)
 	}
 	return r.view()
+}
+
+// assess returns the request that p would be. It writes nothing.
+func (p *Proposal) assess(tx *store.Tx, origin Origin) (record, Verdict) {
+	r, dir := p.record, p.policy.Directory
+	r.Thread, r.Session, r.Channel, r.Others, r.Created = origin.Thread, origin.Session, origin.Channel, origin.Others, tx.Now()
+	for _, person := range origin.Requesters {
+		// Both the accounts that they spoke from and those that they have now.
+		accounts := slices.Concat(person.Accounts, dir.Accounts(tx, person.Name))
+		slices.Sort(accounts)
+		r.Requesters = append(r.Requesters, identity.Person{Name: person.Name, Accounts: slices.Compact(accounts)})
+	}
+	refuse := func(verdict Verdict, reason string) (record, Verdict) {
+		r.State, r.Reason = Refused, reason
+		return r, verdict
+	}
+	if why := cmp.Or(origin.Barred, p.refusal); why != "" {
+		return refuse(VerdictInvalid, why)
+	}
+	r.reckon(tx, p.action, p.spent)
+	v := p.action.judge(p.inputs, r.situation(tx, dir))
+	r.Rule, r.Needs = v.place, v.needs(tx, dir)
+	switch {
+	case v.Deny != "" && !v.broke:
+		return refuse(VerdictDeny, v.Deny)
+	case v.broke, p.trouble != "":
+		return refuse(VerdictError, cmp.Or(p.trouble, v.Deny)) // the trouble may be what broke the rule
+	}
+	if why := r.obstacle(tx, p.policy, v); why != "" {
+		return refuse(VerdictBlocked, why)
+	}
+	if !v.gated() || r.Under != "" {
+		r.State = Approved
+		return r, VerdictAllow
+	}
+	r.await(tx, v)
+	r.Precedent = precedent(tx, p.action, r)
+	return r, VerdictApprove
 }
 
 func (r record) proposalEntry(event string) auditEntry {
@@ -122,6 +138,9 @@ func (r record) reserve(tx *store.Tx) {
 	openRequests.Put(tx, openRequest{r.Thread, r.ID})
 	if r.OnceKey != "" {
 		reservations.Put(tx, r.reservation())
+	}
+	for _, c := range r.lapsed {
+		charges.Delete(tx, c)
 	}
 	for _, c := range r.Charges {
 		charges.Put(tx, c.of(r))

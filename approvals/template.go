@@ -3,8 +3,11 @@ package approvals
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template/parse"
+
+	"cel.dev/cel-go/cel"
 )
 
 // A template is compiled from Go's syntax but not run by Go's engine, which
@@ -93,6 +96,9 @@ func (a templateScope) compilePipe(pipe *parse.PipeNode) (p piece, err error) {
 		case len(words) == 3 && words[0].String() == "money":
 			if p.value, err = a.compilePath(words[1]); err != nil {
 				return p, err
+			}
+			if arg, _ := a.parameter(p.value.path[len(p.value.path)-1]); p.value.path[0] == "args" && !slices.Contains([]*cel.Type{cel.IntType, cel.DynType}, arg.celType()) {
+				return p, fmt.Errorf("money needs an integer, in the currency's smallest unit, and args.%s is not one", arg.name)
 			}
 			if code, ok := words[2].(*parse.StringNode); ok {
 				p.currency = &operand{constant: code.Text}

@@ -31,7 +31,6 @@ func (r *record) await(tx *store.Tx, v verdict) {
 	for _, after := range v.Remind {
 		r.RemindAt = append(r.RemindAt, tx.Now().Add(after))
 	}
-	r.setTimer(tx)
 }
 
 // setTimer arms the request's one timer for whatever comes next.

@@ -28,7 +28,7 @@ func run() int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), storeCommand())
+	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), policyCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), storeCommand())
 	addVersion(root)
 	addCompletions(root)
 	err := root.ExecuteContext(ctx)

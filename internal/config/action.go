@@ -56,6 +56,11 @@ func (l *loader) readAction(n *node) *approvals.Action {
 	for _, flaw := range flaws {
 		n.find(flaw.Path).fail("%s", flaw.Message)
 	}
+	if action != nil {
+		for _, doubt := range action.Doubts(l.roleNames) {
+			n.find(doubt.Path).warn("%s", doubt.Message)
+		}
+	}
 	return action
 }
 

@@ -21,14 +21,8 @@ func (l *loader) readRules(n *node) (rules []approvals.Rule) {
 	if n.kind == mapping || n.kind == scalar {
 		n.reject("expected a list; start each rule with a dash, as in `- allow: true`")
 	}
-	var catchAll *node
 	for _, item := range n.children {
 		rules = append(rules, l.readRule(item))
-		if catchAll != nil {
-			item.warn("this rule is never reached, because the one on line %d has no `when` and always matches", catchAll.line)
-		} else if !item.has("when") {
-			catchAll = item
-		}
 	}
 	return rules
 }
@@ -92,6 +86,16 @@ func (l *loader) readNeeds(n *node) (needs []approvals.Need) {
 		if item.object("by", "people", "quorum") {
 			needs = append(needs, l.readNeed(item))
 		}
+	}
+	var roles []string
+	var seats int
+	for _, need := range needs {
+		if need.From == "" {
+			roles, seats = append(roles, need.Roles...), seats+need.Count
+		}
+	}
+	if holders := l.mostHolders(roles); len(needs) > 1 && holders < seats {
+		all.warn("nobody can approve, because it takes %d different people and these roles can supply only %d; add people or ask for fewer", seats, holders)
 	}
 	return needs
 }

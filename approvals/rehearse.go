@@ -1,0 +1,75 @@
+package approvals
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A Case is a proposal that is only supposed.
+type Case struct {
+	Action    string
+	Arguments json.RawMessage
+	// Facts are as rules see them, after any select. One that is not here is read.
+	Facts  map[string]json.RawMessage
+	Origin Origin
+	// Spent is added to the budgets, by name.
+	Spent map[string]int64
+}
+
+// A Verdict is how a proposal fares.
+type Verdict string
+
+// The verdicts. All but the first two refuse it.
+const (
+	VerdictAllow   Verdict = "allow"
+	VerdictApprove Verdict = "approve"
+	VerdictDeny    Verdict = "deny"    // by a rule, or for want of one
+	VerdictInvalid Verdict = "invalid" // it never came to the rules, as when the arguments do not fit
+	VerdictError   Verdict = "error"   // an expression or the card failed
+	VerdictBlocked Verdict = "blocked" // policy accepts it, but too few could approve, or a limit is reached
+)
+
+// Rehearse takes a case the way of a real proposal, and returns the request that it
+// would be, without an ID. It stores and runs nothing.
+func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdict Verdict, err error) {
+	if a := s.cfg.Policy().action(c.Action); a != nil {
+		for root, names := range map[string][]string{"facts": slices.Sorted(maps.Keys(c.Facts)), "budgets": slices.Sorted(maps.Keys(c.Spent))} {
+			for _, name := range names {
+				if err := a.checkName(root, name); err != nil {
+					return request, "", err
+				}
+			}
+		}
+	}
+	p, err := s.prepare(ctx, c)
+	if err != nil {
+		return request, "", err
+	}
+	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		var r record
+		r, verdict = p.assess(tx, c.Origin)
+		request = r.view()
+		return nil
+	})
+	return request, verdict, err
+}
+
+// Facts names those that the action reads, in order.
+func (a *Action) Facts() (names []string) {
+	for _, f := range a.def.Facts {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Conditions returns each rule's condition as it was written.
+func (a *Action) Conditions() (conditions []string) {
+	for _, r := range a.rules {
+		conditions = append(conditions, r.When)
+	}
+	return conditions
+}

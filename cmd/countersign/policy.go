@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/rehearsal"
+)
+
+func policyCommand() *cobra.Command {
+	return group("policy", "Try the rules without running anything", policyTestCommand(), policyExplainCommand())
+}
+
+func onStage(cmd *cobra.Command, path string, fn func(*config.Config, *rehearsal.Stage) error) error {
+	cfg, err := config.Load(path, config.Options{Lenient: true})
+	if err != nil {
+		return err
+	}
+	stage, err := rehearsal.Open(cmd.Context(), cfg, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	if err != nil {
+		return errors.Join(err, cfg.Close())
+	}
+	return errors.Join(fn(cfg, stage), stage.Close(), cfg.Close())
+}
+
+func policyTestCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "test CASES.yaml...", Short: "Run cases through the rules, offline", Args: cobra.MinimumNArgs(1)}
+	path := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		return onStage(cmd, *path, func(cfg *config.Config, stage *rehearsal.Stage) error {
+			var report rehearsal.Report
+			for _, file := range files {
+				if err := stage.Test(cmd.Context(), file, &report); err != nil {
+					return err
+				}
+			}
+			total := fmt.Sprintf("%d passed, %d failed.", report.Passed, len(report.Failures))
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(slices.Concat(report.Failures, report.Untried(cfg.Actions), []string{total}), "\n"))
+			if len(report.Failures) > 0 {
+				return errors.New("the policy is not as the cases expect")
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+func policyExplainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "explain ACTION", Short: "Say which rule would match and who could decide, and show the card", Args: cobra.ExactArgs(1),
+		Example: `  countersign policy explain refund --requester support1 --args '{"ticket_id": "TKT-2", "amount_cents": 24000}'`,
+	}
+	path, flags := configFlag(cmd), cmd.Flags()
+	var c config.Case
+	arguments := flags.String("args", "{}", "the arguments, as a `JSON` object")
+	facts := flags.String("facts", "{}", "facts to suppose, as a `JSON` object; the others are read from their systems")
+	requesters := flags.StringArray("requester", nil, "the `PERSON` who asks; repeat it for several")
+	flags.StringVar(&c.Origin.Channel, "channel", "", "the channel's `ID`")
+	flags.TimeVar(&c.At, "at", time.Time{}, []string{time.RFC3339}, "the `TIME`, such as 2026-03-14T09:30:00Z (default now)")
+	flags.StringToInt64Var(&c.Spent, "spent", nil, "what others have spent, as `BUDGET=AMOUNT`")
+	cobra.CheckErr(cmd.MarkFlagRequired("requester"))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c.Action, c.Arguments = args[0], json.RawMessage(*arguments)
+		if err := json.Unmarshal([]byte(*facts), &c.Facts); err != nil {
+			return fmt.Errorf(`--facts must be a JSON object such as {"ticket": null}: %w`, err)
+		}
+		if slices.ContainsFunc(slices.Collect(maps.Values(c.Spent)), func(n int64) bool { return n < 0 }) {
+			return errors.New("--spent cannot be negative")
+		}
+		return onStage(cmd, *path, func(cfg *config.Config, stage *rehearsal.Stage) error {
+			for _, name := range *requesters {
+				if !slices.ContainsFunc(cfg.People, func(p config.Person) bool { return p.Name == name }) {
+					return fmt.Errorf("%q is not in people", name)
+				}
+				c.Origin.Requesters = append(c.Origin.Requesters, identity.Person{Name: name})
+			}
+			i := slices.IndexFunc(cfg.Actions, func(a *approvals.Action) bool { return a.Name() == c.Action })
+			if i < 0 {
+				return fmt.Errorf("there is no action %q; `countersign check` lists them", c.Action)
+			}
+			result, err := stage.Run(cmd.Context(), c)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(result.Explain(cfg.Actions[i]), "\n"))
+			return err
+		})
+	}
+	return cmd
+}
