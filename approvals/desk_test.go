@@ -1,6 +1,7 @@
 package approvals_test
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -41,12 +42,14 @@ const (
 // run only once the test calls work, so it can act between a decision and its write.
 type desk struct {
 	*approvals.Service
-	t      *testing.T
-	ctx    context.Context
-	store  *store.Store
-	clock  *clocktest.Clock
-	db     *sql.DB
-	path   string
+	t     *testing.T
+	ctx   context.Context
+	store *store.Store
+	clock *clocktest.Clock
+	db    *sql.DB
+	path  string
+	// thread, if set, is where every proposal is made.
+	thread string
 	policy atomic.Pointer[approvals.Policy]
 	// fault, if set, takes the place of the next commit.
 	fault atomic.Pointer[func(commit func() error) error]
@@ -132,7 +135,7 @@ func (d *desk) submit(action, arguments string, by ...identity.Account) (r appro
 	d.t.Helper()
 	p, err := d.Prepare(d.ctx, action, []byte(arguments))
 	require.NoError(d.t, err)
-	origin := approvals.Origin{Thread: d.store.NewID(), Session: d.store.NewID()}
+	origin := approvals.Origin{Thread: cmp.Or(d.thread, d.store.NewID()), Session: "session", Channel: "C0HELPDESK"}
 	require.NoError(d.t, d.store.Update(d.ctx, p.Locks(origin.Thread), func(tx *store.Tx) error {
 		for _, account := range by {
 			name := d.policy.Load().Directory.Identify(tx, account).Person.Name
@@ -173,9 +176,20 @@ func (d *desk) get(r approvals.Request) approvals.Request {
 
 func (d *desk) settled(r approvals.Request) approvals.Request {
 	d.t.Helper()
-	r, err := d.Await(d.ctx, r.ID, func(r approvals.Request) bool { return r.State.Settled() })
+	return d.until(r, func(r approvals.Request) bool { return r.State.Settled() })
+}
+
+// until waits for a change that a job makes.
+func (d *desk) until(r approvals.Request, done func(approvals.Request) bool) approvals.Request {
+	d.t.Helper()
+	r, err := d.Await(d.ctx, r.ID, done)
 	require.NoError(d.t, err)
 	return r
+}
+
+func (d *desk) refusal(account identity.Account, choice approvals.Choice, r approvals.Request) approvals.Refusal {
+	d.t.Helper()
+	return d.decide(approvals.Decision{Account: account, Request: r.ID, Choice: choice}).Refusal
 }
 
 func (d *desk) deactivate(account identity.Account) {
