@@ -84,7 +84,7 @@ func (s *Service) attempt(ctx context.Context, job *store.Job, r *record) (*outc
 		}
 	}
 	if r.Target != "" && r.Remote {
-		return s.call(ctx, job, policy, action, r)
+		return s.call(ctx, policy, action, r)
 	}
 	// The ledger row is held by the time of Confirm. If the job is still ours then,
 	// whoever takes it over later must wait on that row, and so learns the truth.

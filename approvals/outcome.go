@@ -89,7 +89,7 @@ func (s *Service) recordLate(ctx context.Context, job *store.Job, late lateOutco
 	}
 	return s.cfg.Store.Update(ctx, r.locks(), func(tx *store.Tx) error {
 		switch r, _ := requests.Get(tx, r.ID); {
-		case r.Repeated && late.Outcome.State != Applied:
+		case r.Repeats > 0 && late.Outcome.State != Applied:
 			// That the first call was refused says nothing of those that followed it.
 		case r.State == running, r.State == Unknown:
 			s.conclude(tx, r, &late.Outcome)

@@ -66,7 +66,7 @@ type record struct {
 	Held      bool            `json:"held,omitzero"`    // by a pause, with proof that nothing was applied
 	Listed    []string        `json:"listed,omitempty"` // the lists that it is on
 	Started   time.Time       `json:"started,omitzero"` // of the first call, while running
-	Repeated  bool            `json:"repeated,omitzero"`
+	Repeats   int             `json:"repeats,omitzero"`
 	Closing   *Vote           `json:"closing,omitempty"`
 	Reason    string          `json:"reason,omitempty"`
 	Changes   []Change        `json:"changes,omitempty"`

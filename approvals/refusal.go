@@ -66,6 +66,9 @@ func (f Refusal) explain(r record, d Decision) string {
 		seats := anySeat(r.Needs)
 		return fmt.Sprintf("You do not hold a role that may decide this request. It needs: %s.", listOr(slices.Concat(seats.Roles, seats.People), "an admin"))
 	case AlreadyVoted:
+		if d.Choice == Deny {
+			return "You have already approved this request, and a vote cannot be taken back. Another decider can deny it, or a requester can cancel it."
+		}
 		return "You have already approved this request. It needs a different person too."
 	case DefinitionChanged:
 		return definitionChanged + " Nothing was applied; ask for it again."

@@ -25,11 +25,11 @@ func unanswered(detail string) *outcome {
 // call makes one attempt on a target with no ledger. There the stored state is the
 // only evidence: Approved proves that no call was made, and running that one may
 // have been.
-func (s *Service) call(ctx context.Context, job *store.Job, policy *Policy, action *Action, r *record) (*outcome, error) {
+func (s *Service) call(ctx context.Context, policy *Policy, action *Action, r *record) (*outcome, error) {
 	runner := action.def.Runner.(Remote)
 	repeat := r.State == running
 	mayRepeat := func() bool {
-		return runner.Window() > 0 && s.cfg.Store.Now().Sub(r.Started) < runner.Window() && job.Failures() <= repeats
+		return runner.Window() > 0 && s.cfg.Store.Now().Sub(r.Started) < runner.Window() && r.Repeats < repeats
 	}
 	if repeat && !mayRepeat() {
 		return unanswered("It is not safe to repeat."), nil
@@ -60,7 +60,7 @@ func (s *Service) call(ctx context.Context, job *store.Job, policy *Policy, acti
 		return o, err
 	case !repeat && errors.Is(err, ErrNotSent):
 		return nil, errors.Join(err, s.move(ctx, r, Approved))
-	case mayRepeat() && job.Failures() < repeats:
+	case mayRepeat():
 		return nil, err
 	}
 	return unanswered(fmt.Sprintf("The cause: %.300s.", err)), nil
@@ -71,7 +71,9 @@ func (s *Service) move(ctx context.Context, r *record, to State) error {
 	var moved record
 	err := s.change(ctx, *r, func(tx *store.Tx, fresh record) {
 		event := "repeated"
-		if fresh.Repeated = fresh.State == to; !fresh.Repeated {
+		if fresh.State == to {
+			fresh.Repeats++
+		} else {
 			fresh.State, fresh.Started = to, tx.Now()
 			event = map[State]string{running: "running", Approved: "not_sent"}[to]
 		}

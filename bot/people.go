@@ -117,6 +117,10 @@ func (in *Inbox) vet(ctx context.Context, account identity.Account, deciding boo
 		profileAge, groupAge = 0, 0
 	}
 	_, err := in.profiles.get(string(account), profileAge, func() (struct{}, error) { return struct{}{}, in.readProfile(brief, account) })
+	// A stranger holds no role, so their clicks must not use up Slack's allowance for groups.
+	if known, failed := view(ctx, in.store, func(tx *store.Tx) bool { return in.cfg.Directory().Identify(tx, account).Known() }); failed == nil && !known {
+		groupAge = groupLife
+	}
 	unread := in.readGroups(brief, groupAge)
 	if err == nil && len(unread) == 0 {
 		return nil

@@ -46,7 +46,7 @@ func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approval
 	cfg := t.service.cfg
 	settings := cfg.Settings()
 	if t.input.Kind == Asked {
-		return cfg.Approvals.Reject(action, "A decider's question can only be answered. Nothing may be proposed in this turn."), nil
+		return cfg.Approvals.Reject(action, onHold), nil
 	}
 	if agent, served := settings.assignment(t.channel); !served || !agent.has(action) || !settings.triggerHas(t.trigger, action) {
 		return cfg.Approvals.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil

@@ -51,7 +51,7 @@ func parseControl(m Message) control {
 		}
 		return control{verb: verb(choice), choice: choice, request: match[2], reason: match[3]}
 	}
-	words := strings.Fields(text)
+	words := strings.Fields(strings.TrimRight(text, ".!")) // as phones and people in a hurry end it
 	if len(words) == 0 {
 		return control{}
 	}

@@ -15,6 +15,10 @@ func TestOnlyAnExactControlIsOne(t *testing.T) {
 	}
 	for text, want := range map[string]control{
 		"stop":                         {verb: stop},
+		"Stop!":                        {verb: stop},
+		"Pause ALL.":                   {verb: pause},
+		"resume refund":                {verb: resume, action: "refund"},
+		"revoke 7K2M9Q":                decision(approvals.Revoke, "7K2M9Q", ""),
 		" End\n":                       {verb: end},
 		"invite @U1":                   {verb: invite, subject: "U1"},
 		"approve 7k2m9q":               decision(approvals.Approve, "7k2m9q", ""),
@@ -24,6 +28,8 @@ func TestOnlyAnExactControlIsOne(t *testing.T) {
 		"cancel 7K2M9Q":                decision(approvals.Cancel, "7K2M9Q", ""),
 
 		"":                            {},
+		"pause all campaigns":         {},
+		"grant user=kim":              {},
 		"stop the refund":             {},
 		"please approve 7K2M9Q":       {},
 		"do not approve 7K2M9Q":       {},

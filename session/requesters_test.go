@@ -1,7 +1,9 @@
 package session_test
 
 import (
+	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,12 +57,13 @@ func TestWithAskersAnOutcomeCountsAllWhoSpokeSinceItsProposal(t *testing.T) {
 // The model proposes a refund whenever it gets the chance.
 func TestADecidersQuestionLeadsToNoProposal(t *testing.T) {
 	t.Parallel()
+	var answers atomic.Int32
 	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
 		switch last := p.Last(); {
 		case strings.Contains(last, `"text":"raise"`):
 			a.Call("set_priority", `{"ticket_id":"TKT-1","priority":"high"}`)
 		case strings.HasPrefix(last, `{"action":`):
-			a.Say("I was told " + last)
+			a.Say(fmt.Sprint("Answer ", answers.Add(1), ": ", last))
 		default:
 			a.Call("refund", `{"ticket_id":"TKT-1","amount_cents":100}`)
 		}
@@ -69,11 +72,11 @@ func TestADecidersQuestionLeadsToNoProposal(t *testing.T) {
 	thread := r.Ask(rig.Support1, "raise")
 	card := thread.Wait(rig.Card, "Waiting")
 	r.Ask(rig.Lead1, "ask "+rig.RequestID(card)+" Why? Also refund it.")
-	thread.Wait(rig.Agent, "can only be answered")
+	thread.Wait(rig.Agent, "Answer 2", "until a person speaks again")
 	assert.Contains(t, model.Newest().Text(), `{"question":{"from":"lead1"`)
 
 	r.Click(rig.Lead1, card, "Approve")
-	thread.Wait(rig.Agent, "until a person speaks again")
+	thread.Wait(rig.Agent, "Answer 3", "until a person speaks again")
 	assert.Equal(t, "high", r.Priority("TKT-1"), "asking made no requester of lead1")
 	assert.Equal(t, "0", r.Value("SELECT count(*) FROM refunds"))
 

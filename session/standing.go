@@ -39,11 +39,13 @@ func anyRole(roles []string) string {
 	return "the role " + strings.Join(roles, " or ")
 }
 
+const onHold = "After a denial, expiry, cancel, question, stop or end, nothing may be proposed until a person speaks again."
+
 // barred returns why the agent may not propose in a turn, or "" if it may. spoke
 // is the position of the newest message that the turn has seen.
 func (s *Settings) barred(tx *store.Tx, t *thread, requesters []identity.Person, spoke uint64) string {
 	if spoke <= t.HeldAt {
-		return "After a denial, expiry, cancel, question, stop or end, nothing may be proposed until a person speaks again."
+		return onHold
 	}
 	if trigger, found := s.trigger(t.triggerAlone(requesters)); found && trigger.Service == requesters[0].Name {
 		return ""

@@ -93,7 +93,7 @@ func policyExplainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(result.Explain(cfg.Actions[i]), "\n"))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), result.Explain(cfg.Actions[i]))
 			return err
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/action/sqlaction"
@@ -16,6 +17,8 @@ type backend struct {
 	runner func(l *loader, n *node, args []string) approvals.Runner
 }
 
+const longestFact = 2 * time.Minute // as approvals allows a proposal
+
 var backends = map[string]backend{
 	"exec": {(*loader).readCommandSource, (*loader).readCommandRunner},
 	"mcp":  {(*loader).readToolSource, (*loader).readToolRunner},
@@ -25,6 +28,9 @@ var backends = map[string]backend{
 
 func (l *loader) readSource(n *node, args []string) approvals.Source {
 	if chosen := chooseBackend(n, "bind", "select"); chosen != nil {
+		if timeout := chosen.get("timeout"); timeout.duration(0) > longestFact {
+			timeout.fail("all of an action's facts must be read within %s, so this would be cut short", longestFact)
+		}
 		if source := backends[chosen.key].source(l, chosen, args); source != nil && chosen.key == "sql" {
 			return source
 		} else if source != nil {

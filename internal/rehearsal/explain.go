@@ -3,9 +3,11 @@ package rehearsal
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/terminal"
 )
 
 func (r Result) headline() string {
@@ -31,11 +33,19 @@ func (r Result) deciders() string {
 	return strings.Join(names, ", ")
 }
 
-// Explain says, a line each, how a's rules came to r and who could decide.
-func (r Result) Explain(a *approvals.Action) []string {
+// Explain says how a's rules came to r and who could decide, and shows the card.
+func (r Result) Explain(a *approvals.Action) string {
+	text := strings.Join(r.reasoning(a), "\n") + "\n"
+	if r.Verdict == approvals.VerdictApprove {
+		text += "\n" + terminal.Card(r.Request)
+	}
+	return text
+}
+
+func (r Result) reasoning(a *approvals.Action) []string {
 	lines := []string{"Verdict: " + r.headline()}
 	if r.Request.Reason != "" {
-		lines = append(lines, "Reason: "+r.Request.Reason)
+		lines = append(lines, "Reason: "+strconv.Quote(r.Request.Reason))
 	}
 	if r.Verdict == approvals.VerdictInvalid {
 		return lines
