@@ -100,7 +100,7 @@ func (a *Action) chargeFor(tx *store.Tx, row LedgerRow) bool {
 	if r.Charges, trouble = a.charges(a.variables(in)); trouble != "" {
 		return false
 	}
-	r.reckon(tx, a)
+	r.reckon(tx, a, nil)
 	for _, c := range r.Charges {
 		c.Applied = row.Applied
 		charges.Put(tx, c.of(r))
