@@ -90,9 +90,20 @@ func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 	} else {
 		pauseLists.Put(tx, pauseList{pauses})
 		entry.Reason, ruling.Message = o.Reason, "Done. "+describePauses(pauses)
+		if s.cfg.Obeyed != nil {
+			s.cfg.Obeyed(tx, o.news(entry, pauses))
+		}
 	}
 	audit(tx, entry)
 	return ruling
+}
+
+func (o Order) news(done auditEntry, pauses []Pause) string {
+	news := fmt.Sprintf("%s %s %s. %s", done.Person, done.Event, Pause{Action: o.Action}.Subject(), describePauses(pauses))
+	if o.Reason != "" {
+		news += fmt.Sprintf(" Their reason: %q", o.Reason)
+	}
+	return news
 }
 
 func describePauses(pauses []Pause) string {

@@ -45,7 +45,7 @@ func (p *Policy) current(r record) *Action {
 	return nil
 }
 
-// Config wires a [Service]. Every field is required.
+// Config wires a [Service]. Every field but Obeyed is required.
 type Config struct {
 	Store *store.Store
 	// Policy returns the current snapshot. It is called once per operation.
@@ -53,7 +53,10 @@ type Config struct {
 	// Changed is called inside each transaction that creates or changes a request,
 	// with the thread's lock held. It may only write records and jobs.
 	Changed func(*store.Tx, Request, Event)
-	Logger  *slog.Logger
+	// Obeyed is called in the same way, with [PauseLock] held, for each pause and each end
+	// of one. The news is a sentence or two for people.
+	Obeyed func(tx *store.Tx, news string)
+	Logger *slog.Logger
 }
 
 // A Service proposes, decides and executes requests.

@@ -104,6 +104,13 @@ func (m message) attached() []string {
 	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
 }
 
+func (m message) quotes() (quotes []session.Quote) {
+	for _, text := range m.attached() {
+		quotes = append(quotes, session.Quote{Source: "an attachment or a pasted table", Text: text})
+	}
+	return quotes
+}
+
 func (m message) files() []session.File {
 	type file struct {
 		Name     string `json:"name"`

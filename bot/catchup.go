@@ -193,7 +193,13 @@ func (s sweep) thread(ctx context.Context, at spot, kind string) error {
 
 func (s sweep) take(ctx context.Context, m message, kind string) error {
 	m.ChannelType = kind
-	if typed, skip := s.read(m); skip == nil && m.TS >= s.oldest {
+	if m.TS < s.oldest {
+		return nil
+	}
+	if s.fromService(m) {
+		return s.receiveAlert(ctx, m, true)
+	}
+	if typed, skip := s.read(m); skip == nil {
 		return s.receive(ctx, m.spot(), typed, true)
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/slack-go/slack"
+
 	"github.com/countersign-dev/countersign/identity"
 )
 
@@ -51,6 +53,9 @@ func (d diagnosis) people(ctx context.Context, people []identity.Listing) {
 func (w *Workspace) examine(ctx context.Context, p identity.Listing) (findings []Finding, _ error) {
 	const byID = "list their account as `slack`, from Copy member ID in their profile."
 	fail := func(found, fix string) { findings = append(findings, Finding{Found: found, Fix: fix, Failed: true}) }
+	if p.Service {
+		return w.examineService(ctx, p)
+	}
 	for _, account := range p.Accounts {
 		switch u, err := w.userByID(ctx, string(account)); {
 		case hasCode(err, "user_not_found", "user_not_visible"):
@@ -76,6 +81,26 @@ func (w *Workspace) examine(ctx context.Context, p identity.Listing) (findings [
 		return nil, err
 	case !w.fullMember(u):
 		fail(fmt.Sprintf("%s is %s, and an address matches only a full member", p.Email, w.standing(u)), "If they should take part, "+byID)
+	}
+	return findings, nil
+}
+
+func (w *Workspace) examineService(ctx context.Context, p identity.Listing) (findings []Finding, _ error) {
+	const fix = "Give the bot_id of the service's messages as `bot`."
+	for _, account := range p.Accounts {
+		var info *slack.Bot
+		err := w.call(ctx, limit{name: "bots.info"}, func() (err error) {
+			info, err = w.api.GetBotInfoContext(ctx, slack.GetBotInfoParameters{Bot: string(account)})
+			return err
+		})
+		switch {
+		case hasCode(err, "bot_not_found"), err == nil && info.Deleted:
+			findings = append(findings, Finding{Found: fmt.Sprintf("there is no active bot %s", account), Fix: fix, Failed: true})
+		case err != nil:
+			return nil, err
+		case string(account) == w.bot:
+			findings = append(findings, Finding{Found: fmt.Sprintf("%s is Countersign itself, whose posts set nothing off", account), Fix: fix, Failed: true})
+		}
 	}
 	return findings, nil
 }

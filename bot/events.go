@@ -51,6 +51,8 @@ func (in *Inbox) understandEvent(payload json.RawMessage, late bool) (task, erro
 	event := loosely[struct {
 		Type       string   `json:"type"`
 		Channel    string   `json:"channel"`
+		User       string   `json:"user"`
+		Tab        string   `json:"tab"`
 		OldChannel string   `json:"old_channel_id"`
 		NewChannel string   `json:"new_channel_id"`
 		Group      string   `json:"subteam_id"`
@@ -65,6 +67,8 @@ func (in *Inbox) understandEvent(payload json.RawMessage, late bool) (task, erro
 	switch event.Type {
 	case "message", "app_mention":
 		return in.understandMessage(loosely[message](e.Event), late)
+	case "app_home_opened":
+		return in.homeOpened(event.User, event.Tab)
 	case "channel_id_changed":
 		if !slackID.MatchString(event.OldChannel) || !slackID.MatchString(event.NewChannel) {
 			return task{}, errMalformed
@@ -102,6 +106,9 @@ func (in *Inbox) understandMessage(m message, late bool) (task, error) {
 	if m.Subtype == "message_deleted" && m.Previous != nil && m.Previous.User == in.w.self {
 		return in.postDeleted(spot{m.Channel, m.Previous.ThreadTS}, m.DeletedTS), nil
 	}
+	if in.fromService(m) {
+		return task{m.Channel, func(ctx context.Context, patient bool) error { return in.receiveAlert(ctx, m, patient) }}, nil
+	}
 	typed, err := in.read(m)
 	if err != nil {
 		return task{}, err
@@ -137,10 +144,7 @@ func (in *Inbox) read(m message) (session.Message, error) {
 	case !typed.ToBot && !typed.Reply:
 		return typed, ignored("it is not addressed to the bot")
 	}
-	for _, text := range m.attached() {
-		typed.Quotes = append(typed.Quotes, session.Quote{Source: "an attachment or a pasted table", Text: text})
-	}
-	typed.Files = m.files()
+	typed.Quotes, typed.Files = m.quotes(), m.files()
 	return typed, nil
 }
 

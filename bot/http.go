@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"mime"
@@ -11,44 +12,56 @@ import (
 	"github.com/slack-go/slack"
 )
 
-// ServeHTTP takes events and interactions that Slack has signed.
+// ServeHTTP takes events, interactions and slash commands that Slack has signed.
 func (in *Inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply, err := in.serve(w, r)
 	if refused, ok := errors.AsType[rejection](err); ok {
 		http.Error(w, refused.reason, refused.status)
 		return
 	}
-	if reply != "" {
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	if len(reply.body) > 0 {
+		w.Header().Set("Content-Type", reply.contentType)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		// Slack asks again if this is lost.
-		_, _ = io.WriteString(w, reply) //nolint:gosec // signed by Slack, and sent as plain text
+		// If this is lost, Slack asks again or shows the person an error.
+		_, _ = w.Write(reply.body) //nolint:gosec // signed by Slack, and never sent as HTML
 	}
 }
 
-// serve returns the body of the acknowledgement, or a rejection.
-func (in *Inbox) serve(w http.ResponseWriter, r *http.Request) (string, error) {
+type acknowledgement struct {
+	contentType string
+	body        json.RawMessage
+}
+
+// serve returns the acknowledgement, or a rejection.
+func (in *Inbox) serve(w http.ResponseWriter, r *http.Request) (acknowledgement, error) {
+	ack := acknowledgement{contentType: "application/json"}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxDelivery))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return "", rejection{http.StatusRequestEntityTooLarge, "the body is over 1 MiB"}
+		return ack, rejection{http.StatusRequestEntityTooLarge, "the body is over 1 MiB"}
 	} else if err != nil {
-		return "", errMalformed
+		return ack, errMalformed
 	}
 	if !in.w.signed(r.Header, body) {
-		return "", rejection{http.StatusUnauthorized, "the signature is missing, wrong or more than five minutes old"}
+		return ack, rejection{http.StatusUnauthorized, "the signature is missing, wrong or more than five minutes old"}
 	}
 	d := delivery{Payload: body, Retry: r.Header.Get("X-Slack-Retry-Num") != ""}
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "application/x-www-form-urlencoded" {
-		form, err := url.ParseQuery(string(body))
-		if err == nil && (form.Has("ssl_check") || form.Has("command")) {
-			return "", nil // the app has no slash command
+		switch form, err := url.ParseQuery(string(body)); {
+		case err != nil:
+			return ack, errMalformed
+		case form.Has("ssl_check"):
+			return ack, nil
+		case form.Has("command"):
+			d = delivery{Command: true, Payload: formAsJSON(form), inline: &ack.body}
+		default:
+			d = delivery{Interaction: true, Payload: []byte(form.Get("payload"))}
 		}
-		d = delivery{Interaction: true, Payload: []byte(form.Get("payload"))}
 	} else if check := loosely[urlVerification](body); check.Type == "url_verification" {
-		return check.Challenge, nil
+		return acknowledgement{"text/plain; charset=utf-8", []byte(check.Challenge)}, nil
 	}
 	// Slack hanging up is no reason to drop what it sent.
-	return "", in.accept(context.WithoutCancel(r.Context()), d)
+	err = in.accept(context.WithoutCancel(r.Context()), d)
+	return ack, err
 }
 
 type urlVerification struct {

@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"sync/atomic"
@@ -31,6 +32,10 @@ type InboxConfig struct {
 	Sessions  *session.Service
 	// Directory returns the current snapshot.
 	Directory func() *identity.Directory
+	// Admins returns the roles that may pause now.
+	Admins func() []string
+	// Command is the slash command's name, for the Home tab to mention.
+	Command string
 	// Refresh is called before each delivery is handled, so that a configuration
 	// that has just been saved applies to it.
 	Refresh func(context.Context)
@@ -46,7 +51,9 @@ type Inbox struct {
 	profiles cache[struct{}] // accounts lately looked up
 	groups   cache[struct{}] // groups lately read
 	replies  cache[string]   // by thread, the newest reply without a mention
-	missed   atomic.Bool     // history is yet to be read for a gap
+	botUsers cache[bool]     // whether an account is a bot's
+	homes    viewers
+	missed   atomic.Bool // history is yet to be read for a gap
 	sockets  atomic.Int32
 }
 
@@ -57,6 +64,7 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	catchUps.Handle(in.store, deferredAtOnce, in.catchUp)
 	peopleJobs.Handle(in.store, 1, in.findPeople)
 	alertJobs.Handle(in.store, 1, in.deliverAlert)
+	reviewJobs.Handle(in.store, deferredAtOnce, in.deliverReview)
 	return in
 }
 
@@ -65,9 +73,13 @@ var deferred = store.Queue[delivery]("bot.deferred")
 // A delivery is what either transport brings, already authenticated.
 type delivery struct {
 	Interaction bool `json:"interaction,omitzero"`
+	Command     bool `json:"command,omitzero"`
 	Retry       bool `json:"retry,omitzero"`
 	// Payload is stored as bytes, because the store is stricter about JSON than Slack.
 	Payload []byte `json:"payload"`
+
+	// inline takes a command's answer for the acknowledgement. It is nil once that has gone.
+	inline *json.RawMessage
 }
 
 // A task is a delivery that has been understood.
@@ -80,8 +92,11 @@ type task struct {
 }
 
 func (in *Inbox) understand(d delivery) (task, error) {
-	if d.Interaction {
+	switch {
+	case d.Interaction:
 		return in.understandInteraction(d.Payload)
+	case d.Command:
+		return in.understandCommand(d)
 	}
 	return in.understandEvent(d.Payload, d.Retry)
 }

@@ -75,10 +75,12 @@ func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
 	case !in.w.ours(i.App, cmp.Or(i.View.Installed, i.Team.ID), i.Enterprise.ID):
 		return task{}, errForeign
 	}
-	sum := sha256.Sum256(payload)
-	p := press{digest: hex.EncodeToString(sum[:16]), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
+	p := press{digest: digestOf(payload), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
 	switch {
 	case i.Type == "block_actions" && len(i.Actions) == 1:
+		if errand, ok := render.ButtonErrand(i.Actions[0].ID); ok {
+			return in.pressInOverview(p, errand, i.Actions[0].Value, spot{Channel: i.Container.Channel}), nil
+		}
 		choice, askReason, ok := render.ButtonChoice(i.Actions[0].ID)
 		if !ok {
 			return task{}, ignored("the button is not a card's")
@@ -100,6 +102,11 @@ func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
 		return task{}, ignored("nothing follows from this kind of interaction")
 	}
 	return task{p.at.Channel, func(ctx context.Context, patient bool) error { return in.decide(ctx, p, patient) }}, nil
+}
+
+func digestOf(payload []byte) string {
+	sum := sha256.Sum256(payload)
+	return hex.EncodeToString(sum[:16])
 }
 
 var presses = store.Table[pressRecord]("bot.presses")

@@ -11,9 +11,10 @@ type Features struct {
 	// Conversations holds any of channels, private_channels, direct_messages,
 	// group_messages and assistant.
 	Conversations []string
-	Files         bool // text attachments are read
-	Email         bool // someone is listed by e-mail alone
-	Groups        bool // a user group fills a role
+	Command       string // the slash command, with its slash
+	Files         bool   // text attachments are read
+	Email         bool   // someone is listed by e-mail alone
+	Groups        bool   // a user group fills a role
 }
 
 // A grant is what one feature takes.
@@ -23,8 +24,8 @@ var (
 	// Cards and refusals may go to direct messages even where nobody can write there,
 	// and an uncertain post is looked for in history before it is sent again.
 	baseGrant = grant{
-		[]string{"chat:write", "im:history", "im:write", "reactions:write", "users:read"},
-		[]string{"app_uninstalled", "tokens_revoked", "user_change"},
+		[]string{"chat:write", "commands", "im:history", "im:write", "reactions:write", "users:read"},
+		[]string{"app_home_opened", "app_uninstalled", "tokens_revoked", "user_change"},
 	}
 	conversationGrants = map[string]grant{
 		"channels": {
@@ -37,7 +38,7 @@ var (
 		},
 		"group_messages":  {[]string{"app_mentions:read", "mpim:history", "mpim:read"}, []string{"app_mention", "message.mpim"}},
 		"direct_messages": {[]string{"im:read"}, []string{"message.im"}},
-		"assistant":       {[]string{"assistant:write", "im:read"}, []string{"app_home_opened", "message.im"}},
+		"assistant":       {[]string{"assistant:write", "im:read"}, []string{"message.im"}},
 	}
 )
 
@@ -71,6 +72,7 @@ type manifest struct {
 	} `json:"display_information"`
 	Features struct {
 		Home struct {
+			Enabled  bool `json:"home_tab_enabled"`
 			Messages bool `json:"messages_tab_enabled"`
 			ReadOnly bool `json:"messages_tab_read_only_enabled"`
 		} `json:"app_home"`
@@ -81,6 +83,7 @@ type manifest struct {
 			Name   string `json:"display_name"`
 			Online bool   `json:"always_online"`
 		} `json:"bot_user"`
+		Commands []manifestCommand `json:"slash_commands"`
 	} `json:"features"`
 	OAuth struct {
 		Scopes struct {
@@ -102,6 +105,15 @@ type manifest struct {
 	} `json:"settings"`
 }
 
+type manifestCommand struct {
+	Command     string `json:"command"`
+	URL         string `json:"url,omitempty"`
+	Description string `json:"description"`
+	Hint        string `json:"usage_hint"`
+	// Escape has the text arrive as a message's does.
+	Escape bool `json:"should_escape"`
+}
+
 // Manifest returns, as JSON, a Slack app that is allowed just what f needs. Slack
 // delivers to requestURL, or by Socket Mode if that is empty.
 func Manifest(f Features, requestURL string) []byte {
@@ -110,6 +122,8 @@ func Manifest(f Features, requestURL string) []byte {
 	m.Display.Name, m.Display.Description = "Countersign", "An agent proposes, a second person approves."
 	m.Features.Bot.Name, m.Features.Bot.Online = "countersign", true
 	m.Features.Home.Messages, m.Features.Home.ReadOnly = true, !slices.Contains(needs.events, "message.im")
+	m.Features.Home.Enabled = true
+	m.Features.Commands = []manifestCommand{{f.Command, requestURL, "List and decide requests", "[show ID | approve ID | deny ID | help]", true}}
 	if slices.Contains(f.Conversations, "assistant") {
 		m.Features.Agent.Description = m.Display.Description
 	}

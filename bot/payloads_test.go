@@ -46,7 +46,7 @@ const (
 	noSuchEvent   = "nothing follows from this kind of event"
 	noSuchAction  = "nothing follows from this kind of interaction"
 	notOurButton  = "the button is not a card's"
-	noSlash       = "the app has no slash command"
+	aCommand      = "it is answered privately"
 	anAnswerShape = "it is the Web API's answer, and no delivery"
 )
 
@@ -61,7 +61,7 @@ var fates = map[string]fate{
 	"bolt-python/message_deleted.json":                {ignored: anEdit},
 	"bolt-python/socket_events_api.json":              {heard: `"text":""`},
 	"bolt-python/socket_interactive.json":             {ignored: noSuchAction},
-	"bolt-python/socket_slash_commands.json":          {noted: noSlash},
+	"bolt-python/socket_slash_commands.json":          {noted: aCommand},
 	"bolt-python/thread_broadcast.json":               {heard: "Hi there!", inSession: true},
 	"chat-sdk/app_mention.json":                       {heard: `"text":"1"`},
 	"chat-sdk/app_mention_enterprise.json":            {heard: "testing"},
@@ -75,11 +75,11 @@ var fates = map[string]fate{
 	"chat-sdk/message_with_mention.json":              {heard: `"text":"1"`},
 	"chat-sdk/own_bot_reply.json":                     {ignored: notAPerson},
 	"chat-sdk/reaction_added.json":                    {ignored: noSuchEvent},
-	"chat-sdk/slash_command.json":                     {noted: noSlash},
+	"chat-sdk/slash_command.json":                     {noted: aCommand},
 	"chat-sdk/system_user_dm.json":                    {ignored: "Slack itself wrote it"},
 	"chat-sdk/thread_reply.json":                      {heard: `"text":"2"`, inSession: true},
 	"chat-sdk/view_submission.json":                   {ignored: noSuchAction},
-	"java-shapes/AppHomeOpenedPayload.json":           {ignored: noSuchEvent},
+	"java-shapes/AppHomeOpenedPayload.json":           {noted: "the account is nobody's", fill: []string{"tab", "home", "user", "U1"}},
 	"java-shapes/ChannelIdChangedPayload.json":        {noted: "no session is in that channel", fill: []string{"old_channel_id", "C1", "new_channel_id", "C2"}},
 	"java-shapes/MessageMePayload.json":               {heard: "waves", fill: []string{"channel", "D1", "channel_type", "im", "user", "U1", "ts", "1.1", "text", "waves"}},
 	"java-shapes/SubteamMembersChangedPayload.json":   {ignored: "the group fills no role"},

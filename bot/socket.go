@@ -162,11 +162,21 @@ func (s *socket) sayGoodbye() {
 }
 
 func (s *socket) take(ctx context.Context, envelope socketmode.Request) {
-	d := delivery{Interaction: envelope.Type == socketmode.RequestTypeInteractive, Retry: envelope.RetryAttempt > 0, Payload: envelope.Payload}
-	if (d.Interaction || envelope.Type == socketmode.RequestTypeEventsAPI) && s.in.accept(ctx, d) != nil {
+	response := struct {
+		Envelope string          `json:"envelope_id"`
+		Payload  json.RawMessage `json:"payload,omitempty"`
+	}{Envelope: envelope.EnvelopeID}
+	d := delivery{
+		Interaction: envelope.Type == socketmode.RequestTypeInteractive, Command: envelope.Type == socketmode.RequestTypeSlashCommands,
+		Retry: envelope.RetryAttempt > 0, Payload: envelope.Payload,
+	}
+	if envelope.AcceptsResponsePayload {
+		d.inline = &response.Payload
+	}
+	if (d.Interaction || d.Command || envelope.Type == socketmode.RequestTypeEventsAPI) && s.in.accept(ctx, d) != nil {
 		return
 	}
-	ack, _ := json.Marshal(socketmode.Response{EnvelopeID: envelope.EnvelopeID}) // a string cannot fail
+	ack, _ := json.Marshal(response) // its payload is JSON of our own making
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if err := errors.Join(s.conn.SetWriteDeadline(time.Now().Add(writeTimeout)), s.conn.WriteMessage(websocket.TextMessage, ack)); err != nil {

@@ -35,6 +35,7 @@ type Workspace struct {
 	team, enterprise string
 	app              string // empty if Slack would not say
 	self             string // the bot's user ID
+	bot              string // its bot ID
 	scopes           string // as Slack lists them; empty if it does not
 }
 
@@ -72,6 +73,7 @@ func (w *Workspace) introduce(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	w.team, w.enterprise, w.self, w.scopes = me.TeamID, me.EnterpriseID, me.UserID, me.Header.Get("X-OAuth-Scopes")
+	w.bot = me.BotID
 	if info, err := w.api.GetBotInfoContext(ctx, slack.GetBotInfoParameters{Bot: me.BotID}); err == nil {
 		w.app = info.AppID
 	} else {

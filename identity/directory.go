@@ -122,6 +122,10 @@ func (d *Directory) Find(tx *store.Tx, label string) string {
 // IsService reports whether name is a program's.
 func (d *Directory) IsService(name string) bool { return d.people[name].Service }
 
+// ListsService reports whether account is a program's. It needs no transaction, so a door
+// can pass over other programs' posts at no cost.
+func (d *Directory) ListsService(account Account) bool { return d.IsService(d.byAccount[account]) }
+
 // owner lets what the operator wrote outrank what the chat system said.
 func (d *Directory) owner(account Account, known report) string {
 	if listed := cmp.Or(d.byAccount[account], d.byAccount[known.Alias]); listed != "" || known.Demoted {

@@ -141,7 +141,9 @@ func (a *App) wire() {
 		Changed: func(tx *store.Tx, r approvals.Request, event approvals.Event) {
 			outbox.RequestChanged(tx, r, event) // first, so the server's word precedes the agent's
 			sessions.RequestChanged(tx, r, event)
+			a.inbox.RequestChanged(tx, r)
 		},
+		Obeyed: func(tx *store.Tx, news string) { a.inbox.Obeyed(tx, news) },
 	})
 	a.requests = requests
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: a.slack, Store: a.store, Approvals: requests, Files: a.started.Slack.Files})
@@ -152,6 +154,8 @@ func (a *App) wire() {
 	a.inbox = bot.NewInbox(bot.InboxConfig{
 		Workspace: a.slack, Store: a.store, Approvals: requests, Sessions: sessions, CatchUp: a.started.Slack.CatchUp,
 		Directory: func() *identity.Directory { return a.current.Load().policy.Directory },
+		Admins:    func() []string { return a.current.Load().policy.Admins },
+		Command:   a.started.Slack.Command,
 		Refresh:   func(ctx context.Context) { a.reload(ctx, false) },
 	})
 }
@@ -172,6 +176,7 @@ func (a *App) Run(ctx context.Context) error {
 	doors, ctx := errgroup.WithContext(ctx)
 	doors.Go(func() error { return a.serveHTTP(ctx) })
 	doors.Go(func() error { a.watch(ctx); return nil })
+	doors.Go(func() error { a.inbox.KeepHomes(ctx); return nil })
 	if a.started.Slack.SocketMode {
 		doors.Go(func() error { return a.inbox.RunSocket(ctx) })
 	}

@@ -74,7 +74,7 @@ func Directory(cfg *config.Config) (*identity.Directory, error) {
 
 // Features returns what cfg asks of the Slack app.
 func Features(cfg *config.Config) bot.Features {
-	f := bot.Features{Conversations: cfg.Slack.Conversations, Files: cfg.Slack.Files}
+	f := bot.Features{Conversations: cfg.Slack.Conversations, Command: cfg.Slack.Command, Files: cfg.Slack.Files}
 	f.Email = slices.ContainsFunc(cfg.People, func(p config.Person) bool { return len(p.Accounts) == 0 })
 	for _, role := range cfg.Roles {
 		f.Groups = f.Groups || len(role.Groups) > 0

@@ -82,7 +82,8 @@ type Slack struct {
 	// CatchUp is how far back missed messages are fetched; zero is not at all.
 	CatchUp       time.Duration
 	Conversations []string
-	Files         bool // read text attachments
+	Command       string // the slash command, with its slash
+	Files         bool   // read text attachments
 }
 
 // A Person has accounts, an e-mail address in lower case, or both.

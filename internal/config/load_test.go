@@ -79,7 +79,7 @@ func TestReferenceLoadsUnchanged(t *testing.T) {
 	assert.Equal(t, "127.0.0.1:8080", cfg.Listen)
 	assert.Equal(t, config.Store{Path: filepath.Join(dir, "data", "countersign.db")}, cfg.Store)
 	assert.Equal(t, config.Slack{
-		APIURL: "https://slack.com/api/", BotToken: "xoxb-dummy", SigningSecret: "dummy", CatchUp: time.Hour, Files: true,
+		APIURL: "https://slack.com/api/", BotToken: "xoxb-dummy", SigningSecret: "dummy", CatchUp: time.Hour, Files: true, Command: "/countersign",
 		Conversations: []string{"channels", "private_channels", "direct_messages", "group_messages"},
 	}, cfg.Slack)
 	assert.Equal(t, config.Agent{Key: "agent", Kind: "commands", Name: "Helpdesk agent", MaxSteps: 8, Timeout: 2 * time.Minute}, cfg.Agents[0])
@@ -117,6 +117,7 @@ func TestOptionalKeys(t *testing.T) {
 
 	assert.Equal(t, config.Slack{
 		APIURL: "http://localhost:1/api/", BotToken: "xoxb-dummy", AppToken: "xapp-dummy", SocketMode: true, Conversations: []string{"assistant"},
+		Command: "/countersign",
 	}, cfg.Slack)
 	assert.Equal(t, config.Agent{
 		Key: "agent", ContextTokens: 100_000,

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +24,7 @@ var slackSources = map[string]string{ //nolint:gosec // where to find each secre
 }
 
 func readSlack(n *node) Slack {
-	if n.object("api_url", "bot_token", "signing_secret", "app_token", "catch_up", "conversations", "files") && !n.excused() {
+	if n.object("api_url", "bot_token", "signing_secret", "app_token", "catch_up", "conversations", "command", "files") && !n.excused() {
 		n.need("bot_token", "add `bot_token: ${SLACK_BOT_TOKEN}`")
 		n.oneOf("signing_secret", "app_token")
 	}
@@ -39,8 +40,22 @@ func readSlack(n *node) Slack {
 		SocketMode:    n.has("app_token"),
 		CatchUp:       n.get("catch_up").durationOrZero(time.Hour),
 		Conversations: readConversations(n.get("conversations")),
+		Command:       readSlashCommand(n.get("command")),
 		Files:         n.get("files").boolean(true),
 	}
+}
+
+var slashCommand = regexp.MustCompile(`^/[a-z0-9_-]{1,31}$`)
+
+func readSlashCommand(n *node) string {
+	if !n.given() {
+		return "/countersign"
+	}
+	name := n.text()
+	if !slashCommand.MatchString(name) && !n.failed {
+		n.fail("%.40q is not a slash command; give a slash and up to 31 lower-case letters, digits, - or _, as in /countersign-staging", n.written)
+	}
+	return name
 }
 
 func readSlackSecret(n *node) Secret {

@@ -18,7 +18,7 @@ import (
 var (
 	leanestSlack = []string{"slack:\n", "slack:\n  conversations: [channels]\n  files: false\n"}
 	fullestSlack = []string{
-		"slack:\n", "slack:\n  conversations: [channels, private_channels, direct_messages, group_messages, assistant]\n",
+		"slack:\n", "slack:\n  conversations: [channels, private_channels, direct_messages, group_messages, assistant]\n  command: /staging\n",
 		"lead2: {slack: U0LEAD2}", "lead2: {email: lead2@example.com}",
 		"finance: [finance1, finance2]", "finance: [group:S0FINANCE]",
 	}
@@ -45,14 +45,16 @@ func printManifest(t *testing.T, socket bool, edits []string) (m slack.Manifest,
 func TestManifestAsksForJustWhatIsUsed(t *testing.T) {
 	t.Parallel()
 	lean, text := printManifest(t, true, leanestSlack)
-	assert.Equal(t, strings.Fields("app_mentions:read channels:history channels:read chat:write im:history im:write reactions:write users:read"), lean.OAuthConfig.Scopes.Bot)
-	assert.Equal(t, strings.Fields(`app_mention app_uninstalled channel_archive channel_deleted channel_id_changed channel_left
+	assert.Equal(t, strings.Fields("app_mentions:read channels:history channels:read chat:write commands im:history im:write reactions:write users:read"), lean.OAuthConfig.Scopes.Bot)
+	assert.Equal(t, strings.Fields(`app_home_opened app_mention app_uninstalled channel_archive channel_deleted channel_id_changed channel_left
 		message.channels tokens_revoked user_change`), lean.Settings.EventSubscriptions.BotEvents)
 	assert.True(t, lean.Settings.SocketModeEnabled)
 	assert.True(t, lean.Settings.Interactivity.IsEnabled)
 	assert.True(t, lean.Features.AppHome.MessagesTabEnabled, "cards may go to direct messages")
 	assert.True(t, lean.Features.AppHome.MessagesTabReadOnlyEnabled)
-	assert.NotContains(t, text, "request_url")
+	assert.True(t, lean.Features.AppHome.HomeTabEnabled)
+	assert.Equal(t, "/countersign", lean.Features.SlashCommands[0].Command)
+	assert.NotContains(t, text, `url"`)
 	assert.NotContains(t, text, "agent_view")
 
 	full, text := printManifest(t, false, fullestSlack)
@@ -60,6 +62,7 @@ func TestManifestAsksForJustWhatIsUsed(t *testing.T) {
 	assert.False(t, full.Settings.SocketModeEnabled)
 	assert.False(t, full.Features.AppHome.MessagesTabReadOnlyEnabled)
 	assert.Equal(t, 2, strings.Count(text, `"request_url": "https://bot.example.com/slack/events"`))
+	assert.Equal(t, []string{"/staging", "https://bot.example.com/slack/events"}, []string{full.Features.SlashCommands[0].Command, full.Features.SlashCommands[0].Url})
 	assert.Contains(t, text, "agent_description")
 
 	manual, err := os.ReadFile("../../docs/slack.md")

@@ -1,0 +1,139 @@
+package bot
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	// Socket Mode takes no acknowledgement of 20 KB or more.
+	maxInlineAnswer = 16 << 10
+	// maxResponses is how often Slack lets a response_url be used.
+	maxResponses = 5
+)
+
+// A slashCommand is Slack's delivery of one: JSON on a socket, a form over HTTP.
+type slashCommand struct {
+	App         string `json:"api_app_id"`
+	Team        string `json:"team_id"`
+	Enterprise  string `json:"enterprise_id"`
+	User        string `json:"user_id"`
+	Channel     string `json:"channel_id"`
+	Command     string `json:"command"`
+	Text        string `json:"text"`
+	ResponseURL string `json:"response_url"`
+}
+
+func formAsJSON(form url.Values) []byte {
+	fields := map[string]string{}
+	for name := range form {
+		fields[name] = form.Get(name)
+	}
+	data, _ := json.Marshal(fields) // strings cannot fail
+	return data
+}
+
+// cutWord divides text after its first word.
+func cutWord(text string) (word, rest string) {
+	text = strings.TrimSpace(text)
+	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
+func (in *Inbox) understandCommand(d delivery) (task, error) {
+	s := loosely[slashCommand](d.Payload)
+	switch {
+	case s.Command == "" || !slackID.MatchString(s.User):
+		return task{}, errMalformed
+	case !in.w.ours(s.App, s.Team, s.Enterprise):
+		return task{}, errForeign
+	}
+	verb, rest := cutWord(in.w.typed(message{Text: s.Text}).Text)
+	c := invocation{Inbox: in, command: s.Command, account: identity.Account(s.User)}
+	c.subject, c.text = cutWord(rest)
+	c.subject = strings.Trim(c.subject, "`,:.") // as it may be when copied from a card
+	sub := c.find(strings.ToLower(verb))
+
+	return task{s.Channel, func(ctx context.Context, patient bool) error {
+		if err := in.vet(ctx, c.account, sub.decides); err != nil && patient {
+			return err
+		}
+		var locks []store.Lock
+		if sub.prepare != nil {
+			var err error
+			if locks, err = sub.prepare(ctx, c); err != nil {
+				return err
+			}
+		}
+		// A delivery that comes again changes nothing, and tells whoever sent it nothing.
+		answer := render.Notice("That command has been handled already. " + s.Command + " shows where things stand.")
+		if err := in.once(ctx, press{digest: digestOf(d.Payload)}, locks, func(tx *store.Tx) { answer = sub.run(tx, c) }); err != nil {
+			return err
+		}
+		return in.answerCommand(ctx, s, d.inline, answer)
+	}}, nil
+}
+
+// answerCommand never stores the answer, so it may hold a secret.
+func (in *Inbox) answerCommand(ctx context.Context, s slashCommand, inline *json.RawMessage, answer []render.Message) error {
+	for _, part := range answer {
+		body := commandResponse(part)
+		if inline != nil && len(answer) == 1 && len(body) <= maxInlineAnswer {
+			*inline = body
+		} else if err := in.w.respond(ctx, s.ResponseURL, body); err != nil {
+			in.w.log.Warn("cannot answer a slash command", "error", err)
+			lost := "Your command was handled, but its answer could not be shown. " + s.Command + " shows where things stand."
+			job := whisperJob{ID: in.store.NewID(), Account: identity.Account(s.User), At: spot{Channel: s.Channel}, Text: lost}
+			return whisperJobs.Submit(ctx, in.store, store.Lane{Lock: store.Lock("inbox/" + s.Channel), Name: "answers"}, job)
+		}
+	}
+	return nil
+}
+
+func commandResponse(m render.Message) []byte {
+	body, _ := json.Marshal(struct { // render wrote the blocks, so they are JSON
+		Type        string          `json:"response_type"`
+		Text        string          `json:"text"`
+		Blocks      json.RawMessage `json:"blocks"`
+		Replace     bool            `json:"replace_original"`
+		Markdown    bool            `json:"mrkdwn"`
+		UnfurlLinks bool            `json:"unfurl_links"`
+		UnfurlMedia bool            `json:"unfurl_media"`
+	}{Type: "ephemeral", Text: m.Text, Blocks: m.Blocks})
+	return body
+}
+
+// respond posts to a response_url, which needs no token and works where the bot is absent.
+func (w *Workspace) respond(ctx context.Context, link string, body []byte) error {
+	to, err := url.Parse(link)
+	api, _ := url.Parse(w.credentials.APIURL)
+	if err != nil || to.Scheme != api.Scheme || to.Host != api.Host && to.Host != "hooks."+api.Host {
+		return errors.New("its response_url is not Slack's")
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, link, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("its response_url is malformed")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := w.http.Do(request)
+	if err != nil {
+		return errors.Unwrap(err) // the address is as good as a token
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return errors.New(response.Status)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// OverviewRows is the most that one list of an [Overview] shows.
+const OverviewRows = 8
+
+// An Overview is one person's lists, each newest first. It summarises, so it has no button
+// that approves.
+type Overview struct {
+	// Unlisted, if set, is all that is shown: why this account has no lists.
+	Unlisted string
+	// Approved are others' requests that are still open after the person's vote.
+	Waiting, Asked, Approved, Grants, Outcomes []approvals.Request
+	Pauses                                     []approvals.Pause
+	// An Admin is offered to pause Actions, and to resume.
+	Admin   bool
+	Actions []string
+	// Command is the slash command's name.
+	Command string
+}
+
+// A surface limits each list, so that all of them stay within Slack's limits for it.
+type surface struct {
+	rows, size int
+	heading    func(string) block
+}
+
+var (
+	homeTab   = surface{OverviewRows, math.MaxInt, func(text string) block { return block{Type: "header", Text: label(text)} }}
+	ephemeral = surface{3, 1500, func(text string) block { return richText(heading(text)) }}
+	// oneList is for a message that has no other.
+	oneList = surface{OverviewRows, 8000, ephemeral.heading}
+)
+
+// Home returns the blocks of the Home tab. The note answers the person's last press.
+func (o Overview) Home(note string) json.RawMessage {
+	blocks := []block{contextBlock(systemMark)}
+	if o.Unlisted != "" {
+		return encode(append(blocks, paragraph(o.Unlisted)))
+	}
+	if note != "" {
+		blocks = append(blocks, richText(entry{{kind: quotation, runs: []run{bold(spellLine(note))}}}))
+	}
+	blocks = append(blocks, o.lists(homeTab)...)
+	if o.Admin {
+		blocks = append(blocks, o.pauseControls()...)
+	}
+	return encode(append(blocks, contextBlock("Type "+spellLine(o.Command)+" help in any conversation to do this by command.")))
+}
+
+// Message returns the lists, shortened, as a notice.
+func (o Overview) Message() Message { return o.message("Your requests", o.lists(ephemeral)) }
+
+// GrantsMessage is [Overview.Message] for the grants alone.
+func (o Overview) GrantsMessage() Message {
+	return o.message("Your grants", oneList.list(grantsHeading, "There are none.", rowsOf(o.Grants, grantRow)))
+}
+
+func (o Overview) message(text string, lists []block) Message {
+	if o.Unlisted != "" {
+		return Notice(o.Unlisted)[0]
+	}
+	return newMessage(noticeType, systemMark+": "+text, slices.Concat([]block{contextBlock(systemMark)}, lists)...)
+}
+
+const grantsHeading = "Grants that you can revoke"
+
+func (o Overview) lists(on surface) []block {
+	return slices.Concat(
+		on.list("Paused", "", rowsOf(o.Pauses, o.pauseRow)),
+		on.list("Waiting for you", "Nothing is waiting for you.", rowsOf(o.Waiting, openRow)),
+		on.list("You asked for", "", rowsOf(o.Asked, openRow)),
+		on.list("You approved, still open", "", rowsOf(o.Approved, openRow)),
+		on.list(grantsHeading, "", rowsOf(o.Grants, grantRow)),
+		on.list("Recent outcomes", "", rowsOf(o.Outcomes[:min(len(o.Outcomes), on.rows)], outcomeRow)),
+	)
+}
+
+// list draws nothing of an empty list, unless it has something to say ifEmpty.
+func (on surface) list(name, ifEmpty string, rows []row) []block {
+	if len(rows) == 0 && ifEmpty == "" {
+		return nil
+	}
+	blocks, room := []block{on.heading(name)}, on.size
+	for i, r := range rows {
+		if room -= r.size(); i == on.rows || room < 0 {
+			return append(blocks, contextBlock(fmt.Sprintf("There are more than these %d. The rest appear as these are dealt with.", i)))
+		}
+		blocks = append(blocks, r.draw()...)
+	}
+	if len(rows) == 0 {
+		blocks = append(blocks, paragraph(ifEmpty))
+	}
+	return blocks
+}
+
+func paragraph(text string) block { return richText(entry{line(plain(spellLine(text)))}) }
+
+// pauseControls offers as many actions as one row of buttons holds.
+func (o Overview) pauseControls() []block {
+	const mostButtons = 25 // Slack's limit
+	controls := block{Type: "actions"}
+	for _, action := range slices.Concat([]string{""}, o.Actions) {
+		if !slices.ContainsFunc(o.Pauses, func(p approvals.Pause) bool { return p.Action == action }) && len(controls.Elements) < mostButtons {
+			controls.Elements = append(controls.Elements, orderButton(Pause, action, len(controls.Elements)))
+		}
+	}
+	if len(controls.Elements) == 0 {
+		return nil
+	}
+	about := "A paused action can be neither proposed nor run, and what is approved meanwhile is held. Every admin is told."
+	return []block{homeTab.heading("For admins"), paragraph(about), controls}
+}

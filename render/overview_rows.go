@@ -1,0 +1,109 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+)
+
+// An Errand is what a button of an [Overview] or a [Snapshot] asks for.
+type Errand string
+
+// The errands. They live on in published buttons, so they must never change.
+const (
+	Review Errand = "review" // send me the whole card
+	Revoke Errand = "revoke"
+	Pause  Errand = "pause"
+	Resume Errand = "resume"
+)
+
+const (
+	errandPrefix = "countersign_list:"
+	rowNamesSize = 80
+)
+
+// ButtonErrand returns what a button asks for. Its value is a request's ID, or for an
+// order an action's name, which is empty for all of them.
+func ButtonErrand(actionID string) (Errand, bool) {
+	rest, ours := strings.CutPrefix(actionID, errandPrefix)
+	name, _, _ := strings.Cut(rest, ":")
+	return Errand(name), ours && slices.Contains([]Errand{Review, Revoke, Pause, Resume}, Errand(name))
+}
+
+// errandButton is the nth of its row, within which Slack wants IDs to differ.
+func errandButton(e Errand, text, value string, n int) button {
+	return button{Type: "button", ActionID: fmt.Sprint(errandPrefix, e, ":", n), Text: label(text), Value: value}
+}
+
+func reviewButton(r approvals.Request) button { return errandButton(Review, "Review", r.ID, 0) }
+
+func orderButton(e Errand, action string, n int) button {
+	verb := map[Errand]string{Pause: "Pause ", Resume: "Resume "}[e]
+	text, _ := cut(verb+spellLine(approvals.Pause{Action: action}.Subject()), buttonLabelSize)
+	b := errandButton(e, text, action, n)
+	if e == Pause && action == "" {
+		b.Style = "danger"
+	}
+	return b
+}
+
+// A row is one item of a list.
+type row struct {
+	entry
+	buttons []element
+}
+
+func (r row) draw() []block {
+	if len(r.buttons) == 0 {
+		return []block{richText(r.entry)}
+	}
+	return []block{richText(r.entry), {Type: "actions", Elements: r.buttons}}
+}
+
+func rowsOf[T any](items []T, draw func(T) row) (rows []row) {
+	for _, item := range items {
+		rows = append(rows, draw(item))
+	}
+	return rows
+}
+
+func headline(r approvals.Request) passage {
+	s := standingOf(r, rowNamesSize)
+	return line(plain(s.Icon+" "), bold(excerpt(title(r))), plain(" · "+s.Headline))
+}
+
+func openRow(r approvals.Request) row {
+	about := []run{code(r.ID), plain(" · asked by " + roll(names(r.Requesters), ", ", rowNamesSize))}
+	if r.State == approvals.Pending {
+		about = append(about, plain(" · expires "), date(r.Expires))
+	}
+	return row{entry{headline(r), line(about...)}, []element{reviewButton(r)}}
+}
+
+func outcomeRow(r approvals.Request) row {
+	return row{entry: entry{headline(r), line(code(r.ID), plain(" · asked on "), date(r.Created))}}
+}
+
+func grantRow(r approvals.Request) row {
+	g := r.Grant
+	scope := field("Grant of "+excerpt(r.Action)+" on", g.Resource)
+	left := line(code(r.ID), plain(fmt.Sprintf(" · %d of %d uses left · until ", g.Times-g.Used, g.Times)), date(g.Until))
+	return row{append(scope, left), []element{reviewButton(r), errandButton(Revoke, "Revoke", r.ID, 1)}}
+}
+
+func (o Overview) pauseRow(p approvals.Pause) row {
+	by := "the server"
+	if p.Person != "" {
+		by = roll([]string{p.Person}, "", rowNamesSize)
+	}
+	r := row{entry: entry{line(plain("⏸ "), bold(excerpt(spellLine(p.Subject()))), plain(" · by "+by+" on "), date(p.Since))}}
+	if p.Reason != "" {
+		r.entry = append(r.entry, line(fieldLabel("Reason"), plain(" "), code(excerpt(spellLine(p.Reason)))))
+	}
+	if o.Admin {
+		r.buttons = []element{orderButton(Resume, p.Action, 0)}
+	}
+	return r
+}
