@@ -2,7 +2,6 @@ package render
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 
@@ -10,7 +9,7 @@ import (
 )
 
 // OverviewRows is the most that one list of an [Overview] shows.
-const OverviewRows = 8
+const OverviewRows = 15
 
 // An Overview is one person's lists, each newest first. It summarises, so it has no button
 // that approves.
@@ -34,11 +33,14 @@ type surface struct {
 }
 
 var (
-	homeTab   = surface{OverviewRows, math.MaxInt, func(text string) block { return block{Type: "header", Text: label(text)} }}
-	ephemeral = surface{3, 1500, func(text string) block { return richText(heading(text)) }}
+	homeTab   = surface{OverviewRows / 3, math.MaxInt32 / 3, func(text string) block { return block{Type: "header", Text: label(text)} }}
+	ephemeral = surface{2, 1100, func(text string) block { return richText(heading(text)) }}
 	// oneList is for a message that has no other.
 	oneList = surface{OverviewRows, 8000, ephemeral.heading}
 )
+
+// foremost gives the list that matters most the room of three.
+func (on surface) foremost() surface { return surface{3 * on.rows, 3 * on.size, on.heading} }
 
 // Home returns the blocks of the Home tab. The note answers the person's last press.
 func (o Overview) Home(note string) json.RawMessage {
@@ -76,7 +78,7 @@ const grantsHeading = "Grants that you can revoke"
 func (o Overview) lists(on surface) []block {
 	return slices.Concat(
 		on.list("Paused", "", rowsOf(o.Pauses, o.pauseRow)),
-		on.list("Waiting for you", "Nothing is waiting for you.", rowsOf(o.Waiting, openRow)),
+		on.foremost().list("Waiting for you", "Nothing is waiting for you.", rowsOf(o.Waiting, openRow)),
 		on.list("You asked for", "", rowsOf(o.Asked, openRow)),
 		on.list("You approved, still open", "", rowsOf(o.Approved, openRow)),
 		on.list(grantsHeading, "", rowsOf(o.Grants, grantRow)),
@@ -91,8 +93,8 @@ func (on surface) list(name, ifEmpty string, rows []row) []block {
 	}
 	blocks, room := []block{on.heading(name)}, on.size
 	for i, r := range rows {
-		if room -= r.size(); i == on.rows || room < 0 {
-			return append(blocks, contextBlock(fmt.Sprintf("There are more than these %d. The rest appear as these are dealt with.", i)))
+		if room -= r.size(); i == on.rows || i > 0 && room < 0 {
+			return append(blocks, contextBlock("There are more, which appear as these are dealt with."))
 		}
 		blocks = append(blocks, r.draw()...)
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
@@ -16,6 +17,11 @@ func (s Span) warning() string {
 		return ""
 	}
 	return " (" + s.Caveat() + ")"
+}
+
+// date shows t in the reader's own time zone.
+func date(t time.Time) run {
+	return run{Type: "date", Timestamp: t.Unix(), Format: "{date_short} at {time}", Fallback: moment(t).Text}
 }
 
 func fieldLabel(name string) run { return bold(spellLine(name) + ":") }
@@ -37,8 +43,8 @@ func (l Line) draw() entry {
 	}
 	for _, span := range l.Spans {
 		switch warning := span.warning(); {
-		case !span.Time.IsZero(): // in the reader's own time zone
-			write(run{Type: "date", Timestamp: span.Time.Unix(), Format: "{date_short} at {time}", Fallback: span.Text})
+		case !span.Time.IsZero():
+			write(date(span.Time))
 		case span.Author == approvals.FromOperator:
 			write(plain(span.Text))
 		case length(span.Text) > inlineSize || strings.Contains(span.Text, "\n"):

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -55,7 +58,7 @@ func readCall(w http.ResponseWriter, r *http.Request, method string) (Call, erro
 	call := Call{Method: method, host: r.Host, token: bearer(r)}
 	r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
 	if err := r.ParseForm(); err != nil {
-		return call, malformed("invalid_form_data", err.Error())
+		return call, unreadable("invalid_form_data", err)
 	}
 	call.Params = r.Form
 	// Slack takes a token from a form, but not from JSON or the query string.
@@ -63,7 +66,7 @@ func readCall(w http.ResponseWriter, r *http.Request, method string) (Call, erro
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") && r.ContentLength != 0 {
 		var fields map[string]json.RawMessage
 		if err := json.NewDecoder(r.Body).Decode(&fields); err != nil {
-			return call, malformed("invalid_json", err.Error())
+			return call, unreadable("invalid_json", err)
 		}
 		for name, value := range fields {
 			call.Params.Set(name, unquote(value))
@@ -73,6 +76,14 @@ func readCall(w http.ResponseWriter, r *http.Request, method string) (Call, erro
 	call.Channel = cmp.Or(call.Params.Get("channel"), call.Params.Get("channel_id"))
 	call.ThreadTS, call.Text = call.Params.Get("thread_ts"), call.Params.Get("text")
 	return call, nil
+}
+
+// unreadable does not blame a caller who was stopped while sending.
+func unreadable(code string, err error) error {
+	if _, cut := errors.AsType[*net.OpError](err); cut || errors.Is(err, io.ErrUnexpectedEOF) {
+		return refused("request_timeout")
+	}
+	return malformed(code, err.Error())
 }
 
 func bearer(r *http.Request) string {
