@@ -18,6 +18,10 @@
 // Log entries are numbered and chained at commit, so the log has no gaps and its
 // order is the order of commits.
 //
+// [Store.Backup] writes one moment of either kind of store, and [Restore] makes
+// either kind of it. What is in a backup may have happened since, so its owners get
+// to change it first.
+//
 // # Replicas
 //
 // A bbolt file serves one process. A PostgreSQL schema serves many, with the same

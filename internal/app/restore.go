@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/bot"
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/credential"
 	"github.com/countersign-dev/countersign/internal/operator"
@@ -40,7 +42,7 @@ func Restore(ctx context.Context, cfg *config.Config, backup io.Reader, keepAs s
 		if r.Tokens, err = credential.Restore(ctx, s); err != nil {
 			return err
 		}
-		if err := session.Restore(ctx, s); err != nil {
+		if err := errors.Join(identity.Restore(ctx, s), session.Restore(ctx, s)); err != nil {
 			return err
 		}
 		return bot.Restore(ctx, s, cfg.Admins, r.String())
