@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -119,7 +120,9 @@ server's user and environment, so that it can read the actions' databases.`,
 		case errors.Is(err, store.ErrInUse):
 			return fmt.Errorf("%w; stop every server to restore", err)
 		case errors.Is(err, store.ErrNotEmpty):
-			return fmt.Errorf("%w, which may be newer than the backup; add --replace to set it aside and restore", err)
+			return fmt.Errorf("%w, which may be newer than the backup even if it is damaged; add --replace to set it aside and restore", err)
+		case errors.Is(err, context.Canceled):
+			return fmt.Errorf("the restore was interrupted, and can be run again: %w", err)
 		case err != nil:
 			return err
 		}
