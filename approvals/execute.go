@@ -39,10 +39,10 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 	case errors.Is(err, errPaused):
 		return s.hold(ctx, job, r)
 	case r.Target == "" && job.Failures() >= failuresToTell:
-		s.cfg.Logger.Error("read failed", "request", r.ID, "error", err)
+		s.cfg.Logger.Error("read failed", "session", r.Session, "request", r.ID, "error", err)
 		o = &outcome{State: Failed, Reason: "The system that it reads is not answering."}
 	case job.Failures() >= failuresToGiveUp:
-		s.cfg.Logger.Error("outcome unknown", "request", r.ID, "error", err)
+		s.cfg.Logger.Error("outcome unknown", "session", r.Session, "request", r.ID, "error", err)
 		o = &outcome{State: Unknown, Reason: "The system that it writes to stayed out of reach, so the server cannot tell whether it was applied."}
 	case job.Failures() == failuresToTell:
 		return errors.Join(err, s.change(ctx, r, func(tx *store.Tx, r record) {

@@ -103,7 +103,7 @@ func (s *Service) keepAnswer(r record, o *outcome, cause error) error {
 		select {
 		case <-time.After(250 * time.Millisecond):
 		case <-ctx.Done():
-			s.cfg.Logger.Error("cannot store a call's answer", "request", r.ID, "answer", o.State, "error", err)
+			s.cfg.Logger.Error("cannot store a call's answer", "session", r.Session, "request", r.ID, "answer", o.State, "error", err)
 			return cause
 		}
 	}

@@ -103,8 +103,8 @@ func (r *record) obstacle(tx *store.Tx, policy *Policy, v verdict) string {
 	}
 	if r.OnceKey != "" {
 		if held, taken := reservations.Get(tx, r.reservation().Slot); taken {
-			other, _ := requests.Get(tx, held.Request)
-			return fmt.Sprintf("This can be done only once for %.100q, and request %s for it is %s.", r.OnceKey, other.ID, other.view().State)
+			other, _ := requests.Get(tx, held.Request) // only one that was applied can have been forgotten
+			return fmt.Sprintf("This can be done only once for %.100q, and request %s for it is %s.", r.OnceKey, held.Request, cmp.Or(other.view().State, Applied))
 		}
 	}
 	if most := policy.MaxProposals; most > 0 && r.tallied() && r.tally(tx).Count >= most {

@@ -48,7 +48,7 @@ func (o *Outbox) place(ctx context.Context, r approvals.Request, thread spot) (c
 		} else if !permanent(err) {
 			return c, err
 		} else {
-			o.w.log.Error("cannot message a decider", "request", r.ID, "person", person.Name, "error", err)
+			o.w.log.Error("cannot message a decider", "session", r.Session, "request", r.ID, "person", person.Name, "error", err)
 		}
 	}
 	// Saved before any is posted: a later attempt might choose otherwise, and leave

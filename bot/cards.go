@@ -146,7 +146,7 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, r appr
 	if !hopeless(ctx, job, err) {
 		return err
 	}
-	o.w.log.Error("cannot show a card", "request", r.ID, "channel", cp.At.Channel, "error", err)
+	o.w.log.Error("cannot show a card", "session", r.Session, "request", r.ID, "channel", cp.At.Channel, "error", err)
 	cp.Lost = cmp.Or(errorCode(err), "Slack did not answer")
 	return nil
 }

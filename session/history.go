@@ -85,7 +85,7 @@ func (t *thread) record(tx *store.Tx, turn uint64, e entry) {
 
 func (t *thread) startTurn(tx *store.Tx, e entry) {
 	t.record(tx, t.Last+1, e)
-	turns.Add(tx, store.Lane{Lock: t.Lock(), Name: "turns"}, turnJob{Thread: t.ID, Turn: t.Last, Spoke: t.LastWord})
+	turns.Add(tx, t.turnLane(), turnJob{Thread: t.ID, Turn: t.Last, Spoke: t.LastWord})
 }
 
 // history returns the entries up to the end of a turn, oldest first. An outcome

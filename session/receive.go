@@ -55,7 +55,7 @@ func (r receipt) Lock() store.Lock { return approvals.ThreadLock(r.Thread) }
 
 func (t *thread) received(tx *store.Tx, message string) bool {
 	_, found := receipts.Get(tx, receipt{Thread: t.ID, Message: message}.Key())
-	return found
+	return found || t.forgot(message)
 }
 
 // An arrival is a message on its way in.

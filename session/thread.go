@@ -41,6 +41,9 @@ type thread struct {
 	HeldAt    uint64 `json:"held_at,omitzero"`    // only a later message lets the agent propose
 	StoppedAt uint64 `json:"stopped_at,omitzero"` // turns up to here do not run
 
+	// Forgotten is the newest message whose receipt has been deleted.
+	Forgotten string `json:"forgotten,omitempty"`
+
 	Unattended int `json:"unattended,omitzero"` // turns since LastWord
 	// Awaited is the allowed request whose outcome the turn AwaitedBy is waiting for.
 	Awaited   string `json:"awaited,omitempty"`
@@ -51,6 +54,8 @@ func (t thread) Key() string      { return t.ID }
 func (t thread) Lock() store.Lock { return approvals.ThreadLock(t.ID) }
 func (t thread) place() Place     { return Place{t.ID, t.Address} }
 func (t thread) owned() bool      { return t.Owner.Name != "" }
+
+func (t thread) turnLane() store.Lane { return store.Lane{Lock: t.Lock(), Name: "turns"} }
 
 // An alias leads from the door's address to our thread.
 type alias struct {

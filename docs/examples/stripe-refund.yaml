@@ -23,6 +23,8 @@ admins: [leads]                      # may record what became of a call with no 
 sessions:
   start: [support]
 
+retention: {transcripts: 90d, requests: 365d}   # the audit log is always kept
+
 services:
   stripe:
     base_url: ${STRIPE_API_URL}/v1

@@ -55,6 +55,8 @@ type App struct {
 	current atomic.Pointer[snapshot]
 	watcher watcher
 
+	stopSweep atomic.Pointer[context.CancelFunc]
+
 	retiring sync.WaitGroup
 	closing  chan struct{}
 }
@@ -177,6 +179,7 @@ func (a *App) Run(ctx context.Context) error {
 	doors.Go(func() error { return a.serveHTTP(ctx) })
 	doors.Go(func() error { a.watch(ctx); return nil })
 	doors.Go(func() error { a.inbox.KeepHomes(ctx); return nil })
+	doors.Go(func() error { a.retain(ctx); return nil })
 	if a.started.Slack.SocketMode {
 		doors.Go(func() error { return a.inbox.RunSocket(ctx) })
 	}

@@ -99,6 +99,9 @@ func (a *App) adopt(ctx context.Context, s *snapshot) error {
 	}
 	if old := a.current.Swap(s); old != s {
 		a.retiring.Go(func() { a.retire(old) })
+		if old.config.Retention != s.config.Retention {
+			a.retentionChanged()
+		}
 	}
 	if err := a.requests.ReviewGrants(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
 		return err

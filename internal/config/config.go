@@ -46,6 +46,7 @@ type Config struct {
 	Roles     map[string]Role
 	Admins    []string
 	Sessions  Sessions
+	Retention Retention
 	Databases map[string]*sqlaction.Database
 	Services  map[string]*httpaction.Service
 	Actions   []*approvals.Action // in file order

@@ -15,6 +15,7 @@ func (c *Config) digest() string {
 		fmt.Sprintf("admins %q", sorted(c.Admins)),
 		fmt.Sprintf("sessions %q %q %d", sorted(c.Sessions.Start), sorted(c.Sessions.Join), c.Sessions.IdleEnd),
 		fmt.Sprint("limits ", c.Sessions.OnlyAskers, c.Sessions.MaxPending, c.Sessions.MaxProposals),
+		fmt.Sprintf("retention %d %d", c.Retention.Transcripts, c.Retention.Requests),
 	}
 	for _, agent := range c.Agents {
 		lines = append(lines, agent.reach())

@@ -65,7 +65,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
-	if !root.object("version", "listen", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "databases", "mcp_servers", "services", "actions", "triggers") {
+	if !root.object("version", "listen", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers") {
 		return
 	}
 	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
@@ -84,6 +84,7 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Roles = l.readRoles(root.get("roles"))
 	l.cfg.Admins = l.readRoleNames(root.get("admins"))
 	l.cfg.Sessions = l.readSessions(root.get("sessions"))
+	l.cfg.Retention = readRetention(root.get("retention"))
 	l.cfg.Databases = l.readDatabases(root.get("databases"), store.has("postgres") && !store.replaced)
 	l.cfg.Services = l.readServices(root.get("services"))
 	l.cfg.MCPServers = l.readMCPServers(root.get("mcp_servers"))

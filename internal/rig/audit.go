@@ -16,14 +16,29 @@ type AuditRecord struct {
 	Requesters, Approvers                                []string
 }
 
-// Audit stops the bot, checks the log's chain and returns the records of one event.
-func (r *Rig) Audit(event string) []AuditRecord {
+// openStore stops the bot and opens its store for reading.
+func (r *Rig) openStore() *store.Store {
 	r.t.Helper()
 	r.Bot.Kill()
 	cfg, err := r.load(r.ConfigPath)
 	require.NoError(r.t, err)
 	s, err := store.Open(r.Context(), store.Options{Path: cfg.Store.Path, Postgres: cfg.Store.Postgres.Reveal(), ReadOnly: true})
 	require.NoError(r.t, err)
+	return s
+}
+
+// Inspect stops the bot and runs fn on its store.
+func (r *Rig) Inspect(fn func(*store.Tx)) {
+	r.t.Helper()
+	s := r.openStore()
+	defer func() { require.NoError(r.t, s.Close()) }()
+	require.NoError(r.t, s.View(r.Context(), func(tx *store.Tx) error { fn(tx); return nil }))
+}
+
+// Audit stops the bot, checks the log's chain and returns the records of one event.
+func (r *Rig) Audit(event string) []AuditRecord {
+	r.t.Helper()
+	s := r.openStore()
 	defer func() { require.NoError(r.t, s.Close()) }()
 
 	var records []AuditRecord

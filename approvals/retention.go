@@ -1,0 +1,89 @@
+package approvals
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// Forget deletes the requests that were settled before the given time, and returns how
+// many. The audit log keeps its account of them, a once_per value stays used, and a
+// budget keeps what is within its window.
+//
+// release is called for each, with the thread's lock held. It either deletes what other
+// packages keep of the request, or returns false if they still need it.
+func (s *Service) Forget(ctx context.Context, before time.Time, release func(*store.Tx, Request) bool) (forgotten int, err error) {
+	err = requests.Pages(ctx, s.cfg.Store, store.FirstID(before), func(page []record) error {
+		for _, r := range slices.DeleteFunc(slices.Clone(page), func(r record) bool { return !r.spent(before) }) {
+			var gone bool
+			err := s.cfg.Store.Update(ctx, []store.Lock{r.Lock()}, func(tx *store.Tx) error {
+				fresh, _ := requests.Get(tx, r.ID)
+				if gone = fresh.ID != "" && fresh.spent(before) && release(tx, fresh.view()); gone {
+					fresh.forget(tx)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			} else if gone {
+				forgotten++
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return forgotten, err
+	}
+	return forgotten, s.forgetCharges(ctx, before)
+}
+
+// spent reports whether nobody can act on r any more, and nobody has since before.
+func (r record) spent(before time.Time) bool {
+	switch {
+	case !r.State.Settled(), r.State == Unknown, r.Grant.view().Live():
+		return false
+	case r.State == Expired && !r.Expires.Before(before), r.Closing != nil && !r.Closing.Time.Before(before):
+		return false
+	}
+	return !slices.ContainsFunc(r.Votes, func(v Vote) bool { return !v.Time.Before(before) })
+}
+
+func (r record) forget(tx *store.Tx) {
+	requests.Delete(tx, r)
+	tails.Delete(tx, tail{r.ID, r.Thread})
+	for _, list := range r.Listed {
+		listings.Delete(tx, listing{list, r.ID, r.Thread})
+	}
+	if d, _ := denials.Get(tx, r.denial().Key()); d.Request == r.ID {
+		denials.Delete(tx, d)
+	}
+	if t, found := tallies.Get(tx, r.Thread); found && t.Session == r.Session {
+		tallies.Delete(tx, t)
+	}
+}
+
+// forgetCharges drops what no later proposal has, because none was for the same total. A
+// budget that is not configured just now may come back, so its charges stay.
+func (s *Service) forgetCharges(ctx context.Context, before time.Time) error {
+	policy, now := s.cfg.Policy(), s.cfg.Store.Now()
+	return charges.Pages(ctx, s.cfg.Store, "", func(page []charge) error {
+		var lapsed []charge
+		var locks []store.Lock
+		for _, c := range page {
+			a := policy.action(c.Action)
+			if a != nil && !c.Applied.IsZero() && c.Applied.Before(before) &&
+				slices.ContainsFunc(a.budgets, func(b budget) bool { return b.Name == c.Budget && now.Sub(c.Applied) >= b.Window }) {
+				lapsed, locks = append(lapsed, c), append(locks, c.Lock())
+			}
+		}
+		// An applied charge never changes, so it need not be read again.
+		return s.cfg.Store.Update(ctx, locks, func(tx *store.Tx) error {
+			for _, c := range lapsed {
+				charges.Delete(tx, c)
+			}
+			return nil
+		})
+	})
+}

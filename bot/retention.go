@@ -1,0 +1,40 @@
+package bot
+
+import (
+	"context"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// ForgetCard deletes the record of where a settled request is shown, unless its thread
+// has something still to be posted. The messages stay in Slack.
+func ForgetCard(tx *store.Tx, r approvals.Request) (forgotten bool) {
+	if !deliveryLane(r.Thread).Idle(tx) {
+		return false
+	}
+	cards.Delete(tx, card{Request: r.ID, Thread: r.Thread})
+	drafts.Delete(tx, draft{Thread: r.Thread}) // one that a crash left unfinished
+	return true
+}
+
+// ForgetPresses deletes the records that tell a click which Slack delivered twice. Slack
+// does so within minutes or not at all, so any time a day ago is safe.
+func ForgetPresses(ctx context.Context, s *store.Store, before time.Time) error {
+	return presses.Pages(ctx, s, "", func(page []pressRecord) error {
+		var old []pressRecord
+		var locks []store.Lock
+		for _, p := range page {
+			if p.Time.Before(before) {
+				old, locks = append(old, p), append(locks, p.Lock())
+			}
+		}
+		return s.Update(ctx, locks, func(tx *store.Tx) error {
+			for _, p := range old {
+				presses.Delete(tx, p)
+			}
+			return nil
+		})
+	})
+}
