@@ -139,6 +139,26 @@ func (s *Service) Waiting(tx *store.Tx, account identity.Account, page Page) []R
 	})
 }
 
+// Undecided returns the people who could decide a pending request now and have not voted,
+// each with the accounts from which they could.
+func (s *Service) Undecided(tx *store.Tx, id string) (people []identity.Person) {
+	policy := s.cfg.Policy()
+	r, _ := requests.Get(tx, id)
+	if r.State != Pending {
+		return nil
+	}
+	seats := anySeat(r.Needs)
+	for _, person := range policy.Directory.Holders(tx, seats.Roles, seats.People...) {
+		person.Accounts = slices.DeleteFunc(person.Accounts, func(account identity.Account) bool {
+			return admit(tx, policy, policy.Directory.Identify(tx, account), r, Decision{Choice: Deny}) != ""
+		})
+		if len(person.Accounts) > 0 {
+			people = append(people, person)
+		}
+	}
+	return people
+}
+
 // Involving returns the requests that account's person asked for or decided, without
 // the reads that a rule allowed.
 func (s *Service) Involving(tx *store.Tx, account identity.Account, page Page) []Request {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -74,6 +75,19 @@ func locate(tx *store.Tx, address string) spot {
 	_, rest, _ := strings.Cut(address, "/")
 	channel, root, _ := strings.Cut(rest, "/")
 	return spot{newestID(tx, channel), root}
+}
+
+// link leads to the message ts at a spot, in the form of Slack's permalinks. There is
+// none if Slack did not give the workspace's address.
+func (w *Workspace) link(label string, at spot, ts string) []approvals.Link {
+	if !strings.HasPrefix(w.site, "https://") {
+		return nil
+	}
+	address := strings.TrimSuffix(w.site, "/") + "/archives/" + at.Channel + "/p" + strings.ReplaceAll(ts, ".", "")
+	if at.Root != "" {
+		address += "?thread_ts=" + at.Root + "&cid=" + at.Channel
+	}
+	return []approvals.Link{{Label: label, URL: address}}
 }
 
 // view returns what fn reads from the store.

@@ -8,52 +8,47 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/store"
 )
+
+const privacyLife = time.Minute
+
+type privacy int
 
 const (
-	maxDirectCopies = 25
-	privacyLife     = time.Minute
+	undisclosed privacy = iota // Slack would not say
+	private
+	public
 )
 
-// place decides where a card goes: to its thread, and if too few of its deciders can
-// see that, to the direct messages of the others. Even with an error, the card has
-// its thread.
-func (o *Outbox) place(ctx context.Context, r approvals.Request, thread spot) (card, error) {
-	c := card{Request: r.ID, Thread: r.Thread, Copies: []cardCopy{{At: thread}}}
-	if r.State != approvals.Pending {
-		return c, nil
+// An audience is who can see a request's thread. The zero audience gives nothing away.
+type audience struct {
+	public bool
+	// outside are the deciders who cannot see it, if those who can may be too few.
+	outside []identity.Person
+	// secluded is set if it is known that no decider can.
+	secluded bool
+}
+
+// survey asks Slack, or takes what it said of the channel no longer than life ago.
+func (o *Outbox) survey(ctx context.Context, s situation, life time.Duration) (audience, error) {
+	r, channel := s.request, s.card.Copies[0].At.Channel
+	p, err := o.privacy.get(channel, life, func() (privacy, error) { return o.w.privacyOf(ctx, channel) })
+	if err != nil || p != private || !s.card.Unplaced {
+		return audience{public: p == public}, err
 	}
-	private, err := o.private.get(thread.Channel, privacyLife, func() (bool, error) { return o.w.isPrivate(ctx, thread.Channel) })
-	if err != nil || !private {
-		return c, err
-	}
-	inside, err := o.w.members(ctx, thread.Channel)
+	inside, err := o.w.members(ctx, channel)
 	if err != nil && !permanent(err) {
-		return c, err
+		return audience{}, err
 	}
 	outside := slices.DeleteFunc(slices.Clone(r.Deciders), identity.Person{Accounts: inside}.Is)
 	// With several needs a count proves nothing: all who are inside may meet the same one.
 	if len(outside) == 0 || len(r.Needs) == 1 && len(r.Deciders)-len(outside) >= r.Needs[0].Count {
-		return c, nil
+		return audience{}, nil
 	}
 	// Someone whose account is yet to be found may be inside for all we know.
 	outside = slices.DeleteFunc(outside, func(p identity.Person) bool { return len(p.Accounts) == 0 })
-	c.Secluded = (err == nil || isDirect(thread.Channel)) && len(outside) == len(r.Deciders)
-	for _, person := range outside[:min(len(outside), maxDirectCopies)] {
-		if at, err := o.w.direct(ctx, person.Accounts[0]); err == nil {
-			c.Copies = append(c.Copies, cardCopy{At: at})
-		} else if !permanent(err) {
-			return c, err
-		} else {
-			o.w.log.Error("cannot message a decider", "session", r.Session, "request", r.ID, "person", person.Name, "error", err)
-		}
-	}
-	// Saved before any is posted: a later attempt might choose otherwise, and leave
-	// these with their buttons.
-	return c, o.store.Update(ctx, []store.Lock{c.Lock()}, func(tx *store.Tx) error { cards.Put(tx, c); return nil })
+	return audience{outside: outside, secluded: (err == nil || isDirect(channel)) && len(outside) == len(r.Deciders)}, nil
 }
 
 // isDirect is all that a channel's ID can tell of its privacy.
@@ -67,12 +62,18 @@ func (w *Workspace) describe(ctx context.Context, channel string) (info *slack.C
 	return info, err
 }
 
-func (w *Workspace) isPrivate(ctx context.Context, channel string) (bool, error) {
-	info, err := w.describe(ctx, channel)
-	if permanent(err) {
-		return isDirect(channel), nil
+func (w *Workspace) privacyOf(ctx context.Context, channel string) (privacy, error) {
+	switch info, err := w.describe(ctx, channel); {
+	case permanent(err) && isDirect(channel):
+		return private, nil
+	case permanent(err):
+		return undisclosed, nil
+	case err != nil:
+		return undisclosed, err
+	case info.IsPrivate || info.IsIM || info.IsMpIM:
+		return private, nil
 	}
-	return err == nil && (info.IsPrivate || info.IsIM || info.IsMpIM), err
+	return public, nil
 }
 
 func (w *Workspace) members(ctx context.Context, channel string) ([]identity.Account, error) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -14,49 +14,34 @@ import (
 // settleWait spares a card its "approved" drawing when the write is quick.
 const settleWait = 300 * time.Millisecond
 
-var (
-	cardJobs = store.Queue[cardJob]("bot.card")
-	cards    = store.Table[card]("bot.cards")
-)
+var cardJobs = store.Queue[cardJob]("bot.card")
 
-// A cardJob brings a request's card up to date, whatever has happened since.
+// A cardJob brings one copy of a request's card up to date, whatever has happened since.
 type cardJob struct {
-	Request string `json:"request"`
-	Thread  string `json:"thread"`
+	requestJob
+	Copy int `json:"copy,omitzero"`
 	// Deleted are messages that someone has deleted from the channel In.
 	Deleted []string `json:"deleted,omitempty"`
 	In      string   `json:"in,omitempty"`
-	// Closed says why the thread can no longer be written to.
+	// Closed says why the copy's place can no longer be written to.
 	Closed string `json:"closed,omitempty"`
 	// Repair distrusts our record of what Slack shows.
 	Repair bool `json:"repair,omitzero"`
 }
 
-// A card is where a request is shown. Only its thread's delivery lane changes it.
-type card struct {
-	Request string     `json:"request"`
-	Thread  string     `json:"thread"`
-	Copies  []cardCopy `json:"copies"` // the thread's, then any in direct messages
-	// Secluded is set if the thread is known to be hidden from every decider.
-	Secluded bool `json:"secluded,omitzero"`
-	// Announced is the revision whose outcome went by notice, for want of the thread's copy.
-	Announced int `json:"announced,omitzero"`
+// A situation is a request and its card at one moment.
+type situation struct {
+	request approvals.Request
+	card    card
+	locks   []store.Lock
 }
 
-func (c card) Key() string      { return c.Request }
-func (c card) Lock() store.Lock { return approvals.ThreadLock(c.Thread) }
-
-// obstacle says why no decider can see the card, or "" if one may.
-func (c card) obstacle() string {
-	switch thread := c.Copies[0]; {
-	case slices.ContainsFunc(c.Copies[1:], func(cp cardCopy) bool { return cp.Lost == "" }):
-		return ""
-	case thread.Lost != "":
-		return "Slack would not show its card (" + thread.Lost + ")."
-	case c.Secluded:
-		return "No decider can see this conversation, and none could be sent a direct message."
-	}
-	return ""
+func (o *Outbox) situate(ctx context.Context, j requestJob) (situation, error) {
+	return view(ctx, o.store, func(tx *store.Tx) situation {
+		r, _ := approvals.Get(tx, j.Request)
+		locks, _ := approvals.Locks(tx, j.Request)
+		return situation{r, cardOf(tx, j), locks}
+	})
 }
 
 func (o *Outbox) deliverCard(ctx context.Context, job *store.Job, j cardJob) error {
@@ -67,10 +52,10 @@ func (o *Outbox) deliverCard(ctx context.Context, job *store.Job, j cardJob) err
 	}
 	// We may have been paused, and have drawn an old state over a newer one. Nobody
 	// else can know, so this outlasts an outage. The job's own context cannot commit.
-	repair := cardJob{Request: j.Request, Thread: j.Thread, Repair: true}
+	repair := cardJob{requestJob: j.requestJob, Copy: j.Copy, Repair: true}
 	for {
 		last := ctx.Err() != nil
-		if failed := cardJobs.Submit(context.Background(), o.store, deliveryLane(j.Thread), repair); failed == nil || last {
+		if failed := cardJobs.Submit(context.Background(), o.store, copyLane(j.requestJob, j.Copy), repair); failed == nil || last {
 			return errors.Join(err, failed)
 		}
 		_ = sleep(ctx, time.Second) // if ctx ends, there is one more try
@@ -80,73 +65,98 @@ func (o *Outbox) deliverCard(ctx context.Context, job *store.Job, j cardJob) err
 func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error {
 	brief, cancel := context.WithTimeout(ctx, settleWait)
 	// The request is read again below, however the wait ends.
-	_, _ = o.approvals.Await(brief, j.Request, func(r approvals.Request) bool { return r.State != approvals.Approved })
+	_, _ = o.approvals.Await(brief, j.Request, func(r approvals.Request) bool { return r.State != approvals.Approved || r.Held })
 	cancel()
 
-	var (
-		r      approvals.Request
-		c      card
-		locks  []store.Lock
-		thread spot
-	)
-	err := o.store.View(ctx, func(tx *store.Tx) error {
-		r, _ = approvals.Get(tx, j.Request)
-		locks, _ = approvals.Locks(tx, j.Request)
-		thread = spotOf(tx, j.Thread)
-		c, _ = cards.Get(tx, j.Request)
-		return nil
-	})
+	s, err := o.situate(ctx, j.requestJob)
 	if err != nil {
 		return err
 	}
-	if c.Copies == nil {
-		if c, err = o.place(ctx, r, thread); err != nil && !hopeless(ctx, job, err) {
+	r, cp := s.request, s.card.Copies[j.Copy]
+	// Most requests go nowhere but to their thread, and are spared a job to find that out.
+	placing := s.card.Unplaced && !reaches(r)
+	if placing && r.State == approvals.Pending {
+		if err := o.placeIfHidden(ctx, s); err != nil && !hopeless(ctx, job, err) {
 			return err
 		}
 	}
-	c.Copies[0].At = thread // its channel may have a new ID
-	for i := range c.Copies {
-		if i == 0 && j.Closed != "" {
-			c.Copies[0].Lost = j.Closed
-		} else if err := o.syncCopy(ctx, job, j, r, &c.Copies[i]); err != nil {
-			return err
-		}
+	if err := o.syncCopy(ctx, job, j, s, &cp); err != nil {
+		return err
 	}
-	return o.store.Update(ctx, locks, func(tx *store.Tx) error {
-		saved := c
-		if c.Copies[0].Lost != "" && r.State.Settled() && !needsNotice(r) && c.Announced != r.Revision {
-			o.announce(tx, r)
-			saved.Announced = r.Revision
+	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
+		c := cardOf(tx, j.requestJob)
+		if j.Copy == 0 && r.State.Settled() && !needsNotice(r) && c.Announced == 0 {
+			if c.Announced = r.Revision; cp.Lost != "" {
+				o.announce(tx, r)
+			}
 		}
-		cards.Put(tx, saved)
-		if why := c.obstacle(); why == "" {
-			o.approvals.MarkDelivered(tx, r.ID)
-		} else {
-			o.approvals.MarkUndeliverable(tx, r.ID, why)
+		if newlyLost := cp.Lost != "" && c.Copies[j.Copy].Lost == ""; newlyLost && j.Copy > 0 && cp.Person == "" && r.State == approvals.Pending {
+			o.notify(tx, r.Thread, fmt.Sprintf("Request %s cannot be shown in the channel %s, where its rule sends it too (%s).", r.ID, cp.At.Channel, cp.Lost))
 		}
+		c.Copies[j.Copy], c.Unplaced = cp, c.Unplaced && !placing
+		o.save(tx, c)
 		job.Finish(tx)
 		return nil
 	})
 }
 
+// placeIfHidden sends a card on to deciders who cannot see its thread.
+func (o *Outbox) placeIfHidden(ctx context.Context, s situation) error {
+	a, err := o.survey(ctx, s, privacyLife)
+	if err != nil || len(a.outside) == 0 {
+		return err
+	}
+	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
+		o.place(tx, s.card.requestJob, a)
+		return nil
+	})
+}
+
 // syncCopy draws one copy or marks it lost. An error means that it is worth trying again.
-func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, r approvals.Request, cp *cardCopy) error {
+func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s situation, cp *cardCopy) error {
 	if cp.At.Channel == j.In {
 		cp.forget(j.Deleted...)
 	}
-	to := &courier{w: o.w, job: job, to: cp.At}
-	if cp.Lost != "" {
-		// Its channel may be open again. If not, that must hold up no other copy.
-		if cp.posted() && cp.Revision != r.Revision && cp.draw(ctx, to, r, false) == nil {
+	r := s.request
+	draw := func(repair bool) error {
+		return cp.draw(ctx, &courier{w: o.w, job: job, to: cp.At}, r, cp.parts(o.w, s), repair)
+	}
+	switch {
+	case j.Closed != "":
+		cp.Lost = j.Closed
+		return nil
+	case cp.Lost != "":
+		// Its channel may be open again. If not, that must not hold up its lane.
+		if cp.posted() && cp.Revision != r.Revision && draw(false) == nil {
 			cp.Lost = ""
 		}
 		return nil
 	}
-	err := cp.draw(ctx, to, r, j.Repair)
+	err := o.address(ctx, j, cp)
+	if err == nil {
+		err = draw(j.Repair)
+	}
 	if !hopeless(ctx, job, err) {
 		return err
 	}
-	o.w.log.Error("cannot show a card", "session", r.Session, "request", r.ID, "channel", cp.At.Channel, "error", err)
+	o.w.log.Error("cannot show a card", "session", r.Session, "request", r.ID, "channel", cp.At.Channel, "person", cp.Person, "error", err)
 	cp.Lost = cmp.Or(errorCode(err), "Slack did not answer")
 	return nil
+}
+
+// address opens the direct messages that a copy is for. That is saved before anything is
+// posted there, so that a deletion is noticed however soon it comes.
+func (o *Outbox) address(ctx context.Context, j cardJob, cp *cardCopy) (err error) {
+	if cp.At.Channel != "" {
+		return nil
+	}
+	if cp.At, err = o.w.direct(ctx, cp.Account); err != nil {
+		return err
+	}
+	return o.store.Update(ctx, []store.Lock{approvals.ThreadLock(j.Thread)}, func(tx *store.Tx) error {
+		c := cardOf(tx, j.requestJob)
+		c.Copies[j.Copy].At = cp.At
+		cards.Put(tx, c)
+		return nil
+	})
 }

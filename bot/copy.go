@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/render"
 )
 
@@ -14,7 +15,13 @@ const maxReposts = 10
 
 // A cardCopy is a card in one place.
 type cardCopy struct {
-	At spot `json:"at"`
+	// At is empty until the direct messages of Person, at Account, have been opened.
+	At      spot             `json:"at"`
+	Person  string           `json:"person,omitempty"`
+	Account identity.Account `json:"account,omitempty"`
+	// Linked is set if it may lead to its thread, and Pointer if it may show nothing from there.
+	Linked  bool `json:"linked,omitzero"`
+	Pointer bool `json:"pointer,omitzero"`
 	// Posts are the long values and then the card. One not yet posted is empty.
 	Posts    []string `json:"posts"`
 	Reposts  int      `json:"reposts,omitzero"`
@@ -25,6 +32,23 @@ type cardCopy struct {
 }
 
 func (cp cardCopy) posted() bool { return len(cp.Posts) > 0 && !slices.Contains(cp.Posts, "") }
+
+func (cp cardCopy) standing() bool { return cp.posted() && cp.Lost == "" }
+
+// card is the timestamp of a posted copy's last message.
+func (cp cardCopy) card() string { return cp.Posts[len(cp.Posts)-1] }
+
+// parts are the messages of this copy, long values first.
+func (cp cardCopy) parts(w *Workspace, s situation) []render.Message {
+	if cp.Pointer {
+		return []render.Message{render.Pointer(s.request)}
+	}
+	var links []approvals.Link
+	if thread := s.card.Copies[0].At; cp.Linked {
+		links = w.link("Open the thread", spot{Channel: thread.Channel}, thread.Root)
+	}
+	return append(render.Ahead(s.request), render.Card(s.request, links...))
+}
 
 // forget makes the next drawing post these messages again.
 func (cp *cardCopy) forget(deleted ...string) {
@@ -46,12 +70,11 @@ func (cp *cardCopy) postID(r approvals.Request, part int) string {
 	return fmt.Sprintf("%s.%d.%d", r.ID, part, cp.Reposts)
 }
 
-// draw posts what is missing, long values first, and redraws the card if it is behind.
-func (cp *cardCopy) draw(ctx context.Context, c *courier, r approvals.Request, repair bool) error {
+// draw posts what is missing, and redraws the card if it is behind.
+func (cp *cardCopy) draw(ctx context.Context, c *courier, r approvals.Request, parts []render.Message, repair bool) error {
 	if cp.Revision == r.Revision && cp.posted() && !repair {
 		return nil
 	}
-	parts := append(render.Ahead(r), render.Card(r))
 	if len(cp.Posts) != len(parts) {
 		cp.Posts = make([]string, len(parts))
 	}

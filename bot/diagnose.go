@@ -45,8 +45,8 @@ func (d diagnosis) unanswered(subject string, err error) {
 }
 
 // Diagnose tries the tokens, the scopes, people's accounts, the groups and the
-// channels. It changes nothing in Slack, and takes no delivery from a running bot.
-func Diagnose(ctx context.Context, credentials Credentials, f Features, people []identity.Listing, groups []string, report func(Finding)) {
+// channels, with those that rules send cards to. It changes nothing in Slack, and takes no delivery from a running bot.
+func Diagnose(ctx context.Context, credentials Credentials, f Features, people []identity.Listing, groups, sendTo []string, report func(Finding)) {
 	d := diagnosis{newWorkspace(credentials, slog.New(slog.DiscardHandler)), report}
 	defer d.w.Close()
 	connected := d.botToken(ctx)
@@ -56,6 +56,9 @@ func Diagnose(ctx context.Context, credentials Credentials, f Features, people [
 	}
 	d.scopes(f)
 	d.channels(ctx, f)
+	for _, channel := range sendTo {
+		d.sendTo(ctx, channel)
+	}
 	for _, group := range groups {
 		d.group(ctx, group)
 	}

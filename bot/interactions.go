@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slack-go/slack"
-
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/render"
@@ -56,15 +54,6 @@ type press struct {
 	at       spot // where to answer
 	// digest tells a delivery that came twice from a button pressed twice.
 	digest string
-}
-
-// modalState travels with a modal, whose submission names no message.
-type modalState struct {
-	Request string `json:"request"`
-	At      spot   `json:"at"`
-	// Choice is empty in a modal from before there was more than one kind.
-	Choice approvals.Choice `json:"choice"`
-	Shown  bool             `json:"shown,omitzero"`
 }
 
 func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
@@ -147,36 +136,16 @@ func (in *Inbox) decide(ctx context.Context, p press, patient bool) error {
 		return err
 	}
 	return in.once(ctx, p, locks, func(tx *store.Tx) {
-		if ruling := in.cfg.Approvals.Decide(tx, p.decision); ruling.Refusal != "" {
+		switch ruling := in.cfg.Approvals.Decide(tx, p.decision); {
+		case ruling.Refusal != "":
 			in.answer(tx, p, ruling.Message)
 			redrawLost(tx, p.decision.Request)
+		case p.decision.Choice == approvals.Ask:
+			if !askedAt(tx, p.decision, p.at) {
+				in.answer(tx, p, ruling.Message+" I will write to you when it has.")
+			}
+		case !p.decision.Shown && p.at.Channel != "": // a list, unlike a card, is not redrawn
+			in.answer(tx, p, ruling.Message)
 		}
-	})
-}
-
-// askReason opens the modal. That decides nothing; its submission is checked as any
-// decision is.
-func (in *Inbox) askReason(ctx context.Context, p press, trigger string) error {
-	r, err := view(ctx, in.store, func(tx *store.Tx) approvals.Request {
-		r, _ := approvals.Get(tx, p.decision.Request)
-		return r
-	})
-	if err != nil || r.ID == "" || !p.decision.Shown {
-		return err
-	}
-	state, err := json.Marshal(modalState{r.ID, p.at, p.decision.Choice, p.decision.Shown})
-	if err != nil {
-		return err
-	}
-	var modal slack.ModalViewRequest
-	if err := json.Unmarshal(render.ReasonModal(r, p.decision.Choice, string(state)), &modal); err != nil {
-		return err
-	}
-	if _, err = in.w.api.OpenViewContext(ctx, trigger, modal); in.w.noted(err) == nil {
-		return nil
-	}
-	in.w.log.Warn("cannot open a modal", "request", r.ID, "error", err)
-	return in.once(ctx, p, nil, func(tx *store.Tx) {
-		in.answer(tx, p, "The form could not be opened. Press the button again, or tell me: deny "+r.ID+" followed by your reason.")
 	})
 }

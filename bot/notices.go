@@ -18,17 +18,34 @@ var (
 	whisperJobs = store.Queue[whisperJob]("bot.whisper")
 )
 
-// A noticeJob states Text, or else the outcome of Request.
+// A noticeJob states Text, or else something of Request: by default its outcome.
 type noticeJob struct {
 	ID      string `json:"id"`
 	Thread  string `json:"thread"`
 	Text    string `json:"text,omitempty"`
 	Request string `json:"request,omitempty"`
+	// Question counts from 1.
+	Question int  `json:"question,omitzero"`
+	Held     bool `json:"held,omitzero"`
+}
+
+func (j noticeJob) parts(r approvals.Request) []render.Message {
+	switch {
+	case j.Request == "":
+		return render.Notice(j.Text)
+	case j.Question > 0:
+		return render.Question(r, r.Questions[j.Question-1])
+	case j.Held && !r.Held: // its outcome has a notice of its own
+		return nil
+	}
+	return render.Outcome(r)
 }
 
 // Notify implements [session.Door].
-func (o *Outbox) Notify(tx *store.Tx, in session.Place, text string) {
-	noticeJobs.Add(tx, deliveryLane(in.Thread), noticeJob{ID: o.store.NewID(), Thread: in.Thread, Text: text})
+func (o *Outbox) Notify(tx *store.Tx, in session.Place, text string) { o.notify(tx, in.Thread, text) }
+
+func (o *Outbox) notify(tx *store.Tx, thread, text string) {
+	noticeJobs.Add(tx, deliveryLane(thread), noticeJob{ID: o.store.NewID(), Thread: thread, Text: text})
 }
 
 func (o *Outbox) announce(tx *store.Tx, r approvals.Request) {
@@ -44,10 +61,7 @@ func (o *Outbox) deliverNotice(ctx context.Context, job *store.Job, j noticeJob)
 	if err != nil {
 		return err
 	}
-	parts := render.Notice(j.Text)
-	if j.Request != "" {
-		parts = render.Outcome(r)
-	}
+	parts := j.parts(r)
 	err = o.chatter(ctx, job, j.Thread, to).postAll(ctx, j.ID, parts)
 	if hopeless(ctx, job, err) {
 		// The thread is closed to us, so those who asked hear it directly.
@@ -97,8 +111,11 @@ func (o *Outbox) Whisper(tx *store.Tx, to session.Message, text string) {
 func whisper(tx *store.Tx, j whisperJob) { whisperJobs.At(tx, tx.Now(), j) }
 
 func (o *Outbox) deliverWhisper(ctx context.Context, job *store.Job, j whisperJob) error {
-	channel, err := view(ctx, o.store, func(tx *store.Tx) string { return newestID(tx, j.At.Channel) })
 	parts := render.Notice(j.Text)
+	if j.At.Channel == "" { // the Home tab is in no channel
+		return o.giveUp(ctx, job, "a private notice", "", o.postDirect(ctx, job, j.Account, j.ID, parts))
+	}
+	channel, err := view(ctx, o.store, func(tx *store.Tx) string { return newestID(tx, j.At.Channel) })
 	for i := 0; i < len(parts) && err == nil; i++ {
 		err = o.w.call(ctx, limit{name: "chat.postEphemeral"}, func() error {
 			_, err := o.w.api.PostEphemeralContext(ctx, channel, string(j.Account), append(content(parts[i]), slack.MsgOptionTS(j.At.Root))...)

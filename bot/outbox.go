@@ -3,6 +3,7 @@ package bot
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/render"
@@ -35,13 +36,16 @@ type Outbox struct {
 	store     *store.Store
 	approvals *approvals.Service
 	files     bool
-	private   cache[bool] // by channel
+	privacy   cache[privacy] // by channel
 }
 
 // NewOutbox returns an outbox and registers its jobs with the store.
 func NewOutbox(cfg OutboxConfig) *Outbox {
 	o := &Outbox{w: cfg.Workspace, store: cfg.Store, approvals: cfg.Approvals, files: cfg.Files}
 	cardJobs.Handle(o.store, deliveriesAtOnce, o.deliverCard)
+	placeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPlaces)
+	reminderJobs.Handle(o.store, deliveriesAtOnce, o.deliverReminder)
+	answerJobs.Handle(o.store, deliveriesAtOnce, o.deliverAnswer)
 	noticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverNotice)
 	speechJobs.Handle(o.store, deliveriesAtOnce, o.deliverSpeech)
 	whisperJobs.Handle(o.store, deliveriesAtOnce, o.deliverWhisper)
@@ -50,12 +54,27 @@ func NewOutbox(cfg OutboxConfig) *Outbox {
 
 // RequestChanged is the bot's part of [approvals.Config.Changed].
 func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
+	j := requestJob{r.ID, r.Thread}
 	// An unknown outcome needs a card's buttons even if nobody had to approve it.
-	if r.Gated() || r.State == approvals.Unknown || r.Closing != nil {
-		cardJobs.Add(tx, deliveryLane(r.Thread), cardJob{Request: r.ID, Thread: r.Thread})
+	_, open := openCards.Get(tx, r.ID)
+	if r.Gated() || r.State == approvals.Unknown || open {
+		c, _ := cards.Get(tx, r.ID)
+		for i := range max(1, len(c.Copies)) {
+			redraw(tx, j, i)
+		}
 		watch(tx, r)
 	}
-	if event == approvals.OnSettled && needsNotice(r) {
+	switch {
+	case event == approvals.OnProposal && reaches(r), event == approvals.OnReminder:
+		placeJobs.At(tx, tx.Now(), j)
+	case event == approvals.OnEscalation:
+		placeJobs.At(tx, tx.Now(), j)
+		o.notify(tx, r.Thread, "Request "+r.ID+" is still undecided, so it has been escalated: "+strings.Join(r.Escalation.To, " or ")+" may now decide it too.")
+	case event == approvals.OnQuestion:
+		o.asked(tx, r)
+	case event == approvals.OnHold && !r.Gated():
+		noticeJobs.Add(tx, deliveryLane(r.Thread), noticeJob{ID: o.store.NewID(), Thread: r.Thread, Request: r.ID, Held: true})
+	case event == approvals.OnSettled && needsNotice(r):
 		o.announce(tx, r)
 	}
 }
@@ -63,14 +82,15 @@ func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approva
 // needsNotice is true where no card states the outcome of a write in full, and where
 // the card's quiet redrawing might leave people believing that it went through.
 func needsNotice(r approvals.Request) bool {
+	if !r.Gated() {
+		// A read goes unremarked, unless it used a grant or was held, which gave it a deadline.
+		return r.State.Settled() && (r.Writes || r.Under != "" || !r.Expires.IsZero())
+	}
 	switch r.State {
 	case approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown, approvals.Undeliverable:
-		return r.Writes || r.Gated()
+		return true
 	}
-	if r.Gated() {
-		return r.State.Settled() && render.PointsToOutcome(r)
-	}
-	return r.State == approvals.Applied && r.Writes
+	return r.State.Settled() && render.PointsToOutcome(r)
 }
 
 func deliveryLane(thread string) store.Lane {
@@ -84,7 +104,7 @@ func (o *Outbox) chatter(ctx context.Context, job *store.Job, thread string, to 
 	return &courier{w: o.w, job: job, to: to, yields: func() bool {
 		yields, _ := view(ctx, o.store, func(tx *store.Tx) bool {
 			for _, r := range approvals.Open(tx, thread) {
-				if _, posted := cards.Get(tx, r.ID); r.Gated() && !posted {
+				if c, _ := cards.Get(tx, r.ID); r.Gated() && first(c.Copies).Revision == 0 && first(c.Copies).Lost == "" {
 					return false
 				}
 			}

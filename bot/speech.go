@@ -50,6 +50,8 @@ func (o *Outbox) Say(tx *store.Tx, in session.Place, speech session.Speech) {
 	j := speechJob{ID: speech.ID, Thread: in.Thread, Agent: speech.Agent, Markdown: speech.Markdown}
 	if speech.Draft {
 		j.Drafted = tx.Now()
+	} else if speech.Asker != "" {
+		forward(tx, speech, j)
 	}
 	speechJobs.Add(tx, deliveryLane(in.Thread), j)
 }

@@ -36,6 +36,7 @@ type Workspace struct {
 	app              string // empty if Slack would not say
 	self             string // the bot's user ID
 	bot              string // its bot ID
+	site             string // the workspace's own address
 	scopes           string // as Slack lists them; empty if it does not
 }
 
@@ -74,6 +75,7 @@ func (w *Workspace) introduce(ctx context.Context) error {
 	}
 	w.team, w.enterprise, w.self, w.scopes = me.TeamID, me.EnterpriseID, me.UserID, me.Header.Get("X-OAuth-Scopes")
 	w.bot = me.BotID
+	w.site = me.URL
 	if info, err := w.api.GetBotInfoContext(ctx, slack.GetBotInfoParameters{Bot: me.BotID}); err == nil {
 		w.app = info.AppID
 	} else {

@@ -50,6 +50,7 @@ type Config struct {
 	Databases map[string]*sqlaction.Database
 	Services  map[string]*httpaction.Service
 	Actions   []*approvals.Action // in file order
+	SendTo    []string            // every channel that a rule sends cards to
 	Triggers  []session.Trigger
 	Trials    []Trial
 

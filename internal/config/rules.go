@@ -52,6 +52,9 @@ func (l *loader) readApprove(n *node, rule *approvals.Rule) {
 	}
 	rule.Approve = l.readNeeds(n)
 	rule.Expires, rule.SignIn, rule.Reach = n.get("expires").duration(0), n.get("sign_in").duration(0), readReach(n.get("send_to"))
+	for _, channel := range rule.Reach.Channels {
+		l.cfg.SendTo = appendNew(l.cfg.SendTo, channel)
+	}
 	rule.NeedsReason = n.get("reason").name("setting", []string{"optional", "required"}) == "required"
 	for _, item := range n.get("remind").items() {
 		rule.Remind = append(rule.Remind, item.duration(0))

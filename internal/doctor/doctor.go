@@ -54,7 +54,7 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 		}
 	}
 	// Last, as a large directory takes long.
-	bot.Diagnose(ctx, app.Credentials(cfg), app.Features(cfg), app.Listings(cfg), directory.Groups(), e.report)
+	bot.Diagnose(ctx, app.Credentials(cfg), app.Features(cfg), app.Listings(cfg), directory.Groups(), cfg.SendTo, e.report)
 
 	if e.failures > 0 {
 		return fmt.Errorf("failed checks: %d", e.failures)

@@ -57,6 +57,11 @@ func TestDoctorNamesEachFailureAndItsFix(t *testing.T) {
 	const lead2 = "lead2: {slack: U0LEAD2}"
 	byEmail := []string{lead2, "lead2: {email: lead2@example.com}"}
 	byGroup := []string{"[finance1, finance2]", "[group:S0FINANCE]"}
+	sendTo := []string{"expires: 72h", "send_to: [C0APPROVERS]"}
+	approvers := func(channel slacksim.Channel) func(*slacksim.Config) {
+		channel.ID, channel.Name = "C0APPROVERS", "approvers"
+		return func(c *slacksim.Config) { c.Channels = append(c.Channels, channel) }
+	}
 	changeLead2 := func(change func(*slacksim.User)) func(*rig.Rig) {
 		return func(r *rig.Rig) { changeAccount(r, rig.Lead2, change) }
 	}
@@ -86,6 +91,10 @@ func TestDoctorNamesEachFailureAndItsFix(t *testing.T) {
 		"Slack is down":     {spoil: failing("auth.test", "service_unavailable"), line: "FAIL  bot token: cannot reach Slack", fix: "slack.api_url"},
 		"scopes":            {workspace: func(c *slacksim.Config) { c.Scopes = []string{"chat:write"} }, line: "FAIL  scopes: .*im:write.*users:read", fix: "reinstall"},
 		"no channel":        {workspace: func(c *slacksim.Config) { c.Channels[0].BotAbsent = true }, line: "FAIL  channels: .*none", fix: "/invite"},
+		"no send_to":        {edits: sendTo, line: "FAIL  send_to C0APPROVERS: .*no such channel", fix: "correct the ID"},
+		"not in send_to":    {edits: sendTo, workspace: approvers(slacksim.Channel{BotAbsent: true}), line: "FAIL  send_to C0APPROVERS: .*not in #approvers", fix: "/invite"},
+		"archived send_to":  {edits: sendTo, workspace: approvers(slacksim.Channel{Archived: true}), line: "FAIL  send_to C0APPROVERS: .*archived", fix: "Unarchive"},
+		"shared send_to":    {edits: sendTo, workspace: approvers(slacksim.Channel{Shared: true}), line: "warn  send_to C0APPROVERS: .*another organisation", fix: "may read"},
 		"no such account":   {edits: []string{"U0LEAD2", "U0NOBODY"}, line: "FAIL  person lead2: .*no account U0NOBODY", fix: "Copy member ID"},
 		"deactivated":       {spoil: changeLead2(func(u *slacksim.User) { u.Deleted = true }), line: "FAIL  person lead2: .*deactivated", fix: "reactivate"},
 		"a bot":             {spoil: changeLead2(func(u *slacksim.User) { u.Bot = true }), line: "FAIL  person lead2: .*a bot", fix: "take it out"},

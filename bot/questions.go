@@ -1,0 +1,93 @@
+package bot
+
+import (
+	"context"
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/store"
+)
+
+var (
+	inquiries  = store.Table[inquiry]("bot.inquiries")
+	answerJobs = store.Queue[answerJob]("bot.answer")
+)
+
+// An inquiry is an account's latest question about a request.
+type inquiry struct {
+	requestJob
+	Account identity.Account `json:"account"`
+	// InThread is set if it was asked where the answer will appear.
+	InThread bool `json:"in_thread,omitzero"`
+	// Answered is set once the agent has begun to answer, which it may do in several parts.
+	Answered bool `json:"answered,omitzero"`
+}
+
+func (q inquiry) Key() string      { return q.Request + "/" + string(q.Account) }
+func (q inquiry) Lock() store.Lock { return approvals.ThreadLock(q.Thread) }
+
+// asked tells the thread of r's newest question, ahead of the answer.
+func (o *Outbox) asked(tx *store.Tx, r approvals.Request) {
+	n := len(r.Questions)
+	inquiries.Put(tx, inquiry{requestJob: requestJob{r.ID, r.Thread}, Account: r.Questions[n-1].Account})
+	noticeJobs.Add(tx, deliveryLane(r.Thread), noticeJob{ID: o.store.NewID(), Thread: r.Thread, Request: r.ID, Question: n})
+}
+
+// askedAt notes where a question that has just been accepted came from, and reports
+// whether that is the request's own thread.
+func askedAt(tx *store.Tx, d approvals.Decision, at spot) bool {
+	q, found := inquiries.Get(tx, inquiry{requestJob: requestJob{Request: d.Request}, Account: d.Account}.Key())
+	if q.InThread = found && at == spotOf(tx, q.Thread); q.InThread {
+		inquiries.Put(tx, q)
+	}
+	return q.InThread
+}
+
+// An answerJob takes the agent's answer to a decider who asked from outside the thread.
+type answerJob struct {
+	inquiry
+	Speech speechJob `json:"speech"`
+}
+
+func forward(tx *store.Tx, speech session.Speech, j speechJob) {
+	q, found := inquiries.Get(tx, inquiry{requestJob: requestJob{Request: speech.Request}, Account: speech.Asker}.Key())
+	if !found || q.InThread {
+		return
+	}
+	answerJobs.Add(tx, store.Lane{Lock: q.Lock(), Name: "answer/" + string(q.Account)}, answerJob{q, j})
+	q.Answered = true
+	inquiries.Put(tx, q)
+}
+
+func (o *Outbox) deliverAnswer(ctx context.Context, job *store.Job, j answerJob) error {
+	thread, err := view(ctx, o.store, func(tx *store.Tx) spot { return spotOf(tx, j.Thread) })
+	if err != nil {
+		return err
+	}
+	allowed, err := o.w.mayRead(ctx, j.Account, thread.Channel)
+	if err != nil && !hopeless(ctx, job, err) {
+		return err
+	}
+	about := "The agent has answered your question about request " + j.Request
+	id, opening := j.Speech.ID+".withheld", about+". The answer stays in the private conversation that the request came from. If you cannot decide without it, deny with a reason."
+	var parts []render.Message
+	if allowed {
+		id, opening, parts = j.Speech.ID, about+":", render.Agent(j.Speech.Agent, j.Speech.Markdown)
+	}
+	if !j.Answered {
+		parts = slices.Concat(render.Notice(opening), parts)
+	}
+	return o.giveUp(ctx, job, "an answer", j.Thread, o.postDirect(ctx, job, j.Account, id, parts))
+}
+
+// mayRead is false unless Slack says that the channel is public or account is in it.
+func (w *Workspace) mayRead(ctx context.Context, account identity.Account, channel string) (bool, error) {
+	if p, err := w.privacyOf(ctx, channel); err != nil || p == public {
+		return p == public, err
+	}
+	inside, err := w.members(ctx, channel)
+	return slices.Contains(inside, account), err
+}
