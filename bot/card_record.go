@@ -65,7 +65,7 @@ func (o *Outbox) save(tx *store.Tx, c card) {
 	if c.Secluded {
 		useful = useful[1:]
 	}
-	useful = slices.DeleteFunc(useful, func(cp cardCopy) bool { return cp.Pointer || cp.Lost != "" })
+	useful = slices.DeleteFunc(useful, func(cp cardCopy) bool { return cp.Pointer || cp.Own || cp.Lost != "" })
 	switch lost := c.Copies[0].Lost; {
 	case c.Unplaced:
 	case slices.ContainsFunc(useful, cardCopy.posted):

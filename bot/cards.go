@@ -27,6 +27,8 @@ type cardJob struct {
 	Closed string `json:"closed,omitempty"`
 	// Repair distrusts our record of what Slack shows.
 	Repair bool `json:"repair,omitzero"`
+	// Resurface posts the copy afresh, below whatever has come since.
+	Resurface bool `json:"resurface,omitzero"`
 }
 
 // A situation is a request and its card at one moment.
@@ -118,6 +120,11 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s situ
 		cp.forget(j.Deleted...)
 	}
 	r := s.request
+	if j.Resurface {
+		if err := cp.retire(ctx, &courier{w: o.w, job: job, to: cp.At}, r); err != nil && !hopeless(ctx, job, err) {
+			return err
+		}
+	}
 	draw := func(repair bool) error {
 		return cp.draw(ctx, &courier{w: o.w, job: job, to: cp.At}, r, cp.parts(o.w, s), repair)
 	}

@@ -2,10 +2,14 @@ package bot_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/rig"
 	"github.com/countersign-dev/countersign/internal/slacksim"
@@ -161,4 +165,28 @@ func TestAPressOnNoCardIsAnsweredWhereverItCanBe(t *testing.T) {
 	d.pressElsewhere(rig.Lead1, rig.Channel, "countersign_approve", rig.RequestID(card))
 	d.Told(rig.Lead1, "is recorded")
 	thread.Wait(rig.Card, "Applied")
+}
+
+func TestAHeldRequestWithoutACardIsToldByNotices(t *testing.T) {
+	arrived, release := make(chan struct{}), make(chan struct{})
+	target := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { close(arrived); <-release }))
+	t.Cleanup(target.Close)
+	free := sync.OnceFunc(func() { close(release) })
+	defer free()
+	d := newDesk(t, rig.Options{Edits: []string{"\nactions:", "\nservices: {target: {base_url: '" + target.URL + `'}}
+actions:
+  nudge: {description: Nudge., one_at_a_time: true, rules: [{allow: true}], run: {http: {service: target, method: POST, url: /}}}`}})
+	d.Ask(rig.Support1, "nudge")
+	select {
+	case <-arrived:
+	case <-d.Context().Done():
+		t.Fatal("no call arrived")
+	}
+	thread := d.Ask(rig.Support1, "nudge") // waits its turn, and so meets the pause
+	require.Eventually(t, func() bool { return strings.Count(d.Bot.Log(), `"event":"allowed"`) == 2 }, patience, poll)
+	d.Ask(rig.Lead2, "pause nudge")
+	free()
+	thread.Ask(rig.Support1, "cancel "+rig.RequestID(thread.Wait(rig.Notice, "Held by a pause", "To stop it")))
+	thread.Wait(rig.Notice, "Cancelled by support1", "Nothing was applied")
+	assert.Empty(t, thread.All(rig.Card))
 }

@@ -22,6 +22,8 @@ type cardCopy struct {
 	// Linked is set if it may lead to its thread, and Pointer if it may show nothing from there.
 	Linked  bool `json:"linked,omitzero"`
 	Pointer bool `json:"pointer,omitzero"`
+	// Own is set on a requester's copy, which shows the request to no decider.
+	Own bool `json:"own,omitzero"`
 	// Posts are the long values and then the card. One not yet posted is empty.
 	Posts    []string `json:"posts"`
 	Reposts  int      `json:"reposts,omitzero"`
@@ -81,11 +83,9 @@ func (cp *cardCopy) draw(ctx context.Context, c *courier, r approvals.Request, p
 	last := len(parts) - 1
 	if cp.Posts[last] != "" && !cp.posted() {
 		// A long value has to be posted again, and a card comes after all that it asks about.
-		moved := render.Notice("Part of request " + r.ID + " was deleted, so its card has moved further down.")[0]
-		if err := c.update(ctx, cp.Posts[last], moved, tagged(moved, r.ID+".moved")); err != nil && !permanent(err) {
+		if err := cp.vacate(ctx, c, r, "Part of request "+r.ID+" was deleted, so its card has moved further down."); err != nil {
 			return err
 		}
-		cp.Posts[last] = ""
 	}
 	// A card found from an earlier attempt is as first drawn, or of any later revision.
 	behind := cp.Posts[last] != "" || c.job.Rerun() && r.Revision > 1
@@ -113,6 +113,25 @@ func (cp *cardCopy) draw(ctx context.Context, c *courier, r approvals.Request, p
 		return cp.redrawDoubles(ctx, c, cp.postID(r, last), parts[last])
 	}
 	return nil
+}
+
+// vacate turns the card into a notice, so that it is posted again.
+func (cp *cardCopy) vacate(ctx context.Context, c *courier, r approvals.Request, why string) error {
+	moved := render.Notice(why)[0]
+	if err := c.update(ctx, cp.card(), moved, tagged(moved, r.ID+".moved")); err != nil && !permanent(err) {
+		return err
+	}
+	cp.Posts[len(cp.Posts)-1] = ""
+	return nil
+}
+
+// retire makes the next drawing post all of the copy again, even if it was lost.
+func (cp *cardCopy) retire(ctx context.Context, c *courier, r approvals.Request) (err error) {
+	if cp.posted() {
+		err = cp.vacate(ctx, c, r, "The card of request "+r.ID+" has moved further down.")
+	}
+	cp.Posts, cp.Lost, cp.Reposts = nil, "", cp.Reposts+1
+	return err
 }
 
 // redrawDoubles updates cards that a paused replica posted after its successor had.

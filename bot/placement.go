@@ -90,7 +90,7 @@ func (c *card) sendTo(people []identity.Person, a audience) (left []string) {
 	for _, person := range people {
 		switch {
 		case c.copyOf(person.Name) >= 0:
-		case room == 0:
+		case room <= 0:
 			left = append(left, person.Name)
 		default:
 			c.Copies = append(c.Copies, cardCopy{Person: person.Name, Account: person.Accounts[0], Linked: a.public})

@@ -165,3 +165,12 @@ func TestDecidersBeyondTheCapAreNamedAndStillReminded(t *testing.T) {
 	d.Clock.Advance(time.Hour)
 	assert.Contains(t, string(d.direct("U0MORE23", rig.Notice, "Still waiting").Blocks), permalink(card))
 }
+
+func TestARequestersOwnCopyDoesNotKeepARequestOpen(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	_, card := d.pending(rig.Channel, raise)
+	d.pressAtHome(rig.Support1, d.openHome(rig.Support1, rig.RequestID(card)), "Review")
+	d.direct(rig.Support1, rig.Card, "Waiting")
+	d.must(d.Sim.Archive(d.Context(), rig.Channel))
+	d.direct(rig.Support1, rig.Card, "Undeliverable")
+}

@@ -12,7 +12,8 @@ import (
 // come in or go out has done so since. Cards are still redrawn. At the next start, all
 // who hold one of the admins roles are sent alert.
 func Restore(ctx context.Context, s *store.Store, admins []string, alert string) error {
-	err := errors.Join(discard(s, deferred), discard(s, catchUps), discard(s, speechJobs), discard(s, noticeJobs), discard(s, whisperJobs), discard(s, alertJobs))
+	err := errors.Join(discard(s, deferred), discard(s, catchUps), discard(s, speechJobs), discard(s, noticeJobs), discard(s, whisperJobs),
+		discard(s, reminderJobs), discard(s, answerJobs), discard(s, alertJobs))
 	if err != nil {
 		return err
 	}
