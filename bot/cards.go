@@ -71,7 +71,7 @@ func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error 
 	cancel()
 
 	s, err := o.situate(ctx, j.requestJob)
-	if err != nil {
+	if err != nil || s.request.ID == "" { // it has been forgotten
 		return err
 	}
 	r, cp := s.request, s.card.Copies[j.Copy]

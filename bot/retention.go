@@ -9,12 +9,18 @@ import (
 )
 
 // ForgetCard deletes the record of where a settled request is shown, unless its thread
-// has something still to be posted. The messages stay in Slack.
+// or a copy has something still to be posted. The messages stay in Slack.
 func ForgetCard(tx *store.Tx, r approvals.Request) (forgotten bool) {
-	if !deliveryLane(r.Thread).Idle(tx) {
-		return false
+	c := cardOf(tx, requestJob{r.ID, r.Thread})
+	for i := range c.Copies {
+		if !copyLane(c.requestJob, i).Idle(tx) {
+			return false
+		}
 	}
-	cards.Delete(tx, card{Request: r.ID, Thread: r.Thread})
+	cards.Delete(tx, c)
+	for _, q := range r.Questions {
+		inquiries.Delete(tx, inquiry{requestJob: c.requestJob, Account: q.Account})
+	}
 	drafts.Delete(tx, draft{Thread: r.Thread}) // one that a crash left unfinished
 	return true
 }
