@@ -57,7 +57,10 @@ func Diagnose(ctx context.Context, credentials Credentials, f Features, people [
 	d.scopes(f)
 	d.channels(ctx, f)
 	for _, channel := range sendTo {
-		d.sendTo(ctx, channel)
+		d.named(ctx, "send_to", channel)
+	}
+	for _, channel := range f.Alerts {
+		d.named(ctx, "triggers", channel)
 	}
 	for _, group := range groups {
 		d.group(ctx, group)

@@ -2,17 +2,17 @@ package bot
 
 import "context"
 
-// sendTo tries a channel that a rule sends cards to.
-func (d diagnosis) sendTo(ctx context.Context, channel string) {
-	const invite = "Type `/invite @countersign` there, or correct the ID under send_to."
-	subject := "send_to " + channel
+// named tries a channel that the configuration gives under key, and where cards will go.
+func (d diagnosis) named(ctx context.Context, key, channel string) {
+	invite := "Type `/invite @countersign` there, or correct the ID under " + key + "."
+	subject := key + " " + channel
 	switch info, err := d.w.describe(ctx, channel); {
 	case hasCode(err, "channel_not_found"):
 		d.fail(subject, "there is no such channel, or it is private and the bot is not in it", invite)
 	case err != nil:
 		d.unanswered(subject, err)
 	case info.IsArchived:
-		d.fail(subject, "#"+info.Name+" is archived", "Unarchive it, or take it out of send_to.")
+		d.fail(subject, "#"+info.Name+" is archived", "Unarchive it, or take it out of "+key+".")
 	case !info.IsMember:
 		d.fail(subject, "the bot is not in #"+info.Name, invite)
 	case info.IsExtShared:

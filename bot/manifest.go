@@ -11,10 +11,11 @@ type Features struct {
 	// Conversations holds any of channels, private_channels, direct_messages,
 	// group_messages and assistant.
 	Conversations []string
-	Command       string // the slash command, with its slash
-	Files         bool   // text attachments are read
-	Email         bool   // someone is listed by e-mail alone
-	Groups        bool   // a user group fills a role
+	Alerts        []string // the channels that triggers listen in
+	Command       string   // the slash command, with its slash
+	Files         bool     // text attachments are read
+	Email         bool     // someone is listed by e-mail alone
+	Groups        bool     // a user group fills a role
 }
 
 // A grant is what one feature takes.

@@ -79,5 +79,10 @@ func Features(cfg *config.Config) bot.Features {
 	for _, role := range cfg.Roles {
 		f.Groups = f.Groups || len(role.Groups) > 0
 	}
+	for _, trigger := range cfg.Triggers {
+		if !slices.Contains(f.Alerts, trigger.Channel) {
+			f.Alerts = append(f.Alerts, trigger.Channel)
+		}
+	}
 	return f
 }

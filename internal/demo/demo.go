@@ -13,8 +13,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/clocktest"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/helpdesk"
 	"github.com/countersign-dev/countersign/internal/slacksim"
 	"github.com/countersign-dev/countersign/internal/slacksim/web"
 )
@@ -43,7 +43,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 	}
 	sample := opts.Config == ""
 	if sample {
-		if opts.Config, err = helpdesk.Install(opts.Data); err != nil {
+		if opts.Config, err = installSample(opts.Data); err != nil {
 			return err
 		}
 	}
@@ -53,6 +53,8 @@ func Run(ctx context.Context, opts Options) (err error) {
 	}
 
 	workspace, people := populate(cfg)
+	clock := &clocktest.Clock{}
+	workspace.Now = clock.Now
 	sim := slacksim.New(workspace)
 	defer sim.Close()
 	apiURL, err := sim.Listen()
@@ -60,19 +62,20 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	bot := &runner{
-		sim:  sim,
-		log:  slog.New(slog.NewTextHandler(opts.Log, &slog.HandlerOptions{Level: slog.LevelWarn})),
-		load: func() (*config.Config, error) { return loadAgainst(sim, apiURL, opts) },
+		sim:   sim,
+		clock: clock,
+		log:   slog.New(slog.NewTextHandler(opts.Log, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		load:  func() (*config.Config, error) { return loadAgainst(sim, apiURL, opts) },
 	}
 	if err := bot.restart(ctx); err != nil {
 		return errors.Join(err, bot.stop())
 	}
 	defer func() { err = errors.Join(err, bot.stop()) }()
 
-	page := web.Options{People: people, Restart: bot.restart, Suggestions: suggestionsFor(cfg)}
+	page := web.Options{People: people, Restart: bot.restart, Advance: clock.Advance, Suggestions: suggestionsFor(cfg)}
 	note := "Its databases and its model are the real ones; only Slack and the store are stand-ins."
 	if sample {
-		page.Suggestions, page.Tables = helpdeskTour, helpdeskTables(filepath.Join(opts.Data, "helpdesk.db"))
+		page.Suggestions, page.Tables = sampleTour(cfg), sampleTables(opts.Data)
 		note = "Edit it while the demo runs, and it reloads."
 	}
 	if kept {

@@ -9,15 +9,17 @@ import (
 	"github.com/countersign-dev/countersign/internal/app"
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/slacksim"
+	"github.com/countersign-dev/countersign/store"
 )
 
 const connectTimeout = 10 * time.Second
 
 // A runner starts and stops the bot. Nothing but the files outlives a restart.
 type runner struct {
-	sim  *slacksim.Sim
-	log  *slog.Logger
-	load func() (*config.Config, error)
+	sim   *slacksim.Sim
+	clock store.Clock
+	log   *slog.Logger
+	load  func() (*config.Config, error)
 
 	mu   sync.Mutex
 	halt func() error
@@ -33,7 +35,7 @@ func (r *runner) restart(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx) // the bot outlives the request that restarted it
 	starting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	bot, err := app.Open(starting, app.Options{Load: r.load, Logger: r.log})
+	bot, err := app.Open(starting, app.Options{Load: r.load, Logger: r.log, Clock: r.clock})
 	if err != nil {
 		return err
 	}

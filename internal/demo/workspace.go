@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/app"
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/slacksim"
 	"github.com/countersign-dev/countersign/internal/slacksim/web"
@@ -22,19 +23,32 @@ func populate(cfg *config.Config) (workspace slacksim.Config, people []web.Perso
 	}
 	for i, p := range cfg.People {
 		accounts := p.Accounts
+		if p.Service {
+			for _, id := range accounts {
+				people = append(people, web.Person{Account: id, Name: p.Name, Note: "posts alerts"})
+				workspace.Bots = append(workspace.Bots, slacksim.Bot{ID: id, Name: p.Name})
+			}
+			continue
+		}
 		if len(accounts) == 0 {
 			accounts = []string{fmt.Sprintf("U0MAIL%04d", i)}
 		}
 		roles := rolesOf(cfg, p.Name)
 		add(web.Person{Account: accounts[0], Name: p.Name, Roles: roles}, p.Email)
 		for n, account := range accounts[1:] {
-			add(web.Person{Account: account, Name: p.Name + strings.Repeat("-alt", n+1), Note: "another account of " + p.Name}, "")
+			add(web.Person{Account: account, Name: p.Name + strings.Repeat("-alt", n+1), Note: "also " + p.Name}, "")
 		}
 	}
 	if !slices.ContainsFunc(people, func(p web.Person) bool { return p.Account == stranger }) {
-		add(web.Person{Account: stranger, Name: "stranger", Note: "not in the directory"}, "")
+		add(web.Person{Account: stranger, Name: "stranger", Note: "not listed"}, "")
 	}
-	workspace.Channels = []slacksim.Channel{{ID: "C0HELPDESK", Name: "helpdesk"}, {ID: "C0GENERAL", Name: "general"}}
+	workspace.Channels = []slacksim.Channel{{ID: helpdeskChannel, Name: "helpdesk"}, {ID: "C0GENERAL", Name: "general"}}
+	for _, id := range slices.Concat(app.Features(cfg).Alerts, cfg.SendTo) {
+		if !slices.ContainsFunc(workspace.Channels, func(c slacksim.Channel) bool { return c.ID == id }) {
+			workspace.Channels = append(workspace.Channels, slacksim.Channel{ID: id, Name: strings.ToLower(strings.TrimPrefix(id, "C0"))})
+		}
+	}
+	workspace.Commands = []string{cfg.Slack.Command}
 	workspace.Retries = []time.Duration{0, time.Second, 10 * time.Second} // soon after a restart
 	return workspace, people
 }
@@ -50,5 +64,13 @@ func suggestionsFor(cfg *config.Config) []web.Suggestion {
 	for _, action := range cfg.Actions {
 		suggestions = append(suggestions, web.Suggestion{Title: action.Name(), Explanation: action.Description(), Text: "@countersign " + action.Name() + " "})
 	}
-	return suggestions
+	for _, t := range cfg.Triggers {
+		service := cfg.People[slices.IndexFunc(cfg.People, func(p config.Person) bool { return p.Name == t.Service })]
+		alert := web.Suggestion{Title: "Set off " + t.Name, As: service.Accounts[0], Channel: t.Channel, Text: "Something is wrong", Explanation: "Any post will do."}
+		if t.Match != nil {
+			alert.Text, alert.Explanation = t.Match.String(), "Write a post that matches this pattern."
+		}
+		suggestions = append(suggestions, alert)
+	}
+	return append(suggestions, web.Suggestion{Title: "See the slash command", Text: cfg.Slack.Command + " help"})
 }

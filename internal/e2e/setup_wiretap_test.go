@@ -41,7 +41,10 @@ func tapSlack(t *testing.T, r *rig.Rig, slack http.Handler) *wiretap {
 			slack.ServeHTTP(w, request)
 			return
 		}
-		body, _ := io.ReadAll(request.Body)
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return // the bot was stopped while it sent this
+		}
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		answer := httptest.NewRecorder()
 		slack.ServeHTTP(answer, request)

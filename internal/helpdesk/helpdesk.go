@@ -26,19 +26,27 @@ var SQL string
 
 // Install puts countersign.yaml and helpdesk.db in dir. It leaves alone either
 // one that is there already, so edits and data survive a restart.
-func Install(dir string) (configPath string, err error) {
+func Install(dir string) (configPath string, err error) { return InstallWith(dir, Config) }
+
+// InstallWith is [Install] for a configuration that builds on [Config].
+func InstallWith(dir string, config []byte) (configPath string, err error) {
 	configPath = filepath.Join(dir, "countersign.yaml")
 	err = os.MkdirAll(dir, 0o700)
 	if err == nil {
-		err = create(configPath, func(draft string) error { return os.WriteFile(draft, Config, 0o600) })
+		err = create(configPath, func(draft string) error { return os.WriteFile(draft, config, 0o600) })
 	}
 	if err == nil {
-		err = create(filepath.Join(dir, "helpdesk.db"), fill)
+		err = CreateDatabase(filepath.Join(dir, "helpdesk.db"), SQL)
 	}
 	if err != nil {
 		return "", fmt.Errorf("install the helpdesk: %w", err)
 	}
 	return configPath, nil
+}
+
+// CreateDatabase runs script in a new SQLite file, unless there is one at path.
+func CreateDatabase(path, script string) error {
+	return create(path, func(draft string) error { return fill(draft, script) })
 }
 
 // create writes a missing file under another name first, so that an interrupted
@@ -58,11 +66,11 @@ func create(path string, write func(draft string) error) error {
 	return errors.Join(err, os.RemoveAll(scratch))
 }
 
-func fill(path string) error {
+func fill(path, script string) error {
 	db, err := sql.Open("sqlite", path)
 	if err != nil {
 		return err
 	}
-	_, err = db.Exec("BEGIN;\n" + SQL + "COMMIT; PRAGMA journal_mode = WAL;")
+	_, err = db.Exec("BEGIN;\n" + script + "COMMIT; PRAGMA journal_mode = WAL;")
 	return errors.Join(err, db.Close(), os.Chmod(path, 0o600))
 }

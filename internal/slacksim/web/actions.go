@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/internal/slacksim"
 )
@@ -22,11 +23,14 @@ type request struct {
 	Text    string            `json:"text"`
 	TS      string            `json:"ts"`
 	Label   string            `json:"label"`
+	Value   string            `json:"value"` // of a button, where several have its label
+	Minutes int               `json:"minutes"`
 	Values  map[string]string `json:"values"` // a modal's inputs, by block_id or label
 }
 
 type result struct {
 	TS      string              `json:"ts,omitempty"`
+	Now     time.Time           `json:"now,omitzero"`
 	Warning string              `json:"warning,omitempty"`
 	Errors  slacksim.FormErrors `json:"errors,omitempty"`
 }
@@ -75,8 +79,10 @@ func (p *page) say(ctx context.Context, req request) (result, error) {
 		return result{}, errNoSuchChannel
 	case text == "":
 		return result{}, &problem{http.StatusBadRequest, "Type a message first."}
+	case strings.HasPrefix(text, "/"):
+		return p.byHand(p.command)(ctx, req)
 	}
-	m, err := p.sim.Say(ctx, slacksim.Post{User: req.As, Channel: req.Channel, Thread: req.Thread, Text: toWire(text, p.handles)})
+	m, err := p.sim.Say(ctx, p.post(req, text))
 	if errors.Is(err, slacksim.ErrNotAcknowledged) {
 		return result{TS: m.TS, Warning: "Your message is posted, but the bot has not acknowledged it yet."}, nil
 	}
@@ -89,7 +95,7 @@ func (p *page) click(ctx context.Context, req request) (result, error) {
 	}
 	for _, m := range p.messagesIn(req.Channel, req.As) {
 		if m.TS == req.TS && slices.Contains(m.Buttons(), req.Label) {
-			return result{}, p.sim.Click(ctx, req.As, m, req.Label)
+			return result{}, p.sim.ClickValue(ctx, req.As, m, req.Label, req.Value)
 		}
 	}
 	return result{}, &problem{http.StatusConflict, "That button is no longer there."}

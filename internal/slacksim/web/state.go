@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,14 +24,17 @@ type setup struct {
 	People      []Person          `json:"people,omitempty"`
 	Suggestions []Suggestion      `json:"suggestions,omitempty"`
 	CanRestart  bool              `json:"canRestart"`
+	CanAdvance  bool              `json:"canAdvance"`
 	HasTables   bool              `json:"hasTables"`
 }
 
 // state is all that one person can see. A demo is small enough to send whole.
 type state struct {
-	Revision uint64    `json:"revision"`
-	Channels []channel `json:"channels"`
-	Modal    *modal    `json:"modal,omitempty"`
+	Revision uint64          `json:"revision"`
+	Channels []channel       `json:"channels"`
+	Now      time.Time       `json:"now"`
+	Home     json.RawMessage `json:"home,omitempty"` // its blocks
+	Modal    *modal          `json:"modal,omitempty"`
 }
 
 type channel struct {
@@ -41,16 +45,17 @@ type channel struct {
 }
 
 type message struct {
-	TS        string          `json:"ts"`
-	Thread    string          `json:"thread,omitempty"`
-	User      string          `json:"user"`
-	App       bool            `json:"app,omitempty"`
-	Text      string          `json:"text"`
-	Blocks    json.RawMessage `json:"blocks,omitempty"`
-	EventType string          `json:"eventType,omitempty"`
-	Ephemeral bool            `json:"ephemeral,omitempty"`
-	Reactions []string        `json:"reactions,omitempty"`
-	Status    string          `json:"status,omitempty"` // the bot's, in this message's thread
+	TS          string          `json:"ts"`
+	Thread      string          `json:"thread,omitempty"`
+	User        string          `json:"user"`
+	App         bool            `json:"app,omitempty"`
+	Text        string          `json:"text"`
+	Blocks      json.RawMessage `json:"blocks,omitempty"`
+	Attachments json.RawMessage `json:"attachments,omitempty"`
+	EventType   string          `json:"eventType,omitempty"`
+	Ephemeral   bool            `json:"ephemeral,omitempty"`
+	Reactions   []string        `json:"reactions,omitempty"`
+	Status      string          `json:"status,omitempty"` // the bot's, in this message's thread
 }
 
 type modal struct {
@@ -76,6 +81,7 @@ func (p *page) serveSetup(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, setup{
 		Team: cfg.TeamName, Bot: cfg.BotUserID, Names: names, People: p.opts.People,
 		Suggestions: p.opts.Suggestions, CanRestart: p.opts.Restart != nil, HasTables: p.opts.Tables != nil,
+		CanAdvance: p.opts.Advance != nil,
 	})
 }
 
@@ -95,14 +101,15 @@ func (p *page) serveState(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	s := state{Revision: revision, Channels: []channel{}}
+	home, _ := p.sim.Home(account)
+	s := state{Revision: revision, Now: p.sim.Config().Now(), Home: home.Blocks, Channels: []channel{}}
 	for _, c := range p.channelsOf(account) {
 		view := channel{ID: c.ID, Name: c.Name, Kind: c.Kind, Messages: []message{}}
 		for _, m := range p.messagesIn(c.ID, account) {
 			view.Messages = append(view.Messages, message{
-				TS: m.TS, Thread: m.ThreadTS, User: m.User, App: m.BotID != "", Text: m.Text, Blocks: m.Blocks,
+				TS: m.TS, Thread: m.ThreadTS, User: cmp.Or(m.User, m.BotID), App: m.BotID != "", Text: m.Text, Blocks: m.Blocks,
 				EventType: m.Metadata.EventType, Ephemeral: m.VisibleTo != "", Reactions: m.Reactions,
-				Status: p.sim.Status(c.ID, m.TS),
+				Status: p.sim.Status(c.ID, m.TS), Attachments: m.Attachments,
 			})
 		}
 		s.Channels = append(s.Channels, view)

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/countersign-dev/countersign/internal/slacksim"
 )
@@ -37,13 +38,16 @@ type Options struct {
 	// nil, the page has no such button.
 	Restart func(context.Context) error
 
+	// Advance moves the clock of the Sim and the bot. It may be nil.
+	Advance func(time.Duration)
+
 	// Tables reads the sample database. It may be nil.
 	Tables func(context.Context) ([]Table, error)
 }
 
 // Person is a sample person.
 type Person struct {
-	Account string   `json:"account"` // their user ID in the Sim
+	Account string   `json:"account"` // their user ID in the Sim, or the ID of one of its Bots
 	Name    string   `json:"name"`
 	Roles   []string `json:"roles,omitempty"`
 	Note    string   `json:"note,omitempty"`
@@ -52,9 +56,12 @@ type Person struct {
 // Suggestion is something to try. Choosing it switches person and fills in the
 // message box; the visitor still presses Send.
 type Suggestion struct {
+	Chapter     string `json:"chapter,omitempty"` // a heading that starts here
 	Title       string `json:"title"`
 	Explanation string `json:"explanation"`
 	As          string `json:"as"`       // an account; empty keeps the current one
+	Channel     string `json:"channel"`  // empty keeps the current one
+	Home        bool   `json:"home"`     // show the Home tab instead
 	Text        string `json:"text"`     // as typed, with @names; may be empty
 	InThread    bool   `json:"inThread"` // Text is a reply in the open or latest thread
 	Tables      bool   `json:"tables"`   // with no Text: show the sample database beside the thread
@@ -80,7 +87,9 @@ type page struct {
 func New(sim *slacksim.Sim, opts Options) http.Handler {
 	p := &page{sim: sim, opts: opts, handles: handlesFor(sim.Config(), opts.People)}
 	for _, person := range opts.People {
-		sim.DM(person.Account)
+		if _, is := p.service(person.Account); !is {
+			sim.DM(person.Account)
+		}
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
@@ -91,7 +100,10 @@ func New(sim *slacksim.Sim, opts Options) http.Handler {
 	mux.HandleFunc("GET /ui/state", p.serveState)
 	mux.HandleFunc("GET /ui/tables", p.serveTables)
 	mux.HandleFunc("POST /ui/say", p.acting(p.say))
-	mux.HandleFunc("POST /ui/click", p.acting(p.click))
+	mux.HandleFunc("POST /ui/click", p.acting(p.byHand(p.click)))
+	mux.HandleFunc("POST /ui/home/open", p.acting(p.byHand(p.openHome)))
+	mux.HandleFunc("POST /ui/home/click", p.acting(p.byHand(p.clickHome)))
+	mux.HandleFunc("POST /ui/advance", p.acting(p.advance))
 	mux.HandleFunc("POST /ui/submit", p.acting(p.submit))
 	mux.HandleFunc("POST /ui/dismiss", p.acting(p.dismiss))
 	mux.HandleFunc("POST /ui/restart", p.acting(p.restart))

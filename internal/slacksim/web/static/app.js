@@ -1,6 +1,8 @@
 // The page's state, and what the visitor can do to it.
 
 import { $, toast } from "./dom.js";
+import { showClock, wireClock } from "./clock.js";
+import { showHome } from "./home.js";
 import { introduce, showChannel, showThread } from "./messages.js";
 import { showModal, wireModal } from "./modal.js";
 import { get, nameOf, names, post } from "./server.js";
@@ -9,7 +11,7 @@ import { refreshTables } from "./tables.js";
 
 const setup = { people: [], suggestions: [], ...(await get("setup")) };
 const saved = new URLSearchParams(location.hash.slice(1));
-const view = { as: "", channel: saved.get("channel"), thread: saved.get("thread"), tables: false };
+const view = { as: "", channel: saved.get("channel"), thread: saved.get("thread"), tables: false, home: false };
 const read = new Map(); // how many messages each person has seen in each channel
 let state = { channels: [] };
 let polling;
@@ -21,7 +23,8 @@ const isShowing = (id) => $(id).offsetParent !== null;
 const titleOf = (channel) => (channel.kind === "im" ? nameOf(setup.bot) : channel.name || channel.id);
 
 function go(change) {
-  Object.assign(view, change);
+  // Going anywhere else leaves the Home tab.
+  Object.assign(view, Object.keys(change).length > 0 && { home: false }, change);
   render();
   history.replaceState(null, "", `#${new URLSearchParams({ as: view.as, channel: view.channel ?? "", thread: view.thread ?? "" })}`);
 }
@@ -35,11 +38,13 @@ function render() {
   read.set(view.as + channel.id, channel.messages.length);
 
   showChannels(state.channels.map((c) => ({
-    id: c.id, kind: c.kind, name: titleOf(c), current: c === channel && !view.tables,
+    id: c.id, kind: c.kind, name: titleOf(c), current: c === channel && !view.tables && !view.home,
     unread: c.kind === "im" ? c.messages.length - (read.get(view.as + c.id) ?? 0) : 0,
   })), chooseChannel);
   $("show-tables").setAttribute("aria-current", view.tables);
-  $("channel").hidden = view.tables;
+  $("show-home").setAttribute("aria-current", view.home);
+  $("home").hidden = !view.home;
+  $("channel").hidden = view.tables || view.home;
   $("database").hidden = !view.tables;
   $("thread").hidden = !root;
   $("channel-name").textContent = $("thread-channel").textContent = title;
@@ -52,6 +57,7 @@ function render() {
 
   showChannel($("messages"), channel, view.thread, { press, openThread });
   showThread($("replies"), channel, root?.ts ?? "", { press });
+  showHome(state.home, press);
   showModal(state.modal);
 }
 
@@ -59,10 +65,11 @@ function receive(next) {
   const privateNotes = () => currentChannel()?.messages.filter((m) => m.ephemeral && !m.thread).length;
   const [before, samePerson, wasDirect] = [privateNotes(), document.body.dataset.as === view.as, currentChannel()?.kind === "im"];
   state = next;
+  showClock(state.now);
   for (const c of state.channels) names.set(c.id, c.name);
   if (!currentChannel()) {
-    go({ channel: (state.channels.find((c) => wasDirect && c.kind === "im") ?? state.channels[0])?.id, thread: null });
-  } else if (samePerson && privateNotes() > before && !isShowing("channel")) {
+    go({ channel: (state.channels.find((c) => wasDirect && c.kind === "im") ?? state.channels[0])?.id, thread: null, home: view.home });
+  } else if (samePerson && privateNotes() > before && !isShowing("channel") && !view.home) {
     // A refusal arrives in the channel, which a thread covers on a small screen.
     go({ thread: null, tables: false });
   } else {
@@ -92,7 +99,7 @@ function actAs(account) {
   view.as = account;
   showPeople(setup.people, account, (chosen) => {
     showPane("chat");
-    actAs(chosen);
+    actAs(chosen).then(() => view.home && openHome());
   });
   polling?.abort();
   polling = new AbortController();
@@ -102,6 +109,12 @@ function actAs(account) {
 function chooseChannel(channel) {
   showPane("chat");
   go({ channel, thread: null, tables: false });
+}
+
+function openHome() {
+  showPane("chat");
+  go({ home: true, thread: null, tables: false });
+  act("home/open").catch((error) => toast(error.message));
 }
 
 function openThread(thread) {
@@ -114,15 +127,22 @@ function closeThread() {
   $("composer-text").focus();
 }
 
-async function press(message, label, button) {
+// press takes no message for a button of the Home tab.
+async function press({ label, value, url }, button, message) {
+  const [, channel, seconds, micros] = url?.match(/\/archives\/(\w+)\/p(\d+)(\d{6})/) ?? [];
+  if (state.channels.some((c) => c.id === channel)) {
+    return go({ channel, thread: new URL(url).searchParams.get("thread_ts") ?? `${seconds}.${micros}`, tables: false });
+  }
   button.setAttribute("aria-busy", true);
-  await act("click", { channel: view.channel, ts: message.ts, label }).catch((error) => toast(error.message));
+  await act(message ? "click" : "home/click", { channel: view.channel, ts: message?.ts, label, value }).catch((error) => toast(error.message));
   button.removeAttribute("aria-busy");
 }
 
-async function trySuggestion({ as, text, inThread, tables }) {
+async function trySuggestion({ as, channel, home, text, inThread, tables }) {
   showPane("chat");
   if (as && as !== view.as) await actAs(as);
+  if (home) return openHome();
+  if (channel && channel !== view.channel) go({ channel, thread: null });
   const thread = view.thread || currentChannel().messages.findLast((m) => !m.thread && !m.ephemeral)?.ts;
   if (!text) {
     if (tables) refreshTables();
@@ -157,7 +177,7 @@ function wireComposer(form, box, threadOf) {
     try {
       const { ts, warning } = await act("say", { channel, thread, text });
       if (warning) toast(warning);
-      if (!thread && channel === view.channel) await followPost(ts);
+      if (ts && !thread && channel === view.channel) await followPost(ts);
     } catch (error) {
       box.value ||= text;
       toast(error.message);
@@ -175,11 +195,14 @@ for (const [id, name] of Object.entries(setup.names)) names.set(id, name);
 introduce(setup);
 showSuggestions(setup.suggestions, trySuggestion);
 wireModal(act);
+wireClock(act);
 wireComposer($("composer"), $("composer-text"), () => "");
 wireComposer($("reply"), $("reply-text"), () => view.thread);
 
 $("team").textContent = `${setup.team} · simulated Slack`;
 $("restart-area").hidden = !setup.canRestart;
+$("clock-area").hidden = !setup.canAdvance;
+$("show-home").addEventListener("click", openHome);
 $("restart").addEventListener("click", restart);
 $("thread-close").addEventListener("click", closeThread);
 $("thread").addEventListener("keydown", (event) => event.key === "Escape" && closeThread());

@@ -25,7 +25,7 @@ function element(e, press) {
     type: "button",
     class: `button ${e.style ?? ""}`,
     "data-button": e.text.text,
-    click: (event) => press?.(e.text.text, event.currentTarget),
+    click: (event) => press?.({ label: e.text.text, value: e.value, url: e.url }, event.currentTarget),
   }, textObject(e.text));
 }
 
@@ -64,6 +64,6 @@ function content(block, press) {
   }
 }
 
-// drawBlocks calls press with a button's label and element when it is pressed.
+// drawBlocks calls press with a button's label, value and URL, and its element, when it is pressed.
 export const drawBlocks = (blocks, press) =>
   (blocks ?? []).map((block) => el("div", { "data-block": block.type }, content(block, press)));

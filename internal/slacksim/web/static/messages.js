@@ -28,8 +28,10 @@ function threadLink(m, openThread) {
     m.repliers.map(avatar), label);
 }
 
+const drawAttachment = (a) => el("div", { class: "attachment" }, el("strong", {}, mrkdwn(a.title ?? "")), el("div", {}, mrkdwn(a.text ?? "")));
+
 function drawMessage(m, { press, openThread }) {
-  const body = m.blocks ? drawBlocks(m.blocks, (label, button) => press(m, label, button)) : el("div", {}, mrkdwn(m.text));
+  const body = m.blocks ? drawBlocks(m.blocks, (what, button) => press(what, button, m)) : m.text && el("div", {}, mrkdwn(m.text));
   return el("article", {
     class: "message",
     tabindex: -1,
@@ -43,7 +45,7 @@ function drawMessage(m, { press, openThread }) {
     avatar(m.user),
     el("div", { class: "body" },
       el("header", {}, el("strong", {}, nameOf(m.user)), m.app && el("span", { class: "app" }, "APP"), el("time", {}, clock(m.ts))),
-      el("div", { class: "blocks" }, body),
+      el("div", { class: "blocks" }, body, m.attachments?.map(drawAttachment)),
       m.reactions && el("div", { class: "reactions" }, m.reactions.map((name) => el("span", { title: name }, `${emoji(name)} 1`))),
       m.repliers && threadLink(m, openThread)));
 }

@@ -14,7 +14,7 @@ export function showChannels(channels, choose) {
 
 export function showPeople(people, current, choose) {
   sync($("people"), people.map((p) => ({ ...p, current: p.account === current })), (p) => p.account, (p) =>
-    el("button", { type: "button", class: "person", "data-account": p.account, "aria-pressed": p.current, click: () => choose(p.account) },
+    el("button", { type: "button", class: "person", "data-account": p.account, title: p.note, "aria-pressed": p.current, click: () => choose(p.account) },
       avatar(p.account),
       el("span", {}, el("strong", {}, p.name), el("small", {}, [p.roles?.join(", "), p.note].filter(Boolean).join(" · ")))));
   for (const speaker of document.querySelectorAll(".speaker")) {
@@ -30,7 +30,7 @@ export function showSuggestions(suggestions, choose) {
     choose(suggestion);
   };
   $("suggestions").replaceChildren(...suggestions.map((s, i) =>
-    el("li", {}, el("button", { type: "button", "data-suggestion": i, click: (event) => pick(s, event.currentTarget) },
+    el("li", {}, s.chapter && el("h3", {}, s.chapter), el("button", { type: "button", "data-suggestion": i, click: (event) => pick(s, event.currentTarget) },
       el("strong", {}, s.title),
       el("span", {}, s.explanation),
       s.as && el("small", {}, avatar(s.as), `as ${nameOf(s.as)}`)))));

@@ -1,0 +1,55 @@
+package demo
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/helpdesk"
+	"github.com/countersign-dev/countersign/internal/slacksim"
+)
+
+func load(t *testing.T, path string) *config.Config {
+	cfg, err := config.Load(path, config.Options{Simulated: true, Getenv: func(string) (string, bool) { return "", false }})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, cfg.Close()) })
+	return cfg
+}
+
+func TestSampleOnlyAddsToTheReference(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	path, err := installSample(dir)
+	require.NoError(t, err)
+	sample := load(t, path)
+	assert.Empty(t, sample.Warnings)
+	require.NoError(t, os.WriteFile(path, helpdesk.Config, 0o600))
+	reference := load(t, path)
+
+	for i, action := range reference.Actions {
+		assert.Equal(t, action.Version(), sample.Actions[i].Version(), action.Name())
+	}
+	for name, role := range reference.Roles {
+		assert.Equal(t, role, sample.Roles[name])
+	}
+	assert.Equal(t, reference.People, sample.People[:len(reference.People)])
+	assert.Equal(t, reference.Sessions, sample.Sessions)
+
+	workspace, people := populate(sample)
+	assert.Equal(t, []slacksim.Bot{{ID: "B0MONITORING", Name: "monitoring"}}, workspace.Bots)
+	var channels, accounts []string
+	for _, c := range workspace.Channels {
+		channels = append(channels, c.ID)
+	}
+	for _, p := range people {
+		accounts = append(accounts, p.Account)
+	}
+	for _, step := range sampleTour(sample) {
+		assert.Contains(t, accounts, step.As)
+		assert.Contains(t, append(channels, ""), step.Channel)
+	}
+	assert.Len(t, sampleTour(reference), len(helpdeskTour), "a kept folder may have no on-call team")
+}
