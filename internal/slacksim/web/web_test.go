@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/slack-go/slack"
 	"github.com/stretchr/testify/assert"
@@ -27,6 +28,7 @@ type demo struct {
 	url          string
 	interactions chan slack.InteractionCallback
 	restarts     atomic.Int32
+	advanced     atomic.Int64
 }
 
 func newDemo(t *testing.T) *demo {
@@ -34,6 +36,7 @@ func newDemo(t *testing.T) *demo {
 	d := &demo{t: t, interactions: make(chan slack.InteractionCallback, 10)}
 	d.sim = slacksim.New(slacksim.Config{
 		Users: []slacksim.User{{ID: "UANA"}, {ID: "UBEN"}, {ID: "UCEO"}},
+		Bots:  []slacksim.Bot{{ID: "BWATCH"}},
 		Channels: []slacksim.Channel{
 			{ID: "CHELP", Name: "help"},
 			{ID: "CLEADS", Name: "leads", Kind: slacksim.Private, Members: []string{"UBEN"}},
@@ -50,7 +53,8 @@ func newDemo(t *testing.T) *demo {
 	mux := http.NewServeMux()
 	mux.Handle("/api/", d.sim)
 	mux.Handle("/", web.New(d.sim, web.Options{
-		People:  []web.Person{{Account: "UANA", Name: "Ana Lopez"}, {Account: "UBEN", Name: "Ben"}},
+		People:  []web.Person{{Account: "UANA", Name: "Ana Lopez"}, {Account: "UBEN", Name: "Ben"}, {Account: "BWATCH"}},
+		Advance: func(by time.Duration) { d.advanced.Add(int64(by)) },
 		Restart: func(context.Context) error { d.restarts.Add(1); return nil },
 		Tables: func(context.Context) ([]web.Table, error) {
 			return []web.Table{{Name: "orders", Columns: []string{"id"}, Rows: [][]string{{"ORD-1"}}}}, nil
@@ -63,8 +67,9 @@ func newDemo(t *testing.T) *demo {
 }
 
 type action struct {
-	As, Channel, Text, TS, Label string
-	Values                       map[string]string
+	As, Channel, Thread, Text, TS, Label string
+	Minutes                              int
+	Values                               map[string]string
 }
 
 type answer struct {
