@@ -9,20 +9,19 @@ import (
 	"github.com/countersign-dev/countersign/internal/slacksim"
 )
 
-func TestDoctorTriesServicesAndNamedChannels(t *testing.T) {
+func TestDoctorTriesServicesAndTheirChannels(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, rig.Options{Binary: true, Stopped: true, Workspace: func(c *slacksim.Config) {
 		c.Bots = []slacksim.Bot{{ID: "B0MONITOR"}}
-		c.Channels = append(c.Channels, slacksim.Channel{ID: "C0ALERTS", BotAbsent: true}, slacksim.Channel{ID: "C0OLD", Archived: true})
+		c.Channels = append(c.Channels, slacksim.Channel{ID: "C0ALERTS", BotAbsent: true})
 	}, Edits: []string{
 		"people:\n", "people:\n  monitor: {bot: B0MONITOR}\n  gone: {bot: B0GONE}\n  mirror: {bot: B0SIM}\n",
-		"expires: 72h", "send_to: [C0HELPDESK, C0OLD, C0TYPO]",
 		"databases:\n", "triggers:\n  night: {from: monitor, channel: C0ALERTS, prompt: Look., actions: []}\ndatabases:\n",
 	}})
 	output, code := r.Run("doctor")
 	assert.Equal(t, 1, code)
 	for _, want := range []string{
-		"ok +channel C0HELPDESK", "FAIL +channel C0ALERTS: the bot is not in it", "FAIL +channel C0TYPO: the bot is not in it", "FAIL +channel C0OLD: it is archived",
+		"FAIL +triggers C0ALERTS: the bot is not in",
 		"FAIL +person gone: there is no active bot", "FAIL +person mirror: B0SIM is Countersign itself", "7 of 9",
 	} {
 		assert.Regexp(t, want, output)
