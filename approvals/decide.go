@@ -95,7 +95,7 @@ func (s *Service) Decide(tx *store.Tx, d Decision) Ruling {
 		if refusal == DefinitionChanged {
 			s.settle(tx, r, Stale, definitionChanged) // nobody can approve it any more
 		}
-		return Ruling{refusal, refusal.explain(r, d)}
+		return policy.refuse(refusal, r, d)
 	}
 	entry.Reason = d.Reason
 	audit(tx, entry)
@@ -137,13 +137,13 @@ func admit(tx *store.Tx, policy *Policy, caller identity.Caller, r record, d Dec
 		return ""
 	case d.Choice == Cancel:
 		return NotRequester
-	case requester:
+	case slices.ContainsFunc(r.barred(tx, policy.Directory), caller.Person.Is):
 		return OwnRequest
 	case !seats.admits(tx, policy.Directory, caller):
 		return LacksRole
 	case stopsHeld, d.Choice == Revoke, d.Choice.resolves():
 		return ""
-	case d.Choice != Ask && r.votedOnBy(caller.Person):
+	case d.Choice != Ask && r.votedOnBy(tx, policy.Directory, caller.Person):
 		return AlreadyVoted
 	case policy.current(r) == nil:
 		return DefinitionChanged

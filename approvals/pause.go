@@ -70,7 +70,7 @@ func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 	var ruling Ruling
 	switch nobody := identify(caller); {
 	case nobody != "":
-		ruling = Ruling{nobody, nobody.explain(record{}, Decision{Account: o.Account})}
+		ruling = policy.refuse(nobody, record{}, Decision{Account: o.Account})
 	case !policy.Directory.Holds(tx, caller, policy.Admins):
 		ruling = Ruling{LacksRole, "Only an admin can pause or resume."}
 	case i < 0 && o.Action != "" && policy.action(o.Action) == nil:

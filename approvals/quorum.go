@@ -67,9 +67,17 @@ func (r record) requestedBy(person identity.Person) bool {
 	return slices.ContainsFunc(r.Requesters, person.Is)
 }
 
-func (r record) votedOnBy(person identity.Person) bool {
+// barred returns the requesters, each with every account that may be theirs.
+func (r record) barred(tx *store.Tx, dir *identity.Directory) (people []identity.Person) {
+	for _, person := range r.Requesters {
+		people = append(people, dir.Kin(tx, person))
+	}
+	return people
+}
+
+func (r record) votedOnBy(tx *store.Tx, dir *identity.Directory, person identity.Person) bool {
 	return slices.ContainsFunc(r.Votes, func(v Vote) bool {
-		return person.Is(identity.Person{Name: v.Person, Accounts: []identity.Account{v.Account}})
+		return person.Is(dir.Kin(tx, identity.Person{Name: v.Person, Accounts: []identity.Account{v.Account}}))
 	})
 }
 
@@ -77,9 +85,9 @@ func (r record) votedOnBy(person identity.Person) bool {
 func (r *record) seek(tx *store.Tx, dir *identity.Directory) bool {
 	r.Deciders = nil
 	var candidates []identity.Caller
-	all := anySeat(r.Needs)
+	all, barred := anySeat(r.Needs), r.barred(tx, dir)
 	for _, person := range dir.Holders(tx, all.Roles, all.People...) {
-		if !r.requestedBy(person) {
+		if !slices.ContainsFunc(barred, person.Is) {
 			r.Deciders = append(r.Deciders, person)
 			candidates = append(candidates, identity.Caller{Person: person})
 		}
@@ -88,12 +96,14 @@ func (r *record) seek(tx *store.Tx, dir *identity.Directory) bool {
 }
 
 // carried counts votes for r against needs as the directory stands now. A vote
-// counts if its account is still the same person's, and they are no requester.
+// counts if its account is still the same person's, and they are no requester and
+// no earlier voter.
 func (r record) carried(tx *store.Tx, dir *identity.Directory, needs []Need, votes []Vote) bool {
 	var voters []identity.Caller
+	barred := r.barred(tx, dir)
 	for _, v := range votes {
-		if voter := dir.Identify(tx, v.Account); voter.Person.Name == v.Person && !r.requestedBy(voter.Person) {
-			voters = append(voters, voter)
+		if voter := dir.Identify(tx, v.Account); voter.Person.Name == v.Person && !slices.ContainsFunc(barred, voter.Person.Is) {
+			voters, barred = append(voters, voter), append(barred, dir.Kin(tx, voter.Person))
 		}
 	}
 	return met(tx, dir, needs, voters)

@@ -67,6 +67,7 @@ type record struct {
 	Listed    []string        `json:"listed,omitempty"` // the lists that it is on
 	Started   time.Time       `json:"started,omitzero"` // of the first call, while running
 	Repeats   int             `json:"repeats,omitzero"`
+	Settled   time.Time       `json:"settled,omitzero"`
 	Closing   *Vote           `json:"closing,omitempty"`
 	Reason    string          `json:"reason,omitempty"`
 	Changes   []Change        `json:"changes,omitempty"`
@@ -116,7 +117,7 @@ func (r record) view() Request {
 		Rule: r.Rule, Budgets: r.Budgets, Precedent: r.Precedent, Grant: r.Grant.view(), Under: r.Under,
 		Needs: r.Needs, NeedsReason: r.NeedsReason, NeedsSignIn: r.NeedsSignIn, Deciders: r.Deciders, Reach: r.Reach,
 		Votes: r.Votes, Questions: r.Questions, Expires: r.Expires, Reminders: r.Reminders, Escalation: r.Escalation, Held: r.Held,
-		Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
+		Settled: r.Settled, Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
 	}
 }
 

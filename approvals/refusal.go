@@ -34,7 +34,7 @@ const definitionChanged = "The action's definition changed after this was propos
 func (f Refusal) explain(r record, d Decision) string {
 	switch f {
 	case UnknownPerson:
-		return fmt.Sprintf("Your account is not in Countersign's directory, so you cannot decide anything. If it should be, send your admin this account ID: %s.", d.Account)
+		return "Your account is not in Countersign's directory, so you cannot decide anything."
 	case Deactivated:
 		return "Your account is deactivated, so you cannot decide anything."
 	case NotAPerson:

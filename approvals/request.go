@@ -99,6 +99,8 @@ type Request struct {
 	// Held is set while a pause keeps an approved request from running.
 	Held bool
 
+	// Settled is when it reached its state, if that is a settled one.
+	Settled time.Time
 	// Reason is the server's account of the state, where it needs one.
 	Reason string
 	// Closing is the decision that denied, cancelled or resolved the request.

@@ -22,6 +22,8 @@ type Policy struct {
 	// Admins are the roles that may pause, and record an unknown outcome. That gives
 	// them no right to approve.
 	Admins []string
+	// SignInPage, followed by an ID, is where a person signs in to approve that request.
+	SignInPage string
 	// MaxPending caps a thread's open requests, and MaxProposals a session's requests
 	// that write or need approval. Zero is no cap.
 	MaxPending, MaxProposals int
@@ -120,7 +122,7 @@ func (s *Service) publish(tx *store.Tx, r record, event Event) {
 
 // settle is the only way to a settled state.
 func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
-	r.State, r.Reason, r.Held = state, reason, false
+	r.State, r.Reason, r.Held, r.Settled = state, reason, false, tx.Now()
 	openRequests.Delete(tx, openRequest{r.Thread, r.ID})
 	if r.OnceKey != "" && state != Applied && state != Unknown {
 		reservations.Delete(tx, r.reservation())

@@ -126,7 +126,7 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s situ
 		}
 	}
 	draw := func(repair bool) error {
-		return cp.draw(ctx, &courier{w: o.w, job: job, to: cp.At}, r, cp.parts(o.w, s), repair)
+		return cp.draw(ctx, &courier{w: o.w, job: job, to: cp.At}, r, cp.parts(o.w, s, signInLink(o.approvals, r)), repair)
 	}
 	switch {
 	case j.Closed != "":

@@ -41,13 +41,12 @@ func (cp cardCopy) standing() bool { return cp.posted() && cp.Lost == "" }
 func (cp cardCopy) card() string { return cp.Posts[len(cp.Posts)-1] }
 
 // parts are the messages of this copy, long values first.
-func (cp cardCopy) parts(w *Workspace, s situation) []render.Message {
+func (cp cardCopy) parts(w *Workspace, s situation, links []approvals.Link) []render.Message {
 	if cp.Pointer {
 		return []render.Message{render.Pointer(s.request)}
 	}
-	var links []approvals.Link
 	if thread := s.card.Copies[0].At; cp.Linked {
-		links = w.link("Open the thread", spot{Channel: thread.Channel}, thread.Root)
+		links = append(links, w.link("Open the thread", spot{Channel: thread.Channel}, thread.Root)...)
 	}
 	return append(render.Ahead(s.request), render.Card(s.request, links...))
 }

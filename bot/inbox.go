@@ -36,6 +36,8 @@ type InboxConfig struct {
 	Admins func() []string
 	// Command is the slash command's name, for the Home tab to mention.
 	Command string
+	// LinkPage, followed by a ticket, is where a person signs in to link their account.
+	LinkPage func() string
 	// Refresh is called before each delivery is handled, so that a configuration
 	// that has just been saved applies to it.
 	Refresh func(context.Context)

@@ -111,7 +111,7 @@ func (o *Outbox) Whisper(tx *store.Tx, to session.Message, text string) {
 func whisper(tx *store.Tx, j whisperJob) { whisperJobs.At(tx, tx.Now(), j) }
 
 func (o *Outbox) deliverWhisper(ctx context.Context, job *store.Job, j whisperJob) error {
-	parts := render.Notice(j.Text)
+	parts := privately(o.approvals, j.Text)
 	if j.At.Channel == "" { // the Home tab is in no channel
 		return o.giveUp(ctx, job, "a private notice", "", o.postDirect(ctx, job, j.Account, j.ID, parts))
 	}

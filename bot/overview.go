@@ -18,7 +18,7 @@ func (in *Inbox) overview(tx *store.Tx, account identity.Account) render.Overvie
 	directory, requests := in.cfg.Directory(), in.cfg.Approvals
 	caller := directory.Identify(tx, account)
 	if !caller.Known() {
-		return render.Overview{Unlisted: unlisted(caller)}
+		return render.Overview{Unlisted: in.unlisted(caller)}
 	}
 	page := approvals.Page{Limit: render.OverviewRows + 1} // one more shows that there are more
 	o := render.Overview{
@@ -41,17 +41,17 @@ func (in *Inbox) overview(tx *store.Tx, account identity.Account) render.Overvie
 	return o
 }
 
-func unlisted(caller identity.Caller) string {
+func (in *Inbox) unlisted(caller identity.Caller) string {
 	if caller.Deactivated {
 		return "Your account is deactivated, so there is nothing to show."
 	}
-	return "Your account is not in Countersign's directory. If it should be, send your admin this account ID: " + string(caller.Account) + "."
+	return "Your account is not in Countersign's directory. " + in.cfg.Directory().Advice(caller.Account)
 }
 
 // whyUnseen does not tell a request that is missing from one that is somebody else's.
 func (in *Inbox) whyUnseen(tx *store.Tx, account identity.Account) string {
 	if caller := in.cfg.Directory().Identify(tx, account); !caller.Known() {
-		return unlisted(caller)
+		return in.unlisted(caller)
 	}
 	return "No request that you took part in or may decide has that ID. If you gave only its end, give more of it."
 }

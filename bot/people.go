@@ -71,11 +71,15 @@ func (w *Workspace) fullMember(u user) bool {
 }
 
 func (in *Inbox) learn(ctx context.Context, u user) error {
+	return in.cfg.Directory().Learn(ctx, in.store, in.profileOf(u))
+}
+
+func (in *Inbox) profileOf(u user) identity.Profile {
 	profile := identity.Profile{Account: identity.Account(u.ID), Email: u.Profile.Email, Member: in.w.fullMember(u), Deactivated: u.Deleted}
 	if u.Enterprise.ID != u.ID && in.w.ours("", "", u.Enterprise.Organisation) {
 		profile.Alias = identity.Account(u.Enterprise.ID)
 	}
-	return in.cfg.Directory().Learn(ctx, in.store, profile)
+	return profile
 }
 
 func (in *Inbox) readProfile(ctx context.Context, account identity.Account) error {
@@ -106,6 +110,11 @@ func (in *Inbox) userChanged(ctx context.Context, u user) error {
 // It fails if Slack could not be asked and the answer matters: the account is unknown,
 // or is deciding and was last seen in a group that cannot be read now.
 func (in *Inbox) vet(ctx context.Context, account identity.Account, deciding bool) error {
+	return in.vetAccount(ctx, account, deciding, false)
+}
+
+// vetAccount fails, if strict, whenever Slack could not be asked about the account.
+func (in *Inbox) vetAccount(ctx context.Context, account identity.Account, deciding, strict bool) error {
 	timeout := lookupTimeout
 	if _, hurried := ctx.Deadline(); !hurried {
 		timeout = unhurriedTimeout
@@ -128,7 +137,7 @@ func (in *Inbox) vet(ctx context.Context, account identity.Account, deciding boo
 	return in.store.View(ctx, func(tx *store.Tx) error {
 		person := in.cfg.Directory().Identify(tx, account).Person
 		switch {
-		case person.Name == "":
+		case person.Name == "", strict && err != nil:
 			return err
 		case deciding && person.InAny(tx, unread):
 			return errGroupUnread

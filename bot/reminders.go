@@ -54,6 +54,6 @@ func (o *Outbox) deliverReminder(ctx context.Context, job *store.Job, j reminder
 		links = o.w.link("Open the card", c.Copies[0].At, c.Copies[0].card())
 	}
 	id := fmt.Sprintf("%s.reminder%d", r.ID, j.Round)
-	err = o.postDirect(ctx, job, undecided[i].Accounts[0], id, []render.Message{render.Reminder(r, links...)})
+	err = o.postDirect(ctx, job, undecided[i].Accounts[0], id, []render.Message{render.Reminder(r, append(links, signInLink(o.approvals, r)...)...)})
 	return o.giveUp(ctx, job, "a reminder", j.Thread, err)
 }

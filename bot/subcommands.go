@@ -50,6 +50,8 @@ func subcommands() []subcommand {
 		{verb: "grants", help: "the live grants that you can revoke", run: listGrants},
 		ordering("pause", "for admins: stop every action, or one"),
 		ordering("resume", "for admins: lift that pause"),
+		linking(),
+		unlinking(),
 		{verb: "help", help: "this list", run: func(_ *store.Tx, c invocation) []render.Message { return render.Notice(c.help()) }},
 	}
 }
@@ -117,7 +119,7 @@ func deciding(choice approvals.Choice, usage, help string) subcommand {
 		},
 		run: func(tx *store.Tx, c invocation) []render.Message {
 			d := approvals.Decision{Account: c.account, Request: c.subject, Choice: choice, Reason: c.text, Route: slashRoute}
-			return render.Notice(c.cfg.Approvals.Decide(tx, d).Message)
+			return privately(c.cfg.Approvals, c.cfg.Approvals.Decide(tx, d).Message)
 		},
 	}
 }

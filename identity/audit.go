@@ -14,6 +14,16 @@ type auditEntry struct {
 	Account Account   `json:"account,omitempty"`
 	Group   string    `json:"group,omitempty"`
 	Members []Account `json:"members,omitempty"`
+
+	// Of a login.
+	Issuer  string   `json:"issuer,omitempty"`
+	Subject string   `json:"subject,omitempty"`
+	Email   string   `json:"email,omitempty"`
+	Linked  Account  `json:"linked,omitempty"`
+	Groups  []string `json:"groups,omitempty"`
+	Former  []string `json:"former_groups,omitempty"`
+	By      string   `json:"by,omitempty"`
+	Reason  string   `json:"reason,omitempty"`
 }
 
 func audit(tx *store.Tx, entry auditEntry) {

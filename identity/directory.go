@@ -14,16 +14,19 @@ import (
 type Listing struct {
 	Name     string
 	Accounts []Account
-	// Email finds the person's account, but only if Accounts is empty.
+	// Email is what the person signs in with. It also finds their account, but only if
+	// Accounts is empty.
 	Email string
 	// Service marks a program. It can be a requester, and holds no role.
 	Service bool
 }
 
-// A Role is filled by people, named directly or through the chat system's groups.
+// A Role is filled by people, named directly or through groups: the chat system's, or
+// the identity provider's.
 type Role struct {
-	People []string
-	Groups []string
+	People         []string
+	Groups         []string
+	ProviderGroups []string
 }
 
 // A Directory is an immutable snapshot of people and roles. Its methods take a
@@ -33,13 +36,18 @@ type Directory struct {
 	byAccount map[Account]string
 	byEmail   map[string]string
 	byLabel   map[string]string // people, by name or address in lower case
+	emails    map[string]string // by name
 	roles     map[string]Role
+
+	provider Provider
+	// unaddressed is set if someone is listed without an address, and so could be any login.
+	unaddressed bool
 }
 
 // NewDirectory builds a directory. It refuses one that is ambiguous.
 func NewDirectory(people []Listing, roles map[string]Role) (*Directory, error) {
 	d := &Directory{
-		people: map[string]Listing{}, roles: map[string]Role{},
+		people: map[string]Listing{}, roles: map[string]Role{}, emails: map[string]string{},
 		byAccount: map[Account]string{}, byEmail: map[string]string{}, byLabel: map[string]string{},
 	}
 	for _, p := range people {
@@ -53,7 +61,7 @@ func NewDirectory(people []Listing, roles map[string]Role) (*Directory, error) {
 				return nil, fmt.Errorf("role %s names %s, who is not a person in the directory", name, person)
 			}
 		}
-		d.roles[name] = Role{slices.Sorted(slices.Values(role.People)), slices.Clone(role.Groups)}
+		d.roles[name] = Role{slices.Sorted(slices.Values(role.People)), slices.Clone(role.Groups), slices.Clone(role.ProviderGroups)}
 	}
 	return d, nil
 }
@@ -63,6 +71,7 @@ func (d *Directory) add(p Listing) error {
 		return fmt.Errorf("the name %q is empty or given twice", p.Name)
 	}
 	p.Accounts, p.Email = slices.Clone(p.Accounts), foldEmail(p.Email)
+	d.emails[p.Name], d.unaddressed = p.Email, d.unaddressed || p.Email == "" && !p.Service
 	for _, label := range []string{foldEmail(p.Name), p.Email} {
 		if owner, taken := d.byLabel[label]; label == "" || taken && owner != p.Name {
 			d.byLabel[label] = "" // it could be either, so it is nobody
@@ -98,8 +107,11 @@ func foldEmail(email string) string {
 
 // Identify looks up an account.
 func (d *Directory) Identify(tx *store.Tx, account Account) Caller {
+	if account.IsLogin() {
+		return d.identifyLogin(tx, account)
+	}
 	known, _ := reports.Get(tx, string(account))
-	name := d.owner(account, known)
+	name := d.ownerOrLink(tx, account, known)
 	accounts := slices.Concat([]Account{account, known.Alias}, d.people[name].Accounts)
 	slices.Sort(accounts)
 	accounts = slices.DeleteFunc(slices.Compact(accounts), func(a Account) bool { return a == "" })
@@ -112,6 +124,9 @@ func (d *Directory) Find(tx *store.Tx, label string) string {
 	name := d.byLabel[foldEmail(label)]
 	if name == "" && label != "" && len(label) <= maxAccount {
 		name = d.Identify(tx, Account(label)).Person.Name
+	}
+	if name == "" && len(label) <= maxEmail {
+		name = d.nameOf(tx, d.loginAt(tx, foldEmail(label)))
 	}
 	if d.people[name].Service {
 		return ""
@@ -139,7 +154,7 @@ func (d *Directory) Holds(tx *store.Tx, caller Caller, roles []string) bool {
 	return caller.Known() && slices.ContainsFunc(roles, func(name string) bool {
 		role := d.roles[name]
 		_, listed := slices.BinarySearch(role.People, caller.Person.Name)
-		return listed || caller.Person.InAny(tx, role.Groups)
+		return listed || caller.Person.InAny(tx, role.Groups) || d.inProviderGroup(tx, caller.Person.Name, role.ProviderGroups)
 	})
 }
 
@@ -149,11 +164,14 @@ func (d *Directory) Roles(tx *store.Tx, caller Caller) []string {
 }
 
 // Holders lists, by name, the people who hold any of roles or are among also, each with
-// the accounts that they can use. Someone who can use none is left out.
+// the chat accounts that they can use. Someone who can use none is left out.
 func (d *Directory) Holders(tx *store.Tx, roles []string, also ...string) []Person {
-	names := slices.DeleteFunc(slices.Clone(also), func(name string) bool { return d.people[name].Name == "" })
+	names := slices.DeleteFunc(slices.Clone(also), func(name string) bool { return d.people[name].Name == "" && d.loginOf(tx, name).Email == "" })
 	for _, name := range roles {
 		names = append(names, d.roles[name].People...)
+		for _, group := range d.roles[name].ProviderGroups {
+			names = append(names, d.providerMembers(tx, group)...)
+		}
 		for _, group := range d.roles[name].Groups {
 			for _, account := range members(tx, group) {
 				if member := d.Identify(tx, account); member.Known() {
@@ -168,20 +186,24 @@ func (d *Directory) Holders(tx *store.Tx, roles []string, also ...string) []Pers
 		all := d.Accounts(tx, name)
 		active := slices.DeleteFunc(slices.Clone(all), func(a Account) bool { return d.Identify(tx, a).Deactivated })
 		_, pinned := pins.Get(tx, d.people[name].Email)
-		if len(active) > 0 || len(all) == 0 && !pinned { // their account may still be found
+		if len(active) > 0 || len(all) == 0 && !pinned && !d.identifyLogin(tx, d.loginOf(tx, name).Account).Deactivated { // their account may still be found
 			holders = append(holders, Person{name, active})
 		}
 	}
 	return holders
 }
 
-// Accounts returns the named person's accounts, listed or pinned.
-func (d *Directory) Accounts(tx *store.Tx, name string) []Account {
+// Accounts returns the named person's chat accounts: listed, pinned or linked.
+func (d *Directory) Accounts(tx *store.Tx, name string) (accounts []Account) {
 	p := d.people[name]
-	if p.Email != "" {
-		if pinned, ok := pins.Get(tx, p.Email); ok && d.Identify(tx, pinned.Account).Person.Name == name {
-			return []Account{pinned.Account}
+	if len(p.Accounts) > 0 || name == "" {
+		return slices.Clone(p.Accounts)
+	}
+	pinned, _ := pins.Get(tx, p.Email)
+	for _, account := range slices.Compact([]Account{pinned.Account, d.loginOf(tx, name).Chat}) {
+		if account != "" && d.Identify(tx, account).Person.Name == name {
+			accounts = append(accounts, account)
 		}
 	}
-	return slices.Clone(p.Accounts)
+	return accounts
 }

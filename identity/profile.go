@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -19,7 +20,7 @@ type Profile struct {
 	Deactivated bool
 }
 
-// profilesLock guards reports and pins together. They change seldom.
+// profilesLock guards all that says who is who. It changes seldom.
 const profilesLock store.Lock = "identity/profiles"
 
 var (
@@ -32,7 +33,7 @@ type report struct {
 	Account     Account `json:"account"`
 	Alias       Account `json:"alias,omitempty"`
 	Pinned      string  `json:"pinned,omitempty"` // the address that it was pinned by
-	Demoted     bool    `json:"demoted,omitzero"` // pinned, but no longer a full member
+	Demoted     bool    `json:"demoted,omitzero"` // pinned or linked, but no longer a full member
 	Deactivated bool    `json:"deactivated,omitzero"`
 }
 
@@ -50,41 +51,43 @@ func (p pin) Lock() store.Lock { return profilesLock }
 
 // Learn records a profile. If it holds no news, nothing is committed.
 func (d *Directory) Learn(ctx context.Context, s *store.Store, p Profile) error {
-	return s.Update(ctx, []store.Lock{profilesLock}, func(tx *store.Tx) error {
-		was, _ := reports.Get(tx, string(p.Account))
-		was.Account = p.Account
-		is := report{Account: p.Account, Alias: p.Alias, Pinned: was.Pinned, Deactivated: p.Deactivated}
-		// Slack says little of a deactivated account, and it is nobody in any case.
-		is.Demoted = is.Pinned != "" && !p.Member && !p.Deactivated
+	return s.Update(ctx, []store.Lock{profilesLock}, func(tx *store.Tx) error { d.learn(tx, p); return nil })
+}
 
-		email := foldEmail(p.Email)
-		if name := d.byEmail[email]; name != "" && p.Member && !p.Deactivated && d.owner(p.Account, is) == "" {
-			if first, taken := pins.Get(tx, email); !taken || first.Account == p.Account {
-				is.Pinned = email
-				pins.Put(tx, pin{email, p.Account})
-				audit(tx, auditEntry{Event: "account_pinned", Person: name, Account: p.Account})
-			}
+func (d *Directory) learn(tx *store.Tx, p Profile) {
+	was, _ := reports.Get(tx, string(p.Account))
+	was.Account = p.Account
+	is := report{Account: p.Account, Alias: p.Alias, Pinned: was.Pinned, Deactivated: p.Deactivated}
+	// Slack says little of a deactivated account, and it is nobody in any case.
+	_, linked := links.Get(tx, string(p.Account))
+	is.Demoted = (is.Pinned != "" || linked) && !p.Member && !p.Deactivated
+
+	email := foldEmail(p.Email)
+	if name := d.byEmail[email]; name != "" && p.Member && !p.Deactivated && d.owner(p.Account, is) == "" {
+		if first, taken := pins.Get(tx, email); !taken || first.Account == p.Account {
+			is.Pinned = email
+			pins.Put(tx, pin{email, p.Account})
+			audit(tx, auditEntry{Event: "account_pinned", Person: name, Account: p.Account})
 		}
-		name := d.owner(p.Account, is)
-		if is == was || name == "" && was == (report{Account: p.Account}) {
-			return nil
+	}
+	name := cmp.Or(d.ownerOrLink(tx, p.Account, is), d.ownerOrLink(tx, p.Account, was))
+	if is == was || name == "" && !linked && was == (report{Account: p.Account}) {
+		return
+	}
+	reports.Put(tx, is)
+	if is.Demoted != was.Demoted && !is.Deactivated {
+		event := map[bool]string{true: "account_demoted", false: "account_promoted"}[is.Demoted]
+		audit(tx, auditEntry{Event: event, Person: name, Account: p.Account})
+	}
+	if is.Deactivated != was.Deactivated {
+		event := map[bool]string{true: "account_deactivated", false: "account_reactivated"}[is.Deactivated]
+		audit(tx, auditEntry{Event: event, Person: name, Account: p.Account})
+		if p.Alias != "" {
+			twin, _ := reports.Get(tx, string(p.Alias))
+			twin.Account, twin.Alias, twin.Deactivated = p.Alias, p.Account, p.Deactivated
+			reports.Put(tx, twin)
 		}
-		reports.Put(tx, is)
-		if is.Demoted != was.Demoted && !is.Deactivated {
-			event := map[bool]string{true: "account_demoted", false: "account_promoted"}[is.Demoted]
-			audit(tx, auditEntry{Event: event, Person: d.byEmail[is.Pinned], Account: p.Account})
-		}
-		if is.Deactivated != was.Deactivated {
-			event := map[bool]string{true: "account_deactivated", false: "account_reactivated"}[is.Deactivated]
-			audit(tx, auditEntry{Event: event, Person: name, Account: p.Account})
-			if p.Alias != "" {
-				twin, _ := reports.Get(tx, string(p.Alias))
-				twin.Account, twin.Alias, twin.Deactivated = p.Alias, p.Account, p.Deactivated
-				reports.Put(tx, twin)
-			}
-		}
-		return nil
-	})
+	}
 }
 
 // Unpinned lists, in order, the addresses of those whose account is yet to be found.

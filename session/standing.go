@@ -19,7 +19,7 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 	starts := s.Directory.Holds(tx, caller, s.Start)
 	switch {
 	case caller.Person.Name == "":
-		return fmt.Sprintf("Your account is not in Countersign's directory. If it should be, send your admin this account ID: %s.", caller.Account)
+		return "Your account is not in Countersign's directory. " + s.Directory.Advice(caller.Account)
 	case caller.Deactivated:
 		return "Your account is deactivated."
 	case caller.Service:

@@ -28,7 +28,7 @@ func run() int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), policyCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), storeCommand())
+	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), policyCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), peopleCommand(), storeCommand())
 	addVersion(root)
 	addCompletions(root)
 	err := root.ExecuteContext(ctx)

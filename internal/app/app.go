@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/countersign-dev/countersign/bot"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/console"
 	"github.com/countersign-dev/countersign/internal/metrics"
 	"github.com/countersign-dev/countersign/internal/operator"
 	"github.com/countersign-dev/countersign/internal/version"
@@ -47,6 +49,7 @@ type App struct {
 	slack    *bot.Workspace
 	inbox    *bot.Inbox
 	requests *approvals.Service
+	console  http.Handler
 	listener net.Listener
 	operator *operator.Server
 	metrics  *metrics.Metrics
@@ -93,6 +96,7 @@ func Open(ctx context.Context, opts Options) (_ *App, err error) {
 	}
 	a.slack.Observe(a.metrics)
 	a.wire()
+	a.console = a.wireConsole()
 	a.metrics.WatchStore(a.store, func(ctx context.Context) bool { return a.notReady(ctx) == "" })
 	if a.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen); err != nil {
 		return nil, fmt.Errorf("%w; choose another address in `listen`", err)
@@ -158,6 +162,7 @@ func (a *App) wire() {
 		Directory: func() *identity.Directory { return a.current.Load().policy.Directory },
 		Admins:    func() []string { return a.current.Load().policy.Admins },
 		Command:   a.started.Slack.Command,
+		LinkPage:  func() string { return console.LinkPage(a.current.Load().config.Console) },
 		Refresh:   func(ctx context.Context) { a.reload(ctx, false) },
 	})
 }

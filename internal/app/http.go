@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/console"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -31,6 +32,7 @@ func (a *App) routes() http.Handler {
 	})
 	mux.Handle("GET /metrics", a.metrics.Handler())
 	mux.HandleFunc("GET /.well-known/jwks.json", a.serveKeys)
+	mux.Handle(console.Root, a.console)
 	if !a.started.Slack.SocketMode {
 		mux.Handle("POST /slack/events", a.inbox)
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/bot"
-	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/console"
 	"github.com/countersign-dev/countersign/session"
 )
 
@@ -20,14 +20,14 @@ type snapshot struct {
 }
 
 func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
-	directory, err := Directory(cfg)
+	directory, err := cfg.Directory()
 	if err != nil {
 		return nil, err
 	}
 	return &snapshot{
 		config: cfg,
 		policy: approvals.Policy{
-			Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: ledgers(cfg),
+			Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, SignInPage: console.RequestPage(cfg.Console), Ledgers: ledgers(cfg),
 			MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals,
 		},
 		settings: session.Settings{
@@ -48,28 +48,6 @@ func ledgers(cfg *config.Config) map[string]approvals.Ledger {
 // close ends the agents first, as they may be using the back ends.
 func (s *snapshot) close() error {
 	return errors.Join(closeAgents(s.settings.Agents), s.config.Close())
-}
-
-// Listings returns cfg's people as the directory takes them.
-func Listings(cfg *config.Config) []identity.Listing {
-	var people []identity.Listing
-	for _, p := range cfg.People {
-		listing := identity.Listing{Name: p.Name, Email: p.Email, Service: p.Service}
-		for _, account := range p.Accounts {
-			listing.Accounts = append(listing.Accounts, identity.Account(account))
-		}
-		people = append(people, listing)
-	}
-	return people
-}
-
-// Directory returns cfg's people and roles.
-func Directory(cfg *config.Config) (*identity.Directory, error) {
-	roles := map[string]identity.Role{}
-	for name, role := range cfg.Roles {
-		roles[name] = identity.Role(role)
-	}
-	return identity.NewDirectory(Listings(cfg), roles)
 }
 
 // Features returns what cfg asks of the Slack app.

@@ -45,6 +45,8 @@ type Config struct {
 	People    []Person
 	Roles     map[string]Role
 	Admins    []string
+	Auditors  []string
+	Console   Console
 	Sessions  Sessions
 	Retention Retention
 	Databases map[string]*sqlaction.Database
@@ -97,10 +99,12 @@ type Person struct {
 	Service bool
 }
 
-// A Role lists people by name and Slack user groups by ID.
+// A Role lists people by name, Slack user groups by ID, and the identity provider's
+// groups as it names them.
 type Role struct {
-	People []string
-	Groups []string
+	People         []string
+	Groups         []string
+	ProviderGroups []string
 }
 
 // Sessions says who may start and join sessions, and how far one may go.

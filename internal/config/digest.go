@@ -17,6 +17,7 @@ func (c *Config) digest() string {
 		fmt.Sprint("limits ", c.Sessions.OnlyAskers, c.Sessions.MaxPending, c.Sessions.MaxProposals),
 		fmt.Sprintf("retention %d %d", c.Retention.Transcripts, c.Retention.Requests),
 	}
+	lines = append(lines, c.consoleDigest()...)
 	for _, agent := range c.Agents {
 		lines = append(lines, agent.reach())
 	}

@@ -78,6 +78,8 @@ func (d *directory) add(in listing) {
 		d.loader.fail(in.name.place, "%.40q: %v", p.Name, err)
 	case isGroup(p.Name):
 		d.loader.fail(in.name.place, "a person's name cannot start with group:, which marks a user group")
+	case isProviderGroup(p.Name):
+		d.loader.fail(in.name.place, "a person's name cannot start with oidc:, which marks a group of the identity provider")
 	case in.reported, in.email.text != "" && p.Email == "":
 	case p.Name == "":
 		d.loader.fail(in.name.place, "this person needs a name or an email")

@@ -32,6 +32,7 @@ type loader struct {
 	// is not reported again at each use.
 	roleNames     []string
 	databaseNames []string
+	hasConsole    bool
 	services      map[string]service
 }
 
@@ -65,7 +66,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
-	if !root.object("version", "listen", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers") {
+	if !root.object("version", "listen", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "auditors", "console", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers") {
 		return
 	}
 	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
@@ -81,8 +82,10 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Slack = readSlack(slack)
 	l.cfg.Agents = readAgents(root)
 	l.cfg.People = l.readPeople(root.get("people"))
+	l.cfg.Console = l.readConsole(root.get("console"))
 	l.cfg.Roles = l.readRoles(root.get("roles"))
 	l.cfg.Admins = l.readRoleNames(root.get("admins"))
+	l.cfg.Auditors = l.readAuditors(root.get("auditors"))
 	l.cfg.Sessions = l.readSessions(root.get("sessions"))
 	l.cfg.Retention = readRetention(root.get("retention"))
 	l.cfg.Databases = l.readDatabases(root.get("databases"), store.has("postgres") && !store.replaced)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +32,9 @@ func (l *loader) readMember(n *node, role *Role) {
 		n.fail("write a user group as group:S0123, with no space after the colon")
 		return
 	}
+	if l.readProviderGroup(n, role) {
+		return
+	}
 	member := n.text()
 	if isGroup(member) {
 		id := strings.TrimSpace(member[len(groupPrefix):])
@@ -53,11 +57,14 @@ func (l *loader) readMember(n *node, role *Role) {
 func (l *loader) readRoleNames(n *node) []string { return n.names("role", l.roleNames) }
 
 // mostHolders is how many people could hold any of roles. Anyone in the directory
-// may turn out to be in a group.
+// may turn out to be in a group, and with a console so may anyone who signs in.
 func (l *loader) mostHolders(roles []string) int {
 	holders := map[string]bool{}
 	for _, name := range roles {
 		role := l.cfg.Roles[name]
+		if len(role.ProviderGroups) > 0 || len(role.Groups) > 0 && l.hasConsole {
+			return math.MaxInt
+		}
 		if len(role.Groups) > 0 {
 			return len(l.cfg.People)
 		}

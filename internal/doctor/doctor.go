@@ -33,7 +33,7 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 		return err
 	}
 	defer func() { _ = cfg.Close() }() // nothing was written
-	directory, err := app.Directory(cfg)
+	directory, err := cfg.Directory()
 	if err != nil {
 		return err
 	}
@@ -46,6 +46,7 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 	e.databases(ctx, cfg)
 	e.programs(ctx, cfg)
 	e.services(ctx, cfg)
+	e.provider(ctx, cfg.Console)
 	for _, agent := range cfg.Agents {
 		if agent.Kind == "acp" {
 			e.program(ctx, agent)
@@ -54,7 +55,7 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 		}
 	}
 	// Last, as a large directory takes long.
-	bot.Diagnose(ctx, app.Credentials(cfg), app.Features(cfg), app.Listings(cfg), directory.Groups(), cfg.SendTo, e.report)
+	bot.Diagnose(ctx, app.Credentials(cfg), app.Features(cfg), cfg.Listings(), directory.Groups(), cfg.SendTo, e.report)
 
 	if e.failures > 0 {
 		return fmt.Errorf("failed checks: %d", e.failures)

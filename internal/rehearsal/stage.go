@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/app"
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -67,7 +66,7 @@ func (s *Stage) Run(ctx context.Context, c config.Case) (result Result, err erro
 		role.People = slices.Concat(role.People, people)
 		cfg.Roles[name] = role
 	}
-	if s.policy.Directory, err = app.Directory(&cfg); err != nil {
+	if s.policy.Directory, err = cfg.Directory(); err != nil {
 		return result, err
 	}
 	if s.clock.now = c.At; c.At.IsZero() {

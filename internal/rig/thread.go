@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -111,3 +112,34 @@ var requestID = regexp.MustCompile(`\b[0-9A-HJKMNP-TV-Z]{26}\b`)
 
 // RequestID reads a request's ID off a message.
 func RequestID(m slacksim.Message) string { return requestID.FindString(m.PlainText()) }
+
+// Slash sends the slash command with line, and returns the first private answer.
+func (r *Rig) Slash(user, line string) slacksim.Message {
+	r.t.Helper()
+	before := r.Sim.Ephemerals(user)
+	require.NoError(r.t, r.Sim.Command(r.Context(), user, Channel, "/countersign "+line))
+	m, err := r.Sim.WaitEphemeral(r.Context(), user, func(m slacksim.Message) bool {
+		return !slices.ContainsFunc(before, func(old slacksim.Message) bool { return old.TS == m.TS })
+	})
+	require.NoError(r.t, err)
+	return m
+}
+
+// Leads returns the address of m's link button with this label, or "".
+func Leads(m slacksim.Message, label string) string {
+	var rows []struct {
+		Elements []struct {
+			Text json.RawMessage
+			URL  string
+		}
+	}
+	_ = json.Unmarshal(m.Blocks, &rows) // blocks of other shapes have no buttons
+	for _, row := range rows {
+		for _, button := range row.Elements {
+			if button.URL != "" && strings.Contains(string(button.Text), label) {
+				return button.URL
+			}
+		}
+	}
+	return ""
+}

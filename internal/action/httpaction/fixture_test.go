@@ -20,7 +20,6 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/internal/app"
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -119,7 +118,7 @@ func newFixture(t *testing.T, s setup) *fixture {
 	require.NoError(t, os.WriteFile(path, fmt.Appendf(nil, layout, s.base, s.service, s.facts, s.run), 0o600))
 	cfg, err := config.Load(path, config.Options{Simulated: true, Getenv: func(name string) (string, bool) { return "dummy-" + strings.ToLower(name), true }})
 	require.NoError(t, err)
-	directory, err := app.Directory(cfg)
+	directory, err := cfg.Directory()
 	require.NoError(t, err)
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

@@ -1,0 +1,147 @@
+package identity
+
+import (
+	"cmp"
+	"net/mail"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// Lock must be held to change who is who.
+const Lock = profilesLock
+
+const maxEmail = 100 // bytes; an address may become a name
+
+// A Refusal says, to the person concerned, why a sign-in or a link did not count.
+// The transaction should still commit, as it may hold an audit record.
+type Refusal string
+
+const (
+	otherProvider Refusal = "That sign-in is not from the identity provider that is configured."
+	noAddress     Refusal = "Your identity provider gave no verified e-mail address that can be used, so Countersign cannot tell who you are."
+	addressTaken  Refusal = "Another account at the identity provider has already signed in with your e-mail address. If that account was yours, ask an admin to reset your sign-in."
+)
+
+// Claims are what the provider says of someone who has just signed in.
+type Claims struct {
+	Issuer, Subject string
+	// Email is empty unless it is verified.
+	Email  string
+	Groups []string
+}
+
+// SignIn records a sign-in as [LoginAccount]'s. tx must hold [Lock].
+func (d *Directory) SignIn(tx *store.Tx, c Claims) Refusal {
+	if c.Issuer == "" || c.Issuer != d.provider.Issuer || c.Subject == "" {
+		return otherProvider
+	}
+	account, email := LoginAccount(c.Issuer, c.Subject), d.usable(c.Email)
+	l := d.login(tx, account)
+	first := l.Email == ""
+	switch {
+	case first && email == "":
+		return noAddress
+	case first && d.loginAt(tx, email).Email != "":
+		audit(tx, auditEntry{Event: "sign_in_refused", Account: account, Email: email, Subject: c.Subject, Reason: string(addressTaken)})
+		return addressTaken
+	case first:
+		l = login{Account: account, Issuer: c.Issuer, Email: email, Since: tx.Now()}
+		addresses.Put(tx, address{email, account})
+		audit(tx, auditEntry{Event: "sign_in_pinned", Person: d.nameOf(tx, l), Account: account, Email: email, Issuer: c.Issuer, Subject: c.Subject})
+	}
+	name := d.nameOf(tx, l)
+	if email != "" && tieUp(tx, string(account), email) && email != l.Email {
+		audit(tx, auditEntry{Event: "address_changed", Person: name, Account: account, Email: email})
+	}
+	for _, chat := range d.Accounts(tx, name) {
+		tieUp(tx, string(account), string(chat))
+	}
+	d.refresh(tx, &l, name, c.Groups)
+	logins.Put(tx, l)
+	audit(tx, auditEntry{Event: "signed_in", Person: name, Account: account})
+	return ""
+}
+
+// usable returns "" for an address that is not fit to be a name. Outside ASCII it could
+// pass for someone else's, so there it must be listed.
+func (d *Directory) usable(email string) string {
+	email = foldEmail(email)
+	if name := d.byLabel[email]; name != "" && d.emails[name] == email {
+		return email
+	}
+	parsed, err := mail.ParseAddress(email)
+	odd := func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }
+	if err != nil || parsed.Address != email || len(email) > maxEmail || strings.ContainsFunc(email, odd) {
+		return ""
+	}
+	return email
+}
+
+// A Login is what is on record of someone's sign-ins.
+type Login struct {
+	Account Account `json:"account"`
+	// Person is empty while the login is nobody's.
+	Person string `json:"person,omitempty"`
+	Email  string `json:"email"`
+	// Since is its first sign-in, or the first after a reset.
+	Since  time.Time `json:"since"`
+	Last   time.Time `json:"last"`
+	Linked Account   `json:"linked,omitempty"`
+	// Groups count until Lapses.
+	Groups []string  `json:"groups,omitempty"`
+	Lapses time.Time `json:"lapses"`
+}
+
+func (d *Directory) describe(tx *store.Tx, l login) Login {
+	view := Login{
+		Account: l.Account, Person: d.nameOf(tx, l), Email: l.Email, Since: l.Since, Last: l.Refreshed,
+		Groups: d.freshGroups(tx, l), Lapses: d.lapses(l),
+	}
+	if l.Linked {
+		view.Linked = l.Chat
+	}
+	return view
+}
+
+// Login finds a login by its account, its address, its person's name or the chat
+// account that it has linked.
+func (d *Directory) Login(tx *store.Tx, label string) (Login, bool) {
+	if len(label) > maxEmail*4 {
+		return Login{}, false
+	}
+	l := d.login(tx, Account(label))
+	if l.Email == "" {
+		l = d.linkedTo(tx, Account(label))
+	}
+	if l.Email == "" {
+		l = d.loginAt(tx, cmp.Or(d.emails[d.byLabel[foldEmail(label)]], foldEmail(label)))
+	}
+	return d.describe(tx, l), l.Email != ""
+}
+
+// Logins lists, by address, all who have signed in at the provider.
+func (d *Directory) Logins(tx *store.Tx) (all []Login) {
+	for _, held := range addresses.Scan(tx, store.Range{}) {
+		if l := d.login(tx, held.Login); l.Email != "" {
+			all = append(all, d.describe(tx, l))
+		}
+	}
+	return all
+}
+
+// Reset is the operator's way to free a login's address, link and groups. Its next
+// sign-in is matched anew. tx must hold [Lock].
+func (d *Directory) Reset(tx *store.Tx, account Account) {
+	l := d.login(tx, account)
+	if l.Email == "" {
+		return
+	}
+	name := d.nameOf(tx, l)
+	audit(tx, auditEntry{Event: "sign_in_reset", Person: name, Account: account, Email: l.Email, Linked: l.Chat})
+	setGroups(tx, &l, name, nil, "provider_groups_changed")
+	addresses.Delete(tx, address{Email: l.Email})
+	logins.Delete(tx, l)
+}

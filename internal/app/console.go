@@ -1,0 +1,22 @@
+package app
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/console"
+)
+
+// wireConsole is needed with or without a console, which a reload can turn on or off.
+func (a *App) wireConsole() http.Handler {
+	identity.HandleJobs(a.store)
+	return console.New(console.Config{
+		Store: a.store, Approvals: a.requests, Vet: a.inbox.Vet, Logger: a.log,
+		Settings: func(ctx context.Context) console.Settings {
+			a.reload(ctx, false) // as for a delivery: a right that was just taken away is gone
+			s := a.current.Load()
+			return console.Settings{Console: s.config.Console, Directory: s.policy.Directory, Auditors: s.config.Auditors, Command: a.started.Slack.Command}
+		},
+	})
+}

@@ -1,0 +1,70 @@
+package console
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+func (v *visit) decide() error {
+	d := approvals.Decision{
+		Account: v.session.Account, Request: v.id(), Choice: approvals.Choice(v.field("choice")), Route: route,
+		Reason: strings.TrimSpace(strings.ReplaceAll(v.field("reason"), "\r\n", "\n")),
+		Shown:  true, // the form is at the foot of the whole request
+	}
+	// A click in Slack shows that the account is in use. A sign-in does not.
+	if err := v.cfg.Vet(v.ctx, d.Account, true); err != nil && d.Choice != approvals.Deny && d.Choice != approvals.Cancel && d.Choice != approvals.Revoke {
+		v.cfg.Logger.Warn("cannot check a console decider with Slack", "error", err)
+		return problem{
+			Status: http.StatusServiceUnavailable, Title: "Slack is not answering",
+			Text: "Your decision has not counted, because Slack cannot confirm your account and groups just now. Go back and try again in a minute.",
+		}
+	}
+	var locks []store.Lock
+	if err := v.view(func(tx *store.Tx) { locks, _ = approvals.Locks(tx, d.Request) }); err != nil {
+		return err
+	}
+	var ruling approvals.Ruling
+	next := requestPath(d.Request)
+	err := v.amend(locks, func(tx *store.Tx, s *session) {
+		if d.Choice.Approves() {
+			d.SignedIn = s.StepUp.provedFor(d.Request)
+		}
+		if ruling = v.cfg.Approvals.Decide(tx, d); ruling.Refusal != "" {
+			return
+		}
+		if !d.SignedIn.IsZero() {
+			s.StepUp = stepUp{}
+		}
+		if _, visible := v.find(tx); !visible {
+			next = Root // an admin sees a request only while they can act on it
+		}
+		s.Notice = notice{next, ruling.Message, tx.Now()}
+	})
+	switch {
+	case err != nil:
+		return err
+	case ruling.Refusal == "":
+		return v.redirect(next + "?done")
+	case ruling.Refusal == approvals.UnknownPerson, ruling.Refusal == approvals.Deactivated:
+		v.standing, v.caller.Deactivated = signedIn, ruling.Refusal == approvals.Deactivated
+		p := v.lacking()
+		p.Refusal = ruling.Refusal
+		return p
+	}
+	return v.showRequest(ruling) // which says nothing of a request that they may not see
+}
+
+func statusOf(refusal approvals.Refusal) int {
+	switch refusal {
+	case "":
+		return http.StatusOK
+	case approvals.Malformed, approvals.ReasonRequired:
+		return http.StatusUnprocessableEntity
+	case approvals.AlreadySettled, approvals.AlreadyVoted, approvals.DefinitionChanged, approvals.NoGrant, approvals.TooManyQuestions:
+		return http.StatusConflict
+	}
+	return http.StatusForbidden
+}
