@@ -68,22 +68,9 @@ func (r record) forget(tx *store.Tx) {
 // budget that is not configured just now may come back, so its charges stay.
 func (s *Service) forgetCharges(ctx context.Context, before time.Time) error {
 	policy, now := s.cfg.Policy(), s.cfg.Store.Now()
-	return charges.Pages(ctx, s.cfg.Store, "", func(page []charge) error {
-		var lapsed []charge
-		var locks []store.Lock
-		for _, c := range page {
-			a := policy.action(c.Action)
-			if a != nil && !c.Applied.IsZero() && c.Applied.Before(before) &&
-				slices.ContainsFunc(a.budgets, func(b budget) bool { return b.Name == c.Budget && now.Sub(c.Applied) >= b.Window }) {
-				lapsed, locks = append(lapsed, c), append(locks, c.Lock())
-			}
-		}
-		// An applied charge never changes, so it need not be read again.
-		return s.cfg.Store.Update(ctx, locks, func(tx *store.Tx) error {
-			for _, c := range lapsed {
-				charges.Delete(tx, c)
-			}
-			return nil
-		})
+	return charges.Purge(ctx, s.cfg.Store, func(c charge) bool {
+		a := policy.action(c.Action)
+		return a != nil && !c.Applied.IsZero() && c.Applied.Before(before) &&
+			slices.ContainsFunc(a.budgets, func(b budget) bool { return b.Name == c.Budget && now.Sub(c.Applied) >= b.Window })
 	})
 }

@@ -28,19 +28,5 @@ func ForgetCard(tx *store.Tx, r approvals.Request) (forgotten bool) {
 // ForgetPresses deletes the records that tell a click which Slack delivered twice. Slack
 // does so within minutes or not at all, so any time a day ago is safe.
 func ForgetPresses(ctx context.Context, s *store.Store, before time.Time) error {
-	return presses.Pages(ctx, s, "", func(page []pressRecord) error {
-		var old []pressRecord
-		var locks []store.Lock
-		for _, p := range page {
-			if p.Time.Before(before) {
-				old, locks = append(old, p), append(locks, p.Lock())
-			}
-		}
-		return s.Update(ctx, locks, func(tx *store.Tx) error {
-			for _, p := range old {
-				presses.Delete(tx, p)
-			}
-			return nil
-		})
-	})
+	return presses.Purge(ctx, s, func(p pressRecord) bool { return p.Time.Before(before) })
 }

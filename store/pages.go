@@ -30,6 +30,27 @@ func (t Table[T]) Pages(ctx context.Context, s *Store, before string, fn func([]
 	}
 }
 
+// Purge deletes the records that spent accepts, a page to a transaction.
+func (t Table[T]) Purge(ctx context.Context, s *Store, spent func(T) bool) error {
+	return t.Pages(ctx, s, "", func(page []T) error {
+		var locks []Lock
+		var keys []string
+		for _, record := range page {
+			if spent(record) {
+				locks, keys = append(locks, record.Lock()), append(keys, record.Key())
+			}
+		}
+		return s.Update(ctx, locks, func(tx *Tx) error {
+			for _, key := range keys {
+				if record, found := t.Get(tx, key); found && spent(record) {
+					t.Delete(tx, record)
+				}
+			}
+			return nil
+		})
+	})
+}
+
 // FirstID sorts after every ID that [Store.NewID] made before t, and after no later one.
 func FirstID(t time.Time) string {
 	var id ulid.ULID
