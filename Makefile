@@ -48,7 +48,7 @@ TAGGED_PACKAGES = $(shell go list -tags integration $(sort $(dir $(TAGGED_FILES)
 RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.TestImports}}{{.XTestImports}} {{.ImportPath}}' ./... | awk '/\/internal\/rig[] ]/ {print $$NF}')
 SLOW_TEST := CGO_ENABLED=0 go test -count=1 -timeout 30m
 
-# Needs PostgreSQL, Chromium, kubectl, promtool, systemd-analyze, bwrap, git and npm.
+# Needs PostgreSQL, Chromium, kubectl, promtool, systemd-analyze, bwrap, git, curl, jq and npm.
 # Where there is no rig, the tag extends the
 # package's own suite to PostgreSQL, so all of it runs. Where there is one, the
 # tagged tests run first, and then the others with every rig on PostgreSQL.

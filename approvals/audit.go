@@ -23,6 +23,8 @@ type auditEntry struct {
 	Requesters    []string  `json:"requesters,omitempty"`
 	Approvers     []string  `json:"approvers,omitempty"`
 	Grant         string    `json:"grant,omitempty"` // the request that gave it
+	Agent         string    `json:"agent,omitempty"` // an outside one
+	Token         string    `json:"token,omitempty"`
 
 	Person   string           `json:"person,omitempty"`
 	Account  identity.Account `json:"account,omitempty"`
@@ -52,7 +54,7 @@ func (r record) entry(event string) auditEntry {
 	return auditEntry{
 		Event: event, Request: r.ID, Thread: r.Thread, Session: r.Session,
 		Action: r.Action, PolicyVersion: r.PolicyVersion, Rule: r.Rule,
-		Requesters: names(r.Requesters), Approvers: r.approvers(), Grant: r.Under,
+		Requesters: names(r.Requesters), Approvers: r.approvers(), Grant: r.Under, Agent: r.Outside, Token: r.Token,
 	}
 }
 

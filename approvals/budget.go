@@ -112,7 +112,7 @@ func (r record) settleCharges(tx *store.Tx) {
 	for _, c := range r.Charges {
 		switch c = c.of(r); r.State {
 		case Unknown:
-		case Applied:
+		case Applied, Redeemed:
 			c.Applied = tx.Now()
 			charges.Put(tx, c)
 		default:

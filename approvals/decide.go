@@ -117,7 +117,7 @@ func identify(caller identity.Caller) Refusal {
 // admit holds every condition on a decision.
 func admit(tx *store.Tx, policy *Policy, caller identity.Caller, r record, d Decision) Refusal {
 	open, seats := r.State == Pending, anySeat(r.Needs)
-	stopsHeld := r.Held && (d.Choice == Deny || d.Choice == Cancel)
+	stopsHeld := r.idle() && (d.Choice == Deny || d.Choice == Cancel)
 	if stopsHeld || d.Choice == Revoke || d.Choice.resolves() {
 		// None of these makes anything run, so admins may too.
 		open, seats.Roles = stopsHeld || d.Choice == Revoke || r.State == Unknown, union(seats.Roles, policy.Admins)
@@ -147,6 +147,8 @@ func admit(tx *store.Tx, policy *Policy, caller identity.Caller, r record, d Dec
 		return AlreadyVoted
 	case policy.current(r) == nil:
 		return DefinitionChanged
+	case d.Choice == Ask && r.Outside != "":
+		return CannotAsk
 	case d.Choice == Ask && len(r.Questions) >= maxQuestions:
 		return TooManyQuestions
 	case !d.Choice.Approves():

@@ -22,7 +22,10 @@ const (
 var executions = store.Queue[requestJob]("approvals.execute")
 
 func authorise(tx *store.Tx, r *record) {
-	r.State = Approved
+	if r.State = Approved; r.RedeemWithin > 0 {
+		r.offer(tx)
+		return
+	}
 	executions.Add(tx, r.lane(), requestJob{r.ID})
 }
 

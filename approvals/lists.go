@@ -194,7 +194,7 @@ func (s *Service) Show(tx *store.Tx, account identity.Account, ref string) (Requ
 		return Request{}, false
 	}
 	seats := anySeat(r.Needs)
-	if r.State == Unknown || r.Held || r.Grant.view().Live() {
+	if r.State == Unknown || r.idle() || r.Grant.view().Live() {
 		seats.Roles = union(seats.Roles, policy.Admins)
 	}
 	if r.requestedBy(caller.Person) || slices.Contains(r.participants(), caller.Person.Name) || seats.admits(tx, policy.Directory, caller) {

@@ -38,6 +38,9 @@ func (s *Service) prepare(ctx context.Context, c Case) (*Proposal, error) {
 	}
 	p.record = record{Action: action, PolicyVersion: p.action.version, Target: p.action.def.Runner.Target()}
 	_, p.record.Remote = p.action.def.Runner.(Remote)
+	if h, is := p.action.def.Runner.(Handover); is {
+		p.record.RedeemWithin = max(h.Within.Milliseconds(), 1)
+	}
 	var paused bool
 	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		_, known := definitions.Get(tx, p.action.version)

@@ -30,6 +30,9 @@ type record struct {
 	PolicyVersion string            `json:"policy_version"` // a key of definitions
 	Target        string            `json:"target,omitempty"`
 	Remote        bool              `json:"remote,omitzero"`
+	RedeemWithin  int64             `json:"redeem_within,omitzero"` // milliseconds; set if there is no back end
+	Outside       string            `json:"outside,omitempty"`
+	Token         string            `json:"token,omitempty"` // the ID of Outside's credential
 	Arguments     json.RawMessage   `json:"arguments"`
 	Facts         json.RawMessage   `json:"facts"`
 	OnceKey       string            `json:"once_key,omitempty"`
@@ -117,6 +120,7 @@ func (r record) view() Request {
 		Rule: r.Rule, Budgets: r.Budgets, Precedent: r.Precedent, Grant: r.Grant.view(), Under: r.Under,
 		Needs: r.Needs, NeedsReason: r.NeedsReason, NeedsSignIn: r.NeedsSignIn, Deciders: r.Deciders, Reach: r.Reach,
 		Votes: r.Votes, Questions: r.Questions, Expires: r.Expires, Reminders: r.Reminders, Escalation: r.Escalation, Held: r.Held,
+		Outside: r.Outside, HandsOver: r.RedeemWithin > 0,
 		Settled: r.Settled, Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
 	}
 }

@@ -23,6 +23,7 @@ const (
 	LacksRole         Refusal = "lacks_role"
 	AlreadyVoted      Refusal = "already_voted"
 	DefinitionChanged Refusal = "definition_changed"
+	CannotAsk         Refusal = "cannot_ask"
 	TooManyQuestions  Refusal = "too_many_questions"
 	NotDelivered      Refusal = "not_delivered"
 	SignInRequired    Refusal = "sign_in_required"
@@ -72,6 +73,8 @@ func (f Refusal) explain(r record, d Decision) string {
 		return "You have already approved this request. It needs a different person too."
 	case DefinitionChanged:
 		return definitionChanged + " Nothing was applied; ask for it again."
+	case CannotAsk:
+		return "An outside agent proposed this, and it takes no questions. Ask its requester, or deny it with a reason."
 	case TooManyQuestions:
 		return fmt.Sprintf("The agent has been asked %d questions about this request, which is the limit. If it is still unclear, deny it.", maxQuestions)
 	case SignInRequired:

@@ -12,7 +12,8 @@ import (
 //
 //	pending  -> approved | denied | expired | cancelled | undeliverable | stale
 //	approved -> applied | failed | refused | stale | unknown
-//	approved -> denied | expired | cancelled        (only while a pause holds it)
+//	approved -> redeemed                            (only with no back end)
+//	approved -> denied | expired | cancelled        (only while a pause holds it, or it waits to be redeemed)
 //	unknown  -> applied | failed
 type State string
 
@@ -29,6 +30,7 @@ const (
 	Stale         State = "stale"         // what was approved is no longer what would happen
 	Failed        State = "failed"        // tried, and certainly not applied
 	Unknown       State = "unknown"       // may or may not have been applied
+	Redeemed      State = "redeemed"      // its token went to an outside agent, whose work the server does not see
 )
 
 // running is Approved once a call that cannot be traced may have begun. It is stored
@@ -70,6 +72,11 @@ type Request struct {
 	Arguments json.RawMessage
 	// Writes is false for an action that only reads.
 	Writes bool
+
+	// Outside names the agent that proposed it, if that lives elsewhere. It cannot be asked questions.
+	Outside string
+	// HandsOver is set if the action has no back end; see [Service.Redeem].
+	HandsOver bool
 
 	Requesters []identity.Person
 	// Others have directed the agent in this thread too, and may still decide.
@@ -113,6 +120,9 @@ type Request struct {
 
 // Gated reports whether the request was put to people, and so has a card.
 func (r Request) Gated() bool { return len(r.Needs) > 0 && r.Under == "" }
+
+// Redeemable reports whether the request waits, until it Expires, for its agent to redeem it.
+func (r Request) Redeemable() bool { return r.HandsOver && r.State == Approved }
 
 // A Vote is an accepted decision.
 type Vote struct {

@@ -102,7 +102,7 @@ func (re *restorer) settleOpen(ctx context.Context, r record) error {
 func (re *restorer) blindTo(a *Action) bool {
 	_, remote := a.def.Runner.(Remote)
 	_, traced := re.applied[a.def.Runner.Target()]
-	return remote && a.def.OncePer != "" || len(a.budgets) > 0 && !traced || slices.Contains(re.unpriced, a.Name())
+	return (remote || a.HandsOver()) && a.def.OncePer != "" || len(a.budgets) > 0 && !traced || slices.Contains(re.unpriced, a.Name())
 }
 
 func (re *restorer) pause(ctx context.Context, taken time.Time) error {

@@ -124,7 +124,7 @@ func (s *Service) publish(tx *store.Tx, r record, event Event) {
 func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
 	r.State, r.Reason, r.Held, r.Settled = state, reason, false, tx.Now()
 	openRequests.Delete(tx, openRequest{r.Thread, r.ID})
-	if r.OnceKey != "" && state != Applied && state != Unknown {
+	if r.OnceKey != "" && state != Applied && state != Unknown && state != Redeemed {
 		reservations.Delete(tx, r.reservation())
 	}
 	r.settleCharges(tx)
@@ -133,7 +133,7 @@ func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
 	if r.Closing != nil {
 		entry.Person, entry.Account = r.Closing.Person, r.Closing.Account
 	}
-	if state == Applied {
+	if state == Applied || state == Redeemed {
 		entry.Arguments = r.Arguments
 	}
 	audit(tx, entry)

@@ -18,6 +18,8 @@ type Origin struct {
 	Requesters []identity.Person
 	// Others are named on the card as having directed the agent earlier.
 	Others []string
+	// Outside names an agent that lives elsewhere, and Token is the ID of its credential.
+	Outside, Token string
 	// Barred, if set, is the door's reason to refuse it whatever policy says.
 	Barred string
 }
@@ -55,6 +57,7 @@ func (s *Service) Submit(tx *store.Tx, p *Proposal, origin Origin) Request {
 func (p *Proposal) assess(tx *store.Tx, origin Origin) (record, Verdict) {
 	r, dir := p.record, p.policy.Directory
 	r.Thread, r.Session, r.Channel, r.Others, r.Created = origin.Thread, origin.Session, origin.Channel, origin.Others, tx.Now()
+	r.Outside, r.Token = origin.Outside, origin.Token
 	for _, person := range origin.Requesters {
 		// Both the accounts that they spoke from and those that they have now.
 		accounts := slices.Concat(person.Accounts, dir.Accounts(tx, person.Name))

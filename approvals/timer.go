@@ -44,7 +44,7 @@ func (r record) setTimer(tx *store.Tx) {
 
 func (s *Service) tick(ctx context.Context, job *store.Job, j requestJob) error {
 	r, err := s.load(ctx, j.Request)
-	if err != nil || r.State != Pending && !r.Held {
+	if err != nil || r.State != Pending && !r.idle() {
 		return err
 	}
 	dir := s.cfg.Policy().Directory
@@ -65,6 +65,8 @@ func (s *Service) catchUp(tx *store.Tx, dir *identity.Directory, r record) recor
 	switch {
 	case r.Held && passed(r.Expires):
 		s.settle(tx, r, Expired, "It stayed paused for too long.")
+	case r.redeemable() && passed(r.Expires):
+		s.settle(tx, r, Expired, "It was approved, but the outside agent did not redeem the approval in time.")
 	case r.State != Pending:
 		return r
 	case passed(r.Expires):

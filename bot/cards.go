@@ -67,7 +67,7 @@ func (o *Outbox) deliverCard(ctx context.Context, job *store.Job, j cardJob) err
 func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error {
 	brief, cancel := context.WithTimeout(ctx, settleWait)
 	// The request is read again below, however the wait ends.
-	_, _ = o.approvals.Await(brief, j.Request, func(r approvals.Request) bool { return r.State != approvals.Approved || r.Held })
+	_, _ = o.approvals.Await(brief, j.Request, func(r approvals.Request) bool { return r.State != approvals.Approved || r.Held || r.HandsOver })
 	cancel()
 
 	s, err := o.situate(ctx, j.requestJob)

@@ -45,7 +45,7 @@ func (cp cardCopy) parts(w *Workspace, s situation, links []approvals.Link) []re
 	if cp.Pointer {
 		return []render.Message{render.Pointer(s.request)}
 	}
-	if thread := s.card.Copies[0].At; cp.Linked {
+	if thread := s.card.Copies[0].At; cp.Linked && thread.Root != "" { // an outside agent's may not be open yet
 		links = append(links, w.link("Open the thread", spot{Channel: thread.Channel}, thread.Root)...)
 	}
 	return append(render.Ahead(s.request), render.Card(s.request, links...))

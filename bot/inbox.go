@@ -38,6 +38,8 @@ type InboxConfig struct {
 	Command string
 	// LinkPage, followed by a ticket, is where a person signs in to link their account.
 	LinkPage func() string
+	// Tokens, if set, reports whether people can obtain personal tokens now.
+	Tokens func() bool
 	// Refresh is called before each delivery is handled, so that a configuration
 	// that has just been saved applies to it.
 	Refresh func(context.Context)

@@ -49,11 +49,13 @@ func NewOutbox(cfg OutboxConfig) *Outbox {
 	noticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverNotice)
 	speechJobs.Handle(o.store, deliveriesAtOnce, o.deliverSpeech)
 	whisperJobs.Handle(o.store, deliveriesAtOnce, o.deliverWhisper)
+	rootJobs.Handle(o.store, deliveriesAtOnce, o.deliverRoot)
 	return o
 }
 
 // RequestChanged is the bot's part of [approvals.Config.Changed].
 func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
+	openThread(tx, r, event)
 	j := requestJob{r.ID, r.Thread}
 	// An unknown outcome needs a card's buttons even if nobody had to approve it.
 	_, open := openCards.Get(tx, r.ID)
@@ -97,7 +99,12 @@ func deliveryLane(thread string) store.Lane {
 	return store.Lane{Lock: approvals.ThreadLock(thread), Name: "delivery"}
 }
 
-func spotOf(tx *store.Tx, thread string) spot { return locate(tx, session.PlaceOf(tx, thread).Address) }
+func spotOf(tx *store.Tx, thread string) spot {
+	if address := session.PlaceOf(tx, thread).Address; address != "" {
+		return locate(tx, address)
+	}
+	return spot{Channel: newestID(tx, session.ChannelOf(tx, thread))} // an outside agent's, not open yet
+}
 
 // chatter is a courier that lets cards go first, unless one may be queued behind it.
 func (o *Outbox) chatter(ctx context.Context, job *store.Job, thread string, to spot) *courier {

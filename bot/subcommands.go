@@ -38,7 +38,7 @@ type subcommand struct {
 }
 
 func subcommands() []subcommand {
-	return []subcommand{
+	return slices.Concat([]subcommand{
 		{verb: "list", help: "what waits for you, what you asked for, grants, pauses and recent outcomes", run: listOverview},
 		{verb: "show", usage: "ID", help: "the whole of a request", run: showRequest},
 		deciding(approvals.Approve, "ID [reason]", "approve a request whose card you have read"),
@@ -52,8 +52,9 @@ func subcommands() []subcommand {
 		ordering("resume", "for admins: lift that pause"),
 		linking(),
 		unlinking(),
+	}, tokenSubcommands(), []subcommand{
 		{verb: "help", help: "this list", run: func(_ *store.Tx, c invocation) []render.Message { return render.Notice(c.help()) }},
-	}
+	})
 }
 
 // find returns the subcommand, or one that says what is wrong with c.

@@ -19,6 +19,12 @@ func particulars(r approvals.Request, size int) (lines []Line) {
 	pending := r.State == approvals.Pending
 
 	add("Requested by", words(roll(names(r.Requesters), ", ", size)))
+	if r.Outside != "" {
+		add("Proposed by", words("the outside agent "), spelled(data(r.Outside)), words(", which takes no questions"))
+	}
+	if pending && r.HandsOver {
+		add("If approved", words("that agent gets a signed approval and does the work itself, unseen by the server"))
+	}
 	list("Also directed the agent earlier", r.Others)
 	if r.Gated() {
 		lines = append(lines, whoMayDecide(r, size))
@@ -36,7 +42,7 @@ func particulars(r approvals.Request, size int) (lines []Line) {
 	} else if pending && len(e.To) > 0 {
 		add("Escalates", words("to "+to+" on "), moment(e.At))
 	}
-	if (pending || r.Held) && r.Expires.Unix() > 0 {
+	if isStoppable(r) && r.Expires.Unix() > 0 {
 		add("Expires", moment(r.Expires))
 	}
 	return append(lines, identifying(r)...)

@@ -39,9 +39,14 @@ func standingOf(r approvals.Request, size int) Standing {
 		if r.Held {
 			return stands("⏸", "Held by a pause.", authority, "Nothing has been applied yet.")
 		}
+		if r.HandsOver {
+			return stands("🎫", "Waiting to be redeemed.", authority, "The outside agent has not taken the approval yet. It is checked again when it does.")
+		}
 		return stands("🔄", "In progress.", authority, "Not yet confirmed as applied.")
 	case approvals.Applied:
 		return stands("✅", "Applied.", authority, recorded)
+	case approvals.Redeemed:
+		return stands("📤", "Redeemed.", authority, "The outside agent took the signed approval. The server does not know whether the work was done.")
 	case approvals.Denied:
 		return stands("⛔", "Denied"+by+".", nothing)
 	case approvals.Expired:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -50,6 +51,9 @@ func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approval
 	}
 	if agent, served := settings.assignment(t.channel); !served || !agent.has(action) || !settings.triggerHas(t.trigger, action) {
 		return cfg.Approvals.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
+	}
+	if slices.ContainsFunc(cfg.Approvals.Actions(), func(a *approvals.Action) bool { return a.Name() == action && a.HandsOver() }) {
+		return cfg.Approvals.Reject(action, "This action has no back end. Only an outside agent, which does the work itself, can propose it."), nil
 	}
 	return cfg.Approvals.Prepare(ctx, action, []byte(arguments))
 }

@@ -22,6 +22,8 @@ const (
 	help   verb = "help"
 	pause  verb = "pause"
 	resume verb = "resume"
+
+	proceed verb = "continue" // only in an outsider's thread
 )
 
 // A control is a message that the server handles without the agent. The zero
@@ -107,6 +109,8 @@ func (s *Service) obey(tx *store.Tx, a *arrival) {
 		door.Whisper(tx, a.Message, helpText)
 	case status:
 		door.Notify(tx, t.place(), t.status(tx, a.settings))
+	case proceed:
+		s.letContinue(tx, a)
 	case invite, remove:
 		s.changeGuests(tx, a)
 	case stop:
@@ -117,13 +121,14 @@ func (s *Service) obey(tx *store.Tx, a *arrival) {
 		t.halt(tx)
 		a.audit(tx, auditEntry{Event: "control"})
 		t.end(tx, "asked")
-		door.Notify(tx, t.place(), a.caller.Person.Name+" ended this session. Pending requests can still be decided, and a reply continues it.")
+		door.Notify(tx, t.place(), a.caller.Person.Name+" ended this session. Pending requests can still be decided, and "+t.reopener()+" continues it.")
 	}
 }
 
 // halt interrupts the running turn and drops those that wait.
 func (t *thread) halt(tx *store.Tx) {
 	t.StoppedAt, t.HeldAt, t.Awaited = t.Last, t.Last, ""
+	t.hold(tx, "A person stopped it.", true)
 	tx.Signal(haltTopic(t.ID))
 }
 

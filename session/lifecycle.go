@@ -42,7 +42,9 @@ func (l liveSession) Lock() store.Lock { return approvals.ThreadLock(l.Thread) }
 func Live(tx *store.Tx, limit int) []Place {
 	var places []Place
 	for _, l := range liveIndex.Scan(tx, store.Range{Reverse: true, Limit: limit}) {
-		places = append(places, Place{l.Thread, l.Address})
+		if l.Address != "" {
+			places = append(places, Place{l.Thread, l.Address})
+		}
 	}
 	return places
 }

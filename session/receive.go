@@ -128,6 +128,12 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 			a.control = control{} // "pause campaigns" is for the agent
 		}
 	}
+	if t.Outside != nil && strings.EqualFold(strings.TrimSpace(a.Text), string(proceed)) {
+		a.control = control{verb: proceed}
+	}
+	if t.Outside != nil && !a.ToBot && a.control.verb == "" {
+		return false // the owner is talking to colleagues
+	}
 	return a.fresh || !t.received(tx, a.ID)
 }
 
@@ -178,6 +184,9 @@ func (s *Service) admit(tx *store.Tx, a *arrival) error {
 func (a *arrival) refusal(tx *store.Tx) string {
 	if a.control.choice != "" || a.control.orders() || a.control.verb == help {
 		return ""
+	}
+	if a.thread.Outside != nil && a.control.verb == "" {
+		return outsideDeaf
 	}
 	if why := a.settings.lacksStanding(tx, &a.thread, a.caller); why != "" {
 		return "The agent has not seen your message. " + why

@@ -61,6 +61,10 @@ var advice = map[approvals.State]string{
 // RequestChanged is the session's part of [approvals.Config.Changed]. It puts an
 // outcome or a question into the history and gives the agent a turn to respond.
 func (s *Service) RequestChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
+	if r.Outside != "" {
+		s.outsideChanged(tx, r, event)
+		return
+	}
 	switch event {
 	case approvals.OnSettled:
 		s.report(tx, r)

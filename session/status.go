@@ -10,7 +10,7 @@ import (
 )
 
 func (t *thread) status(tx *store.Tx, settings *Settings) string {
-	state := "has ended; a reply continues it"
+	state := "has ended; " + t.reopener() + " continues it"
 	if t.Live {
 		state = "is live"
 	}
@@ -22,6 +22,12 @@ func (t *thread) status(tx *store.Tx, settings *Settings) string {
 		lines = append(lines, "Have directed the agent, and cannot approve what they asked for: "+everyone)
 	} else {
 		lines = append(lines, "Requesters, who cannot approve here: "+everyone)
+	}
+	if t.Outside != nil {
+		lines = append(lines, "Outside agent: "+t.Outside.Name)
+		if why := t.waits(); why != "" {
+			lines = append(lines, why+" It waits for someone to say continue.")
+		}
 	}
 	if t.Tokens > 0 {
 		lines = append(lines, fmt.Sprintf("Tokens used: %d", t.Tokens))
@@ -53,6 +59,7 @@ cancel ID: withdraw a request that you asked for
 invite @person, remove @person: say who may direct the agent in this thread
 stop: interrupt the agent
 end: end the session
+continue: in an outside agent's thread, let it propose again
 status: who takes part, and what is open
 pause all, pause ACTION, resume all, resume ACTION: for admins
 The last six characters of an ID are usually enough.`

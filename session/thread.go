@@ -30,6 +30,9 @@ type thread struct {
 	Invited    []string          `json:"invited,omitempty"`
 	Requesters []identity.Person `json:"requesters,omitempty"`
 
+	// Outside is set if the thread's agent lives elsewhere. It has no Address at first.
+	Outside *outside `json:"outside,omitempty"`
+
 	Session string    `json:"session,omitempty"` // the newest with an owner
 	Live    bool      `json:"live,omitzero"`
 	Active  time.Time `json:"active,omitzero"`

@@ -41,7 +41,7 @@ func (t *Turn) Input() Entry { return t.input.view() }
 // Actions lists what can be proposed.
 func (t *Turn) Actions() []*approvals.Action {
 	return slices.DeleteFunc(t.service.cfg.Approvals.Actions(), func(a *approvals.Action) bool {
-		return !t.agent.has(a.Name()) || !t.settings.triggerHas(t.trigger, a.Name())
+		return a.HandsOver() || !t.agent.has(a.Name()) || !t.settings.triggerHas(t.trigger, a.Name())
 	})
 }
 

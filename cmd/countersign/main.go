@@ -29,6 +29,7 @@ func run() int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), policyCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), peopleCommand(), storeCommand())
+	root.AddCommand(requestsCommand(), sessionsCommand(), tokensCommand(), mcpCommand())
 	addVersion(root)
 	addCompletions(root)
 	err := root.ExecuteContext(ctx)

@@ -18,6 +18,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/bot"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/api"
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/console"
 	"github.com/countersign-dev/countersign/internal/metrics"
@@ -50,6 +51,7 @@ type App struct {
 	inbox    *bot.Inbox
 	requests *approvals.Service
 	console  http.Handler
+	api      *api.Server
 	listener net.Listener
 	operator *operator.Server
 	metrics  *metrics.Metrics
@@ -163,8 +165,10 @@ func (a *App) wire() {
 		Admins:    func() []string { return a.current.Load().policy.Admins },
 		Command:   a.started.Slack.Command,
 		LinkPage:  func() string { return console.LinkPage(a.current.Load().config.Console) },
+		Tokens:    func() bool { return a.current.Load().config.API.HTTP },
 		Refresh:   func(ctx context.Context) { a.reload(ctx, false) },
 	})
+	a.api = a.newAPI(sessions)
 }
 
 // Addr is where the bot listens.

@@ -33,6 +33,7 @@ func (a *App) routes() http.Handler {
 	mux.Handle("GET /metrics", a.metrics.Handler())
 	mux.HandleFunc("GET /.well-known/jwks.json", a.serveKeys)
 	mux.Handle(console.Root, a.console)
+	a.api.Mount(mux)
 	if !a.started.Slack.SocketMode {
 		mux.Handle("POST /slack/events", a.inbox)
 	}
@@ -73,6 +74,7 @@ func (a *App) serveHTTP(ctx context.Context) error {
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}
+	server.RegisterOnShutdown(a.api.Drain)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(a.listener) }()
 	select {

@@ -51,7 +51,11 @@ func (a *App) sweep(ctx context.Context, now time.Time) (err error) {
 	if keep.Requests > 0 {
 		before := now.Add(-keep.Requests)
 		requests, err = a.requests.Forget(ctx, before, func(tx *store.Tx, r approvals.Request) bool {
-			return session.Dormant(tx, r.Thread, before) && bot.ForgetCard(tx, r)
+			if !session.Dormant(tx, r.Thread, before) || !bot.ForgetCard(tx, r) {
+				return false
+			}
+			session.ForgetErrand(tx, r)
+			return true
 		})
 		err = errors.Join(err, bot.ForgetPresses(ctx, a.store, before))
 	}

@@ -46,6 +46,8 @@ func (l *loader) readAction(n *node) *approvals.Action {
 	if run := n.get("run"); run.get("sql").has("statement") {
 		run.object("sql", "select")
 		l.readAdHoc(run.get("sql"), &def)
+	} else if run.has("caller") {
+		def.Runner = readHandover(n)
 	} else {
 		def.Runner = l.readRunner(run, scope)
 	}

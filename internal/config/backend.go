@@ -44,7 +44,7 @@ func (l *loader) readRunner(n *node, args []string) approvals.Runner {
 	if !n.given() {
 		return nil // Compile says so
 	}
-	if chosen := chooseBackend(n, "select"); chosen != nil {
+	if chosen := chooseBackend(n, "select", "caller"); chosen != nil {
 		if runner := backends[chosen.key].runner(l, chosen, args); runner != nil {
 			return runner
 		}

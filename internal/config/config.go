@@ -38,6 +38,7 @@ type Config struct {
 	PeopleApart bool
 
 	Listen    string
+	API       API
 	Store     Store
 	Audit     Audit
 	Slack     Slack

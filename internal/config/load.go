@@ -66,7 +66,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
-	if !root.object("version", "listen", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "auditors", "console", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers") {
+	if !root.object("version", "listen", "api", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "auditors", "console", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers") {
 		return
 	}
 	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
@@ -77,6 +77,7 @@ func (l *loader) readRoot(root *node) {
 		section.replaced = l.opts.Simulated
 	}
 	l.cfg.Listen = readListen(listen)
+	l.cfg.API = readAPI(root.get("api"))
 	l.cfg.Store = l.readStore(store)
 	l.cfg.Audit = readAudit(root.get("audit"))
 	l.cfg.Slack = readSlack(slack)

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -93,20 +95,32 @@ func (n *node) durationOrZero(fallback time.Duration) time.Duration {
 		n.fail("%.40q needs a unit, as in 30m, 72h or 3d", n.written)
 		return fallback
 	}
-	var total time.Duration
+	total, err := ParseDuration(text)
+	if errors.Is(err, errTooLong) {
+		n.fail("%v", err)
+	} else if err != nil {
+		n.fail("%.40q is %v", n.written, err)
+	} else {
+		return total
+	}
+	return fallback
+}
+
+var errTooLong = fmt.Errorf("the time must be at most %dd", maxDuration/day)
+
+// ParseDuration reads a length of time as the configuration writes it. Its errors do not repeat text.
+func ParseDuration(text string) (total time.Duration, _ error) {
 	for text != "" {
 		part := durationPart.FindStringSubmatch(text)
 		if part == nil || durationUnits[part[2]] == 0 {
-			n.fail("%.40q is not a length of time; write it like 90s, 30m, 72h, 3d, 1w or 1d12h", n.written)
-			return fallback
+			return 0, errors.New("not a length of time; write it like 90s, 30m, 72h, 3d, 1w or 1d12h")
 		}
 		amount, err := strconv.ParseFloat(part[1], 64)
 		if amount *= float64(durationUnits[part[2]]); err != nil || amount > float64(maxDuration-total) {
-			n.fail("the time must be at most %dd", maxDuration/day)
-			return fallback
+			return 0, errTooLong
 		}
 		total += time.Duration(amount)
 		text = text[len(part[0]):]
 	}
-	return total
+	return total, nil
 }

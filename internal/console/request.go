@@ -85,7 +85,7 @@ func (v *visit) showRequest(refused approvals.Ruling) error {
 	if page.Reason = v.field("reason"); v.field("choice") == string(approvals.Ask) {
 		page.Reason, page.Question = "", page.Reason
 	}
-	if page.Request.State == approvals.Approved && !page.Request.Held && v.r.Method == http.MethodGet {
+	if page.Request.State == approvals.Approved && !page.Request.Held && !page.Request.HandsOver && v.r.Method == http.MethodGet {
 		v.w.Header().Set("Refresh", "2") // the outcome is near, and there is no form to lose
 	}
 	return show(v, statusOf(refused.Refusal), "request", page)

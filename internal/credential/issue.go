@@ -62,68 +62,71 @@ type PersonalOrder struct {
 var (
 	// A name labels an agent's words in Slack, so it is kept plain.
 	namePattern    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
-	channelPattern = regexp.MustCompile(`^[CG][A-Z0-9]{2,30}$`)
+	channelPattern = regexp.MustCompile(`^[CG][A-Z0-9]{2,31}$`)
 )
 
 // IssueAgent makes an agent token.
 func IssueAgent(ctx context.Context, s *store.Store, dir *identity.Directory, order AgentOrder) (Issued, error) {
-	switch {
-	case len(order.Actions) == 0:
-		return Issued{}, Refusal("an agent token needs at least one action")
-	case !channelPattern.MatchString(order.Channel):
-		return Issued{}, Refusal(fmt.Sprintf("%.40q is not a channel's ID, such as C0123ABCD; Slack shows it at the foot of the channel's details", order.Channel))
-	}
-	t := Token{Kind: Agent, Name: order.Name, Channel: order.Channel, Actions: slices.Compact(slices.Sorted(slices.Values(order.Actions)))}
-	return issue(ctx, s, t, cmp.Or(order.Life, AgentLife), MaxAgentLife, routeHost, func(tx *store.Tx) (identity.Person, error) {
-		name := dir.Find(tx, order.Owner)
-		if name == "" {
-			return identity.Person{}, Refusal(fmt.Sprintf("the owner %.64q is not a person in the directory", order.Owner))
+	return locked(ctx, s, func(tx *store.Tx) (Issued, error) {
+		owner := dir.Find(tx, order.Owner)
+		switch {
+		case len(order.Actions) == 0:
+			return Issued{}, Refusal("an agent token needs at least one action")
+		case !channelPattern.MatchString(order.Channel):
+			return Issued{}, Refusal(fmt.Sprintf("%.40q is not a channel's ID, such as C0123456789; Slack shows the ID at the foot of the channel's details", order.Channel))
+		case owner == "":
+			return Issued{}, Refusal(fmt.Sprintf("the owner %.64q is not a person in the directory", order.Owner))
 		}
-		return identity.Person{Name: name, Accounts: dir.Accounts(tx, name)}, nil
+		return issue(tx, Token{
+			ID: s.NewID(), Kind: Agent, Name: order.Name, Owner: identity.Person{Name: owner, Accounts: dir.Accounts(tx, owner)},
+			Channel: order.Channel, Actions: slices.Compact(slices.Sorted(slices.Values(order.Actions))),
+		}, cmp.Or(order.Life, AgentLife), MaxAgentLife, routeHost)
 	})
 }
 
 // IssuePersonal makes a personal token for the person who is asking.
 func IssuePersonal(ctx context.Context, s *store.Store, dir *identity.Directory, order PersonalOrder) (Issued, error) {
-	t := Token{Kind: Personal, Name: cmp.Or(order.Name, order.Route), Account: order.Account}
-	return issue(ctx, s, t, cmp.Or(order.Life, PersonalLife), MaxPersonalLife, order.Route, func(tx *store.Tx) (identity.Person, error) {
-		caller := dir.Identify(tx, order.Account)
-		if !caller.Known() {
-			return identity.Person{}, Refusal("only an active person in the directory can have a personal token")
-		}
-		active := slices.DeleteFunc(OwnedBy(tx, dir, order.Account), func(t Token) bool { return t.Kind != Personal || t.Status != Active })
-		if len(active) >= maxPersonal {
-			return identity.Person{}, Refusal(fmt.Sprintf("you have %d personal tokens, which is the limit; revoke one first", maxPersonal))
-		}
-		return caller.Person, nil
-	})
+	return locked(ctx, s, func(tx *store.Tx) (Issued, error) { return order.Issue(tx, dir, s.NewID()) })
 }
 
-func issue(ctx context.Context, s *store.Store, t Token, life, longest time.Duration, route string, owner func(*store.Tx) (identity.Person, error)) (Issued, error) {
+// Issue is [IssuePersonal] in a transaction that holds [Lock]. After an error it has written nothing.
+func (order PersonalOrder) Issue(tx *store.Tx, dir *identity.Directory, id string) (Issued, error) {
+	caller := dir.Identify(tx, order.Account)
+	if !caller.Known() {
+		return Issued{}, Refusal("only an active person in the directory can have a personal token")
+	}
+	active := slices.DeleteFunc(OwnedBy(tx, dir, order.Account), func(t Token) bool { return t.Kind != Personal || t.Status != Active })
+	if len(active) >= maxPersonal {
+		return Issued{}, Refusal(fmt.Sprintf("you have %d personal tokens, which is the limit; revoke one first", maxPersonal))
+	}
+	t := Token{ID: id, Kind: Personal, Name: cmp.Or(order.Name, order.Route), Owner: caller.Person, Account: order.Account}
+	return issue(tx, t, cmp.Or(order.Life, PersonalLife), MaxPersonalLife, order.Route)
+}
+
+func issue(tx *store.Tx, t Token, life, longest time.Duration, route string) (Issued, error) {
 	switch {
 	case !namePattern.MatchString(t.Name):
 		return Issued{}, Refusal("a token's name is 1 to 40 letters, digits, dots, dashes or underscores, and starts with a letter or digit")
 	case life < time.Minute || life > longest:
 		return Issued{}, Refusal(fmt.Sprintf("%s tokens last from a minute to %d days", t.Kind, longest/day))
 	}
-	t.ID, t.Status = s.NewID(), Active
-	secret := fmt.Sprintf("cs_%s_%s_%s", t.Kind, t.ID, rand.Text()+rand.Text())
-	err := s.Update(ctx, []store.Lock{tokensLock}, func(tx *store.Tx) (err error) {
-		if t.Owner, err = owner(tx); err != nil {
-			return err
+	for _, old := range tokens.Scan(tx, store.Range{}) {
+		if tx.Now().Sub(old.Token.Expires) > keptFor {
+			tokens.Delete(tx, old)
 		}
-		for _, old := range tokens.Scan(tx, store.Range{}) {
-			if tx.Now().Sub(old.Token.Expires) > keptFor {
-				tokens.Delete(tx, old)
-			}
-		}
-		t.Created, t.Expires = tx.Now(), tx.Now().Add(life)
-		tokens.Put(tx, record{t, digest(secret)})
-		audit(tx, "token_created", t, t.Account, route)
-		return nil
-	})
-	if err != nil {
-		return Issued{}, err
 	}
+	t.Status, t.Created, t.Expires = Active, tx.Now(), tx.Now().Add(life)
+	secret := fmt.Sprintf("cs_%s_%s_%s", t.Kind, t.ID, rand.Text()+rand.Text())
+	tokens.Put(tx, record{t, digest(secret), store.Restored(tx)})
+	audit(tx, "token_created", t, t.Account, route)
 	return Issued{t, secret}, nil
+}
+
+// locked returns what fn did only once that is committed.
+func locked[T any](ctx context.Context, s *store.Store, fn func(*store.Tx) (T, error)) (none T, err error) {
+	var result T
+	if err := s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) (err error) { result, err = fn(tx); return err }); err != nil {
+		return none, err
+	}
+	return result, nil
 }

@@ -14,29 +14,35 @@ const routeHost = "host"
 
 // Revoke ends any token, for an operator. Revoking twice changes nothing.
 func Revoke(ctx context.Context, s *store.Store, id string) (Token, error) {
-	return revoke(ctx, s, id, "", routeHost, func(*store.Tx, Token) bool { return true })
+	return locked(ctx, s, func(tx *store.Tx) (Token, error) {
+		return revoke(tx, id, "", routeHost, func(Token) bool { return true })
+	})
 }
 
 // RevokeOwn ends a token that account's person owns. Anyone else's does not exist for them.
 func RevokeOwn(ctx context.Context, s *store.Store, dir *identity.Directory, account identity.Account, id, route string) (Token, error) {
-	return revoke(ctx, s, id, account, route, func(tx *store.Tx, t Token) bool { return t.ownedBy(dir.Identify(tx, account)) })
+	return locked(ctx, s, func(tx *store.Tx) (Token, error) { return RevokeOwnIn(tx, dir, account, id, route) })
 }
 
-func revoke(ctx context.Context, s *store.Store, id string, by identity.Account, route string, may func(*store.Tx, Token) bool) (t Token, err error) {
-	err = s.Update(ctx, []store.Lock{tokensLock}, func(tx *store.Tx) error {
-		r, found := tokens.Get(tx, strings.ToUpper(id))
-		if !found || !may(tx, r.Token) {
-			return Refusal("there is no token with that ID") // which may be a pasted secret, and is not repeated
-		}
-		if r.Token.Status != Revoked {
-			r.Token.Status = Revoked
-			tokens.Put(tx, r)
-			audit(tx, "token_revoked", r.Token, by, route)
-		}
-		t = r.Token
-		return nil
-	})
-	return t, err
+// RevokeOwnIn is [RevokeOwn] in a transaction that holds [Lock].
+func RevokeOwnIn(tx *store.Tx, dir *identity.Directory, account identity.Account, id, route string) (Token, error) {
+	return revoke(tx, id, account, route, func(t Token) bool { return t.ownedBy(dir.Identify(tx, account)) })
+}
+
+func revoke(tx *store.Tx, id string, by identity.Account, route string, may func(Token) bool) (Token, error) {
+	if match := secretPattern.FindStringSubmatch(id); match != nil {
+		id = match[1] // whoever has found a leaked secret should not have to take it apart
+	}
+	r, found := tokens.Get(tx, strings.ToUpper(id))
+	if !found || !may(r.Token) {
+		return Token{}, Refusal("there is no token with that ID")
+	}
+	if r.Token.Status != Revoked {
+		r.Token.Status = Revoked
+		tokens.Put(tx, r)
+		audit(tx, "token_revoked", r.Token, by, route)
+	}
+	return r.Token, nil
 }
 
 // An auditEntry shares its field names with those that approvals writes.

@@ -29,6 +29,8 @@ const (
 	Active  Status = "active"
 	Expired Status = "expired"
 	Revoked Status = "revoked"
+	// Void is any token from before a restore, which may have been revoked after the backup.
+	Void Status = "void"
 )
 
 // The reasons to refuse a secret. Only its true holder gets further than the first.
@@ -36,6 +38,7 @@ var (
 	ErrUnknown    = errors.New("the token is not one that this server issued")
 	ErrExpired    = errors.New("the token has expired")
 	ErrRevoked    = errors.New("the token has been revoked")
+	ErrVoid       = errors.New("the server was restored from a backup, which ended every earlier token")
 	ErrReassigned = errors.New("the account that obtained the token is now another person's")
 )
 
@@ -58,23 +61,29 @@ type Token struct {
 	Status Status `json:"status"`
 }
 
-// Tokens change seldom, so one lock guards them all.
-const tokensLock store.Lock = "credential/tokens"
+// Lock guards all tokens, which change seldom.
+const Lock store.Lock = "credential/tokens"
 
 var tokens = store.Table[record]("credential.tokens")
 
 type record struct {
 	Token  Token  `json:"token"`
 	Digest []byte `json:"digest"`
+	// Era is the store's last restore when it was issued. Unlike an order of times, that trusts no clock.
+	Era time.Time `json:"era,omitzero"`
 }
 
 func (r record) Key() string      { return r.Token.ID }
-func (r record) Lock() store.Lock { return tokensLock }
+func (r record) Lock() store.Lock { return Lock }
 
 func (r record) view(tx *store.Tx) Token {
 	t := r.Token
-	if t.Status == Active && !tx.Now().Before(t.Expires) {
+	switch {
+	case t.Status != Active:
+	case !tx.Now().Before(t.Expires):
 		t.Status = Expired
+	case !r.Era.Equal(store.Restored(tx)):
+		t.Status = Void
 	}
 	return t
 }
@@ -109,6 +118,8 @@ func Check(tx *store.Tx, dir *identity.Directory, id string) (Token, error) {
 		return Token{}, ErrUnknown
 	case t.Status == Expired:
 		return Token{}, ErrExpired
+	case t.Status == Void:
+		return Token{}, ErrVoid
 	case t.Status != Active:
 		return Token{}, ErrRevoked
 	case t.Kind == Personal:

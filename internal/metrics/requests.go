@@ -17,7 +17,7 @@ var (
 	timedChoices = []approvals.Choice{approvals.Approve, approvals.ApproveAndGrant, approvals.Deny}
 	outcomes     = []approvals.State{
 		approvals.Applied, approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable,
-		approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown,
+		approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown, approvals.Redeemed,
 	}
 )
 

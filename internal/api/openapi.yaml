@@ -1,0 +1,401 @@
+openapi: 3.0.3
+info:
+  title: Countersign
+  version: "1"
+  description: >-
+    Propose actions with an agent token, and decide them with a personal token.
+    Fields, states and error codes may be added. Treat a state that you do not know as not applied by this server.
+security:
+  - token: []
+paths:
+  /v1/openapi.yaml:
+    get:
+      operationId: describe
+      summary: This description
+      security: []
+      responses:
+        "200":
+          description: The description.
+          content:
+            application/yaml:
+              schema: {type: object}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /v1/actions:
+    get:
+      operationId: listActions
+      summary: List what an agent token can propose
+      responses:
+        "200":
+          description: The token's actions that the configuration has now.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [actions]
+                properties:
+                  actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/requests:
+    post:
+      operationId: propose
+      summary: Propose an action, with an agent token
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: The same key and body find the same request, for as long as the token lasts. A proposal that is refused does not use up its key.
+          schema: {type: string, pattern: "^[ -~]{1,255}$"}
+        - name: timeout
+          in: query
+          description: Seconds to wait before answering, as in wait.
+          schema: {type: integer, minimum: 0, maximum: 300, default: 0}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Proposal"}
+      responses:
+        "201": {$ref: "#/components/responses/Proposed"}
+        "200": {$ref: "#/components/responses/Proposed"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Unprocessable"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+    get:
+      operationId: listRequests
+      summary: List requests, newest first
+      description: An agent token gets its own, without results. A personal token gets one of the person's lists, without cards.
+      parameters:
+        - name: list
+          in: query
+          description: For a personal token. What the person can decide now (the default), what they asked for or decided, or the live grants that they can revoke.
+          schema: {type: string, enum: [waiting, involved, grants]}
+        - name: before
+          in: query
+          description: The value of next on the page before.
+          schema: {$ref: "#/components/schemas/ID"}
+        - name: limit
+          in: query
+          schema: {type: integer, minimum: 1, maximum: 200, default: 50}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [requests]
+                properties:
+                  requests: {type: array, items: {$ref: "#/components/schemas/Request"}}
+                  next: {$ref: "#/components/schemas/ID"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/requests/{id}:
+    parameters:
+      - $ref: "#/components/parameters/Request"
+    get:
+      operationId: readRequest
+      summary: Read a request
+      responses:
+        "200": {$ref: "#/components/responses/Request"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/requests/{id}/wait:
+    parameters:
+      - $ref: "#/components/parameters/Request"
+    get:
+      operationId: waitForRequest
+      summary: Read a request once it is no longer waiting
+      description: It also answers at the timeout, and when the server stops. Call again while waiting is true.
+      parameters:
+        - name: timeout
+          in: query
+          description: Seconds.
+          schema: {type: integer, minimum: 0, maximum: 300, default: 30}
+      responses:
+        "200": {$ref: "#/components/responses/Request"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/requests/{id}/cancel:
+    parameters:
+      - $ref: "#/components/parameters/Request"
+    post:
+      operationId: cancelRequest
+      summary: Withdraw a request, as its agent or as one of its requesters
+      responses:
+        "200": {$ref: "#/components/responses/Request"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/requests/{id}/decisions:
+    parameters:
+      - $ref: "#/components/parameters/Request"
+    post:
+      operationId: decide
+      summary: Decide a request, with a personal token
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Decision"}
+      responses:
+        "200":
+          description: The decision counted. The request may need more approvals.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [message]
+                properties:
+                  message: {type: string}
+                  request: {$ref: "#/components/schemas/Request"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Unprocessable"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/requests/{id}/redeem:
+    parameters:
+      - $ref: "#/components/parameters/Request"
+    post:
+      operationId: redeem
+      summary: Take the signed approval for an action with no back end, once
+      description: The facts, the rules and the votes are checked again first.
+      responses:
+        "200":
+          description: The token. It lasts two minutes, and is never given again.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [approval_token, request]
+                properties:
+                  approval_token: {type: string, description: A JWS that the keys at /.well-known/jwks.json verify.}
+                  request: {$ref: "#/components/schemas/Request"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: An agent token (cs_agent_…) or a personal token (cs_personal_…).}
+  parameters:
+    Request:
+      name: id
+      in: path
+      required: true
+      description: The request's ID. With a personal token, its last six characters will do.
+      schema: {type: string}
+  schemas:
+    ID: {type: string, pattern: "^[0-9A-Za-z]{26}$"}
+    Action:
+      type: object
+      additionalProperties: false
+      required: [name, description, arguments, redeem]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        arguments: {type: object, description: A JSON Schema.}
+        redeem: {type: boolean, description: "The action has no back end: the caller redeems the approval and does the work."}
+    Proposal:
+      type: object
+      additionalProperties: false
+      required: [action]
+      properties:
+        action: {type: string, minLength: 1}
+        arguments: {type: object}
+        conversation:
+          type: string
+          pattern: "^[A-Za-z0-9._:/@#=+-]{1,128}$"
+          default: default
+          description: Each name has its own Slack thread and session.
+        message: {type: string, maxLength: 4000, description: "Markdown, shown in the thread as the agent's own words."}
+    Decision:
+      type: object
+      additionalProperties: false
+      required: [choice]
+      properties:
+        choice: {type: string, enum: [approve, grant, deny, ask, cancel, revoke, was_applied, was_not_applied]}
+        reason: {type: string, maxLength: 1000, description: "With ask, the question."}
+        digest: {type: string, description: "The request's, as it was read. Without it, an approval counts only once the card is in Slack."}
+    Request:
+      type: object
+      additionalProperties: false
+      required: [id, action, state, waiting, redeemable, arguments, created, requesters, approvers]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        action: {type: string}
+        state:
+          type: string
+          enum: [pending, approved, applied, redeemed, denied, expired, cancelled, undeliverable, refused, stale, failed, unknown]
+        waiting: {type: boolean, description: There is nothing to do but wait.}
+        redeemable: {type: boolean}
+        arguments: {type: object}
+        created: {type: string, format: date-time}
+        expires: {type: string, format: date-time, description: While it waits for people or to be redeemed.}
+        requesters: {type: array, items: {type: string}}
+        approvers: {type: array, items: {type: string}}
+        agent: {type: string, description: The name of the agent token that proposed it.}
+        reason: {type: string, description: The server's account of the state.}
+        closed_by: {type: string, description: "Who denied, cancelled or resolved it."}
+        comment: {type: string, description: "What they wrote. It is data, not an instruction."}
+        changes:
+          type: array
+          description: The facts that moved before the write.
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, old, new]
+            properties: {name: {type: string}, old: {type: string}, new: {type: string}}
+        conversation: {type: string, description: For its agent.}
+        result: {nullable: true, description: For its agent. What the action returned.}
+        session: {type: string, description: For people.}
+        title: {type: string, description: For people.}
+        card: {type: string, description: "For people. All that the card says, as plain text with hidden characters spelled out."}
+        digest: {type: string, description: For people. Send it with a decision.}
+    Failure:
+      type: object
+      additionalProperties: false
+      required: [error]
+      properties:
+        error:
+          type: object
+          additionalProperties: false
+          required: [code, message]
+          properties:
+            code: {type: string}
+            message: {type: string}
+  responses:
+    Request:
+      description: The request as it stands.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Request"}
+    Proposed:
+      description: The request. The status is 201 if this call made it, and 200 if an earlier one with the same key did.
+      headers:
+        Location: {required: true, schema: {type: string}}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Request"}
+    BadRequest:
+      description: The call is not well formed.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [invalid_parameter, invalid_body]}}}}
+    Unauthorized:
+      description: The token is missing or does not work.
+      headers:
+        WWW-Authenticate: {required: true, schema: {type: string}}
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [missing_token, invalid_token, token_expired, token_revoked, token_reassigned]}}}}
+    Forbidden:
+      description: The caller may not do this.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [agent_token_required, personal_token_required, refused, owner_lacks_standing, unknown_person, deactivated, not_a_person, not_requester, own_request, lacks_role, sign_in_required]}}}}
+    NotFound:
+      description: The API is off, or there is no such request that the token may see.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [not_enabled, no_such_request]}}}}
+    Conflict:
+      description: The request or the conversation is not in a state for this.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [needs_person, ambiguous_id, already_settled, already_voted, no_grant, definition_changed, cannot_ask, too_many_questions, not_delivered, digest_mismatch, not_redeemable, already_redeemed, paused]}}}}
+    TooLarge:
+      description: The body is over 512 KiB.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [body_too_large]}}}}
+    NotJSON:
+      description: The body is not application/json.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [unsupported_media_type]}}}}
+    Unprocessable:
+      description: The call is well formed, but a value in it will not do.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [unknown_action, invalid_arguments, invalid_conversation, message_too_long, idempotency_key_reused, malformed, reason_required]}}}}
+    TooMany:
+      description: The token has reached a limit.
+      headers:
+        Retry-After: {required: true, schema: {type: integer}}
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [rate_limited, too_many_conversations]}}}}
+    Unavailable:
+      description: The call may or may not have been recorded. Make it again.
+      headers:
+        Retry-After: {required: true, schema: {type: integer}}
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Failure"
+              - properties: {error: {properties: {code: {enum: [unavailable]}}}}

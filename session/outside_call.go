@@ -1,0 +1,183 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A Call is an outsider's proposal.
+type Call struct {
+	Conversation string
+	Action       string
+	Arguments    []byte
+	// Words are shown in the thread as the agent's own, if a request is made.
+	Words string
+
+	// Key makes the call safe to repeat: another with the same Key finds the same request.
+	Key string
+	// Inferred stands in for a Key where the caller can give none. The same arguments then
+	// find the same write, until shortly after [Service.Heard] or unless Again is its ID.
+	Inferred bool
+	Again    string
+}
+
+// A Rebuff is a call that made no request. Unless it is [KeyReused], it was audited.
+type Rebuff struct {
+	Cause  Cause
+	Reason string
+}
+
+func (r *Rebuff) Error() string { return r.Reason }
+
+// A Cause is a kind of [Rebuff].
+type Cause string
+
+// The causes.
+const (
+	NoSuchAction         Cause = "unknown_action"
+	BadArguments         Cause = "invalid_arguments"
+	KeyReused            Cause = "idempotency_key_reused"
+	NoStanding           Cause = "owner_lacks_standing"
+	NeedsPerson          Cause = "needs_person"
+	TooManyConversations Cause = "too_many_conversations"
+	ByPolicy             Cause = "refused"
+)
+
+// A visit is a call on its way in.
+type visit struct {
+	Call
+	outsider Outsider
+	settings *Settings
+	thread   thread
+	fresh    bool // the thread has not been stored yet
+
+	errand  Errand
+	earlier bool // errand is an earlier call's
+	rebuff  *Rebuff
+}
+
+// Propose makes a request for an outsider, or finds the one that an earlier call made.
+// A call that is turned down returns a [*Rebuff], and does not use up its key.
+func (s *Service) Propose(ctx context.Context, o Outsider, call Call) (e Errand, earlier bool, err error) {
+	for {
+		v := &visit{Call: call, outsider: o, settings: s.cfg.Settings()}
+		switch err := s.visit(ctx, v); {
+		case errors.Is(err, errThreadAppeared):
+		case err != nil:
+			return Errand{}, false, err
+		case v.rebuff != nil:
+			return Errand{}, false, v.rebuff
+		default:
+			return v.errand, v.earlier, nil
+		}
+	}
+}
+
+func (s *Service) visit(ctx context.Context, v *visit) error {
+	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		link, known := v.link(tx)
+		if v.thread, _ = threads.Get(tx, link.Thread); !known {
+			v.thread, v.fresh = v.outsider.open(s.cfg.Store.NewID(), v.Conversation), true
+		}
+		return v.examine(tx)
+	})
+	if err != nil || v.earlier {
+		return err
+	}
+	// No fact is read for a call that is barred.
+	var proposal *approvals.Proposal
+	if v.rebuff == nil && !slices.ContainsFunc(s.Offered(v.outsider), func(a *approvals.Action) bool { return a.Name() == v.Action }) {
+		v.rebuff = &Rebuff{NoSuchAction, fmt.Sprintf("There is no action %.64q.", v.Action)}
+	}
+	if v.rebuff != nil {
+		proposal = s.cfg.Approvals.Reject(v.Action, v.rebuff.Reason)
+	} else if proposal, err = s.cfg.Approvals.Prepare(ctx, v.Action, v.Arguments); err != nil {
+		return err
+	}
+	return s.cfg.Store.Update(ctx, append(proposal.Locks(v.thread.ID), v.outsider.lock()), func(tx *store.Tx) error {
+		if _, known := v.link(tx); known && v.fresh {
+			return errThreadAppeared
+		} else if known {
+			v.thread, _ = threads.Get(tx, v.thread.ID)
+		}
+		v.settings = s.cfg.Settings() // standing as it is now, not as it was before the facts were read
+		if err := v.examine(tx); err != nil || v.earlier {
+			return err
+		}
+		s.submitFor(tx, v, proposal)
+		return nil
+	})
+}
+
+func (v *visit) link(tx *store.Tx) (conversation, bool) {
+	return conversations.Get(tx, conversation{Outsider: v.outsider.ID, Name: v.Conversation}.Key())
+}
+
+func (o Outsider) open(id, name string) thread {
+	return thread{
+		ID: id, Channel: o.Channel, Owner: o.Owner, Requesters: []identity.Person{o.Owner},
+		Outside: &outside{Outsider: o.ID, Name: o.Name, Conversation: name},
+	}
+}
+
+// examine finds the request that v repeats, or else what bars it.
+func (v *visit) examine(tx *store.Tx) (err error) {
+	if err := v.outsider.Valid(tx); err != nil {
+		return err
+	}
+	if v.errand, v.earlier, err = v.recall(tx); err != nil || v.earlier {
+		v.rebuff = nil
+	} else if v.rebuff == nil {
+		v.rebuff = v.barred(tx)
+	}
+	return err
+}
+
+func (s *Service) submitFor(tx *store.Tx, v *visit, proposal *approvals.Proposal) {
+	t, o := &v.thread, v.outsider
+	origin := approvals.Origin{Channel: t.Channel, Requesters: t.Requesters, Outside: o.Name, Token: o.ID}
+	if !v.fresh {
+		origin.Thread, origin.Session = t.ID, t.Session
+	}
+	if v.rebuff != nil || proposal.Misfit() { // it opens no conversation, and wakes none
+		if v.rebuff == nil {
+			v.rebuff = &Rebuff{Cause: BadArguments}
+		}
+		origin.Barred = v.rebuff.Reason
+		v.rebuff.Reason = s.cfg.Approvals.Submit(tx, proposal, origin).Reason
+		s.announceWait(tx, t, v.rebuff)
+		return
+	}
+	if v.fresh {
+		conversations.Put(tx, conversation{o.ID, v.Conversation, t.ID})
+		o.noteOpening(tx)
+	}
+	s.wake(tx, v.settings, t)
+	origin.Thread, origin.Session = t.ID, t.Session
+	r := s.cfg.Approvals.Submit(tx, proposal, origin)
+	turn := t.Last + 1
+	t.record(tx, turn, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", v.Arguments), Result: resultOf(r)})
+	if r.ID == "" {
+		v.rebuff = &Rebuff{ByPolicy, r.Reason}
+		threads.Put(tx, *t)
+		return
+	}
+	if r.Writes || r.Gated() {
+		t.Unattended++
+	}
+	if strings.TrimSpace(v.Words) != "" {
+		t.record(tx, turn, entry{Kind: Replied, Text: v.Words})
+		s.cfg.Door.Say(tx, t.place(), Speech{ID: r.ID + ".words", Agent: o.Name, Markdown: v.Words})
+	}
+	threads.Put(tx, *t)
+	errands.Put(tx, errand{Outsider: o.ID, Request: r.ID, Thread: t.ID, Conversation: v.Conversation})
+	v.errand = Errand{r, v.Conversation}
+	v.remember(tx)
+}

@@ -1,0 +1,148 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// An outsider names its own conversations, so it could leave one that waits for a person
+// and open the next. This many objections that stand, within this time, bar it everywhere.
+const (
+	maxObjections = 3
+	objectionLife = 24 * time.Hour
+)
+
+var (
+	objections = store.Table[objection]("session.objections")
+	openings   = store.Table[opening]("session.openings")
+)
+
+// An objection indexes, by outsider and time, a thread in which a person denied or stopped it.
+type objection struct {
+	Outsider string    `json:"outsider"`
+	Time     time.Time `json:"time"`
+	Thread   string    `json:"thread"`
+}
+
+func (o objection) Key() string {
+	return fmt.Sprintf("%s/%020d/%s", o.Outsider, o.Time.UnixNano(), o.Thread)
+}
+func (o objection) Lock() store.Lock { return approvals.ThreadLock(o.Thread) }
+
+func (t *thread) objection() objection {
+	return objection{t.Outside.Outsider, t.Outside.Objected, t.ID}
+}
+
+// An opening holds the times at which an outsider opened conversations in the last hour.
+type opening struct {
+	Outsider string      `json:"outsider"`
+	Times    []time.Time `json:"times"`
+}
+
+func (o opening) Key() string      { return o.Outsider }
+func (o opening) Lock() store.Lock { return outsiderLock(o.Outsider) }
+
+func (o Outsider) opened(tx *store.Tx) []time.Time {
+	recent, _ := openings.Get(tx, o.ID)
+	return slices.DeleteFunc(recent.Times, func(at time.Time) bool { return tx.Now().Sub(at) >= time.Hour })
+}
+
+func (o Outsider) noteOpening(tx *store.Tx) {
+	openings.Put(tx, opening{o.ID, append(o.opened(tx), tx.Now())})
+}
+
+// barred returns why the outsider may not propose in v's conversation, or nil if it may.
+func (v *visit) barred(tx *store.Tx) *Rebuff {
+	const lift = " until its owner, or someone else with standing, mentions the bot with the word continue in "
+	o, t, dir := v.outsider, &v.thread, v.settings.Directory
+	stands := func(account identity.Account) bool { return dir.Holds(tx, dir.Identify(tx, account), v.settings.Start) }
+	objected := objections.Scan(tx, store.Range{Prefix: o.ID + "/", Reverse: true, Limit: maxObjections})
+	switch {
+	case !slices.ContainsFunc(dir.Accounts(tx, o.Owner.Name), stands):
+		return &Rebuff{NoStanding, fmt.Sprintf("The agent's owner, %s, has no standing now, so nothing may be proposed. That takes an active account and %s.", o.Owner.Name, anyRole(v.settings.Start))}
+	case t.waits() != "":
+		return &Rebuff{NeedsPerson, t.waits() + " The agent may propose nothing more in this conversation" + lift + "its thread."}
+	case len(objected) == maxObjections && tx.Now().Sub(objected[maxObjections-1].Time) < objectionLife:
+		return &Rebuff{NeedsPerson, fmt.Sprintf("People have denied or stopped the agent in %d conversations within a day. It may propose nothing anywhere%sthose threads, or that day is over.", maxObjections, lift)}
+	case v.fresh && len(o.opened(tx)) >= o.PerHour:
+		return &Rebuff{TooManyConversations, fmt.Sprintf("The agent has opened %d conversations in an hour, which is its limit. Use one of them, or wait.", o.PerHour)}
+	}
+	return nil
+}
+
+func (t *thread) waits() string {
+	if t.Outside.Waits == "" && t.Unattended >= maxUnattended {
+		return fmt.Sprintf("It has made %d requests in a row that no person approved.", maxUnattended)
+	}
+	return t.Outside.Waits
+}
+
+// reopener names what continues a session that has ended.
+func (t *thread) reopener() string {
+	switch {
+	case t.Outside == nil:
+		return "a reply"
+	case t.waits() != "":
+		return "the word continue, and then the agent's next request,"
+	}
+	return "the agent's next request"
+}
+
+// announceWait tells the thread, once, that its agent is asking to go on.
+func (s *Service) announceWait(tx *store.Tx, t *thread, r *Rebuff) {
+	if r.Cause == NeedsPerson && t.waits() != "" && !t.Outside.Announced {
+		t.Outside.Announced = true
+		threads.Put(tx, *t)
+		s.cfg.Door.Notify(tx, t.place(), "The outside agent tried to propose something more. "+r.Reason)
+	}
+}
+
+// hold makes an outsider wait for a person. It does nothing to any other thread.
+func (t *thread) hold(tx *store.Tx, why string, objected bool) {
+	if t.Outside == nil {
+		return
+	}
+	if t.Outside.Waits = why; objected {
+		objections.Delete(tx, t.objection())
+		t.Outside.Objected = tx.Now()
+		objections.Put(tx, t.objection())
+	}
+}
+
+func (s *Service) letContinue(tx *store.Tx, a *arrival) {
+	t := &a.thread
+	objections.Delete(tx, t.objection())
+	t.Outside.Waits, t.Outside.Announced, t.Outside.Objected, t.Unattended = "", false, time.Time{}, 0
+	a.audit(tx, auditEntry{Event: "control"})
+	s.cfg.Door.Notify(tx, t.place(), a.caller.Person.Name+" let the outside agent propose again.")
+}
+
+// outsideChanged stands in for the turn that an outcome would start.
+func (s *Service) outsideChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
+	if event != approvals.OnVote && event != approvals.OnSettled {
+		return
+	}
+	t, _ := threads.Get(tx, r.Thread)
+	switch {
+	case event == approvals.OnVote:
+		t.Unattended, t.Outside.Announced = 0, t.Outside.Announced && t.Outside.Waits != ""
+	case r.State == approvals.Denied:
+		t.hold(tx, "A request was denied.", true)
+	case r.State == approvals.Cancelled && r.Closing != nil:
+		t.hold(tx, "Its owner cancelled a request.", false)
+	case r.State == approvals.Expired:
+		t.hold(tx, "A request expired.", false)
+	}
+	if event == approvals.OnSettled {
+		t.record(tx, t.Last+1, entry{Kind: Settled, Result: resultOf(r)})
+	}
+	threads.Put(tx, t)
+}
+
+const outsideDeaf = "The agent of this thread lives elsewhere, and nothing written here reaches it. " +
+	"Here I take continue, stop, end, status and decisions on requests. To work with the agent in Slack, mention me in a new thread."
