@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -34,7 +35,7 @@ func account(r approvals.Request) (all details) {
 			all = append(all, detail{"the reason given by " + v.Person, labelled("Reason given by "+v.Person, data(v.Reason))})
 		}
 	}
-	return append(all, changes(r.Changes, " changed")...)
+	return append(all, changes(r.Changes, "%s changed")...)
 }
 
 // precedent is for those who have yet to decide.
@@ -50,17 +51,18 @@ func precedent(r approvals.Request) details {
 	// The tail is enough to look it up by, and leaves the card with only one whole ID.
 	tail := "…" + p.Request[max(0, len(p.Request)-approvals.MinTail):]
 	opening := stated(verdict, spelled(data(tail)), words(", denied by "+roll([]string{p.Denial.Person}, "", namesSize)))
-	all := append(details{{"the denied request", opening}}, changes(p.Changes, "")...)
+	// Set in, so that a difference between two requests is not read as what this one will do.
+	all := append(details{{"the denied request", opening}}, changes(p.Changes, "↳ %s")...)
 	if p.Denial.Reason != "" {
-		all = append(all, detail{"the reason for the denial", labelled("Reason for the denial", data(p.Denial.Reason))})
+		all = append(all, detail{"the reason for the denial", labelled("↳ Reason for the denial", data(p.Denial.Reason))})
 	}
 	return all
 }
 
-func changes(list []approvals.Change, suffix string) (all details) {
+func changes(list []approvals.Change, label string) (all details) {
 	arrow := approvals.Span{Text: " → ", Author: approvals.FromOperator}
 	for _, c := range list {
-		all = append(all, detail{"the change to " + c.Name, labelled(c.Name+suffix, c.Old, arrow, c.New)})
+		all = append(all, detail{"the change to " + c.Name, labelled(fmt.Sprintf(label, c.Name), c.Old, arrow, c.New)})
 	}
 	return all
 }

@@ -46,7 +46,7 @@ func grant(r approvals.Request, size int) []Line {
 func scope(r approvals.Request, when string) []Span {
 	return []Span{
 		words(" the agent run "), spelled(data(r.Action)), words(" on "), spelled(r.Grant.Resource),
-		words(" up to " + count(r.Grant.Times, "more time") + when + ", in this request's thread only, without asking anyone. " +
+		words(" up to " + count(r.Grant.Times-r.Grant.Used, "more time") + when + ", in this request's thread only, without asking anyone. " +
 			"The other arguments may differ, as long as the same rule matches."),
 	}
 }

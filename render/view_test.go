@@ -41,8 +41,8 @@ func TestACardStatesAllThatItsRuleAsks(t *testing.T) {
 	assert.Equal(t, strings.ReplaceAll(`Add a note
 ⏳ Waiting for approval. 1 of 2 so far. Nothing has been applied yet.
 Changed since the denied request: ~…EARLY1~, denied by lead2
-service: ~db~ → ~api~
-Reason for the denial: ~Not the database.~
+↳ service: ~db~ → ~api~
+↳ Reason for the denial: ~Not the database.~
 Arguments
 note: ~hello~ (written by the agent, unverified)
 Requested by: support1
@@ -66,7 +66,7 @@ func TestASettledCardFollowsItsGrant(t *testing.T) {
 	r.State = approvals.Applied
 	assert.Contains(t, seen(t, render.Card(r)), "Grant: Not given.")
 	r.Grant.Until, r.Grant.Used = noon, 1
-	assert.Regexp(t, `(?s)Grant: Live until 2 Jan 2027 at 12:00 UTC. Given by lead1. Used 1 of 3 times.*\n\[Revoke grant\]$`, seen(t, render.Card(r)))
+	assert.Regexp(t, `(?s)Grant: Live until 2 Jan 2027 at 12:00 UTC. Given by lead1. Used 1 of 3 times.* up to 2 more times.*\n\[Revoke grant\]$`, seen(t, render.Card(r)))
 	r.Grant.Ended = "Its time is up."
 	assert.Contains(t, seen(t, render.Card(r)), "Grant: Ended. Its time is up. Given by lead1. Used 1 of 3 times.")
 	assert.Empty(t, render.ViewOf(r).Offers)
