@@ -21,8 +21,10 @@ func report(r session.Result) string {
 		return action + " is still running. I will report when it is done."
 	case approvals.Applied:
 		text := action + " was applied."
-		if len(r.Approvers) > 0 {
-			text += " Approved by " + escape(strings.Join(r.Approvers, " and ")) + "."
+		if who := escape(strings.Join(r.Approvers, " and ")); r.Under != "" {
+			text += " Allowed by a grant from " + who + "."
+		} else if who != "" {
+			text += " Approved by " + who + "."
 		}
 		return text + rows(r.Data)
 	case approvals.Denied, approvals.Cancelled:
