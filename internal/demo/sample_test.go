@@ -44,8 +44,10 @@ func TestSampleOnlyAddsToTheReference(t *testing.T) {
 	for _, c := range workspace.Channels {
 		channels = append(channels, c.ID)
 	}
+	sim := slacksim.New(workspace)
+	t.Cleanup(sim.Close)
 	for _, p := range people {
-		accounts = append(accounts, p.Account)
+		accounts, channels = append(accounts, p.Account), append(channels, sim.DM(p.Account))
 	}
 	for _, step := range sampleTour(sample) {
 		assert.Contains(t, accounts, step.As)

@@ -76,6 +76,10 @@ var onCallTour = []web.Suggestion{
 		Explanation: "Move the clock: a reminder at 5 minutes, manager1 at 15, expiry at an hour.",
 	},
 	{
+		Title: "Ask in private", As: "U0SUPPORT2", Channel: "D0SUPPORT2", Text: "@countersign restart service=search",
+		Explanation: "The engineers get the card. #approvals learns only that there is one.",
+	},
+	{
 		Chapter: "Grants", Title: "Ask for a restart", As: "U0SUPPORT1", Channel: helpdeskChannel, Text: "@countersign restart service=search",
 		Explanation: "As engineer1, press Approve and grant.",
 	},

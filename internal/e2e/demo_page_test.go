@@ -82,6 +82,7 @@ func TestDemoPageDeniesWithAReason(t *testing.T) {
 // The README's picture comes from here.
 func TestDemoPageSetsTheAgentApartFromTheCard(t *testing.T) {
 	v := visitDemo(t)
+	v.do(chromedp.EmulateViewport(1440, 980))
 	v.write("#composer-text", "@countersign refund ticket_id=TKT-2 amount_cents=50000")
 	v.send("#composer")
 	v.sees(pageAgent, "in its own words", "more than what is left")

@@ -104,7 +104,12 @@ func (d *demoRun) fetch(method, path, body string) string {
 // ask mentions the bot as the page would, and waits until the page would show answer.
 func (d *demoRun) ask(account, text, answer string) {
 	d.t.Helper()
-	d.fetch(http.MethodPost, "ui/say", fmt.Sprintf(`{"as": %q, "channel": %q, "text": %q}`, account, rig.Channel, "@countersign "+text))
+	d.say(account, rig.Channel, "@countersign "+text, answer)
+}
+
+func (d *demoRun) say(account, channel, text, answer string) {
+	d.t.Helper()
+	d.fetch(http.MethodPost, "ui/say", fmt.Sprintf(`{"as": %q, "channel": %q, "text": %q}`, account, channel, text))
 	var state struct{ Revision uint64 }
 	for shown := ""; !strings.Contains(shown, answer); {
 		shown = d.fetch(http.MethodGet, fmt.Sprintf("ui/state?as=%s&after=%d", account, state.Revision), "")
@@ -162,7 +167,10 @@ func TestDemoRunsAnotherConfiguration(t *testing.T) {
 	dir := t.TempDir()
 	path, err := helpdesk.Install(dir)
 	require.NoError(t, err)
-	own := strings.NewReplacer("support2", "maria", "U0SUPPORT2", "U0MARIA", "get_ticket", "look_up").Replace(string(helpdesk.Config))
+	own := strings.NewReplacer("support2", "maria", "U0SUPPORT2", "U0MARIA", "get_ticket", "look_up",
+		"slack:\n", "slack:\n  command: /desk\n", "people:\n", "people:\n  pager: {bot: B0PAGER}\n",
+		"databases:\n", "triggers:\n  page: {from: pager, channel: C0PAGES, prompt: look_up ticket_id=TKT-1, actions: [look_up]}\ndatabases:\n",
+	).Replace(string(helpdesk.Config))
 	require.NoError(t, os.WriteFile(path, []byte(own), 0o600))
 
 	d := startDemo(t, "--config", path)
@@ -170,6 +178,8 @@ func TestDemoRunsAnotherConfiguration(t *testing.T) {
 	assert.Contains(t, setup, `"name":"maria"`)
 	assert.Contains(t, setup, "@countersign look_up")
 	d.ask("U0MARIA", "look_up ticket_id=TKT-2", "Wrong part delivered")
+	d.say("B0PAGER", "C0PAGES", "Something is wrong", "Box arrived crushed")
+	d.say("U0MARIA", "C0PAGES", "/desk help", "/desk approve ID")
 	assert.NoDirExists(t, filepath.Join(dir, "data"), "the configuration's own store is left alone")
 	d.stop(syscall.SIGTERM)
 
