@@ -23,7 +23,7 @@ func (in *Inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", reply.contentType)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		// If this is lost, Slack asks again or shows the person an error.
-		_, _ = w.Write(reply.body) //nolint:gosec // signed by Slack, and never sent as HTML
+		_, _ = w.Write(reply.body)
 	}
 }
 
