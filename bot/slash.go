@@ -88,6 +88,9 @@ func (in *Inbox) understandCommand(d delivery) (task, error) {
 
 // answerCommand never stores the answer, so it may hold a secret.
 func (in *Inbox) answerCommand(ctx context.Context, s slashCommand, inline *json.RawMessage, answer []render.Message) error {
+	// There is no second chance to give it, so it may outlast the acknowledgement's budget.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*callTimeout)
+	defer cancel()
 	for _, part := range answer {
 		body := commandResponse(part)
 		if inline != nil && len(answer) == 1 && len(body) <= maxInlineAnswer {

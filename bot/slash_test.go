@@ -132,6 +132,7 @@ func TestSlashCommandShowsALongRequestWhole(t *testing.T) {
 	d := newDesk(t, rig.Options{Socket: true, Edits: []string{"maxLength: 8000", "maxLength: 30000"}})
 	_, card := d.pending(rig.Channel, raise+" note="+strings.Repeat("é", 7000))
 	d.slash(rig.Lead1, "show "+rig.RequestID(card), "part 1 of")
+	d.until(func() bool { parts := d.Sim.Ephemerals(rig.Lead1); return len(parts[len(parts)-1].Buttons()) > 0 })
 	var all string
 	for _, part := range d.Sim.Ephemerals(rig.Lead1) {
 		all += part.PlainText()
