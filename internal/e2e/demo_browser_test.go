@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,17 +18,28 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// A visitor has a new demo open in headless Chromium.
+// A visitor has a page open in headless Chromium.
 type visitor struct {
 	t   *testing.T
 	ctx context.Context
+	// site starts the names of its screenshots.
+	site string
 }
 
 func visitDemo(t *testing.T) *visitor {
 	t.Helper()
+	d := startDemo(t)
+	v := openChromium(d.ctx, t, "demo")
+	v.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(d.url))
+	v.sees("body[data-ready]")
+	return v
+}
+
+// openChromium fails t on any error in the browser's console that has none of the expected texts.
+func openChromium(ctx context.Context, t *testing.T, site string, expected ...string) *visitor {
+	t.Helper()
 	chromium, err := exec.LookPath("chromium")
 	require.NoError(t, err, "install Chromium")
-	d := startDemo(t)
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(chromium), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it does not start otherwise
@@ -35,16 +48,19 @@ func visitDemo(t *testing.T) *visitor {
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
-	ctx, release := chromedp.NewExecAllocator(d.ctx, options...)
+	ctx, release := chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(release)
 	ctx, closeTab := chromedp.NewContext(ctx)
-	v := &visitor{t, ctx}
+	v := &visitor{t, ctx, site}
 
 	console, read := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(read)
 		for m, err := range console {
-			if err == nil && (m.Type == chromedp.ConsoleException || m.Type == chromedp.ConsoleError) {
+			if err != nil || slices.ContainsFunc(expected, func(text string) bool { return strings.Contains(m.Text, text) }) {
+				continue
+			}
+			if m.Type == chromedp.ConsoleException || m.Type == chromedp.ConsoleError {
 				t.Errorf("in the browser's console: %s", m.Text)
 			}
 		}
@@ -56,8 +72,6 @@ func visitDemo(t *testing.T) *visitor {
 		closeTab()
 		<-read
 	})
-	v.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(d.url))
-	v.sees("body[data-ready]")
 	return v
 }
 
@@ -148,6 +162,6 @@ func (v *visitor) screenshot(name string) {
 	picture, err := chromedp.Run(v.ctx, chromedp.CaptureScreenshot())
 	dir := filepath.Join("..", "..", "out")
 	if assert.NoError(v.t, err) && assert.NoError(v.t, os.MkdirAll(dir, 0o750)) {
-		assert.NoError(v.t, os.WriteFile(filepath.Join(dir, "demo-"+name+".png"), picture, 0o600))
+		assert.NoError(v.t, os.WriteFile(filepath.Join(dir, v.site+"-"+name+".png"), picture, 0o600))
 	}
 }
