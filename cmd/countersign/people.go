@@ -38,7 +38,7 @@ func listLoginsCommand() *cobra.Command {
 		} else if *asJSON {
 			return json.MarshalWrite(cmd.OutOrStdout(), logins)
 		}
-		cell := func(text string) string { return render.Spell(cmp.Or(text, "-")) }
+		cell := func(text string) string { return render.TextLine(cmp.Or(text, "-")) }
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		_, _ = fmt.Fprintln(table, "ADDRESS\tPERSON\tLINKED\tLAST SIGN-IN\tGROUPS") // Flush reports a failure
 		for _, l := range logins {

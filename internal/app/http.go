@@ -33,6 +33,7 @@ func (a *App) routes() http.Handler {
 	mux.Handle("GET /metrics", a.metrics.Handler())
 	mux.HandleFunc("GET /.well-known/jwks.json", a.serveKeys)
 	mux.Handle(console.Root, a.console)
+	mux.Handle("GET /{$}", a.console)
 	a.api.Mount(mux)
 	if !a.started.Slack.SocketMode {
 		mux.Handle("POST /slack/events", a.inbox)

@@ -33,6 +33,9 @@ type entry struct {
 	Fields                           []field
 }
 
+// Refused reports whether the record is of something that did not count.
+func (e entry) Refused() bool { return strings.HasSuffix(e.Event, "_refused") }
+
 type field struct{ Name, Value string }
 
 func (v *visit) audit() error {

@@ -54,7 +54,7 @@ type server struct {
 	mux       *http.ServeMux
 }
 
-// New returns the handler of the paths under [Root], and registers its jobs with the store.
+// New returns the handler of the paths under [Root] and of /, and registers its jobs with the store.
 func New(cfg Config) http.Handler {
 	c := &server{cfg: cfg, mux: http.NewServeMux()}
 	sessionEnds.Handle(cfg.Store, 1, c.dropSession)
@@ -85,6 +85,7 @@ func New(cfg Config) http.Handler {
 	} {
 		c.mux.Handle(r.method+" "+Root+r.path, c.handler(r.needs, r.serve))
 	}
+	c.mux.Handle("GET /{$}", c.handler(anyone, func(v *visit) error { return v.redirect(Root) }))
 	c.mux.Handle(Root, c.handler(anyone, (*visit).stray))
 	return c
 }

@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -85,8 +84,8 @@ func (v *visit) showRequest(refused approvals.Ruling) error {
 	if page.Reason = v.field("reason"); v.field("choice") == string(approvals.Ask) {
 		page.Reason, page.Question = "", page.Reason
 	}
-	if page.Request.State == approvals.Approved && !page.Request.Held && !page.Request.HandsOver && v.r.Method == http.MethodGet {
-		v.w.Header().Set("Refresh", "2") // the outcome is near, and there is no form to lose
+	if page.Request.State == approvals.Approved && !page.Request.Held && !page.Request.HandsOver && page.Notice != "" {
+		v.w.Header().Set("Refresh", "2") // for the outcome, and only while the notice lasts
 	}
 	return show(v, statusOf(refused.Refusal), "request", page)
 }

@@ -116,7 +116,7 @@ func (v *visit) amend(locks []store.Lock, change func(*store.Tx, *session)) erro
 	return v.cfg.Store.Update(v.ctx, append(locks, v.session.Lock()), func(tx *store.Tx) error {
 		s, found := sessions.Get(tx, v.session.Key())
 		if !found {
-			return problem{Status: http.StatusUnauthorized, Title: "You are signed out", Text: "Nothing was changed. Sign in and try again.", Way: v.signInWay(Root)}
+			return v.sessionOver()
 		}
 		change(tx, &s)
 		sessions.Put(tx, s)

@@ -37,6 +37,7 @@ func TestSigningInOverHTTPS(t *testing.T) {
 	s := stoppedSite(t, true)
 	s.Start()
 	b := s.Browser()
+	s.shows(b.Get(s.URL), 401, "Sign in")
 	wall := b.Get("history")
 	s.shows(wall, 401, "Sign in")
 	assert.Contains(t, wall.HTML, "next=%2Fconsole%2Fhistory")

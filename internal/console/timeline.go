@@ -19,7 +19,7 @@ type moment struct {
 	AfterProof bool
 }
 
-var routeNames = map[string]string{route: "in the console", "api": "through the API", "cli": "on the command line"}
+var routeNames = map[string]string{route: "in the console", "api": "through the API"}
 
 func voted(v approvals.Vote, what string, tone approvals.State) moment {
 	where, elsewhere := routeNames[v.Route]

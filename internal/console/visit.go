@@ -84,7 +84,7 @@ func (v *visit) admit(needs standing) error {
 	posting := v.r.Method == http.MethodPost
 	switch {
 	case v.standing == anyone && posting:
-		return problem{Status: http.StatusUnauthorized, Title: "You are signed out", Text: "Nothing was changed. Sign in and try again.", Way: v.signInWay(Root)}
+		return v.sessionOver()
 	case v.standing == anyone:
 		return problem{Status: http.StatusUnauthorized, Title: "Sign in", Text: "Use your company account to see and decide requests.", Way: v.signInWay(v.r.URL.RequestURI())}
 	case v.standing < needs:
@@ -113,13 +113,17 @@ func (v *visit) recognise() error {
 	})
 }
 
+func (v *visit) sessionOver() problem {
+	return problem{Status: http.StatusUnauthorized, Title: "You are signed out", Text: "Nothing was changed. Sign in and try again.", Way: v.signInWay(Root)}
+}
+
 func (v *visit) lacking() problem {
 	p := problem{Status: http.StatusForbidden}
 	switch {
 	case v.caller.Deactivated:
 		p.Title, p.Text = "Your account is deactivated", "Your Slack account is deactivated, or is no longer a full member's, so you can neither see nor decide requests."
 	case v.standing < known:
-		p.Title, p.Text, p.HowToLink = "Countersign does not know you yet", "You are signed in as "+v.login.Email+", which is nobody's address in the directory.", true
+		p.Title, p.Text, p.HowToLink = "Countersign does not know you yet", "You are signed in as "+v.login.Email+", which is not in Countersign's directory.", true
 	default:
 		p.Title, p.Text = "Only for auditors", "Searching the audit log takes one of the roles that the configuration lists under auditors."
 	}

@@ -124,7 +124,7 @@ func TestConsoleStepUpInABrowser(t *testing.T) {
 	v.Next(rig.As("finance1"))
 	v.enter("Sign in again", "not approved until you confirm")
 	v.look("confirm")
-	v.enter("Confirm: Approve", "is recorded")
+	v.enter("Confirm approval", "is recorded")
 	thread.Wait(rig.Card, "Applied", "finance1")
 	v.reads("Applied.")
 	v.look("applied")
