@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -135,7 +136,7 @@ func (n *node) value() json.RawMessage {
 
 func (n *node) moment() time.Time {
 	text := n.text()
-	t, err := time.Parse(time.RFC3339, text)
+	t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
 	if text != "" && err != nil {
 		n.fail("%.40q is not a time with its zone, such as 2026-03-14T09:30:00+01:00", n.written)
 	}
