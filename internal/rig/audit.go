@@ -17,12 +17,12 @@ type AuditRecord struct {
 }
 
 // openStore stops the bot and opens its store for reading.
-func (r *Rig) openStore() *store.Store {
+func (r *Rig) openStore(readOnly bool) *store.Store {
 	r.t.Helper()
 	r.Bot.Kill()
 	cfg, err := r.load(r.ConfigPath)
 	require.NoError(r.t, err)
-	s, err := store.Open(r.Context(), store.Options{Path: cfg.Store.Path, Postgres: cfg.Store.Postgres.Reveal(), ReadOnly: true})
+	s, err := store.Open(r.Context(), store.Options{Path: cfg.Store.Path, Postgres: cfg.Store.Postgres.Reveal(), ReadOnly: readOnly})
 	require.NoError(r.t, err)
 	return s
 }
@@ -30,15 +30,23 @@ func (r *Rig) openStore() *store.Store {
 // Inspect stops the bot and runs fn on its store.
 func (r *Rig) Inspect(fn func(*store.Tx)) {
 	r.t.Helper()
-	s := r.openStore()
+	s := r.openStore(true)
 	defer func() { require.NoError(r.t, s.Close()) }()
 	require.NoError(r.t, s.View(r.Context(), func(tx *store.Tx) error { fn(tx); return nil }))
+}
+
+// Tamper stops the bot and lets fn write to its store.
+func (r *Rig) Tamper(lock store.Lock, fn func(*store.Tx)) {
+	r.t.Helper()
+	s := r.openStore(false)
+	defer func() { require.NoError(r.t, s.Close()) }()
+	require.NoError(r.t, s.Update(r.Context(), []store.Lock{lock}, func(tx *store.Tx) error { fn(tx); return nil }))
 }
 
 // Audit stops the bot, checks the log's chain and returns the records of one event.
 func (r *Rig) Audit(event string) []AuditRecord {
 	r.t.Helper()
-	s := r.openStore()
+	s := r.openStore(true)
 	defer func() { require.NoError(r.t, s.Close()) }()
 
 	var records []AuditRecord

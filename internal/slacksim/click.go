@@ -84,12 +84,24 @@ func (s *Sim) ClickValue(ctx context.Context, user string, m Message, label, val
 	if i < 0 {
 		return fmt.Errorf("slacksim: no button %q on %v", label, m)
 	}
+	return s.press(ctx, user, m, all[i])
+}
 
+// ClickForged presses a button that m need not have, as a tampered client could.
+func (s *Sim) ClickForged(ctx context.Context, user string, m Message, actionID, value string) error {
+	quoted, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.press(ctx, user, m, node{Type: "button", ActionID: actionID, Value: quoted})
+}
+
+func (s *Sim) press(ctx context.Context, user string, m Message, button node) error {
 	s.mu.Lock()
 	in := s.interaction("block_actions", user, m.room, m.TS)
 	in.Channel = ref{ID: m.room.ID, Name: m.room.Name}
 	in.Container = container{"message", "", m.room.ID, m.TS, m.ThreadTS, m.VisibleTo != ""}
-	in.Actions = s.pressOf(all[i])
+	in.Actions = s.pressOf(button)
 	in.ResponseURL = s.origin + responsePath + in.TriggerID
 	if m.VisibleTo == "" {
 		in.Message = new(s.wireMessage(m))
