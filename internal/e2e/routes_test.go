@@ -28,13 +28,12 @@ type attempt struct {
 	card    slacksim.Message // or, if that has not been posted, the message that asked
 	// answered is false where nobody waits to be told.
 	answered bool
+	console  *rig.Console
 }
 
 // A route is a way to decide.
 type route struct {
 	name string // as the audit log has it
-	// options adjusts the rig, before it starts.
-	options func(*testing.T, *rig.Options)
 	// open comes before whatever makes the decision wrong, like getting a token. What it
 	// returns makes the decision, and returns what the person is told.
 	open func(*testing.T, *rig.Rig, attempt) (decide func() string)
@@ -59,7 +58,7 @@ var refusals = []struct {
 	all func(*testing.T, *rig.Rig, []attempt)
 }{
 	{want: approvals.UnknownPerson, told: "not in Countersign's directory", all: func(_ *testing.T, r *rig.Rig, _ []attempt) {
-		reconfigure(r, "finance1: {slack: U0FINANCE1", "finance1: {slack: U0SOMEONEELSE")
+		reconfigure(r, "finance1@example.com, slack: U0FINANCE1", "someone@example.com, slack: U0SOMEONEELSE")
 	}},
 	{want: approvals.Deactivated, all: func(t *testing.T, r *rig.Rig, _ []attempt) {
 		require.NoError(t, r.Sim.Deactivate(r.Context(), rig.Finance1))
@@ -110,12 +109,12 @@ func TestEveryRefusalIsTheSameOnEveryRoute(t *testing.T) {
 			t.Parallel()
 			able := slices.DeleteFunc(slices.Clone(routes), func(r route) bool { return r.cannot[c.want] != "" })
 			require.Greater(t, len(able), 1)
-			r := newRoutesRig(t, c.terms)
+			r, console := newRoutesRig(t, c.terms)
 			var attempts []attempt
 			var decide []func() string
 			for _, route := range able {
 				a := c.attempt
-				a.answered = c.told != ""
+				a.answered, a.console = c.told != "", console
 				a.id, a.card = request(t, r, c.want != approvals.NotDelivered)
 				a.account, a.choice, a.ref = cmp.Or(a.account, rig.Finance1), cmp.Or(a.choice, approvals.Approve), cmp.Or(a.ref, a.id)
 				attempts, decide = append(attempts, a), append(decide, route.open(t, r, a))
@@ -141,10 +140,10 @@ func TestEveryRefusalIsTheSameOnEveryRoute(t *testing.T) {
 // Without this, a route that refused everything would pass the table.
 func TestADecisionCountsOnEveryRouteAndSettlesTheCard(t *testing.T) {
 	t.Parallel()
-	r := newRoutesRig(t, "")
+	r, console := newRoutesRig(t, "")
 	for _, route := range routes {
 		r.Exec("UPDATE tickets SET priority = 'low' WHERE id = 'TKT-1'")
-		a := attempt{account: rig.Finance1, choice: approvals.Approve, reason: "By " + route.name}
+		a := attempt{account: rig.Finance1, choice: approvals.Approve, reason: "By " + route.name, console: console}
 		a.id, a.card = request(t, r, true)
 		a.ref = a.id
 		r.Click(rig.Lead2, a.card, "Approve")
@@ -168,17 +167,15 @@ func TestTheTableHasEveryRefusal(t *testing.T) {
 	assert.Equal(t, declared, tried)
 }
 
-func newRoutesRig(t *testing.T, terms string) *rig.Rig {
-	opts := rig.Options{
+func newRoutesRig(t *testing.T, terms string) (*rig.Rig, *rig.Console) {
+	r := rig.New(t, rig.Options{
+		Stopped:   true,
 		Edits:     []string{"{by: [leads], expires: 72h", twoOfThree + terms, "people:\n", "people:\n  alerts: {bot: " + service + "}\n"},
 		Workspace: func(c *slacksim.Config) { c.Users = append(c.Users, slacksim.User{ID: service, Name: "alerts"}) },
-	}
-	for _, route := range routes {
-		if route.options != nil {
-			route.options(t, &opts)
-		}
-	}
-	return rig.New(t, opts)
+	})
+	console := r.WithConsole(false)
+	r.Start()
+	return r, console
 }
 
 // request returns a new request's ID, and its card or else the message that asked.

@@ -56,6 +56,7 @@ type Event struct {
 	Person  string           `json:"person"`
 	Choice  approvals.Choice `json:"choice"`
 	Refusal string           `json:"refusal"`
+	Route   string           `json:"route"`
 }
 
 // Count takes a committed event, and returns it without an action that the agent made up.
