@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	tokenVariable = "COUNTERSIGN_TOKEN" //nolint:gosec // the name of a variable
+	tokenVariable = "COUNTERSIGN_TOKEN"
 	urlVariable   = "COUNTERSIGN_URL"
 )
 

@@ -30,7 +30,7 @@ func newToolUser(t *testing.T, edits ...string) toolUser {
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() { ended <- api.Relay(ctx, "mcp", far) }()
-	t.Cleanup(func() { stop(); <-ended })
+	t.Cleanup(func() { stop(); assert.ErrorIs(t, <-ended, context.Canceled) })
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(d.Context(), near, nil)
 	require.NoError(t, err)
 	return toolUser{d, session}

@@ -44,17 +44,16 @@ type Config struct {
 type Server struct {
 	cfg     Config
 	meters  meters
-	drained context.Context //nolint:containedctx // a signal to every wait, not one call's context
-	// Drain ends every wait, now and later, with the request as it stands.
-	Drain func()
+	drained chan struct{}
 }
 
 // New returns a server. Its doors answer only while the settings open them.
 func New(cfg Config) *Server {
-	s := &Server{cfg: cfg}
-	s.drained, s.Drain = context.WithCancel(context.Background())
-	return s
+	return &Server{cfg: cfg, drained: make(chan struct{})}
 }
+
+// Drain ends every wait, now and later, with the request as it stands. Call it once.
+func (s *Server) Drain() { close(s.drained) }
 
 // anyone marks a route for both kinds of token.
 const anyone credential.Kind = ""
@@ -139,6 +138,12 @@ func (s *Server) until(ctx context.Context, deadline time.Time) (context.Context
 func (s *Server) await(ctx context.Context, id string, deadline time.Time) {
 	ctx, cancel := s.until(ctx, deadline)
 	defer cancel()
-	defer context.AfterFunc(s.drained, cancel)()
+	go func() {
+		select {
+		case <-s.drained:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
 	_, _ = s.cfg.Approvals.Await(ctx, id, func(r approvals.Request) bool { return !wire.Waiting(r) })
 }
