@@ -18,7 +18,7 @@ var slackRoutes = []route{
 		open: inSlack(func(r *rig.Rig, a attempt) error {
 			return r.Sim.ClickForged(r.Context(), a.account, a.card, "countersign_"+string(a.choice), a.ref)
 		}),
-		cannot: map[approvals.Refusal]string{approvals.Malformed: "it carries no text", approvals.TooManyQuestions: "it carries no text"},
+		cannot: map[approvals.Refusal]string{approvals.Malformed: "it carries no text", approvals.CannotAsk: "it carries no text", approvals.TooManyQuestions: "it carries no text"},
 	},
 	{
 		name: "modal",

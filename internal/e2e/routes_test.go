@@ -41,7 +41,7 @@ type route struct {
 	cannot map[approvals.Refusal]string
 }
 
-var routes = slices.Concat(slackRoutes)
+var routes = slices.Concat(slackRoutes, apiRoutes)
 
 const (
 	twoOfThree = "{by: [leads, finance], quorum: 2"
@@ -89,6 +89,7 @@ var refusals = []struct {
 	{want: approvals.DefinitionChanged, told: "definition changed", all: func(_ *testing.T, r *rig.Rig, _ []attempt) {
 		reconfigure(r, twoOfThree, "{by: [leads, finance]")
 	}},
+	{want: approvals.CannotAsk, told: "takes no questions", attempt: attempt{choice: approvals.Ask, reason: "Why?"}},
 	{
 		want: approvals.TooManyQuestions, told: "which is the limit", attempt: attempt{choice: approvals.Ask, reason: "Why?"},
 		all: func(t *testing.T, r *rig.Rig, all []attempt) {
@@ -115,7 +116,11 @@ func TestEveryRefusalIsTheSameOnEveryRoute(t *testing.T) {
 			for _, route := range able {
 				a := c.attempt
 				a.answered, a.console = c.told != "", console
-				a.id, a.card = request(t, r, c.want != approvals.NotDelivered)
+				if c.want == approvals.CannotAsk {
+					a.id, a.card = outsideRequest(r)
+				} else {
+					a.id, a.card = request(t, r, c.want != approvals.NotDelivered)
+				}
 				a.account, a.choice, a.ref = cmp.Or(a.account, rig.Finance1), cmp.Or(a.choice, approvals.Approve), cmp.Or(a.ref, a.id)
 				attempts, decide = append(attempts, a), append(decide, route.open(t, r, a))
 			}
@@ -170,7 +175,7 @@ func TestTheTableHasEveryRefusal(t *testing.T) {
 func newRoutesRig(t *testing.T, terms string) (*rig.Rig, *rig.Console) {
 	r := rig.New(t, rig.Options{
 		Stopped:   true,
-		Edits:     []string{"{by: [leads], expires: 72h", twoOfThree + terms, "people:\n", "people:\n  alerts: {bot: " + service + "}\n"},
+		Edits:     rig.WithAPI("{by: [leads], expires: 72h", twoOfThree+terms, "people:\n", "people:\n  alerts: {bot: "+service+"}\n"),
 		Workspace: func(c *slacksim.Config) { c.Users = append(c.Users, slacksim.User{ID: service, Name: "alerts"}) },
 	})
 	console := r.WithConsole(false)
