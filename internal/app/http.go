@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/countersign-dev/countersign/internal/console"
@@ -76,6 +78,7 @@ func (a *App) serveHTTP(ctx context.Context) error {
 		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}
 	server.RegisterOnShutdown(a.api.Drain)
+	dropUnusedOnShutdown(server)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(a.listener) }()
 	select {
@@ -93,4 +96,22 @@ func (a *App) serveHTTP(ctx context.Context) error {
 		return server.Close()
 	}
 	return nil
+}
+
+// dropUnusedOnShutdown closes connections that have sent nothing yet. Proxies keep such
+// spares, and Shutdown would wait five seconds for each to speak.
+func dropUnusedOnShutdown(server *http.Server) {
+	var unused sync.Map
+	server.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			unused.Store(conn, nil)
+		} else {
+			unused.Delete(conn)
+		}
+	}
+	server.RegisterOnShutdown(func() {
+		for conn := range unused.Range {
+			_ = conn.(net.Conn).Close()
+		}
+	})
 }
