@@ -44,9 +44,12 @@ func (c control) orders() bool { return c.verb == pause || c.verb == resume }
 var decisionPattern = regexp.MustCompile(fmt.Sprintf(
 	"(?is)^(approve|grant|deny|ask|cancel|revoke)[\\s\u00a0]+`?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$", approvals.MinTail))
 
+// foldsToASCII are the long s and the Kelvin sign, which a pattern that ignores case takes for s and k.
+const foldsToASCII = "\u017f\u212a"
+
 func parseControl(m Message) control {
 	text := strings.TrimSpace(m.Text)
-	if match := decisionPattern.FindStringSubmatch(text); match != nil {
+	if match := decisionPattern.FindStringSubmatch(text); match != nil && !strings.ContainsAny(match[1]+match[2], foldsToASCII) {
 		choice := approvals.Choice(strings.ToLower(match[1]))
 		if (choice == approvals.Cancel || choice == approvals.Revoke) && match[3] != "" {
 			return control{}

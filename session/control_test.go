@@ -1,9 +1,11 @@
 package session
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
@@ -42,4 +44,27 @@ func TestOnlyAnExactControlIsOne(t *testing.T) {
 	} {
 		assert.Equal(t, want, parseControl(Message{Text: text, Mentions: []identity.Account{"U1"}}), "%q", text)
 	}
+}
+
+// A control has an effect that its sender may not have meant, so only text that begins
+// with its very word can be one.
+func FuzzControl(f *testing.F) {
+	for _, text := range []string{"stop", "approve `7K2M9Q`: fine", "invite @U1", "pause all", "> approve 7K2M9Q", "a\u017fk 7K2M9Q why", "approve 7\u212a2M9Q"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		c := parseControl(Message{Text: text, Mentions: []identity.Account{"U1"}})
+		if c == (control{}) {
+			return
+		}
+		verbs := []verb{"approve", "grant", "deny", "ask", "cancel", "revoke", invite, remove, stop, end, status, help, pause, resume}
+		require.Contains(t, verbs, c.verb)
+		require.True(t, strings.HasPrefix(strings.ToLower(strings.TrimSpace(text)), string(c.verb)))
+		if c.choice != "" {
+			require.Regexp(t, `^[0-9A-Za-z]{6,26}$`, c.request)
+			require.True(t, strings.HasSuffix(strings.TrimSpace(text), c.reason))
+		} else {
+			require.LessOrEqual(t, len(strings.Fields(strings.TrimRight(strings.TrimSpace(text), ".!"))), 2)
+		}
+	})
 }
