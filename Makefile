@@ -4,7 +4,7 @@ EMULATE := internal/e2e/testdata/emulate
 MCP_SERVERS := internal/e2e/testdata/mcp
 ACP_AGENTS := internal/e2e/acp/testdata/agents
 
-.PHONY: build dist demo test race vet lint api api-check integration bench
+.PHONY: build dist demo test race vet lint api api-check integration bench fuzz mutants
 
 build:
 	CGO_ENABLED=0 go build -o bin/countersign ./cmd/countersign
@@ -67,6 +67,17 @@ $(ACP_AGENTS)/node_modules/.package-lock.json: $(ACP_AGENTS)/package-lock.json
 integration: $(MCP_SERVERS)/node_modules/.package-lock.json
 $(MCP_SERVERS)/node_modules/.package-lock.json: $(MCP_SERVERS)/package-lock.json
 	cd $(MCP_SERVERS) && npm ci --ignore-scripts --no-audit --no-fund
+
+# Runs each fuzz target for FUZZTIME. `make test` runs only their seeds.
+FUZZTIME ?= 30s
+fuzz:
+	@grep -rE --include='*_test.go' --exclude-dir=testdata -o '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; CGO_ENABLED=0 go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+# See docs/security.md.
+mutants:
+	$(SLOW_TEST) ./internal/mutants -v -mutants
 
 # See docs/performance.md.
 bench:
