@@ -118,7 +118,7 @@ func TestOnlyAuditorsSearchTheLog(t *testing.T) {
 }
 
 func TestATokenIsShownOnceAndRevokedByItsOwner(t *testing.T) {
-	s := newSite(t)
+	s := newSite(t, rig.WithAPI()...)
 	b, other := s.SignIn(rig.As("lead1")), s.SignIn(rig.As("lead2"))
 	s.shows(b.Post("tokens", "name", "<b>", "days", "7"), 422, "letters, digits")
 	s.shows(b.Post("tokens", "name", "laptop", "days", "99999999999999"), 422, "from 1 to 90 days")
@@ -129,5 +129,9 @@ func TestATokenIsShownOnceAndRevokedByItsOwner(t *testing.T) {
 	assert.NotContains(t, b.Get("tokens").HTML, secret[0])
 	s.shows(other.Get("tokens"), 200, "no tokens")
 	s.shows(other.Post("tokens/"+secret[1]+"/revoke"), 404)
+	thread, id := s.ask(rig.Support1, raise)
+	assert.Equal(t, 200, s.Call(secret[0], "POST /v1/requests/"+id+"/decisions", `{"choice": "deny"}`).Status)
+	thread.Wait(rig.Card, "Denied by lead1")
 	s.shows(b.Post("tokens/"+secret[1]+"/revoke"), 200, "laptop is revoked")
+	assert.Equal(t, 401, s.Call(secret[0], "GET /v1/requests/"+id, "").Status)
 }

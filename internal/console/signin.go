@@ -68,7 +68,7 @@ func (v *visit) begin(f flow, options ...oauth2.AuthCodeOption) (string, error) 
 func (v *visit) signIn() error {
 	address, err := v.begin(newFlow(v.r.URL.Query().Get("next")))
 	if err == nil {
-		http.Redirect(v.w, v.r, address, http.StatusSeeOther) //nolint:gosec // the provider's own page
+		http.Redirect(v.w, v.r, address, http.StatusSeeOther)
 	}
 	return err
 }
