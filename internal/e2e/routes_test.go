@@ -41,7 +41,7 @@ type route struct {
 	cannot map[approvals.Refusal]string
 }
 
-var routes = slices.Concat(slackRoutes, apiRoutes)
+var routes = slices.Concat(slackRoutes, apiRoutes, consoleRoutes)
 
 const (
 	twoOfThree = "{by: [leads, finance], quorum: 2"
