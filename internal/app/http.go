@@ -88,7 +88,7 @@ func (a *App) serveHTTP(ctx context.Context) error {
 	}
 	a.draining.Store(true)
 	if a.started.Store.Postgres != "" && !a.started.Slack.SocketMode {
-		time.Sleep(handover)
+		time.Sleep(min(handover, a.opts.Drain))
 	}
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
