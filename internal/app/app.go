@@ -174,6 +174,9 @@ func (a *App) wire() {
 // Addr is where the bot listens.
 func (a *App) Addr() net.Addr { return a.listener.Addr() }
 
+// Store is for tests, which watch its jobs and its log.
+func (a *App) Store() *store.Store { return a.store }
+
 // Run serves until ctx ends, then finishes what it has begun and releases everything.
 func (a *App) Run(ctx context.Context) error {
 	// Jobs outlive the doors, so that the last deliveries are still acted on.

@@ -14,6 +14,8 @@ type AuditRecord struct {
 	Person, Account, Route, Choice, Refusal, Reason      string
 	PolicyVersion                                        string `json:"policy_version"`
 	Requesters, Approvers                                []string
+	Address, Grant                                       string
+	Arguments, Facts                                     json.RawMessage
 }
 
 // openStore stops the bot and opens its store for reading.
@@ -43,8 +45,19 @@ func (r *Rig) Tamper(lock store.Lock, fn func(*store.Tx)) {
 	require.NoError(r.t, s.Update(r.Context(), []store.Lock{lock}, func(tx *store.Tx) error { fn(tx); return nil }))
 }
 
-// Audit stops the bot, checks the log's chain and returns the records of one event.
-func (r *Rig) Audit(event string) []AuditRecord {
+// Audit returns the records of one event in [Rig.AuditLog].
+func (r *Rig) Audit(event string) (records []AuditRecord) {
+	r.t.Helper()
+	for _, record := range r.AuditLog() {
+		if record.Event == event {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// AuditLog stops the bot, checks the log's chain and returns its records.
+func (r *Rig) AuditLog() []AuditRecord {
 	r.t.Helper()
 	s := r.openStore(true)
 	defer func() { require.NoError(r.t, s.Close()) }()
@@ -53,9 +66,7 @@ func (r *Rig) Audit(event string) []AuditRecord {
 	require.NoError(r.t, s.ReadLog(r.Context(), func(e store.LogEntry) error {
 		var record AuditRecord
 		err := json.Unmarshal(e.Data, &record)
-		if record.Event == event {
-			records = append(records, record)
-		}
+		records = append(records, record)
 		return err
 	}))
 	return records

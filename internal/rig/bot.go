@@ -23,6 +23,8 @@ type Bot struct {
 	URL string
 	// Process is nil for a bot in process.
 	Process *os.Process
+	// App is nil for the built program.
+	App *app.App
 
 	rig    *Rig
 	log    *logBuffer
@@ -72,7 +74,13 @@ func (r *Rig) StartReplica(configPath string) *Bot {
 }
 
 func (r *Rig) load(path string) (*config.Config, error) {
-	return config.Load(path, config.Options{Getenv: func(name string) (string, bool) { value, ok := r.Env[name]; return value, ok }})
+	cfg, err := config.Load(path, config.Options{Getenv: func(name string) (string, bool) { value, ok := r.Env[name]; return value, ok }})
+	if err == nil {
+		for _, db := range cfg.Databases {
+			db.AroundCall = r.opts.AroundSQL
+		}
+	}
+	return cfg, err
 }
 
 func (b *Bot) runHere(configPath string) {
@@ -83,6 +91,7 @@ func (b *Bot) runHere(configPath string) {
 		Clock:  r.Clock, AroundCommit: r.opts.AroundCommit,
 	})
 	require.NoError(r.t, err)
+	b.App = bot
 	var ctx context.Context
 	ctx, b.stop = context.WithCancel(context.Background())
 	go b.await(func() error { return bot.Run(ctx) })

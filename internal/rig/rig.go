@@ -59,6 +59,8 @@ type Options struct {
 	Postgres *pgtest.Server
 	// AroundCommit injects store faults into a bot in process.
 	AroundCommit func(commit func() error) error
+	// AroundSQL does the same to the transactions of its databases.
+	AroundSQL func(call func() error) error
 	// Stopped leaves starting the bot to the test.
 	Stopped bool
 }

@@ -54,6 +54,10 @@ type engine interface {
 // A Database is one configured system of record. It connects on first use, and is
 // safe for concurrent use.
 type Database struct {
+	// AroundCall wraps each transaction and each commit of a write, so that a test can
+	// fail one before or after it lands. It is set before first use, or never.
+	AroundCall func(call func() error) error
+
 	engine  engine
 	target  string
 	writers *sql.DB
@@ -135,7 +139,7 @@ func (d *Database) transact(ctx context.Context, readOnly bool, fn func(*sql.Tx)
 	}
 	pause := time.Millisecond
 	for try := 1; ; try++ {
-		err := once()
+		err := d.call(once)
 		if try == maxTries || !d.engine.contended(err) {
 			return err
 		}
@@ -146,6 +150,13 @@ func (d *Database) transact(ctx context.Context, readOnly bool, fn func(*sql.Tx)
 			return errors.Join(ctx.Err(), err)
 		}
 	}
+}
+
+func (d *Database) call(fn func() error) error {
+	if d.AroundCall == nil {
+		return fn()
+	}
+	return d.AroundCall(fn)
 }
 
 // A description is part of the policy version: a change to its form would make
