@@ -4,7 +4,7 @@ EMULATE := internal/e2e/testdata/emulate
 MCP_SERVERS := internal/e2e/testdata/mcp
 ACP_AGENTS := internal/e2e/acp/testdata/agents
 
-.PHONY: build dist demo test race vet lint api api-check integration bench fuzz mutants
+.PHONY: build dist demo test race vet lint api api-check integration soak bench fuzz mutants
 
 build:
 	CGO_ENABLED=0 go build -o bin/countersign ./cmd/countersign
@@ -78,6 +78,16 @@ fuzz:
 # See docs/security.md.
 mutants:
 	$(SLOW_TEST) ./internal/mutants -v -mutants
+
+# Random games against the reference model on fresh seeds, then SIGKILLs under load.
+# For a short one: make soak GAMES=10 KILLS=50. On PostgreSQL: SOAK_TAGS=integration,postgres
+GAMES ?= 250
+KILLS ?= 1000
+SOAK_TAGS ?= integration
+SOAK = CGO_ENABLED=0 go test -count=1 -timeout 1h -tags $(SOAK_TAGS) ./internal/e2e/proof
+soak:
+	$(SOAK) -run '^TestBotAgreesWithReference$$' -rapid.seed 0 -rapid.checks $(GAMES) -rapid.steps 100
+	$(SOAK) -run '^TestKilledUnderLoad$$' -v -kills $(KILLS)
 
 # See docs/performance.md.
 bench:
