@@ -186,7 +186,7 @@ func (s *Service) count(tx *store.Tx, policy *Policy, r record, choice Choice, v
 		s.settle(tx, r, closes[choice], "")
 		if choice == Deny {
 			denials.Put(tx, r.denial())
-			s.endGrantsLike(tx, r)
+			s.endGrantsLike(tx, policy, r)
 		}
 	}
 	return "Your decision on request %s is recorded."

@@ -135,13 +135,22 @@ func (s *Service) endGrant(tx *store.Tx, giver record, why string, by Vote) {
 }
 
 // endGrantsLike keeps the agent from doing under a grant what has just been denied.
-func (s *Service) endGrantsLike(tx *store.Tx, denied record) {
-	if denied.Grant == nil {
-		return
-	}
+func (s *Service) endGrantsLike(tx *store.Tx, policy *Policy, denied record) {
 	for _, giver := range listed(tx, grantsIn(denied.Thread), "", 0) {
-		if giver.Action == denied.Action && giver.Grant.Resource == denied.Grant.Resource {
+		if giver.Action == denied.Action && !giver.apartFrom(tx, policy, denied) {
 			s.endGrant(tx, giver, "A request for the same resource was denied.", *denied.Closing)
 		}
 	}
+}
+
+// apartFrom reports whether other is certainly not about the resource of r's grant. It goes
+// by r's rule, since other may have offered no grant, or one that names resources differently.
+func (r record) apartFrom(tx *store.Tx, policy *Policy, other record) bool {
+	action := policy.current(r)
+	in, err := other.inputs()
+	if action == nil || err != nil {
+		return false
+	}
+	resource, err := action.rules[r.Rule-1].resource.key(other.situation(tx, policy.Directory).addTo(action.variables(in)))
+	return err == nil && resource != r.Grant.Resource
 }

@@ -118,6 +118,32 @@ func TestAGrantIsCheckedAgainAtTheWrite(t *testing.T) {
 	}
 }
 
+func TestADenialEndsTheGrantForItsResourceWhateverItsRuleOffers(t *testing.T) {
+	for name, terms := range map[string]string{"no grant": "", "another kind of resource": ", grant: {resource: args.priority, times: 9}"} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, priorityRule, grantRule, ", grant: {resource: args.ticket_id, times: 9}", terms)
+			d.thread = "thread"
+			d.exec("UPDATE tickets SET priority = 'low'")
+			giver := d.propose("set_priority", raise, support1)
+			d.must(lead1, approvals.ApproveAndGrant, giver)
+			d.must(finance1, approvals.Deny, d.propose("set_priority", priority(2, "urgent"), support1))
+			assert.True(t, d.get(giver).Grant.Live())
+			d.must(finance1, approvals.Deny, d.propose("set_priority", priority(1, "urgent"), support1))
+			assert.False(t, d.get(giver).Grant.Live())
+		})
+	}
+}
+
+func TestDenyingAHeldRequestEndsTheGrantThatCoveredIt(t *testing.T) {
+	d, giver := granted(t)
+	r := d.submit("set_priority", raise, support1)
+	require.Equal(t, giver.ID, r.Under)
+	d.order(approvals.Order{Account: lead1})
+	d.work()
+	d.must(lead2, approvals.Deny, d.until(r, held))
+	assert.Equal(t, "A request for the same resource was denied.", d.get(giver).Grant.Ended)
+}
+
 func TestAGrantTakesTheWholeQuorum(t *testing.T) {
 	d := newDesk(t, priorityRule, "- approve: {by: [leads], quorum: 2, grant: {resource: args.ticket_id, times: 2}}")
 	d.thread = "thread"
