@@ -9,7 +9,7 @@
 // Each message and each outcome gets one turn, in order. A turn that runs again
 // after a crash finds its earlier calls and proposes none of them twice. The agent
 // cannot run unattended: turns without a person's message are capped, and after a
-// denial, expiry, cancel, question, stop or end it may not propose until someone
+// denial, expiry, cancel, question, comment, stop or end it may not propose until someone
 // with standing speaks. A program's post reaches the agent only through a [Trigger].
 //
 // A session ends when idle or when told to. The next reply or outcome opens a

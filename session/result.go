@@ -90,6 +90,9 @@ func (s *Service) report(tx *store.Tx, r approvals.Request) {
 	case approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable:
 		t.HeldAt = t.Last
 	}
+	if outcome.Result.Comment != "" {
+		t.LastWord = 0 // like a question, it is from someone who could approve what it asks for
+	}
 	s.wake(tx, s.cfg.Settings(), &t)
 	switch {
 	case t.Awaited == r.ID:

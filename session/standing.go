@@ -39,7 +39,7 @@ func anyRole(roles []string) string {
 	return "the role " + strings.Join(roles, " or ")
 }
 
-const onHold = "After a denial, expiry, cancel, question, stop or end, nothing may be proposed until a person speaks again."
+const onHold = "After a denial, expiry, cancel, question, comment, stop or end, nothing may be proposed until a person speaks again."
 
 // barred returns why the agent may not propose in a turn, or "" if it may. spoke
 // is the position of the newest message that the turn has seen.

@@ -40,7 +40,7 @@ type thread struct {
 
 	// Positions in the history.
 	Last      uint64 `json:"last,omitzero"`
-	LastWord  uint64 `json:"last_word,omitzero"`  // the newest message from a person; 0 after a question
+	LastWord  uint64 `json:"last_word,omitzero"`  // the newest message from a person; 0 after a question or a comment
 	HeldAt    uint64 `json:"held_at,omitzero"`    // only a later message lets the agent propose
 	StoppedAt uint64 `json:"stopped_at,omitzero"` // turns up to here do not run
 
