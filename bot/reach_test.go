@@ -70,15 +70,22 @@ func TestAChannelLearnsNothingOfAConversationThatMayBePrivate(t *testing.T) {
 			thread := d.askIn(channel, rig.Support1, raise+" note=confidential")
 			card := d.direct(rig.Lead2, rig.Card, "confidential")
 			assert.NotContains(t, string(card.Blocks), channel)
-			waiting := d.copied(rig.Notice, "Waiting", "set_priority", "lead1, lead2", rig.RequestID(card))
+			waiting := d.copied(rig.Notice, "Waiting", "set_priority", "1 person from leads", rig.RequestID(card))
 			thread.Ask(rig.Lead1, "deny "+rig.RequestID(d.direct(rig.Lead1, rig.Card))+" confidential")
 			for _, m := range []slacksim.Message{waiting, d.copied(rig.Notice, "Denied")} {
 				assert.Empty(t, m.Buttons())
-				assert.NotRegexp(t, "confidential|TKT-|high|support1|Change the|"+channel, m.Text+string(m.Blocks))
+				assert.NotRegexp(t, "confidential|TKT-|high|support1|lead1|lead2|Change the|"+channel, m.Text+string(m.Blocks))
 			}
 			assert.Len(t, d.Sim.History(approvers), 1)
 		})
 	}
+}
+
+func TestAPointerNamesNobodyWhomTheFactsName(t *testing.T) {
+	d := newDesk(t, ruled("people: '\"finance1\"', send_to: ["+approvers+"]"))
+	d.askIn(private, rig.Support1, raise)
+	d.direct(rig.Finance1, rig.Card, "finance1")
+	assert.NotContains(t, string(d.copied(rig.Notice, "leads or those named on the card").Blocks), "finance1")
 }
 
 func TestAPlaceThatKeepsFailingHoldsUpNoOther(t *testing.T) {

@@ -9,13 +9,25 @@ import (
 // Pointer stands in for the card among people who may not see the conversation. It has
 // nothing that came out of it: no title, value, reason or requester.
 func Pointer(r approvals.Request) Message {
-	s := standingOf(approvals.Request{State: r.State, Held: r.Held, HandsOver: r.HandsOver, Needs: r.Needs}, namesSize)
+	s := standingOf(approvals.Request{State: r.State, Held: r.Held, HandsOver: r.HandsOver, Needs: seatsOnly(r).Needs}, namesSize)
 	hint := "Its details are not shown here."
 	if r.State == approvals.Pending {
 		hint += " Its card goes by direct message to those who may decide it."
 	}
-	body := slices.Concat(s.entry(), identifiers(r), whoMayDecide(r, namesSize).draw(), entry{line(italic(hint))})
+	body := slices.Concat(s.entry(), identifiers(r), whoMayDecide(seatsOnly(r), namesSize).draw(), entry{line(italic(hint))})
 	return notice(s.Headline+" "+excerpt(spellLine(r.Action))+" (request "+spellLine(r.ID)+")", body)
+}
+
+// seatsOnly keeps of who may decide only what the rule itself says. A list of deciders gives
+// a requester away by leaving them out, and a name from the facts tells what the request is about.
+func seatsOnly(r approvals.Request) approvals.Request {
+	needs := slices.Clone(r.Needs)
+	for i := range needs {
+		if len(needs[i].People) > 0 {
+			needs[i].People = []string{"those named on the card"}
+		}
+	}
+	return approvals.Request{Needs: needs}
 }
 
 // Reminder tells a decider that r still waits for them. The links lead to its card.
