@@ -57,6 +57,35 @@ func TestAQuestionInTheThreadIsShownAsDataAndAnsweredThere(t *testing.T) {
 	assert.Empty(t, d.inbox(rig.Lead1))
 }
 
+func TestSomeoneWhoAskedFromACopyIsToldThatNoAnswerWillCome(t *testing.T) {
+	t.Parallel()
+	for _, fate := range []string{"fails", "is stopped"} {
+		t.Run(fate, func(t *testing.T) {
+			opts := ruled("send_to: [direct_messages]")
+			opts.Model = rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
+				switch last := p.Last(); {
+				case strings.Contains(last, `"text":"raise"`):
+					a.Call("set_priority", `{"ticket_id":"TKT-1","priority":"high"}`)
+				case !strings.HasPrefix(last, `{"question":`):
+					a.Say("It is waiting.")
+				case fate == "fails":
+					a.Fail(http.StatusUnauthorized, "", "no such key")
+				default:
+					<-a.Context.Done()
+				}
+			})
+			d := newDesk(t, opts)
+			thread := d.Ask(rig.Support1, "raise")
+			d.ask(rig.Lead1, d.direct(rig.Lead1, rig.Card), "Why?")
+			thread.Wait(rig.Notice, "lead1 asked the agent")
+			if fate == "is stopped" {
+				thread.Reply(rig.Support1, "stop")
+			}
+			d.direct(rig.Lead1, rig.Notice, "did not answer your question")
+		})
+	}
+}
+
 func TestAnAnswerIsForwardedOnlyToThoseWhoMayReadItsConversation(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -7,7 +7,6 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/render"
-	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -49,20 +48,30 @@ func askedAt(tx *store.Tx, d approvals.Decision, at spot) bool {
 // An answerJob takes the agent's answer to a decider who asked from outside the thread.
 type answerJob struct {
 	inquiry
+	// Speech has only an ID if there will be no answer.
 	Speech speechJob `json:"speech"`
 }
 
-func forward(tx *store.Tx, speech session.Speech, j speechJob) {
-	q, found := inquiries.Get(tx, inquiry{requestJob: requestJob{Request: speech.Request}, Account: speech.Asker}.Key())
+func forward(tx *store.Tx, asker identity.Account, request string, j speechJob) {
+	q, found := inquiries.Get(tx, inquiry{requestJob: requestJob{Request: request}, Account: asker}.Key())
 	if !found || q.InThread {
 		return
 	}
 	answerJobs.Add(tx, store.Lane{Lock: q.Lock(), Name: "answer/" + string(q.Account)}, answerJob{q, j})
-	q.Answered = true
+	q.Answered = q.Answered || j.Markdown != ""
 	inquiries.Put(tx, q)
 }
 
+// Unanswered implements [session.Door].
+func (o *Outbox) Unanswered(tx *store.Tx, asker identity.Account, request string) {
+	forward(tx, asker, request, speechJob{ID: o.store.NewID()})
+}
+
 func (o *Outbox) deliverAnswer(ctx context.Context, job *store.Job, j answerJob) error {
+	if j.Speech.Markdown == "" {
+		notice := render.Notice("The agent did not answer your question about request " + j.Request + ". Ask again, or deny with a reason.")
+		return o.giveUp(ctx, job, "a notice", j.Thread, o.postDirect(ctx, job, j.Account, j.Speech.ID, notice))
+	}
 	thread, err := view(ctx, o.store, func(tx *store.Tx) spot { return spotOf(tx, j.Thread) })
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ func (o *Outbox) Say(tx *store.Tx, in session.Place, speech session.Speech) {
 	if speech.Draft {
 		j.Drafted = tx.Now()
 	} else if speech.Asker != "" {
-		forward(tx, speech, j)
+		forward(tx, speech.Asker, speech.Request, j)
 	}
 	speechJobs.Add(tx, deliveryLane(in.Thread), j)
 }

@@ -38,8 +38,10 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 		}
 		return nil
 	})
-	if err != nil || turn.haltedIn(&th) {
+	if err != nil {
 		return err
+	} else if turn.haltedIn(&th) {
+		return turn.drop(ctx, job)
 	}
 
 	words, err := turn.respond(ctx, &th)
@@ -47,7 +49,7 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 	switch fault, final := errors.AsType[Fault](err); {
 	case err == nil:
 	case errors.Is(err, errHalted):
-		return nil
+		return turn.drop(ctx, job)
 	case final && strings.TrimSpace(words) != "":
 		notice = fault.Error()
 	case final:
@@ -62,6 +64,8 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 	err = turn.update(ctx, func(tx *store.Tx, th *thread) {
 		if strings.TrimSpace(words) != "" {
 			turn.say(tx, th, words)
+		} else if turn.owesAnswer() {
+			s.cfg.Door.Unanswered(tx, turn.input.Account, turn.input.Result.Request)
 		}
 		if notice != "" {
 			s.cfg.Door.Notify(tx, turn.place, notice)
@@ -70,9 +74,23 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 		job.Finish(tx)
 	})
 	if errors.Is(err, errHalted) {
-		return nil
+		return turn.drop(ctx, job)
 	}
 	return err
+}
+
+func (t *Turn) owesAnswer() bool { return t.input.Kind == Asked && t.speeches == 0 }
+
+// drop ends a turn that someone has stopped.
+func (t *Turn) drop(ctx context.Context, job *store.Job) error {
+	if !t.owesAnswer() {
+		return nil
+	}
+	return t.service.inThread(ctx, t.place.Thread, func(tx *store.Tx, _ *thread) error {
+		t.service.cfg.Door.Unanswered(tx, t.input.Account, t.input.Result.Request)
+		job.Finish(tx)
+		return nil
+	})
 }
 
 // respond runs the agent until it is done or someone stops it.

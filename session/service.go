@@ -50,6 +50,8 @@ type Door interface {
 	Notify(tx *store.Tx, in Place, text string)
 	// Whisper shows the server's words to the sender of a message alone.
 	Whisper(tx *store.Tx, to Message, text string)
+	// Unanswered tells a decider that the agent will not answer their question about a request.
+	Unanswered(tx *store.Tx, asker identity.Account, request string)
 
 	// Earlier returns what was said in a thread before the given message.
 	Earlier(ctx context.Context, in Place, message string) ([]Quote, error)
