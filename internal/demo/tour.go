@@ -115,4 +115,8 @@ var onCallTour = []web.Suggestion{
 		Title: "Resume", As: "U0LEAD2", Home: true,
 		Explanation: "lead2 was told by direct message. Press Resume, and what was held runs.",
 	},
+	{
+		Title: "Flood a thread", As: "U0SUPPORT1", Channel: helpdeskChannel, Text: "@countersign deploy service=search version=v3.0",
+		Explanation: "Send it again and again in its thread. Past ten open requests there are no more cards.",
+	},
 }

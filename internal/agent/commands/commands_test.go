@@ -6,6 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/session"
 )
 
 func testSchema(t testing.TB) (s schema) {
@@ -59,6 +62,13 @@ func TestUsagePutsWhatIsRequiredFirst(t *testing.T) {
 
 func TestPastedCodeFormattingIsDropped(t *testing.T) {
 	assert.Equal(t, "act n=1", unwrap(" ```\nact n=1\n``` "))
+}
+
+func TestAGrantsGiverIsNotSaidToHaveApproved(t *testing.T) {
+	r := session.Result{Action: "restart", State: approvals.Applied, Approvers: []string{"on_call", "kim"}}
+	assert.Equal(t, "`restart` was applied. Approved by on\\_call and kim.", report(r))
+	r.Under = "01ARZ3NDEKTSV4RRFFQ69G5FAV"
+	assert.Equal(t, "`restart` was applied. Allowed by a grant from on\\_call and kim.", report(r))
 }
 
 func FuzzParse(f *testing.F) {
