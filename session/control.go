@@ -99,6 +99,19 @@ func (s *Service) pausable(tx *store.Tx, action string) bool {
 		slices.ContainsFunc(approvals.Pauses(tx), func(p approvals.Pause) bool { return p.Action == action })
 }
 
+// warnUnpaused answers a pause with more words after it, which is for the agent. An admin
+// in a hurry must not be left to take the agent's word that all has stopped.
+func (s *Service) warnUnpaused(tx *store.Tx, a *arrival) {
+	words := strings.Fields(a.Text)
+	if len(words) < 3 {
+		return
+	}
+	meant := strings.TrimRight(words[0]+" "+words[1], ",:;")
+	if c := parseControl(Message{Text: meant}); c.verb == pause && s.pausable(tx, c.action) {
+		s.cfg.Door.Whisper(tx, a.Message, fmt.Sprintf("That went to the agent, so I have paused nothing. For me to pause, an admin says just %q.", meant))
+	}
+}
+
 func (s *Service) order(tx *store.Tx, a *arrival) {
 	ruling := s.cfg.Approvals.Obey(tx, approvals.Order{Account: a.Sender, Resume: a.control.verb == resume, Action: a.control.action, Route: "message"})
 	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)

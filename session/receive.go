@@ -157,6 +157,7 @@ func (s *Service) admit(tx *store.Tx, a *arrival) error {
 	rec := receipt{Thread: t.ID, Message: a.ID, Sender: a.Sender, Refused: refusal != ""}
 	if refusal == "" && a.control.verb == "" {
 		s.direct(tx, a)
+		s.warnUnpaused(tx, a)
 	} else {
 		a.session, rec.Text = s.sessionForAside(tx, a.settings, t), fmt.Sprintf("%.4000s", a.Text)
 	}

@@ -84,6 +84,14 @@ func TestADecidersQuestionLeadsToNoProposal(t *testing.T) {
 	thread.Wait(rig.Notice, "Applied")
 }
 
+func TestAPauseWithMoreWordsIsSaidNotToBeOne(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{})
+	r.Ask(rig.Lead1, "pause all, the agent is misbehaving").Wait(rig.Agent, "I take commands")
+	r.Told(rig.Lead1, "I have paused nothing")
+	assert.Empty(t, r.Audit("paused"))
+}
+
 func TestTypedPausesAndGrantsSurviveARestart(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, rig.Options{Edits: []string{"expires: 72h}", "grant: {resource: args.ticket_id, times: 3}}"}})
