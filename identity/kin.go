@@ -34,7 +34,8 @@ func tieUp(tx *store.Tx, a, b string) (added bool) {
 // sign-ins, addresses, links and listings, past or present. Use it to keep someone
 // out, never to let them in.
 func (d *Directory) Kin(tx *store.Tx, p Person) Person {
-	if d.provider.Issuer == "" {
+	// Ties outlast the provider that showed them.
+	if d.provider.Issuer == "" && len(ties.Scan(tx, store.Range{Limit: 1})) == 0 {
 		return p
 	}
 	var found []string

@@ -143,3 +143,17 @@ func TestAResetFreesAnAddressAndForgetsNoKin(t *testing.T) {
 	assert.True(t, o.kin(identity.Person{Name: "ada"}, "UOTHER"))
 	assert.False(t, o.who("UADA").Is(o.who("UOTHER")), "kin have none of each other's rights")
 }
+
+func TestTiesOutlastTheProvider(t *testing.T) {
+	o := newOffice(t)
+	o.provide(issuer, ada)
+	login := o.signIn("e", "eve@example.com")
+	require.Empty(t, o.link(login, "UEVE"))
+	requester := o.who("UEVE")
+	require.Empty(t, o.change(func(tx *store.Tx) identity.Refusal { return o.dir.Unlink(tx, login) }))
+	require.Empty(t, o.link(login, "UEVE2"))
+
+	o.provide("", ada, identity.Listing{Name: "eve", Accounts: []identity.Account{"UEVE2"}})
+	assert.True(t, o.kin(requester, "UEVE2"))
+	assert.False(t, o.kin(requester, "UADA"))
+}

@@ -23,6 +23,7 @@ const (
 	otherProvider Refusal = "That sign-in is not from the identity provider that is configured."
 	noAddress     Refusal = "Your identity provider gave no verified e-mail address that can be used, so Countersign cannot tell who you are."
 	addressTaken  Refusal = "Another account at the identity provider has already signed in with your e-mail address. If that account was yours, ask an admin to reset your sign-in."
+	addressMoved  Refusal = "Countersign was restored from a backup, which has another e-mail address for you. Ask an admin to reset your sign-in."
 )
 
 // Claims are what the provider says of someone who has just signed in.
@@ -47,6 +48,9 @@ func (d *Directory) SignIn(tx *store.Tx, c Claims) Refusal {
 	case first && d.loginAt(tx, email).Email != "":
 		audit(tx, auditEntry{Event: "sign_in_refused", Account: account, Email: email, Subject: c.Subject, Reason: string(addressTaken)})
 		return addressTaken
+	case !first && email != l.Email && !l.Refreshed.After(store.Restored(tx)): // it may have been reset since the backup
+		audit(tx, auditEntry{Event: "sign_in_refused", Account: account, Email: email, Subject: c.Subject, Reason: string(addressMoved)})
+		return addressMoved
 	case first:
 		l = login{Account: account, Issuer: c.Issuer, Email: email, Since: tx.Now()}
 		addresses.Put(tx, address{email, account})

@@ -4,29 +4,24 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"text/tabwriter"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/operator"
-	"github.com/countersign-dev/countersign/render"
 )
 
 func peopleCommand() *cobra.Command {
 	return group("people", "Manage the sign-ins and linked accounts of the console", listLoginsCommand(),
 		changeLoginCommand("unlink", "End the link between a sign-in and a Slack account", operator.Unlink,
 			"%s has no linked Slack account any more, and may link another.\n"),
-		changeLoginCommand("reset", "Forget a sign-in, with its sessions, link and groups", operator.ResetLogin,
+		changeLoginCommand("reset", "Forget a sign-in, with its sessions, link, groups and tokens", operator.ResetLogin,
 			"The sign-in of %s is forgotten. The next to sign in with that address takes it.\n"))
 }
 
 func listLoginsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List all who have signed in", Args: cobra.NoArgs}
-	load := storeConfig(cmd)
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	load, out := storeConfig(cmd), outputOf(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := load()
 		if err != nil {
@@ -35,17 +30,12 @@ func listLoginsCommand() *cobra.Command {
 		logins, err := operator.ListLogins.Call(cmd.Context(), cfg, operator.None{})
 		if err != nil {
 			return err
-		} else if *asJSON {
-			return json.MarshalWrite(cmd.OutOrStdout(), logins)
 		}
-		cell := func(text string) string { return render.TextLine(cmp.Or(text, "-")) }
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		_, _ = fmt.Fprintln(table, "ADDRESS\tPERSON\tLINKED\tLAST SIGN-IN\tGROUPS") // Flush reports a failure
+		var rows [][]string
 		for _, l := range logins {
-			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n",
-				cell(l.Email), cell(l.Person), cell(string(l.Linked)), l.Last.Format(time.RFC3339), cell(strings.Join(l.Groups, ", ")))
+			rows = append(rows, []string{l.Email, cmp.Or(l.Person, "-"), cmp.Or(string(l.Linked), "-"), minute(l.Last), cmp.Or(strings.Join(l.Groups, ", "), "-")})
 		}
-		return table.Flush()
+		return emit(out, logins, listing("Nobody has signed in.", []string{"ADDRESS", "PERSON", "LINKED", "LAST SIGN-IN", "GROUPS"}, rows))
 	}
 	return cmd
 }

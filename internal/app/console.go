@@ -16,7 +16,10 @@ func (a *App) wireConsole() http.Handler {
 		Settings: func(ctx context.Context) console.Settings {
 			a.reload(ctx, false) // as for a delivery: a right that was just taken away is gone
 			s := a.current.Load()
-			return console.Settings{Console: s.config.Console, Directory: s.policy.Directory, Auditors: s.config.Auditors, Command: a.started.Slack.Command}
+			return console.Settings{
+				Console: s.config.Console, Directory: s.policy.Directory, Auditors: s.config.Auditors,
+				Command: a.started.Slack.Command, API: s.config.API.HTTP,
+			}
 		},
 	})
 }

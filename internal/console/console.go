@@ -34,6 +34,8 @@ type Settings struct {
 	Auditors  []string
 	// Command is the name of the slash command.
 	Command string
+	// API is set while there is one for a personal token to call.
+	API bool
 }
 
 // Config wires a console. Every field is required.

@@ -120,6 +120,9 @@ func TestOnlyAuditorsSearchTheLog(t *testing.T) {
 func TestATokenIsShownOnceAndRevokedByItsOwner(t *testing.T) {
 	s := newSite(t, rig.WithAPI()...)
 	b, other := s.SignIn(rig.As("lead1")), s.SignIn(rig.As("lead2"))
+	assert.NotContains(t, b.Get("tokens").Text(), "Create a token")
+	s.shows(b.Post("tokens", "name", "early", "days", "7"), 409, "the HTTP API is off", "no tokens")
+	s.Edit(rig.WithAPI()...)
 	s.shows(b.Post("tokens", "name", "<b>", "days", "7"), 422, "letters, digits")
 	s.shows(b.Post("tokens", "name", "laptop", "days", "99999999999999"), 422, "from 1 to 90 days")
 	made := b.Post("tokens", "name", "laptop", "days", "30")

@@ -21,13 +21,14 @@ type tokensPage struct {
 	Issued     credential.Issued
 	Name, Days string
 	MaxDays    int
+	API        bool
 }
 
 func (v *visit) tokens() error { return v.showTokens(http.StatusOK, credential.Issued{}, "") }
 
 func (v *visit) showTokens(status int, issued credential.Issued, refusal string) error {
 	page := tokensPage{
-		frame: v.frame("API tokens", "tokens"), Issued: issued,
+		frame: v.frame("API tokens", "tokens"), Issued: issued, API: v.API,
 		Days: strconv.Itoa(int(credential.PersonalLife / day)), MaxDays: int(credential.MaxPersonalLife / day),
 	}
 	if refusal != "" {
@@ -40,6 +41,9 @@ func (v *visit) showTokens(status int, issued credential.Issued, refusal string)
 }
 
 func (v *visit) createToken() error {
+	if !v.API {
+		return v.showTokens(http.StatusConflict, credential.Issued{}, "the HTTP API is off")
+	}
 	days, err := strconv.Atoi(v.field("days"))
 	if most := int(credential.MaxPersonalLife / day); err != nil || days < 1 || days > most {
 		return v.showTokens(http.StatusUnprocessableEntity, credential.Issued{}, fmt.Sprintf("a token lasts from 1 to %d days", most))

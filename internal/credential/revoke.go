@@ -2,6 +2,7 @@ package credential
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,16 @@ func RevokeOwnIn(tx *store.Tx, dir *identity.Directory, account identity.Account
 	return revoke(tx, id, account, route, func(t Token) bool { return t.ownedBy(dir.Identify(tx, account)) })
 }
 
+// RevokeObtained ends the personal tokens that any of accounts obtained, for an operator.
+// tx must hold [Lock].
+func RevokeObtained(tx *store.Tx, accounts ...identity.Account) {
+	for _, r := range tokens.Scan(tx, store.Range{}) {
+		if r.Token.Kind == Personal && r.view(tx).Status == Active && slices.Contains(accounts, r.Token.Account) {
+			r.end(tx, "", routeHost)
+		}
+	}
+}
+
 func revoke(tx *store.Tx, id string, by identity.Account, route string, may func(Token) bool) (Token, error) {
 	if match := secretPattern.FindStringSubmatch(id); match != nil {
 		id = match[1] // whoever has found a leaked secret should not have to take it apart
@@ -38,11 +49,15 @@ func revoke(tx *store.Tx, id string, by identity.Account, route string, may func
 		return Token{}, Refusal("there is no token with that ID")
 	}
 	if r.Token.Status != Revoked {
-		r.Token.Status = Revoked
-		tokens.Put(tx, r)
-		audit(tx, "token_revoked", r.Token, by, route)
+		r.end(tx, by, route)
 	}
 	return r.Token, nil
+}
+
+func (r *record) end(tx *store.Tx, by identity.Account, route string) {
+	r.Token.Status = Revoked
+	tokens.Put(tx, *r)
+	audit(tx, "token_revoked", r.Token, by, route)
 }
 
 // An auditEntry shares its field names with those that approvals writes.

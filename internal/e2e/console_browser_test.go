@@ -30,7 +30,7 @@ type consoleVisitor struct {
 func visitConsole(t *testing.T, edits ...string) consoleVisitor {
 	r := rig.New(t, rig.Options{Stopped: true})
 	c := r.WithConsole(false)
-	r.Edit(edits...)
+	r.Edit(rig.WithAPI(edits...)...)
 	r.Start()
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)

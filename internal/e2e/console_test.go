@@ -47,10 +47,42 @@ func TestAnOperatorUnlinksResetsAndRestores(t *testing.T) {
 	r.Start()
 	assert.Equal(t, 401, b.Get("account").Status)
 	listed, _ := r.Run("people", "list", "--json")
-	assert.Contains(t, listed, `"person":"finance1"`)
+	assert.Contains(t, listed, `"person": "finance1"`)
 	assert.NotRegexp(t, `"linked"|"groups"`, listed)
 	linkStranger(t, r, c.SignIn(kim))
 
 	c.SetDown(true)
 	runBadly(t, r, "doctor", "FAIL  identity provider")
+}
+
+func TestWhatAResetEndedStaysEnded(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{Stopped: true, Edits: rig.WithAPI()})
+	c := r.WithConsole(false)
+	r.Start()
+	try := func(secret string) string { return r.Call(secret, "GET /v1/requests", "").Code() }
+
+	lead1 := rig.As("lead1")
+	stolen := regexp.MustCompile(`cs_personal_\w+`).FindString(c.SignIn(lead1).Post("tokens", "name", "thief", "days", "90").HTML)
+	own := r.PersonalToken(rig.Lead1)
+	require.Empty(t, try(stolen))
+	runWell(t, r, "store backup --out night.backup")
+	runWell(t, r, "people reset lead1", "is forgotten")
+	c.SignIn(lead1)
+	assert.Equal(t, "token_revoked", try(stolen))
+	assert.Empty(t, try(own))
+
+	linkStranger(t, r, c.SignIn(rig.As("kim")))
+	linked := r.PersonalToken(rig.Stranger)
+	runWell(t, r, "people unlink kim@example.com", "has no linked")
+	assert.Equal(t, "token_revoked", try(linked))
+
+	// The backup still has the subject down as lead1.
+	r.Bot.Stop()
+	runWell(t, r, restoreIt)
+	r.Start()
+	refused := c.Browser().SignIn(rig.Login{Subject: lead1.Subject, Email: "eve@example.com"})
+	assert.Equal(t, 403, refused.Status)
+	assert.Contains(t, refused.Text(), "restored from a backup")
+	assert.Contains(t, c.Browser().SignIn(lead1).Text(), "lead1")
 }
