@@ -107,7 +107,7 @@ func (r *record) obstacle(tx *store.Tx, policy *Policy, v verdict) string {
 	if r.OnceKey != "" {
 		if held, taken := reservations.Get(tx, r.reservation().Slot); taken {
 			other, _ := requests.Get(tx, held.Request) // only one that was applied can have been forgotten
-			return fmt.Sprintf("This can be done only once for %.100q, and request %s for it is %s.", r.OnceKey, held.Request, cmp.Or(other.view().State, Applied))
+			return r.onlyOnce(held.Request, other)
 		}
 	}
 	if most := policy.MaxProposals; most > 0 && r.tallied() && r.tally(tx).Count >= most {
@@ -133,6 +133,19 @@ func (r *record) obstacle(tx *store.Tx, policy *Policy, v verdict) string {
 	}
 	return fmt.Sprintf("Too few people could approve this. It needs %s, and nobody who has directed the agent in this thread may approve. That leaves: %s.",
 		describeNeeds(r.Needs), listOr(names(r.Deciders), "nobody"))
+}
+
+// onlyOnce tells an outside agent neither the value, which may be a fact, nor of a request
+// that is not its own.
+func (r record) onlyOnce(id string, holder record) string {
+	state := cmp.Or(holder.view().State, Applied)
+	switch r.Token {
+	case "":
+		return fmt.Sprintf("This can be done only once for %.100q, and request %s for it is %s.", r.OnceKey, id, state)
+	case holder.Token:
+		return fmt.Sprintf("This can be done only once, and request %s for it is %s.", id, state)
+	}
+	return "This can be done only once, and it has been done or asked for already."
 }
 
 // reserve takes all that a new request holds from its proposal on.

@@ -169,10 +169,11 @@ func (s *Service) submitFor(tx *store.Tx, v *visit, proposal *approvals.Proposal
 		threads.Put(tx, *t)
 		return
 	}
-	if r.Writes || r.Gated() {
+	speaks := strings.TrimSpace(v.Words) != ""
+	if r.Writes || r.Gated() || speaks { // words on free reads could fill the channel, and hold up its cards
 		t.Unattended++
 	}
-	if strings.TrimSpace(v.Words) != "" {
+	if speaks {
 		t.record(tx, turn, entry{Kind: Replied, Text: v.Words})
 		s.cfg.Door.Say(tx, t.place(), Speech{ID: r.ID + ".words", Agent: o.Name, Markdown: v.Words})
 	}

@@ -77,6 +77,16 @@ func TestAnAgentCannotWriteOnUnattended(t *testing.T) {
 	assert.Contains(t, d.expect(d.propose(raise("a", "high")), 409, "needs_person").Error.Message, "10 requests in a row")
 }
 
+func TestAnAgentCannotTalkOnUnattended(t *testing.T) {
+	d := newDesk(t)
+	const read = `{"action":"get_ticket","arguments":{"ticket_id":"TKT-1"},"message":%q}`
+	for range 10 {
+		d.expect(d.propose(fmt.Sprintf(read, "")), 201, "")
+		d.expect(d.propose(fmt.Sprintf(read, "Look at me.")), 201, "")
+	}
+	d.expect(d.propose(fmt.Sprintf(read, "Look at me.")), 409, "needs_person")
+}
+
 func TestCapsPausesAndGrantsHold(t *testing.T) {
 	d := newDesk(t, "idle_end: 24h", "max_pending: 1", "expires: 72h}", "grant: {resource: args.ticket_id, for: 30m, times: 1}}")
 	id, thread := d.pending(raise("a", "high"))
@@ -123,4 +133,13 @@ func TestAChannelThatRefusesTheRootMakesTheRequestUndeliverable(t *testing.T) {
 	assert.Contains(t, lost.Reason, "not_in_channel")
 	lift()
 	d.pending(raise("a", "high"))
+}
+
+func TestARefusalTellsOfNoOtherAgentsRequest(t *testing.T) {
+	d := newDesk(t, "once_per: args.commit", "once_per: facts.incident.priority")
+	id, _ := d.pending(deploy)
+	assert.Equal(t, "This can be done only once, and request "+id+" for it is pending.", d.expect(d.propose(deploy), 403, "refused").Error.Message)
+	other := d.AgentToken("other", "support2", "deploy")
+	assert.Equal(t, "This can be done only once, and it has been done or asked for already.",
+		d.expect(d.call(other.Secret, "POST /v1/requests", deploy), 403, "refused").Error.Message)
 }
