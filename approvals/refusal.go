@@ -45,6 +45,9 @@ func (f Refusal) explain(r record, d Decision) string {
 	case AmbiguousID:
 		return "More than one request ends that way. Give more of the ID."
 	case Malformed:
+		if !slices.Contains(choices, d.Choice) {
+			return fmt.Sprintf("That decision was not understood. The choice must be one of %q.", choices)
+		}
 		return fmt.Sprintf("That decision was not understood. A reason can be at most %d characters long, and a question cannot be empty.", MaxReason)
 	case AlreadySettled:
 		if d.Choice.resolves() && !r.State.Settled() {

@@ -40,7 +40,7 @@ func approveCommand() *cobra.Command {
 			return err
 		default:
 			id, d.Digest = r.ID, r.Digest
-			if err := confirm(cmd, r, *yes); err != nil {
+			if err := confirm(cmd, r, *grant, *yes); err != nil {
 				return err
 			}
 		}
@@ -50,11 +50,15 @@ func approveCommand() *cobra.Command {
 }
 
 // confirm writes to standard error, so that the request is seen wherever the result goes.
-func confirm(cmd *cobra.Command, r wire.Request, yes bool) error {
+func confirm(cmd *cobra.Command, r wire.Request, grant, yes bool) error {
 	if _, err := fmt.Fprintln(cmd.ErrOrStderr(), r.Card); err != nil || yes || r.State != approvals.Pending {
 		return err
 	}
-	cmd.PrintErr("Type yes to approve this: ")
+	if grant {
+		cmd.PrintErr("Type yes to approve this, and to give its grant, under which later requests run unasked: ")
+	} else {
+		cmd.PrintErr("Type yes to approve this: ")
+	}
 	typed := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // the end of input is a no

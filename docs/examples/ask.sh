@@ -6,6 +6,7 @@
 # KEY names this attempt, such as a build's ID: running it again finds the same request.
 # It prints the result, or the signed approval for an action with no back end.
 set -eu
+[ $# = 3 ] || { echo "usage: ask.sh KEY ACTION ARGUMENTS_AS_JSON" >&2 && exit 2; }
 
 call() {
 	path=$1 && shift

@@ -123,3 +123,12 @@ func TestAWaitIsAnsweredWhenTheServerStops(t *testing.T) {
 	d.Bot.Stop()
 	assert.Equal(t, http.StatusCreated, <-answered)
 }
+
+func TestAWrongChoiceIsToldTheRightOnes(t *testing.T) {
+	d := newDesk(t)
+	id, _ := d.pending(raise("a", "high"))
+	lead := d.PersonalToken(rig.Lead1)
+	for _, body := range []string{`{}`, `{"choice":"yes"}`} {
+		assert.Contains(t, d.expect(d.call(lead, "POST /v1/requests/"+id+"/decisions", body), 422, "malformed").Error.Message, `one of ["approve" `)
+	}
+}

@@ -66,6 +66,8 @@ func TestTheCommandLineReadsAndDecidesWhileTheServerRuns(t *testing.T) {
 	expect("", "yes\n", false, "this takes a token", "requests", "approve", id)
 	expect(agent.Secret, "yes\n", false, "An agent token never decides", "requests", "approve", id)
 	expect(lead, "", false, "not approved", "requests", "approve", id)
+	expect(lead, "", false, "and to give its grant", "requests", "approve", id, "--grant")
+	expect(lead, "", false, `"" is not a request's ID`, "requests", "deny", "")
 	assert.Equal(t, approvals.Pending, r.Call(agent.Secret, "GET /v1/requests/"+id, "").State)
 	expect(lead, "yes\n", true, shown.Card+"\nType yes", "requests", "approve", id)
 	thread.Wait(rig.Card, "Applied", "Approved by lead1")

@@ -102,14 +102,30 @@ func (c *Client) Requests(ctx context.Context, list, before string, limit int) (
 
 // Request returns the request that ref, an ID or the tail of one, names.
 func (c *Client) Request(ctx context.Context, ref string) (wire.Request, error) {
-	return exchange[wire.Request](ctx, c, http.MethodGet, "/v1/requests/"+url.PathEscape(ref), nil)
+	path, err := pathOf(ref)
+	if err != nil {
+		return wire.Request{}, err
+	}
+	return exchange[wire.Request](ctx, c, http.MethodGet, path, nil)
 }
 
 // Decide returns a [*wire.Problem] if the decision did not count.
 func (c *Client) Decide(ctx context.Context, ref string, d wire.Decision) (wire.Ruling, error) {
+	path, err := pathOf(ref)
+	if err != nil {
+		return wire.Ruling{}, err
+	}
 	body, err := json.Marshal(d)
 	if err != nil {
 		return wire.Ruling{}, errors.New("the reason is not valid UTF-8")
 	}
-	return exchange[wire.Ruling](ctx, c, http.MethodPost, "/v1/requests/"+url.PathEscape(ref)+"/decisions", body)
+	return exchange[wire.Ruling](ctx, c, http.MethodPost, path+"/decisions", body)
+}
+
+// pathOf refuses what would make the path another one, such as a shell's empty variable.
+func pathOf(ref string) (string, error) {
+	if strings.Trim(ref, "./") == "" {
+		return "", fmt.Errorf("%.40q is not a request's ID", ref)
+	}
+	return "/v1/requests/" + url.PathEscape(ref), nil
 }
