@@ -118,7 +118,7 @@ func TestOnlyAuditorsSearchTheLog(t *testing.T) {
 }
 
 func TestATokenIsShownOnceAndRevokedByItsOwner(t *testing.T) {
-	s := newSite(t, rig.WithAPI()...)
+	s := newSite(t)
 	b, other := s.SignIn(rig.As("lead1")), s.SignIn(rig.As("lead2"))
 	assert.NotContains(t, b.Get("tokens").Text(), "Create a token")
 	s.shows(b.Post("tokens", "name", "early", "days", "7"), 409, "the HTTP API is off", "no tokens")
