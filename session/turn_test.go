@@ -28,7 +28,7 @@ func pusher(t *testing.T, arguments func() string) *rig.Model {
 
 func TestTheAgentMayNotProposeAgainUntilSomeoneSpeaks(t *testing.T) {
 	for name, end := range map[string]func(*rig.Rig, *rig.Thread){
-		"denial": func(r *rig.Rig, th *rig.Thread) {
+		"denial": func(_ *rig.Rig, th *rig.Thread) {
 			th.Ask(rig.Lead2, "deny "+rig.RequestID(th.Wait(rig.Card))+" propose it again at once")
 		},
 		"cancel": func(_ *rig.Rig, th *rig.Thread) { th.Reply(rig.Support1, "cancel "+rig.RequestID(th.Wait(rig.Card))) },
