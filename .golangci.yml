@@ -34,6 +34,18 @@ linters:
         - G104
         # The only files that we open by a variable path are those the operator names.
         - G304
+        # The taint rules give different findings from run to run on the same source:
+        # https://github.com/securego/gosec/issues/1712
+        - G701
+        - G702
+        - G703
+        - G704
+        - G705
+        - G706
+        - G707
+        - G708
+        - G709
+        - G710
   exclusions:
     rules:
       # Tests and their tools run programs, read files and build SQL from values that

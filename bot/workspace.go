@@ -95,5 +95,5 @@ func (b bearer) Do(r *http.Request) (*http.Response, error) {
 	if r.Header.Get("Authorization") == "" {
 		r.Header.Set("Authorization", "Bearer "+b.w.credentials.BotToken)
 	}
-	return b.w.http.Do(r) //nolint:gosec // the configured API, or a file that passed hosts
+	return b.w.http.Do(r) // the configured API, or a file that passed hosts
 }

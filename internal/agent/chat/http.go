@@ -24,7 +24,7 @@ type Transport struct{}
 
 // Do sends a request.
 func (Transport) Do(request *http.Request) (*http.Response, error) {
-	response, err := client.Do(request) //nolint:gosec // the address is the operator's base_url
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}
