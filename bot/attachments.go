@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/countersign-dev/countersign/session"
 )
 
@@ -14,7 +16,7 @@ const maxFiles = 10 // of one message
 // loosely decodes what fits and skips the rest: a field of a new shape must not
 // cost the message.
 func loosely[T any](data json.RawMessage) (value T) {
-	_ = json.Unmarshal(data, &value)
+	_ = jsonv1.Unmarshal(data, &value) // as encoding/json does it, and faster
 	return value
 }
 

@@ -117,7 +117,7 @@ func (cp *cardCopy) draw(ctx context.Context, c *courier, r approvals.Request, p
 // vacate turns the card into a notice, so that it is posted again.
 func (cp *cardCopy) vacate(ctx context.Context, c *courier, r approvals.Request, why string) error {
 	moved := render.Notice(why)[0]
-	if err := c.update(ctx, cp.card(), moved, tagged(moved, r.ID+".moved")); err != nil && !permanent(err) {
+	if err := c.update(ctx, cp.card(), moved, r.ID+".moved"); err != nil && !permanent(err) {
 		return err
 	}
 	cp.Posts[len(cp.Posts)-1] = ""

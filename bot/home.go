@@ -118,3 +118,9 @@ func (w *Workspace) publishHome(ctx context.Context, account identity.Account, b
 		return err
 	})
 }
+
+// A rawBlock passes through slack-go as render wrote it.
+type rawBlock struct{ json.RawMessage }
+
+func (rawBlock) BlockType() slack.MessageBlockType { return "" }
+func (rawBlock) ID() string                        { return "" }

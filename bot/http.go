@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,13 +57,17 @@ func (in *Inbox) serve(w http.ResponseWriter, r *http.Request) (acknowledgement,
 		default:
 			d = delivery{Interaction: true, Payload: []byte(form.Get("payload"))}
 		}
-	} else if check := loosely[urlVerification](body); check.Type == "url_verification" {
-		return acknowledgement{"text/plain; charset=utf-8", []byte(check.Challenge)}, nil
+	} else if bytes.Contains(body, []byte(verification)) { // which spares every event a parse
+		if check := loosely[urlVerification](body); check.Type == verification {
+			return acknowledgement{"text/plain; charset=utf-8", []byte(check.Challenge)}, nil
+		}
 	}
 	// Slack hanging up is no reason to drop what it sent.
 	err = in.accept(context.WithoutCancel(r.Context()), d)
 	return ack, err
 }
+
+const verification = "url_verification"
 
 type urlVerification struct {
 	Type      string `json:"type"`

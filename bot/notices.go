@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/slack-go/slack"
-
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/render"
@@ -118,7 +116,7 @@ func (o *Outbox) deliverWhisper(ctx context.Context, job *store.Job, j whisperJo
 	channel, err := view(ctx, o.store, func(tx *store.Tx) string { return newestID(tx, j.At.Channel) })
 	for i := 0; i < len(parts) && err == nil; i++ {
 		err = o.w.call(ctx, limit{name: "chat.postEphemeral"}, func() error {
-			_, err := o.w.api.PostEphemeralContext(ctx, channel, string(j.Account), append(content(parts[i]), slack.MsgOptionTS(j.At.Root))...)
+			_, err := o.w.send(ctx, "chat.postEphemeral", outgoing{Message: parts[i], to: spot{channel, j.At.Root}, user: string(j.Account)})
 			return err
 		})
 	}

@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/slack-go/slack"
 
@@ -13,13 +12,10 @@ import (
 
 // A tag is the metadata by which we know a message of ours again.
 type tag struct {
+	Type    string `json:"event_type"`
 	Payload struct {
 		ID string `json:"id"`
 	} `json:"event_payload"`
-}
-
-func tagged(m render.Message, id string) slack.MsgOption {
-	return slack.MsgOptionMetadata(slack.SlackMetadata{EventType: m.Type, EventPayload: map[string]any{"id": id}})
 }
 
 // A courier posts one job's messages to one spot.
@@ -39,10 +35,9 @@ func (c *courier) post(ctx context.Context, id string, m render.Message) (ts str
 			return first(found), err
 		}
 	}
-	options := append(content(m), slack.MsgOptionTS(c.to.Root), tagged(m, id))
 	err = c.w.call(ctx, limit{"chat.postMessage " + c.to.Channel, c.yields}, func() (err error) {
 		if err = c.job.Confirm(ctx); err == nil {
-			_, ts, err = c.w.api.PostMessageContext(ctx, c.to.Channel, options...)
+			ts, err = c.w.send(ctx, "chat.postMessage", outgoing{Message: m, to: c.to, tag: id})
 		}
 		return err
 	})
@@ -51,10 +46,11 @@ func (c *courier) post(ctx context.Context, id string, m render.Message) (ts str
 
 const updateLimit = "chat.update"
 
-// update must not be given a link: Slack has no way to turn its preview off here.
-func (c *courier) update(ctx context.Context, ts string, m render.Message, more ...slack.MsgOption) error {
+// update must not be given a link: Slack has no way to turn its preview off here. The
+// message keeps its tag, unless it is given a new one.
+func (c *courier) update(ctx context.Context, ts string, m render.Message, newTag ...string) error {
 	return c.w.call(ctx, limit{updateLimit, c.yields}, func() error {
-		_, _, _, err := c.w.api.UpdateMessageContext(ctx, c.to.Channel, ts, append(content(m), more...)...)
+		_, err := c.w.send(ctx, "chat.update", outgoing{Message: m, to: spot{Channel: c.to.Channel}, replaces: ts, tag: first(newTag)})
 		return err
 	})
 }
@@ -81,25 +77,6 @@ func (c *courier) find(ctx context.Context, id string) ([]string, error) {
 	c.landed = landed
 	return landed[id], nil
 }
-
-// content turns off all that Slack would otherwise make of a message's text.
-func content(m render.Message) []slack.MsgOption {
-	var blocks []slack.Block
-	for _, raw := range loosely[[]json.RawMessage](m.Blocks) {
-		blocks = append(blocks, rawBlock{raw})
-	}
-	return []slack.MsgOption{
-		slack.MsgOptionText(m.Text, false), slack.MsgOptionBlocks(blocks...),
-		slack.MsgOptionParse(false), slack.MsgOptionDisableMarkdown(),
-		slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl(),
-	}
-}
-
-// A rawBlock passes through slack-go as render wrote it.
-type rawBlock struct{ json.RawMessage }
-
-func (rawBlock) BlockType() slack.MessageBlockType { return "" }
-func (rawBlock) ID() string                        { return "" }
 
 // direct returns the spot of the bot's direct messages with account.
 func (w *Workspace) direct(ctx context.Context, account identity.Account) (at spot, err error) {
