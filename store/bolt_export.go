@@ -6,12 +6,22 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-var errMoved = errors.New("it was moved to PostgreSQL and is kept for reading only: serve that database instead, " +
+// ErrMoved means that [Migrate] has moved a file to PostgreSQL.
+var ErrMoved = errors.New("it was moved to PostgreSQL and is kept for reading only: serve that database instead, " +
 	"or, if the move was interrupted, run `countersign store migrate` again")
+
+// Moved returns [ErrMoved] for such a file, whose contents are out of date.
+func (s *Store) Moved() error {
+	b, isFile := s.backend.(*boltBackend)
+	if !isFile {
+		return nil
+	}
+	return b.fuse.view(b.db, checkNotMoved)
+}
 
 func checkNotMoved(tx *bbolt.Tx) error {
 	if tx.Bucket(metaBucket).Get(movedKey) != nil {
-		return errMoved
+		return ErrMoved
 	}
 	return nil
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
+// ErrNoStore means that a PostgreSQL database, opened for reading, has no store yet.
+var ErrNoStore = errors.New("it holds no Countersign store")
+
 // Whatever callers name or write is bytea: it sorts by its bytes and comes back
 // unchanged, whatever the database's encoding and collation.
 const sqlSchema = `
@@ -95,7 +98,7 @@ func (b *pgBackend) prepare(ctx context.Context, readOnly bool) error {
 		case !mayCreate: // the default since PostgreSQL 15, for all but the database's owner
 			return fmt.Errorf("it holds no Countersign store, and this user may not create one; grant it CREATE on the schema %q", b.schema)
 		case readOnly:
-			return errors.New("it holds no Countersign store")
+			return ErrNoStore
 		}
 		return createTables(ctx, conn)
 	})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -49,6 +50,9 @@ file and --from, the password stays off the command line.`,
 			return err
 		}
 		defer func() { err = errors.Join(err, source.Close()) }()
+		if err := checkMovable(cmd.Context(), source, *to); err != nil {
+			return err
+		}
 		target, err := store.Open(cmd.Context(), store.Options{Postgres: *to})
 		if err != nil {
 			return err
@@ -64,4 +68,19 @@ file and --from, the password stays off the command line.`,
 		return err
 	}
 	return cmd
+}
+
+// checkMovable comes before the target is opened for writing, which makes its tables.
+// Left there empty, they would pass for a store.
+func checkMovable(ctx context.Context, source *store.Store, to string) error {
+	if _, err := source.Check(ctx); err != nil || source.Moved() == nil {
+		return err
+	}
+	target, err := store.Open(ctx, store.Options{Postgres: to, ReadOnly: true})
+	if errors.Is(err, store.ErrNoStore) {
+		return errors.New("the file was already moved to another database")
+	} else if err != nil {
+		return err
+	}
+	return target.Close()
 }

@@ -21,6 +21,8 @@ func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "backup --out FILE", Short: "Write a backup of the store, while it serves or not", Args: cobra.NoArgs}
 	load := storeConfig(cmd)
 	out := cmd.Flags().String("out", "", "write this `FILE`, whole or not at all; - for standard output")
+	var opts operator.BackupOptions
+	cmd.Flags().BoolVar(&opts.EvenIfMoved, "even-if-moved", false, "back up a bbolt file as it was before its move to PostgreSQL")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *out == "" {
 			return errors.New("say where to write the backup, with --out FILE")
@@ -30,11 +32,11 @@ func backupCommand() *cobra.Command {
 			return err
 		}
 		if *out == "-" {
-			return operator.Backup.Call(cmd.Context(), cfg, operator.None{}, cmd.OutOrStdout())
+			return operator.Backup.Call(cmd.Context(), cfg, opts, cmd.OutOrStdout())
 		}
 		var info store.BackupInfo
 		err = writeWhole(*out, store.BackupPrefix, func(file *os.File) error {
-			if err := operator.Backup.Call(cmd.Context(), cfg, operator.None{}, file); err != nil {
+			if err := operator.Backup.Call(cmd.Context(), cfg, opts, file); err != nil {
 				return err
 			}
 			// It is read back before it replaces an earlier one.

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/store"
@@ -29,7 +28,7 @@ func (e *exam) postgresStore(ctx context.Context, url config.Secret) {
 	switch err := look(ctx, store.Options{Postgres: url.Reveal()}); {
 	case err == nil:
 		e.pass(storeSubject, "PostgreSQL holds a store that this version can read")
-	case strings.HasSuffix(err.Error(), "it holds no Countersign store"):
+	case errors.Is(err, store.ErrNoStore):
 		e.pass(storeSubject, "PostgreSQL can be reached; the first start creates the tables")
 	default:
 		e.fail(storeSubject, err.Error(), "Check that the server runs, the user's rights, and the host, database, user, password and sslmode in store.postgres.")
@@ -55,6 +54,8 @@ func (e *exam) fileStore(ctx context.Context, path string) {
 		e.pass(storeSubject, path+" can be opened")
 	case errors.Is(err, store.ErrInUse):
 		e.pass(storeSubject, "a running server holds "+path)
+	case errors.Is(err, store.ErrMoved):
+		e.fail(storeSubject, path+": "+err.Error(), "Put store.postgres in place of store.path.")
 	default:
 		e.fail(storeSubject, err.Error(), fix)
 	}
@@ -66,7 +67,7 @@ func look(ctx context.Context, opts store.Options) error {
 	if err != nil {
 		return err
 	}
-	return s.Close()
+	return errors.Join(s.Moved(), s.Close())
 }
 
 // canCreateIn makes and removes a file in the nearest folder that exists. Permission

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -13,8 +14,17 @@ import (
 // suspended would otherwise hold a snapshot, and in the end the server's writes with it.
 const backupPatience = 30 * time.Second
 
-// Backup writes a backup of the store.
-var Backup = stream("store.backup", func(ctx context.Context, h Host, _ None, out io.Writer) error {
+// BackupOptions are the input of [Backup].
+type BackupOptions struct {
+	EvenIfMoved bool `json:"even_if_moved,omitzero"`
+}
+
+// Backup writes a backup of the store. A nightly job that still names a file which has
+// been moved must fail, or the store that is in use would go without.
+var Backup = stream("store.backup", func(ctx context.Context, h Host, opts BackupOptions, out io.Writer) error {
+	if err := h.Store.Moved(); err != nil && !opts.EvenIfMoved {
+		return fmt.Errorf("this file is no longer the store, and only --even-if-moved backs it up: %w", err)
+	}
 	return h.Store.Backup(ctx, impatient{out.(http.ResponseWriter)})
 })
 

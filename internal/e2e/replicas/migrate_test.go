@@ -63,8 +63,14 @@ func TestMigrateCarriesEverythingOver(t *testing.T) {
 
 	c.Edit(onPostgres, onBolt)
 	c.refuse("was moved to PostgreSQL", "serve")
-	c.refuse("already moved to another database", "store", "migrate", "--to", pgtest.Shared(t).NewDatabase(t))
+	c.refuse("Put store.postgres in place of store.path", "doctor")
+	c.refuse("no longer the store", "store", "backup", "--out", "stale.backup")
+	c.succeed("store", "backup", "--out", "stale.backup", "--even-if-moved")
+	c.Env["STORE_URL"] = pgtest.Shared(t).NewDatabase(t)
+	c.refuse("already moved to another database", "store", "migrate", "--to", c.Env["STORE_URL"])
 	c.Edit(onBolt, onPostgres)
+	c.refuse("holds no Countersign store", "audit", "verify")
+	c.Env["STORE_URL"] = target
 
 	first, second := c.start(), c.start()
 	rival := c.via(first).Ask(rig.Support2, "please refund it as well")
