@@ -34,8 +34,8 @@ type restorer struct {
 	*Service
 	policy *Policy
 	report Restoration
-	// applied holds, by target and request, the rows of each ledger that could be read.
-	applied map[string]map[string]LedgerRow
+	// traced holds the targets whose ledgers could be read, and applied the requests in them.
+	traced, applied map[string]bool
 	// unpriced are the actions with a row that could not be charged to their budgets.
 	unpriced []string
 }
@@ -87,10 +87,9 @@ func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Tim
 
 func (re *restorer) settleOpen(ctx context.Context, r record) error {
 	state, reason, list := Unknown, untraced, &re.report.Unknown
-	rows, traced := re.applied[r.Target]
-	if _, applied := rows[r.ID]; applied {
+	if re.applied[r.ID] { // in any ledger: a recovery may have put the database elsewhere
 		state, reason, list = Applied, wasOpen+"The target's own records show that it was applied.", &re.report.Applied
-	} else if r.Target == "" || traced && !r.Remote {
+	} else if r.Target == "" || re.traced[r.Target] && !r.Remote {
 		state, reason, list = Stale, notApplied, &re.report.Stale
 	}
 	*list = append(*list, r.ID)
@@ -101,7 +100,7 @@ func (re *restorer) settleOpen(ctx context.Context, r record) error {
 // once_per value by itself, whether or not it could be read now.
 func (re *restorer) blindTo(a *Action) bool {
 	_, remote := a.def.Runner.(Remote)
-	_, traced := re.applied[a.def.Runner.Target()]
+	traced := re.traced[a.def.Runner.Target()]
 	return (remote || a.HandsOver()) && a.def.OncePer != "" || len(a.budgets) > 0 && !traced || slices.Contains(re.unpriced, a.Name())
 }
 

@@ -31,14 +31,15 @@ type LedgerRow struct {
 
 // readLedgers learns what was applied after the backup.
 func (re *restorer) readLedgers(ctx context.Context, open []record, taken time.Time) error {
-	first, targets := store.FirstID(taken.Add(-clockSlack)), map[string]bool{}
+	recent := store.FirstID(taken.Add(-clockSlack))
+	first, targets := recent, map[string]bool{}
 	for _, r := range open {
 		first, targets[r.Target] = min(first, r.ID), true
 	}
 	for _, a := range re.policy.Actions {
 		targets[a.def.Runner.Target()] = true
 	}
-	re.applied = map[string]map[string]LedgerRow{}
+	re.traced, re.applied = map[string]bool{}, map[string]bool{}
 	for _, target := range slices.Sorted(maps.Keys(targets)) {
 		history, ok := re.policy.Ledgers[target].(History)
 		if !ok {
@@ -51,10 +52,10 @@ func (re *restorer) readLedgers(ctx context.Context, open []record, taken time.T
 			re.report.Unread = append(re.report.Unread, fmt.Errorf("%s: %w", target, err))
 			continue
 		}
-		re.applied[target] = map[string]LedgerRow{}
+		re.traced[target] = true
 		for _, row := range rows {
-			re.applied[target][row.Request] = row
-			if err := re.recover(ctx, row); err != nil {
+			re.applied[row.Request] = true
+			if err := re.recover(ctx, row, recent); err != nil {
 				return err
 			}
 		}
@@ -63,11 +64,12 @@ func (re *restorer) readLedgers(ctx context.Context, open []record, taken time.T
 }
 
 // recover puts a write that the backup knows nothing of into the log and the budgets.
-// Of one that it has as open, the log gains the approvers.
-func (re *restorer) recover(ctx context.Context, row LedgerRow) error {
+// Of one that it has as open, the log gains the approvers. A request from before recent
+// that it lacks is no news: retention deleted it.
+func (re *restorer) recover(ctx context.Context, row LedgerRow, recent string) error {
 	return re.cfg.Store.Update(ctx, []store.Lock{charge{Action: row.Action}.Lock()}, func(tx *store.Tx) error {
 		r, known := requests.Get(tx, row.Request)
-		if known && r.State == Applied {
+		if known && r.State == Applied || !known && row.Request < recent {
 			return nil
 		}
 		audit(tx, auditEntry{

@@ -168,6 +168,41 @@ func TestRestoreWithoutTheLedgerGuessesNothing(t *testing.T) {
 	runWell(t, r, restoreIt, "cannot read countersign_applied", "0 closed as not applied, 1 unknown")
 }
 
+func TestRestoreFindsALedgerThatHasMoved(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{})
+	paid := r.Ask(rig.Support1, "refund ticket_id=TKT-2 amount_cents=24000")
+	card := paid.Wait(rig.Card)
+	r.Ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high").Wait(rig.Card)
+	runWell(t, r, backUp)
+	r.Click(rig.Finance1, card, "Approve")
+	paid.Wait(rig.Agent, "was applied")
+	r.Bot.Stop()
+
+	if rig.OnPostgres {
+		r.Env["HELPDESK_URL"] = strings.Replace(r.Env["HELPDESK_URL"], "127.0.0.1", "localhost", 1)
+	} else {
+		require.NoError(t, os.Symlink(".", filepath.Join(r.Dir, "elsewhere")))
+		r.Edit("sqlite: helpdesk.db", "sqlite: elsewhere/helpdesk.db")
+	}
+	// That a row is missing from another database proves nothing.
+	runWell(t, r, restoreIt, "1 applied since, 0 closed as not applied, 1 unknown")
+}
+
+func TestRestoreTakesNoDeletedRequestForALaterWrite(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{Edits: append(keeping("{requests: 2d}"), "expires: 72h", "expires: 365d")})
+	r.Ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high").Wait(rig.Card)
+	old := r.Ask(rig.Support1, "refund ticket_id=TKT-1 amount_cents=100")
+	old.Wait(rig.Agent, "was applied")
+	endSession(old)
+	r.Clock.Advance(2 * day)
+	ageUntil(t, r, `"requests":1`, 1)
+	runWell(t, r, backUp)
+	r.Bot.Stop()
+	runWell(t, r, restoreIt, "1 closed as not applied", "countersign_applied: 0")
+}
+
 func TestBackupFilesAreWholeAndPrivate(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, rig.Options{})
