@@ -36,6 +36,9 @@ An export needs no configuration and no store.`,
 		var cfg *config.Config
 		if len(args) == 1 {
 			verdict, err = readFile(args[0], func(r io.Reader) (audit.Verdict, error) { return audit.VerifyExport(r, checkpoints) })
+			if err == nil && verdict.Records == 0 { // as a shell's > leaves it when an export fails
+				err = fmt.Errorf("%s holds no records, so there is nothing to verify", args[0])
+			}
 		} else if cfg, err = load(); err == nil {
 			verdict, err = operator.VerifyAudit.Call(cmd.Context(), cfg, checkpoints)
 		}

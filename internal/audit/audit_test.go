@@ -62,6 +62,8 @@ func TestFilters(t *testing.T) {
 		fields{"time": "2026-04-01T00:00:00Z", "event": "proposed", "needs": []fields{{"people": []string{"ann"}}}},
 		fields{"time": "2026-04-02T00:00:00Z", "event": "group_changed", "members": []string{"U1"}},
 		fields{"time": "2026-04-03T00:00:00Z", "event": "decision", "person": "anna", "reason": "ann", "arguments": fields{"person": "ann"}},
+		fields{"time": "2026-04-04T00:00:00Z", "event": "account_linked", "account": "oidc:1", "linked": "U2"},
+		fields{"time": "2026-04-05T00:00:00Z", "event": "step_up_refused", "account": "oidc:1", "signed_in_as": "oidc:2"},
 	)
 	since, until, err := audit.Period("2026-03-01", "2026-03-31")
 	require.NoError(t, err)
@@ -72,6 +74,7 @@ func TestFilters(t *testing.T) {
 		{audit.Filter{Since: since, Until: until}, []uint64{4, 3, 2}},
 		{audit.Filter{People: []string{"ann"}}, []uint64{5, 4, 3, 2, 1}},
 		{audit.Filter{People: []string{"U1", "bob"}}, []uint64{6, 4, 2, 1}},
+		{audit.Filter{People: []string{"U2", "oidc:2"}}, []uint64{9, 8}},
 		{audit.Filter{Actions: []string{"refund"}}, []uint64{2, 1}},
 		{audit.Filter{Events: []string{"decision"}, People: []string{"ann"}}, []uint64{2}},
 		{audit.Filter{Requests: []string{"R1"}}, []uint64{2}},

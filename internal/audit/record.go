@@ -53,7 +53,7 @@ func (r Record) List(field string) (list []string) {
 }
 
 // personFields are all that name people or their accounts.
-var personFields = []string{"person", "account", "subject", "requesters", "approvers", "members"}
+var personFields = []string{"person", "account", "subject", "requesters", "approvers", "members", "linked", "signed_in_as"}
 
 // Involves reports whether a person's name or account plays any part in the record.
 // Free text, arguments and facts do not count: anyone can write a name there.

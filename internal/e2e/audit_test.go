@@ -67,6 +67,8 @@ func TestAnAuditorNeedsOnlyTheKeyAndACheckpoint(t *testing.T) {
 	runBadly(t, r, "audit verify audit.jsonl --key audit.pub", "go together")
 	saveIn(t, r, "audit.jsonl", export[:strings.Index(export, `{"seq":4`)])
 	runBadly(t, r, "audit verify audit.jsonl --key audit.pub --checkpoint checkpoint.json", "cut off: it ends at record 3")
+	saveIn(t, r, "audit.jsonl", "")
+	runBadly(t, r, "audit verify audit.jsonl", "nothing to verify")
 }
 
 func TestAConfiguredAuditKeyStaysOutOfTheStore(t *testing.T) {
