@@ -17,6 +17,9 @@ type Options struct {
 	// Simulated excuses missing values in listen, store and slack, which the caller
 	// is going to replace.
 	Simulated bool
+	// Root is where tests keep another machine's SQLite databases. Each is opened below
+	// it, and has the policy version that it had there.
+	Root string
 }
 
 // A loader is one reading of a configuration. A reader that finds a problem

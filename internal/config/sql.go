@@ -47,7 +47,7 @@ func (l *loader) readDatabase(n *node, replicated bool) *sqlaction.Database {
 	case replicated:
 		sqlite.warn("the store is on PostgreSQL, but this file is on one machine; with several replicas, move the database to PostgreSQL too")
 	}
-	return sqlaction.SQLite(path)
+	return sqlaction.SQLiteBelow(l.opts.Root, path)
 }
 
 func (l *loader) database(n *node) *sqlaction.Database {

@@ -74,7 +74,8 @@ func (r *Rig) StartReplica(configPath string) *Bot {
 }
 
 func (r *Rig) load(path string) (*config.Config, error) {
-	cfg, err := config.Load(path, config.Options{Getenv: func(name string) (string, bool) { value, ok := r.Env[name]; return value, ok }})
+	getenv := func(name string) (string, bool) { value, ok := r.Env[name]; return value, ok }
+	cfg, err := config.Load(path, config.Options{Getenv: getenv, Root: r.Root})
 	if err == nil {
 		for _, db := range cfg.Databases {
 			db.AroundCall = r.opts.AroundSQL

@@ -78,6 +78,8 @@ type Rig struct {
 	ConfigPath string
 	// Env is all of the bot's environment.
 	Env map[string]string
+	// Root is [config.Options.Root], for a bot in process.
+	Root string
 
 	t    testing.TB
 	opts Options

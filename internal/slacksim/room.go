@@ -130,7 +130,9 @@ func (r *room) nextTS(now time.Time) (string, int64) {
 func formatTS(micros int64) string { return fmt.Sprintf("%d.%06d", micros/1e6, micros%1e6) }
 
 // store appends m to the room. A reply to a reply joins the root's thread.
-func (s *Sim) store(r *room, m Message) (*record, error) {
+func (s *Sim) store(r *room, m Message) (*record, error) { return s.storeAt(r, m, s.cfg.Now()) }
+
+func (s *Sim) storeAt(r *room, m Message, now time.Time) (*record, error) {
 	if m.ThreadTS != "" {
 		parent, ok := r.messages[m.ThreadTS]
 		if !ok {
@@ -140,7 +142,7 @@ func (s *Sim) store(r *room, m Message) (*record, error) {
 	}
 	rec := &record{Message: m}
 	rec.room, rec.serial = r, s.serial.Add(1)
-	rec.TS, rec.micros = r.nextTS(s.cfg.Now())
+	rec.TS, rec.micros = r.nextTS(now)
 	r.messages[rec.TS] = rec
 	if m.ThreadTS != "" {
 		t := r.thread(m.ThreadTS)

@@ -35,10 +35,14 @@ var sqliteDialect = dialect{
 
 // SQLite returns the database in the file at path, which is absolute. The file is
 // opened on first use and never created.
-func SQLite(path string) *Database {
+func SQLite(path string) *Database { return SQLiteBelow("", path) }
+
+// SQLiteBelow is [SQLite] as a process confined to root would have it.
+func SQLiteBelow(root, path string) *Database {
+	file := filepath.ToSlash(filepath.Join(root, path))
 	path = filepath.ToSlash(filepath.Clean(path))
 	open := func(options string) *sql.DB {
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(path, "/"), RawQuery: options}
+		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(file, "/"), RawQuery: options}
 		return sql.OpenDB(sqliteConnector(uri.String()))
 	}
 	// With one writer, writes queue here instead of polling for the file's lock.
