@@ -191,7 +191,9 @@ func TestRestoreFindsALedgerThatHasMoved(t *testing.T) {
 
 func TestRestoreTakesNoDeletedRequestForALaterWrite(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, rig.Options{Edits: append(keeping("{requests: 2d}"), "expires: 72h", "expires: 365d")})
+	r := rig.New(t, rig.Options{Stopped: true, Edits: append(keeping("{requests: 2d}"), "expires: 72h", "expires: 365d")})
+	r.Clock.Advance(-300 * day) // on PostgreSQL the command dates the backup, by the real time
+	r.Start()
 	r.Ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high").Wait(rig.Card)
 	old := r.Ask(rig.Support1, "refund ticket_id=TKT-1 amount_cents=100")
 	old.Wait(rig.Agent, "was applied")
