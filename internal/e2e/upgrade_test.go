@@ -32,7 +32,7 @@ func TestUpgradeFinishesWhatEarlierVersionsBegan(t *testing.T) {
 			t.Parallel()
 			archive, err := zip.OpenReader(path)
 			require.NoError(t, err)
-			defer archive.Close()
+			defer func() { require.NoError(t, archive.Close()) }()
 			finishFixture(t, archive)
 		})
 	}
