@@ -15,11 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action/actiontest"
 )
 
 func TestWriteIsRecordedWithItsEffect(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		e := checking(effect("R1", arguments(t, refundArgs)), f.fact(orderFact, true))
+		e := checking(effect("R1", actiontest.Inputs(t, refundArgs)), f.fact(orderFact, true))
 		e.OnceKey = "TKT-2"
 		result, err := f.refund().Run(t.Context(), e)
 		require.NoError(t, err)
@@ -45,7 +46,7 @@ func TestWriteIsRecordedWithItsEffect(t *testing.T) {
 }
 
 func TestTwentyAtOnce(t *testing.T) {
-	args := arguments(t, refundArgs)
+	args := actiontest.Inputs(t, refundArgs)
 	for name, c := range map[string]struct {
 		request func(int) string
 		onceKey string
@@ -90,7 +91,7 @@ func TestAnyOnceKeyCanBeStored(t *testing.T) {
 		for range 500 {
 			long.WriteString(rand.Text())
 		}
-		args := arguments(t, refundArgs)
+		args := actiontest.Inputs(t, refundArgs)
 		for i, key := range []string{"a\x00b", "a\x00c", long.String(), onceKey(long.String()).String} {
 			first, second := effect(fmt.Sprint("A", i), args), effect(fmt.Sprint("B", i), args)
 			first.OnceKey, second.OnceKey = key, key
@@ -103,7 +104,7 @@ func TestAnyOnceKeyCanBeStored(t *testing.T) {
 func TestFailureUndoesEverything(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		f.sql("CREATE TABLE later (id TEXT REFERENCES tickets (id) DEFERRABLE INITIALLY DEFERRED)")
-		e := effect("R1", arguments(t, refundArgs))
+		e := effect("R1", actiontest.Inputs(t, refundArgs))
 		for statement, reason := range map[string]string{
 			"UPDATE tickets SET priority = 'never'":   "statement 2",
 			"UPDATE tickets SET no_such_column = 1":   "no_such_column",
@@ -134,11 +135,11 @@ func TestValuesStayValues(t *testing.T) {
 			{``, `["x"]`},
 			{`,"note":""`, ``},
 		} {
-			args := arguments(t, `{"ticket_id":"TKT-1","priority":"high"`+c.note+`}`)
+			args := actiontest.Inputs(t, `{"ticket_id":"TKT-1","priority":"high"`+c.note+`}`)
 			require.NoError(t, run(t, runner, effect(fmt.Sprint("R", i), args)))
 			assert.Equal(t, c.stored, f.value("SELECT note FROM tickets WHERE id = 'TKT-1'"))
 		}
-		result, err := runner.Run(t.Context(), effect("R", arguments(t, `{"ticket_id":"' OR ''='","priority":"high"}`)))
+		result, err := runner.Run(t.Context(), effect("R", actiontest.Inputs(t, `{"ticket_id":"' OR ''='","priority":"high"}`)))
 		require.NoError(t, err)
 		assert.Equal(t, `{"rows_affected":[0]}`, string(result))
 	})
@@ -146,7 +147,7 @@ func TestValuesStayValues(t *testing.T) {
 
 func TestAppliedWaitsOutAnAttempt(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		other, e := f.replica(), effect("R1", arguments(t, refundArgs))
+		other, e := f.replica(), effect("R1", actiontest.Inputs(t, refundArgs))
 		require.False(t, other.applied("R1"))
 		for _, verdict := range []error{errRefused, nil} {
 			finish := hold(t, f.refund(), e)
@@ -176,7 +177,7 @@ const (
 
 // unlessUrgent is a change of priority that policy refuses for an urgent ticket.
 func unlessUrgent(f *fixture) approvals.Effect {
-	e := checking(effect("R1", arguments(f.t, `{"ticket_id":"TKT-1","priority":"medium"}`)), f.fact(priorityFact, true))
+	e := checking(effect("R1", actiontest.Inputs(f.t, `{"ticket_id":"TKT-1","priority":"medium"}`)), f.fact(priorityFact, true))
 	read := e.Check
 	e.Check = func(ctx context.Context) (json.RawMessage, error) {
 		ticket, err := read(ctx)
@@ -232,7 +233,7 @@ func TestOnlyFactsOfTheSameDatabaseShareTheTransaction(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		const claims = "SELECT count(*) AS n FROM countersign_applied"
 		own, foreign := f.fact(claims, false), f.replica().fact(claims, false)
-		e := effect("R1", arguments(t, refundArgs))
+		e := effect("R1", actiontest.Inputs(t, refundArgs))
 		e.Check = func(ctx context.Context) (json.RawMessage, error) {
 			inside, err1 := own.Read(ctx, e.Inputs)
 			outside, err2 := foreign.Read(ctx, e.Inputs)
@@ -246,7 +247,7 @@ func TestOnlyFactsOfTheSameDatabaseShareTheTransaction(t *testing.T) {
 
 func TestLedgerIsMadeAgainIfItVanishes(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		args := arguments(t, refundArgs)
+		args := actiontest.Inputs(t, refundArgs)
 		require.NoError(t, run(t, f.refund(), effect("R1", args)))
 		f.sql("DROP TABLE countersign_applied")
 		require.NoError(t, run(t, f.refund(), effect("R2", args)))
@@ -256,7 +257,7 @@ func TestLedgerIsMadeAgainIfItVanishes(t *testing.T) {
 
 func TestUnsoundLedgerProvesNothing(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		e := effect("R1", arguments(t, refundArgs))
+		e := effect("R1", actiontest.Inputs(t, refundArgs))
 		for _, edit := range [][2]string{{" PRIMARY KEY", ""}, {"UNIQUE (action, once_key)", "extra TEXT"}, {"approvers", "renamed"}} {
 			f.sql("DROP TABLE IF EXISTS countersign_applied;" + strings.Replace(createLedger, edit[0], edit[1], 1))
 			err := run(t, f.replica().refund(), e)
@@ -269,7 +270,7 @@ func TestUnsoundLedgerProvesNothing(t *testing.T) {
 
 func TestCloseLetsAWriteFinish(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		args := arguments(t, refundArgs)
+		args := actiontest.Inputs(t, refundArgs)
 		finish := hold(t, f.refund(), effect("R1", args))
 		closed := make(chan error)
 		go func() { closed <- f.db.Close() }()
@@ -287,7 +288,7 @@ func BenchmarkWrite(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			f := create(b)
 			runner, ticket := f.exec(setPriority), f.fact(priorityFact, true)
-			args := arguments(b, `{"ticket_id":"TKT-1","priority":"high"}`)
+			args := actiontest.Inputs(b, `{"ticket_id":"TKT-1","priority":"high"}`)
 			for b.Loop() {
 				require.NoError(b, run(b, runner, checking(effect(rand.Text(), args), ticket)))
 			}

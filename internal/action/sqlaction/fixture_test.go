@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"path/filepath"
 	"testing"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/helpdesk"
-	"github.com/countersign-dev/countersign/store"
 )
 
 const (
@@ -180,39 +178,3 @@ func requireOpenOutcome(t testing.TB, err error) {
 }
 
 var errRefused = errors.New("policy says no")
-
-// A capture is a source that keeps the arguments it is given.
-type capture struct{ args approvals.Inputs }
-
-func (*capture) Describe() string { return "capture" }
-
-func (c *capture) Read(_ context.Context, args approvals.Inputs) (json.RawMessage, error) {
-	c.args = args
-	return json.RawMessage(`null`), nil
-}
-
-// arguments parses text as a proposal does.
-func arguments(t testing.TB, text string) approvals.Inputs {
-	var captured capture
-	runner, err := SQLite("/unused").Query("SELECT 1", nil)
-	require.NoError(t, err)
-	def := approvals.Definition{
-		Name: "capture", Runner: runner, Rules: []approvals.Rule{{Deny: "Only a test."}},
-		Facts: []approvals.Fact{{Name: "captured", Source: &captured}},
-	}
-	for _, name := range argNames {
-		def.Arguments = append(def.Arguments, approvals.Argument{Name: name, Schema: json.RawMessage(`{}`), Optional: true})
-	}
-	action, flaws := approvals.Compile(def)
-	require.Empty(t, flaws)
-
-	s, err := store.Open(t.Context(), store.Options{Path: filepath.Join(t.TempDir(), "store.db")})
-	require.NoError(t, err)
-	defer func() { require.NoError(t, s.Close()) }()
-	policy := &approvals.Policy{Actions: []*approvals.Action{action}}
-	service := approvals.New(approvals.Config{Store: s, Policy: func() *approvals.Policy { return policy }, Logger: slog.Default()})
-	_, err = service.Prepare(t.Context(), def.Name, []byte(text))
-	require.NoError(t, err)
-	require.JSONEq(t, text, string(captured.args.Arguments()))
-	return captured.args
-}

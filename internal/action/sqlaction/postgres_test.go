@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-dev/countersign/internal/action/actiontest"
 	"github.com/countersign-dev/countersign/internal/pgtest"
 )
 
@@ -68,7 +69,7 @@ func TestPostgresValues(t *testing.T) {
 
 func TestPostgresUnlockableFactFailsAtTheProposal(t *testing.T) {
 	f := onPostgres(t)
-	args := arguments(t, refundArgs)
+	args := actiontest.Inputs(t, refundArgs)
 	for _, query := range []string{
 		"SELECT count(*) FROM refunds",
 		"SELECT t.id FROM tickets t LEFT JOIN orders o ON o.id = t.order_id WHERE t.id = :ticket_id",
@@ -106,17 +107,17 @@ func TestPostgresFunctionCannotWriteForARead(t *testing.T) {
 
 func TestPostgresTypeErrorsQuoteNoValue(t *testing.T) {
 	f := onPostgres(t)
-	err := run(t, f.refund(), effect("R1", arguments(t, `{"ticket_id":"TKT-1","amount_cents":1.5}`)))
+	err := run(t, f.refund(), effect("R1", actiontest.Inputs(t, `{"ticket_id":"TKT-1","amount_cents":1.5}`)))
 	requireFailure(t, err, "invalid input syntax for type bigint")
 	_, err = f.read("SELECT customer::int FROM orders")
 	requireFailure(t, err, `invalid input syntax for type integer: "…"`)
-	err = run(t, f.exec(setPriority), effect("R1", arguments(t, `{"ticket_id":"TKT-1","priority":"low","note":"a\u0000b"}`)))
+	err = run(t, f.exec(setPriority), effect("R1", actiontest.Inputs(t, `{"ticket_id":"TKT-1","priority":"low","note":"a\u0000b"}`)))
 	requireFailure(t, err, "invalid byte sequence")
 }
 
 func TestPostgresPausedReplicaLosesItsTransaction(t *testing.T) {
 	f := onPostgres(t)
-	resume := hold(t, f.refund(), effect("R1", arguments(t, refundArgs)))
+	resume := hold(t, f.refund(), effect("R1", actiontest.Inputs(t, refundArgs)))
 	assert.False(t, f.replica().applied("R1"))
 	requireOpenOutcome(t, resume(nil))
 	assert.Equal(t, "0", f.count("refunds"))
@@ -126,7 +127,7 @@ func TestPostgresConnectionLostAtCommitProvesNothing(t *testing.T) {
 	f := onPostgres(t)
 	f.sql(`CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END $$;
 CREATE CONSTRAINT TRIGGER at_commit AFTER INSERT ON refunds INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION hang_up()`)
-	requireOpenOutcome(t, run(t, f.refund(), effect("R1", arguments(t, refundArgs))))
+	requireOpenOutcome(t, run(t, f.refund(), effect("R1", actiontest.Inputs(t, refundArgs))))
 	assert.False(t, f.applied("R1"))
 }
 
@@ -141,7 +142,7 @@ func TestPostgresUserWhoCannotCreate(t *testing.T) {
 
 	f.open = opener(t, asUser(t, address, user, "dummy"))
 	f = f.replica()
-	e := checking(effect("R1", arguments(t, refundArgs)), f.fact(orderFact, true))
+	e := checking(effect("R1", actiontest.Inputs(t, refundArgs)), f.fact(orderFact, true))
 	err = run(t, f.refund(), e)
 	requireOpenOutcome(t, err)
 	assert.ErrorContains(t, err, "create it by hand")

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action/actiontest"
 )
 
 func TestFactIsOneRowOrNull(t *testing.T) {
@@ -22,7 +23,7 @@ func TestFactIsOneRowOrNull(t *testing.T) {
 			`{"ticket_id":"TKT-1"}`: `{"subject":"Box arrived crushed","note":null}`,
 			`{}`:                    `null`,
 		} {
-			row, err := ticket.Read(t.Context(), arguments(t, args))
+			row, err := ticket.Read(t.Context(), actiontest.Inputs(t, args))
 			require.NoError(t, err)
 			assert.Equal(t, want, string(row))
 		}
@@ -77,7 +78,7 @@ func TestQueryChecksFirstAndLeavesNoTrace(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		runner := f.query("SELECT id FROM tickets WHERE order_id = 'ORD-2' AND id >= :ticket_id ORDER BY id DESC")
 		assert.Empty(t, runner.Target())
-		e := checking(effect("R1", arguments(t, refundArgs)), f.fact(orderFact, true))
+		e := checking(effect("R1", actiontest.Inputs(t, refundArgs)), f.fact(orderFact, true))
 		result, err := runner.Run(t.Context(), e)
 		require.NoError(t, err)
 		assert.Equal(t, `{"rows":[{"id":"TKT-4"},{"id":"TKT-2"}]}`, string(result))
@@ -97,7 +98,7 @@ func TestReadsCannotWrite(t *testing.T) {
 
 // requireCannotWrite tries query, which adds a refund, in every place where a read runs.
 func requireCannotWrite(t *testing.T, f *fixture, query, reason string) {
-	e := effect("R1", arguments(t, refundArgs))
+	e := effect("R1", actiontest.Inputs(t, refundArgs))
 	_, err := f.read(query)
 	requireFailure(t, err, reason)
 	requireFailure(t, run(t, f.query(query), e), reason)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/action/actiontest"
 )
 
 func TestSQLiteValues(t *testing.T) {
@@ -65,7 +66,7 @@ func TestSQLiteFileIsTheAdmins(t *testing.T) {
 
 func TestSQLiteWriterSurvivesAFactThatTimesOut(t *testing.T) {
 	f := onSQLite(t, "WAL")
-	e := effect("R1", arguments(t, refundArgs))
+	e := effect("R1", actiontest.Inputs(t, refundArgs))
 	require.False(t, f.applied("R1"))
 	endless := f.fact("WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s) SELECT n FROM s WHERE n = 1", true)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
@@ -87,7 +88,7 @@ func TestSQLiteFunctionCannotWriteForARead(t *testing.T) {
 func TestSQLiteTriggerMayRollBack(t *testing.T) {
 	f := onSQLite(t, "WAL")
 	f.sql("CREATE TRIGGER frozen BEFORE UPDATE ON orders BEGIN SELECT RAISE(ROLLBACK, 'orders are frozen'); END")
-	e := effect("R1", arguments(t, refundArgs))
+	e := effect("R1", actiontest.Inputs(t, refundArgs))
 	requireFailure(t, run(t, f.refund(), e), "orders are frozen")
 	assert.Equal(t, "0", f.count("refunds"))
 	assert.False(t, f.applied("R1"))
