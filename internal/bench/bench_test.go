@@ -22,6 +22,7 @@ func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
 // A plan bounds a run. Its counts are of whole approvals.
 type plan struct {
 	warmUp, single, loaded int
+	hung, longThread       int // messages
 	atOnce                 int
 	// pause lets the work that follows one timed step end before the next begins.
 	pause time.Duration
@@ -30,12 +31,12 @@ type plan struct {
 
 func BenchmarkApprovals(b *testing.B) {
 	for b.Loop() {
-		fmt.Print(measure(b, plan{warmUp: 20, single: 500, loaded: 5000, atOnce: 64, pause: 10 * time.Millisecond, limit: 5 * time.Minute}))
+		fmt.Print(measure(b, plan{warmUp: 20, single: 500, loaded: 5000, hung: 2000, longThread: 10_000, atOnce: 64, pause: 10 * time.Millisecond, limit: 8 * time.Minute}))
 	}
 }
 
 func TestASmallRunDoesItsWork(t *testing.T) {
-	f := measure(t, plan{warmUp: 1, single: 3, loaded: 12, atOnce: 4, limit: time.Minute})
+	f := measure(t, plan{warmUp: 1, single: 3, loaded: 12, hung: 4, longThread: 5, atOnce: 4, limit: time.Minute})
 	assert.Len(t, f.toSettled, 3)
 	assert.Len(t, f.acks, 24)
 	assert.Contains(t, f.String(), "Checked: 16 ")
@@ -67,6 +68,7 @@ func measure(t testing.TB, p plan) figures {
 	}
 
 	d.verify(t, f.total)
+	f.whileHung = measureHung(ctx, t, p)
 	return f
 }
 

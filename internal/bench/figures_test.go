@@ -17,6 +17,7 @@ const (
 	perSecondTarget = 500
 	ackTarget       = 50 * time.Millisecond
 	idleMiBTarget   = 40
+	sameTarget      = 1.1 // the most by which two medians differ and count as the same
 )
 
 type samples []time.Duration
@@ -36,6 +37,7 @@ type figures struct {
 	roundTrip, commit       samples
 	toCard, toSettled, acks samples
 	perSecond, idleMiB      float64
+	whileHung               hungFigures
 }
 
 // String is a Markdown table, ready for the documentation.
@@ -59,7 +61,13 @@ func (f figures) String() string {
 	latency("Mention to card, median", f.toCard)
 	latency("Click to settled card, median", f.toSettled)
 	row(fmt.Sprintf("Whole approvals a second, %d at once", f.atOnce), fmt.Sprintf("%.0f", f.perSecond), fmt.Sprint(perSecondTarget), verdict[f.perSecond >= perSecondTarget])
-	row("Acknowledgement at that load, p99", ms(f.acks.percentile(99)), "under "+ms(ackTarget), verdict[f.acks.percentile(99) < ackTarget])
+	acknowledgement := func(measure string, s samples) {
+		row(measure, ms(s.percentile(99)), "under "+ms(ackTarget), verdict[s.percentile(99) < ackTarget])
+	}
+	acknowledgement("Acknowledgement at that load, p99", f.acks)
+	acknowledgement("Acknowledgement while the model hangs, p99", f.whileHung.acks)
+	long, fresh := f.whileHung.inLongThread.percentile(50), f.whileHung.inNewThread.percentile(50)
+	row(fmt.Sprintf("Storing a message after %d others, median", f.longThread), ms(long), ms(fresh)+", as in a new thread", verdict[long.Seconds() <= sameTarget*fresh.Seconds()])
 	if f.idleMiB > 0 {
 		row("Memory, idle", fmt.Sprintf("%.1f MiB", f.idleMiB), fmt.Sprint(idleMiBTarget, " MiB"), verdict[f.idleMiB <= idleMiBTarget])
 	}
