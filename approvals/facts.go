@@ -31,6 +31,9 @@ func (a *Action) readFacts(ctx context.Context, in Inputs, supposed map[string]j
 		if err == nil && !given {
 			value, err = a.selectFacts[i].trim(a.variables(in), value)
 		}
+		if err == nil { // as the write will read it: stored, one level down
+			_, err = parseJSON(canonical(object{f.Name: value}))
+		}
 		if err != nil {
 			return in, &Failure{fmt.Sprintf("fact %s: %v", f.Name, err)}
 		}

@@ -1,6 +1,7 @@
 package approvals_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
 )
 
 const chained = `facts:
@@ -39,6 +41,19 @@ func TestFactsAreTrimmedAndChained(t *testing.T) {
 func TestAFactWhoseSelectFailsRefusesTheProposal(t *testing.T) {
 	d := newDesk(t, probe("n: {type: string}", strings.Replace(chained, "value.order_id", "value.nothing", 1))...)
 	assert.Contains(t, d.submit("probe", `{"n":"TKT-2"}`, support1).Reason, "select: no such key: nothing")
+}
+
+func TestAFactTooDeepToReadAgainRefusesTheProposal(t *testing.T) {
+	d := newDesk(t)
+	for depth, want := range map[int]approvals.Verdict{30: approvals.VerdictApprove, 31: approvals.VerdictInvalid} {
+		ticket := `{"priority":"low","deep":` + strings.Repeat("[", depth) + "1" + strings.Repeat("]", depth) + "}"
+		_, verdict, err := d.Rehearse(d.ctx, approvals.Case{
+			Action: "set_priority", Arguments: []byte(raise), Facts: map[string]json.RawMessage{"ticket": []byte(ticket)},
+			Origin: approvals.Origin{Requesters: []identity.Person{{Name: "support1"}}},
+		})
+		assert.NoError(t, err)
+		assert.Equal(t, want, verdict, depth)
+	}
 }
 
 func TestAResultIsTrimmedOrWithheld(t *testing.T) {
