@@ -22,6 +22,18 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal does not wait for the drain
 
+	err := rootCommand().ExecuteContext(ctx)
+	if problems, ok := errors.AsType[config.Problems](err); ok {
+		fmt.Fprintln(os.Stderr, problems) // as file:line, for editors
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "countersign:", err)
+	} else {
+		return 0
+	}
+	return 1
+}
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "countersign",
 		Short:         "Work with an AI agent in Slack without trusting it",
@@ -32,15 +44,7 @@ func run() int {
 	root.AddCommand(requestsCommand(), sessionsCommand(), tokensCommand(), mcpCommand())
 	addVersion(root)
 	addCompletions(root)
-	err := root.ExecuteContext(ctx)
-	if problems, ok := errors.AsType[config.Problems](err); ok {
-		fmt.Fprintln(os.Stderr, problems) // as file:line, for editors
-	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "countersign:", err)
-	} else {
-		return 0
-	}
-	return 1
+	return root
 }
 
 func configFlag(cmd *cobra.Command) *string {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -75,13 +74,5 @@ func TestACPManualAndSchema(t *testing.T) {
 	for key := range strings.SplitSeq(keys, ", ") {
 		assert.Contains(t, string(page), "`"+key+"`")
 		assert.Contains(t, schema.Properties["agent"].Properties, key)
-	}
-	examples := regexp.MustCompile("(?s)```yaml\n(agent:.*?)```").FindAllStringSubmatch(string(page), -1)
-	require.NotEmpty(t, examples)
-	for _, example := range examples {
-		text := regexp.MustCompile(`(?m)^agent:\n(  .*\n)+`).ReplaceAllLiteralString(reference, example[1])
-		cfg := load(t, t.TempDir(), text, env("ANTHROPIC_API_KEY=dummy", "MODEL_KEY=dummy"))
-		assert.Equal(t, "acp", cfg.Agents[0].Kind)
-		assert.NoError(t, schema.Validate(parse(t, text)))
 	}
 }

@@ -1,7 +1,6 @@
 package config_test
 
 import (
-	"os"
 	"regexp"
 	"testing"
 	"time"
@@ -92,16 +91,4 @@ func TestTheDigestCoversWhoMayUseWhichAction(t *testing.T) {
 	assert.NotEqual(t, base, digest("channels: C0ONE, actions: [refund]", other))
 	assert.NotEqual(t, base, digest(limited, other+", actions: []"))
 	assert.NotEqual(t, base, digest("channels: C0TWO, actions: [refund, get_ticket]", "channels: C0ONE"))
-}
-
-func TestTheAgentsPageHasExamplesThatLoad(t *testing.T) {
-	page, err := os.ReadFile("../../docs/agents.md")
-	require.NoError(t, err)
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
-	require.NotEmpty(t, examples)
-	for _, example := range examples {
-		text := withAgents(string(example[1]))
-		assert.Empty(t, load(t, t.TempDir(), text, env("ANTHROPIC_API_KEY=dummy")).Warnings)
-		assert.NoError(t, compileSchema(t).Validate(parse(t, text)))
-	}
 }

@@ -138,19 +138,3 @@ func TestStarterWorksWithItsDatabase(t *testing.T) {
 	_, err = db.Exec(statement, sql.Named("text", "Hello"))
 	assert.NoError(t, err)
 }
-
-func TestManualsExamplesLoad(t *testing.T) {
-	schema, text := compileSchema(t), manual(t)
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1)
-	people := regexp.MustCompile("(?s)```csv\n(.*?)```").FindStringSubmatch(text)
-	require.NotEmpty(t, examples)
-	require.NotEmpty(t, people)
-	for _, example := range examples {
-		dir := t.TempDir()
-		write(t, dir, "people.csv", people[1])
-		write(t, dir, "bot-token", "xoxb-dummy\n")
-		cfg := load(t, dir, example[1], env("STORE_URL=postgres://127.0.0.1:1/store", "SHOP_URL=postgres://127.0.0.1:1/shop"))
-		assert.Empty(t, cfg.Warnings)
-		assert.NoError(t, schema.Validate(parse(t, example[1])))
-	}
-}

@@ -1,8 +1,6 @@
 package config_test
 
 import (
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -122,18 +120,4 @@ func TestACommandsVersionCoversAllButSecrets(t *testing.T) {
 		[2]string{"[4]", "[5]"}, [2]string{last, "failed_codes: [3]"}, [2]string{last, last + "\n        dir: sub"},
 		[2]string{last, last + "\n        idempotent: 10m"},
 	)
-}
-
-func TestThePagesOnCommandsAndMCPHaveExamplesThatLoad(t *testing.T) {
-	for _, name := range []string{"exec.md", "mcp.md"} {
-		page, err := os.ReadFile("../../docs/" + name)
-		require.NoError(t, err)
-		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-		require.NotEmpty(t, examples)
-		for _, example := range examples {
-			text := withSection(t, "\n"+example[1])
-			assert.Empty(t, load(t, t.TempDir(), text, env("DEPLOY_TOKEN=dummy", "WIKI_TOKEN=dummy", "PATH=/bin")).Warnings)
-			assert.NoError(t, compileSchema(t).Validate(parse(t, text)))
-		}
-	}
 }

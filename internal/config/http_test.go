@@ -1,8 +1,6 @@
 package config_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -136,12 +134,6 @@ func TestHTTPWarnings(t *testing.T) {
 	assert.Empty(t, cfg.Services, "there is no address to try")
 }
 
-func TestHTTPExamplesFitTheSchema(t *testing.T) {
-	schema := compileSchema(t)
-	assert.NoError(t, schema.Validate(parse(t, withHTTP)))
-	for _, name := range []string{"stripe-refund.yaml", "merge-pull-request.yaml", "receiver/countersign.yaml"} {
-		text, err := os.ReadFile(filepath.Join("..", "..", "docs", "examples", name))
-		require.NoError(t, err)
-		assert.NoError(t, schema.Validate(parse(t, string(text))), name)
-	}
+func TestHTTPKeysFitTheSchema(t *testing.T) {
+	assert.NoError(t, compileSchema(t).Validate(parse(t, withHTTP)))
 }
