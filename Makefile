@@ -46,12 +46,13 @@ TAGGED_FILES = $(shell grep -rlE --include='*_test.go' --exclude-dir=testdata '^
 TAGGED_TESTS = $(shell grep -hoE '^func Test[A-Za-z0-9_]+' $(TAGGED_FILES) | cut -d ' ' -f 2 | paste -sd '|' -)
 TAGGED_PACKAGES = $(shell go list -tags integration $(sort $(dir $(TAGGED_FILES))))
 RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.TestImports}}{{.XTestImports}} {{.ImportPath}}' ./... | awk '/\/internal\/rig[] ]/ {print $$NF}')
-SLOW_TEST := CGO_ENABLED=0 go test -count=1 -timeout 30m
+# One package at a time: replicas that are starved of CPU lose their leases.
+SLOW_TEST := CGO_ENABLED=0 go test -count=1 -p 1 -timeout 30m
 
 # Needs PostgreSQL, Chromium, kubectl, promtool, systemd-analyze, bwrap, git, curl, jq and npm.
-# Where there is no rig, the tag extends the
-# package's own suite to PostgreSQL, so all of it runs. Where there is one, the
-# tagged tests run first, and then the others with every rig on PostgreSQL.
+# Where there is no rig, the tag extends the package's own suite to PostgreSQL, so all of
+# it runs. Where there is one, the tagged tests run first, and then the others with every
+# rig on PostgreSQL.
 integration: $(EMULATE)/node_modules/.package-lock.json
 	$(SLOW_TEST) -tags integration $(filter-out $(RIG_PACKAGES),$(TAGGED_PACKAGES))
 	$(SLOW_TEST) -tags integration -run '^($(TAGGED_TESTS))$$' $(filter $(RIG_PACKAGES),$(TAGGED_PACKAGES))

@@ -12,12 +12,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-dev/countersign/internal/pgtest"
 	"github.com/countersign-dev/countersign/internal/rig"
 )
 
 var inProcess = flag.Bool("in-process", false, "run the bot in the benchmark's own process, where -cpuprofile sees it")
 
-func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
+func TestMain(m *testing.M) {
+	pgtest.Fsync = true
+	os.Exit(rig.Main(m))
+}
 
 // A plan bounds a run. Its counts are of whole approvals.
 type plan struct {

@@ -114,9 +114,13 @@ func (s *Server) Halt(mode Mode) error {
 	return s.programs.run(s.dir, "pg_ctl", "stop", "--pgdata=data", "--wait", "--mode="+string(mode))
 }
 
+// Fsync makes servers wait for the disk, which only a benchmark needs. Without it a commit
+// still survives a crash of the server, and a busy disk cannot stall a test past a lease.
+var Fsync bool
+
 // Resume starts a halted server at its old address.
 func (s *Server) Resume() error {
-	options := fmt.Sprintf("-c listen_addresses=%s -c port=%d -c unix_socket_directories= -c max_connections=300", s.address.IP, s.address.Port)
+	options := fmt.Sprintf("-c listen_addresses=%s -c port=%d -c unix_socket_directories= -c max_connections=300 -c fsync=%t", s.address.IP, s.address.Port, Fsync)
 	err := s.programs.run(s.dir, "pg_ctl", "start", "--pgdata=data", "--wait", "--log=log", "--options="+options)
 	if err != nil {
 		log, _ := os.ReadFile(filepath.Join(s.dir, "log")) // there may be none

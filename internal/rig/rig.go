@@ -109,7 +109,8 @@ func New(t testing.TB, opts Options) *Rig {
 }
 
 func (r *Rig) startSlack() {
-	workspace := slacksim.Config{Channels: []slacksim.Channel{{ID: Channel, Name: "helpdesk"}}}
+	// Slack's three seconds would make every test one of speed.
+	workspace := slacksim.Config{Channels: []slacksim.Channel{{ID: Channel, Name: "helpdesk"}}, AckTimeout: patience / 2}
 	for _, id := range []string{Support1, Support2, Lead1, Lead1Alt, Lead2, Finance1, Finance2, Stranger} {
 		workspace.Users = append(workspace.Users, slacksim.User{ID: id, Name: strings.ToLower(id[2:])})
 	}

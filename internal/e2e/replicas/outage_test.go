@@ -16,7 +16,8 @@ import (
 
 const storeAway = "503 the store is not available"
 
-func noRetries(w *slacksim.Config) { w.Retries = []time.Duration{} }
+// noRetries is for tests that expect deliveries to go unanswered.
+func noRetries(w *slacksim.Config) { w.Retries, w.AckTimeout = []time.Duration{}, 3*time.Second }
 
 func overBothTransports(t *testing.T, test func(t *testing.T, socket bool)) {
 	t.Run("http", func(t *testing.T) { t.Parallel(); test(t, false) })

@@ -19,7 +19,7 @@ import (
 // Every click is sent once. Those that are not a card's one approval come from
 // someone without the role, so that each of them leaves an audit record too.
 func TestRollingRestartDropsNoClick(t *testing.T) {
-	const cards, refusedPerApproval, pace = 60, 9, 20 * time.Millisecond
+	const cards, refusedPerApproval, pace, atOnce = 60, 9, 20 * time.Millisecond, 6
 	overBothTransports(t, func(t *testing.T, socket bool) {
 		c := newCluster(t, rig.Options{Socket: socket})
 		c.seed(cards)
@@ -39,15 +39,18 @@ func TestRollingRestartDropsNoClick(t *testing.T) {
 		var clicks sync.WaitGroup
 		defer clicks.Wait()
 		defer restarted.Store(true)
+		fingers := make(chan struct{}, atOnce) // so that a slow machine gets fewer clicks, not a backlog
 		clicks.Go(func() {
 			for i, ticks := 0, time.Tick(pace); len(pending) > 0; i++ {
 				<-ticks
+				fingers <- struct{}{}
 				user, card := rig.Support2, pending[0]
 				if restarted.Load() || i%(refusedPerApproval+1) == 0 && len(pending) > 1 {
 					user, pending = rig.Finance1, pending[1:]
 				}
 				sent.Add(1)
 				clicks.Go(func() {
+					defer func() { <-fingers }()
 					if err := c.Sim.Click(t.Context(), user, card, "Approve"); err != nil {
 						unacknowledged.Add(1)
 						t.Log(err)
