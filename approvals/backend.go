@@ -71,7 +71,6 @@ type Effect struct {
 	OnceKey       string // empty if the action has no once_per
 	Inputs        Inputs
 	Facts         json.RawMessage // as they were at the proposal
-	BoundFacts    json.RawMessage // those of them that may not have moved
 	Requesters    []string
 	Approvers     []string
 

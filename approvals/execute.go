@@ -39,7 +39,7 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 	case err == nil:
 	case ctx.Err() != nil:
 		return err
-	case errors.Is(err, errPaused):
+	case errors.Is(err, ErrPaused):
 		return s.hold(ctx, job, r)
 	case r.Target == "" && job.Failures() >= failuresToTell:
 		s.cfg.Logger.Error("read failed", "session", r.Session, "request", r.ID, "error", err)

@@ -2,7 +2,6 @@ package approvals
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -12,15 +11,12 @@ import (
 // holdAllowed is how long a pause holds a request that had no expiry of its own.
 const holdAllowed = 24 * time.Hour
 
-var (
-	releases  = store.Queue[struct{}]("approvals.release")
-	errPaused = errors.New("the action is paused")
-)
+var releases = store.Queue[struct{}]("approvals.release")
 
 func (s *Service) unlessPaused(ctx context.Context, action string) error {
 	return s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		if isPaused(tx, action) {
-			return errPaused
+			return ErrPaused
 		}
 		return nil
 	})
@@ -32,7 +28,7 @@ func (s *Service) hold(ctx context.Context, job *store.Job, r record) error {
 	return s.cfg.Store.Update(ctx, append(r.locks(), PauseLock), func(tx *store.Tx) error {
 		r, _ := requests.Get(tx, r.ID)
 		if r.State != Approved || !isPaused(tx, r.Action) {
-			return store.RetryIn(time.Millisecond, errPaused)
+			return store.RetryIn(time.Millisecond, ErrPaused)
 		}
 		if r.Expires.IsZero() {
 			r.Expires = tx.Now().Add(holdAllowed)

@@ -42,7 +42,7 @@ func (s *Service) effect(policy *Policy, action *Action, r record, proceed func(
 	shown, err := r.inputs()
 	return Effect{
 		Request: r.ID, Action: r.Action, PolicyVersion: r.PolicyVersion, OnceKey: r.OnceKey,
-		Inputs: shown, Facts: r.Facts, BoundFacts: action.bound(shown.facts),
+		Inputs: shown, Facts: r.Facts,
 		Requesters: names(r.Requesters), Approvers: r.approvers(),
 		Sign: s.signer(r, action.bound(shown.facts)),
 		Check: func(ctx context.Context) (json.RawMessage, error) {

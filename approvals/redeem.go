@@ -52,7 +52,7 @@ func (r *record) offer(tx *store.Tx) {
 // it is as it was.
 var (
 	ErrNotRedeemable = errors.New("the request is not waiting to be redeemed")
-	ErrPaused        = errPaused
+	ErrPaused        = errors.New("the action is paused")
 	ErrFactsUnread   = errors.New("the facts could not be read")
 )
 

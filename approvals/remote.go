@@ -38,7 +38,7 @@ func (s *Service) call(ctx context.Context, policy *Policy, action *Action, r *r
 		if repeat && !mayRepeat() {
 			return &outcome{State: Unknown, Reason: "Its window closed while the facts were read."}
 		}
-		if err := s.unlessPaused(ctx, r.Action); repeat && errors.Is(err, errPaused) {
+		if err := s.unlessPaused(ctx, r.Action); repeat && errors.Is(err, ErrPaused) {
 			return &outcome{State: Unknown, Reason: "An admin paused the action."}
 		} else if err != nil {
 			return err

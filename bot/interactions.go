@@ -128,10 +128,7 @@ func (in *Inbox) decide(ctx context.Context, p press, patient bool) error {
 	if err := in.vet(ctx, p.decision.Account, true); err != nil && patient {
 		return err
 	}
-	locks, err := view(ctx, in.store, func(tx *store.Tx) []store.Lock {
-		locks, _ := approvals.Locks(tx, p.decision.Request)
-		return locks
-	})
+	locks, err := in.requestLocks(ctx, p.decision.Request)
 	if err != nil {
 		return err
 	}

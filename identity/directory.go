@@ -107,7 +107,7 @@ func foldEmail(email string) string {
 
 // Identify looks up an account.
 func (d *Directory) Identify(tx *store.Tx, account Account) Caller {
-	if account.IsLogin() {
+	if account.isLogin() {
 		return d.identifyLogin(tx, account)
 	}
 	known, _ := reports.Get(tx, string(account))

@@ -17,7 +17,7 @@ type tie struct {
 }
 
 func (t tie) Key() string      { return t.From }
-func (t tie) Lock() store.Lock { return profilesLock }
+func (t tie) Lock() store.Lock { return Lock }
 
 // tieUp reports whether the tie is new.
 func tieUp(tx *store.Tx, a, b string) (added bool) {

@@ -12,7 +12,7 @@ type link struct {
 }
 
 func (l link) Key() string      { return string(l.Chat) }
-func (l link) Lock() store.Lock { return profilesLock }
+func (l link) Lock() store.Lock { return Lock }
 
 func (d *Directory) linkedTo(tx *store.Tx, chat Account) login {
 	if d.provider.Issuer == "" || chat == "" {
@@ -104,7 +104,7 @@ func (d *Directory) ForceUnlink(tx *store.Tx, account Account) Refusal {
 
 func (d *Directory) unlink(tx *store.Tx, account Account, operator bool) Refusal {
 	l := d.login(tx, account)
-	if !account.IsLogin() {
+	if !account.isLogin() {
 		l = d.linkedTo(tx, account)
 	}
 	switch {

@@ -41,8 +41,8 @@ func LoginAccount(issuer, subject string) Account {
 	return Account(loginPrefix + digest(digest(issuer)+subject))
 }
 
-// IsLogin reports whether the provider vouches for a, rather than the chat system.
-func (a Account) IsLogin() bool { return strings.HasPrefix(string(a), loginPrefix) }
+// isLogin reports whether the provider vouches for a, rather than the chat system.
+func (a Account) isLogin() bool { return strings.HasPrefix(string(a), loginPrefix) }
 
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -76,7 +76,7 @@ type login struct {
 }
 
 func (l login) Key() string      { return string(l.Account) }
-func (l login) Lock() store.Lock { return profilesLock }
+func (l login) Lock() store.Lock { return Lock }
 
 // An address belongs to the first login that proved it.
 type address struct {
@@ -85,7 +85,7 @@ type address struct {
 }
 
 func (a address) Key() string      { return a.Email }
-func (a address) Lock() store.Lock { return profilesLock }
+func (a address) Lock() store.Lock { return Lock }
 
 // login returns the zero login for one that does not count: it was reset, or is of
 // another provider than today's.
@@ -169,7 +169,7 @@ func (d *Directory) identifyLogin(tx *store.Tx, account Account) Caller {
 // Behind returns the chat accounts that must be looked up before account is judged.
 // A login is deactivated once all of its are.
 func (d *Directory) Behind(tx *store.Tx, account Account) []Account {
-	if !account.IsLogin() {
+	if !account.isLogin() {
 		return []Account{account}
 	}
 	l := d.login(tx, account)

@@ -35,7 +35,7 @@ type offer struct {
 }
 
 func (o offer) Key() string      { return string(o.Chat) }
-func (o offer) Lock() store.Lock { return profilesLock }
+func (o offer) Lock() store.Lock { return Lock }
 
 func (o offer) live(tx *store.Tx) bool {
 	return tx.Now().Before(o.Expires) && o.Expires.Add(-linkTime).After(store.Restored(tx))

@@ -20,8 +20,8 @@ type Profile struct {
 	Deactivated bool
 }
 
-// profilesLock guards all that says who is who. It changes seldom.
-const profilesLock store.Lock = "identity/profiles"
+// Lock must be held to change who is who, which happens seldom.
+const Lock store.Lock = "identity/profiles"
 
 var (
 	reports = store.Table[report]("identity.accounts")
@@ -38,7 +38,7 @@ type report struct {
 }
 
 func (r report) Key() string      { return string(r.Account) }
-func (r report) Lock() store.Lock { return profilesLock }
+func (r report) Lock() store.Lock { return Lock }
 
 // A pin is never removed, so an address cannot come to mean another account.
 type pin struct {
@@ -47,11 +47,11 @@ type pin struct {
 }
 
 func (p pin) Key() string      { return p.Email }
-func (p pin) Lock() store.Lock { return profilesLock }
+func (p pin) Lock() store.Lock { return Lock }
 
 // Learn records a profile. If it holds no news, nothing is committed.
 func (d *Directory) Learn(ctx context.Context, s *store.Store, p Profile) error {
-	return s.Update(ctx, []store.Lock{profilesLock}, func(tx *store.Tx) error { d.learn(tx, p); return nil })
+	return s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) error { d.learn(tx, p); return nil })
 }
 
 func (d *Directory) learn(tx *store.Tx, p Profile) {

@@ -20,12 +20,12 @@ type membership struct {
 }
 
 func (m membership) Key() string      { return digest(m.Group) + "/" + string(m.Login) }
-func (m membership) Lock() store.Lock { return profilesLock }
+func (m membership) Lock() store.Lock { return Lock }
 
 // HandleJobs registers the package's timers. Call it before [store.Store.Run].
 func HandleJobs(s *store.Store) {
 	lapses.Handle(s, 1, func(ctx context.Context, _ *store.Job, account Account) error {
-		return s.Update(ctx, []store.Lock{profilesLock}, func(tx *store.Tx) error {
+		return s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) error {
 			if l, _ := logins.Get(tx, string(account)); len(l.Groups) > 0 && !tx.Now().Before(l.Lapses) {
 				setGroups(tx, &l, l.Person, nil, "provider_groups_lapsed")
 				logins.Put(tx, l)
@@ -34,7 +34,7 @@ func HandleJobs(s *store.Store) {
 		})
 	})
 	expiries.Handle(s, 1, func(ctx context.Context, _ *store.Job, account Account) error {
-		return s.Update(ctx, []store.Lock{profilesLock}, func(tx *store.Tx) error {
+		return s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) error {
 			if o, found := offers.Get(tx, string(account)); found && !tx.Now().Before(o.Expires) {
 				offers.Delete(tx, o)
 			}

@@ -10,9 +10,6 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// Lock must be held to change who is who.
-const Lock = profilesLock
-
 const maxEmail = 100 // bytes; an address may become a name
 
 // A Refusal says, to the person concerned, why a sign-in or a link did not count.
