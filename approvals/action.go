@@ -152,3 +152,19 @@ func (a *Action) checkName(root, name string) error {
 	}
 	return errors.New(root + "." + name + " is not defined; this action's " + root + " are: " + listOr(names, "none"))
 }
+
+// Facts names those that the action reads, in order.
+func (a *Action) Facts() (names []string) {
+	for _, f := range a.def.Facts {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Conditions returns each rule's condition as it was written.
+func (a *Action) Conditions() (conditions []string) {
+	for _, r := range a.rules {
+		conditions = append(conditions, r.When)
+	}
+	return conditions
+}

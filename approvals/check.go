@@ -21,17 +21,3 @@ func (s *Service) Check(tx *store.Tx, d Decision) Ruling {
 	}
 	return policy.refuse(refusal, r, d)
 }
-
-func (p *Policy) refuse(refusal Refusal, r record, d Decision) Ruling {
-	message := refusal.explain(r, d)
-	switch {
-	case refusal == UnknownPerson:
-		message += " " + p.Directory.Advice(d.Account)
-	case refusal == SignInRequired && p.SignInPage != "":
-		message += " " + p.SignInPage + r.ID
-	}
-	return Ruling{refusal, message}
-}
-
-// SignInPage returns [Policy.SignInPage] as it is now.
-func (s *Service) SignInPage() string { return s.cfg.Policy().SignInPage }

@@ -2,9 +2,7 @@ package approvals
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -91,114 +89,4 @@ func listed(tx *store.Tx, list, before string, limit int) (records []record) {
 		records = append(records, r)
 	}
 	return records
-}
-
-// A Page selects up to Limit requests, newest first, starting after the ID Before.
-type Page struct {
-	Before string
-	Limit  int
-}
-
-// gather merges lists, keeping what wanted accepts.
-func (p Page) gather(tx *store.Tx, lists []string, wanted func(record) bool) []Request {
-	var found []Request
-	for _, list := range lists {
-		for before, kept := p.Before, 0; kept < p.Limit; {
-			batch := listed(tx, list, before, p.Limit)
-			for _, r := range batch {
-				if before = r.ID; wanted(r) {
-					found, kept = append(found, r.view()), kept+1
-				}
-			}
-			if len(batch) < p.Limit {
-				break
-			}
-		}
-	}
-	slices.SortFunc(found, func(a, b Request) int { return strings.Compare(b.ID, a.ID) })
-	found = slices.CompactFunc(found, func(a, b Request) bool { return a.ID == b.ID })
-	return found[:min(len(found), max(p.Limit, 0))]
-}
-
-// Waiting returns the requests that account could decide now, and the unknown outcomes
-// that it could record.
-func (s *Service) Waiting(tx *store.Tx, account identity.Account, page Page) []Request {
-	policy := s.cfg.Policy()
-	caller := policy.Directory.Identify(tx, account)
-	lists := []string{forPerson(caller.Person.Name)}
-	for _, role := range policy.Directory.Roles(tx, caller) {
-		if lists = append(lists, forRole(role)); slices.Contains(policy.Admins, role) {
-			lists = union(lists, []string{forAdmins})
-		}
-	}
-	return page.gather(tx, lists, func(r record) bool {
-		if r.State == Unknown {
-			return admit(tx, policy, caller, r, Decision{Choice: WasApplied}) == ""
-		}
-		return tx.Now().Before(r.Expires) && admit(tx, policy, caller, r, Decision{Choice: Deny}) == ""
-	})
-}
-
-// Undecided returns the people who could decide a pending request now and have not voted,
-// each with the accounts from which they could.
-func (s *Service) Undecided(tx *store.Tx, id string) (people []identity.Person) {
-	policy := s.cfg.Policy()
-	r, _ := requests.Get(tx, id)
-	if r.State != Pending {
-		return nil
-	}
-	seats := anySeat(r.Needs)
-	for _, person := range policy.Directory.Holders(tx, seats.Roles, seats.People...) {
-		person.Accounts = slices.DeleteFunc(person.Accounts, func(account identity.Account) bool {
-			return admit(tx, policy, policy.Directory.Identify(tx, account), r, Decision{Choice: Deny}) != ""
-		})
-		if len(person.Accounts) > 0 {
-			people = append(people, person)
-		}
-	}
-	return people
-}
-
-// Involving returns the requests that account's person asked for or decided, without
-// the reads that a rule allowed.
-func (s *Service) Involving(tx *store.Tx, account identity.Account, page Page) []Request {
-	caller := s.cfg.Policy().Directory.Identify(tx, account)
-	if !caller.Known() {
-		return nil
-	}
-	return page.gather(tx, []string{involving(caller.Person.Name)}, func(record) bool { return true })
-}
-
-// Revocable returns the requests whose live grants account could revoke.
-func (s *Service) Revocable(tx *store.Tx, account identity.Account, page Page) []Request {
-	policy := s.cfg.Policy()
-	caller := policy.Directory.Identify(tx, account)
-	return page.gather(tx, []string{allGrants}, func(r record) bool { return admit(tx, policy, caller, r, Decision{Choice: Revoke}) == "" })
-}
-
-// Granted returns the requests of a thread whose grants are live, newest first.
-func Granted(tx *store.Tx, thread string) (givers []Request) {
-	for _, r := range listed(tx, grantsIn(thread), "", 0) {
-		givers = append(givers, r.view())
-	}
-	return givers
-}
-
-// Show returns the request that ref, an ID or the tail of one, names, if account's person
-// took part in it or holds a seat on it. An admin sees those that they can act on.
-func (s *Service) Show(tx *store.Tx, account identity.Account, ref string) (Request, bool) {
-	policy := s.cfg.Policy()
-	caller := policy.Directory.Identify(tx, account)
-	r, missing := find(tx, ref)
-	if missing != "" || !caller.Known() {
-		return Request{}, false
-	}
-	seats := anySeat(r.Needs)
-	if r.State == Unknown || r.idle() || r.Grant.view().Live() {
-		seats.Roles = union(seats.Roles, policy.Admins)
-	}
-	if r.requestedBy(caller.Person) || slices.Contains(r.participants(), caller.Person.Name) || seats.admits(tx, policy.Directory, caller) {
-		return r.view(), true
-	}
-	return Request{}, false
 }

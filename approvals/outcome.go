@@ -1,7 +1,6 @@
 package approvals
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -70,36 +69,4 @@ func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
 func (s *Service) conclude(tx *store.Tx, r record, o *outcome) {
 	r.Changes, r.Result, r.Summary = o.Changes, o.Result, o.Summary
 	s.settle(tx, r, o.State, o.Reason)
-}
-
-var lateOutcomes = store.Queue[lateOutcome]("approvals.late_outcome")
-
-// A lateOutcome is a remote call's answer that its own attempt could not commit,
-// because its replica had been paused or outdated, or the store failed. There is no
-// ledger to ask, so it is the only proof there is.
-type lateOutcome struct {
-	Request string  `json:"request"`
-	Outcome outcome `json:"outcome"`
-}
-
-func (s *Service) recordLate(ctx context.Context, job *store.Job, late lateOutcome) error {
-	r, err := s.load(ctx, late.Request)
-	if err != nil {
-		return err
-	}
-	return s.cfg.Store.Update(ctx, r.locks(), func(tx *store.Tx) error {
-		switch r, _ := requests.Get(tx, r.ID); {
-		case r.Repeats > 0 && late.Outcome.State != Applied:
-			// That the first call was refused says nothing of those that followed it.
-		case r.State == running, r.State == Unknown:
-			s.conclude(tx, r, &late.Outcome)
-		case r.State != late.Outcome.State:
-			// A person's word stands, but an auditor should see that it was wrong.
-			entry := r.entry("outcome_disputed")
-			entry.Reason = fmt.Sprintf("It was recorded as %s, and the call's own answer was %s.", r.State, late.Outcome.State)
-			audit(tx, entry)
-		}
-		job.Finish(tx)
-		return nil
-	})
 }

@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
@@ -155,50 +153,3 @@ type frozenDefinition struct {
 
 func (d frozenDefinition) Key() string      { return d.Version }
 func (d frozenDefinition) Lock() store.Lock { return store.Lock("definition/" + d.Version) }
-
-// MinTail is the fewest trailing characters that can stand for an ID.
-const MinTail = 6
-
-// A tail indexes an ID backwards, which turns "ends with" into a prefix scan.
-type tail struct {
-	Request string `json:"request"`
-	Thread  string `json:"thread"`
-}
-
-func (t tail) Key() string      { return reversed(t.Request) }
-func (t tail) Lock() store.Lock { return ThreadLock(t.Thread) }
-
-func reversed(id string) string {
-	runes := []rune(id)
-	slices.Reverse(runes)
-	return string(runes)
-}
-
-// find looks up a request by its ID or the tail of it, or says why it cannot.
-func find(tx *store.Tx, ref string) (record, Refusal) {
-	ref = strings.ToUpper(ref)
-	if r, ok := requests.Get(tx, ref); ok {
-		return r, ""
-	}
-	if len(ref) < MinTail {
-		return record{}, NoSuchRequest
-	}
-	switch matches := tails.Scan(tx, store.Range{Prefix: reversed(ref), Limit: 2}); len(matches) {
-	case 0:
-		return record{}, NoSuchRequest
-	case 1:
-		r, _ := requests.Get(tx, matches[0].Request)
-		return r, ""
-	}
-	return record{}, AmbiguousID
-}
-
-// Locks returns what a transaction must hold to change the request that ref, an ID
-// or the tail of one, names. found is false if it names none at all.
-func Locks(tx *store.Tx, ref string) (locks []store.Lock, found bool) {
-	r, refusal := find(tx, ref)
-	if refusal != "" {
-		return nil, refusal == AmbiguousID
-	}
-	return r.locks(), true
-}

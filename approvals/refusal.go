@@ -88,3 +88,14 @@ func (f Refusal) explain(r record, d Decision) string {
 		return "The whole request has not been shown yet. Approve it once its card is there."
 	}
 }
+
+func (p *Policy) refuse(refusal Refusal, r record, d Decision) Ruling {
+	message := refusal.explain(r, d)
+	switch {
+	case refusal == UnknownPerson:
+		message += " " + p.Directory.Advice(d.Account)
+	case refusal == SignInRequired && p.SignInPage != "":
+		message += " " + p.SignInPage + r.ID
+	}
+	return Ruling{refusal, message}
+}

@@ -57,19 +57,3 @@ func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdic
 	})
 	return request, verdict, err
 }
-
-// Facts names those that the action reads, in order.
-func (a *Action) Facts() (names []string) {
-	for _, f := range a.def.Facts {
-		names = append(names, f.Name)
-	}
-	return names
-}
-
-// Conditions returns each rule's condition as it was written.
-func (a *Action) Conditions() (conditions []string) {
-	for _, r := range a.rules {
-		conditions = append(conditions, r.When)
-	}
-	return conditions
-}

@@ -89,22 +89,3 @@ func (s *Service) move(ctx context.Context, r *record, to State) error {
 	}
 	return err
 }
-
-// keepAnswer saves an answer that its attempt failed to commit, by a way that is open
-// to a replica which has lost its job or its configuration.
-func (s *Service) keepAnswer(r record, o *outcome, cause error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), answerPatience)
-	defer cancel()
-	for {
-		err := lateOutcomes.Submit(ctx, s.cfg.Store, store.Lane{Lock: r.Lock(), Name: "late/" + r.ID}, lateOutcome{r.ID, *o})
-		if err == nil {
-			return store.RetryIn(time.Second, cause) // by then there is nothing left to do
-		}
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
-			s.cfg.Logger.Error("cannot store a call's answer", "session", r.Session, "request", r.ID, "answer", o.State, "error", err)
-			return cause
-		}
-	}
-}

@@ -139,19 +139,3 @@ type Vote struct {
 
 // ThreadLock guards a thread and all of its requests.
 func ThreadLock(thread string) store.Lock { return store.Lock("thread/" + thread) }
-
-// Get returns the request with this whole ID.
-func Get(tx *store.Tx, id string) (Request, bool) {
-	r, ok := requests.Get(tx, id)
-	return r.view(), ok
-}
-
-// Open returns a thread's requests that are not settled, oldest first.
-func Open(tx *store.Tx, thread string) []Request {
-	var open []Request
-	for _, o := range openRequests.Scan(tx, store.Range{Prefix: thread + "/"}) {
-		r, _ := Get(tx, o.Request)
-		open = append(open, r)
-	}
-	return open
-}

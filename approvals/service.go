@@ -139,3 +139,6 @@ func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
 	audit(tx, entry)
 	s.publish(tx, r, OnSettled)
 }
+
+// SignInPage returns [Policy.SignInPage] as it is now.
+func (s *Service) SignInPage() string { return s.cfg.Policy().SignInPage }

@@ -168,28 +168,6 @@ func (r record) reserve(tx *store.Tx) {
 	}
 }
 
-var tallies = store.Table[tally]("approvals.tallies")
-
-// A tally counts the requests of a thread's newest session.
-type tally struct {
-	Thread  string `json:"thread"`
-	Session string `json:"session"`
-	Count   int    `json:"count"`
-}
-
-func (t tally) Key() string      { return t.Thread }
-func (t tally) Lock() store.Lock { return ThreadLock(t.Thread) }
-
-// tallied leaves out allowed reads, which nobody is shown.
-func (r record) tallied() bool { return r.Target != "" || len(r.Needs) > 0 }
-
-func (r record) tally(tx *store.Tx) tally {
-	if t, _ := tallies.Get(tx, r.Thread); t.Session == r.Session && t.Thread != "" {
-		return t
-	}
-	return tally{Thread: r.Thread, Session: r.Session}
-}
-
 // recordDefinition lets an auditor read what a policy version stood for.
 func recordDefinition(tx *store.Tx, a *Action) {
 	if _, known := definitions.Get(tx, a.version); !known {

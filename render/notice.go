@@ -66,3 +66,16 @@ func Outcome(r approvals.Request) []Message {
 func notice(text string, body entry, more ...block) Message {
 	return newMessage(noticeType, systemMark+": "+text, append([]block{contextBlock(systemMark), richText(body)}, more...)...)
 }
+
+// Invitation is a short notice with a button that leads out of Slack.
+func Invitation(text string, link approvals.Link) Message {
+	words := []block{contextBlock(systemMark), richText(entry{line(plain(spellProse(text)))})}
+	return newMessage(noticeType, systemMark+": "+excerpt(text), slices.Concat(words, linkRow([]approvals.Link{link}))...)
+}
+
+// Secret is a notice with a secret of the server's own making, for a private answer. The
+// secret stays out of the notification text.
+func Secret(about, secret string) Message {
+	about = spellLine(about)
+	return notice(excerpt(about), entry{line(plain(about)), {kind: preformatted, runs: []run{plain(secret)}}})
+}

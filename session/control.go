@@ -3,12 +3,10 @@ package session
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/store"
 )
 
 type verb string
@@ -84,99 +82,4 @@ func parseControl(m Message) control {
 func Decides(m Message) bool {
 	c := parseControl(m)
 	return c.choice != "" || c.orders()
-}
-
-func (s *Service) decide(tx *store.Tx, a *arrival) {
-	ruling := s.cfg.Approvals.Decide(tx, approvals.Decision{
-		Account: a.Sender, Request: a.control.request, Choice: a.control.choice, Reason: a.control.reason, Route: "message",
-	})
-	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
-}
-
-func (s *Service) pausable(tx *store.Tx, action string) bool {
-	return action == "" ||
-		slices.ContainsFunc(s.cfg.Approvals.Actions(), func(a *approvals.Action) bool { return a.Name() == action }) ||
-		slices.ContainsFunc(approvals.Pauses(tx), func(p approvals.Pause) bool { return p.Action == action })
-}
-
-// warnUnpaused answers a pause with more words after it, which is for the agent. An admin
-// in a hurry must not be left to take the agent's word that all has stopped.
-func (s *Service) warnUnpaused(tx *store.Tx, a *arrival) {
-	words := strings.Fields(a.Text)
-	if len(words) < 3 {
-		return
-	}
-	meant := strings.TrimRight(words[0]+" "+words[1], ",:;")
-	if c := parseControl(Message{Text: meant}); c.verb == pause && s.pausable(tx, c.action) {
-		s.cfg.Door.Whisper(tx, a.Message, fmt.Sprintf("That went to the agent, so I have paused nothing. For me to pause, an admin says just %q.", meant))
-	}
-}
-
-func (s *Service) order(tx *store.Tx, a *arrival) {
-	ruling := s.cfg.Approvals.Obey(tx, approvals.Order{Account: a.Sender, Resume: a.control.verb == resume, Action: a.control.action, Route: "message"})
-	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
-}
-
-// obey carries out a control that its sender may use.
-func (s *Service) obey(tx *store.Tx, a *arrival) {
-	t, door := &a.thread, s.cfg.Door
-	switch a.control.verb {
-	case help:
-		door.Whisper(tx, a.Message, helpText)
-	case status:
-		door.Notify(tx, t.place(), t.status(tx, a.settings))
-	case proceed:
-		s.letContinue(tx, a)
-	case invite, remove:
-		s.changeGuests(tx, a)
-	case stop:
-		t.halt(tx)
-		a.audit(tx, auditEntry{Event: "control"})
-		door.Notify(tx, t.place(), a.caller.Person.Name+" stopped the agent. Pending requests can still be decided or cancelled.")
-	case end:
-		t.halt(tx)
-		a.audit(tx, auditEntry{Event: "control"})
-		t.end(tx, "asked")
-		door.Notify(tx, t.place(), a.caller.Person.Name+" ended this session. Pending requests can still be decided, and "+t.reopener()+" continues it.")
-	}
-}
-
-// halt interrupts the running turn and drops those that wait.
-func (t *thread) halt(tx *store.Tx) {
-	t.StoppedAt, t.HeldAt, t.Awaited = t.Last, t.Last, ""
-	t.hold(tx, "A person stopped it.", true)
-	tx.Signal(haltTopic(t.ID))
-}
-
-func haltTopic(threadID string) string { return "halt/" + threadID }
-
-func (s *Service) changeGuests(tx *store.Tx, a *arrival) {
-	t, dir := &a.thread, a.settings.Directory
-	guest := dir.Identify(tx, a.control.subject)
-	name, invited := guest.Person.Name, slices.Contains(t.Invited, guest.Person.Name)
-	var refusal, news string
-	switch {
-	case name == "":
-		refusal = "That account is not in Countersign's directory."
-	case t.Owner.Is(guest.Person):
-		refusal = name + " owns this session."
-	case a.control.verb == remove && !invited:
-		refusal = name + " has no invitation to withdraw."
-	case a.control.verb == remove:
-		t.Invited = slices.DeleteFunc(t.Invited, func(n string) bool { return n == name })
-		news = fmt.Sprintf("%s withdrew %s's invitation.", a.caller.Person.Name, name)
-	case !dir.Holds(tx, guest, a.settings.Start):
-		refusal = fmt.Sprintf("%s cannot be invited: that takes %s.", name, anyRole(a.settings.Start))
-	case invited:
-		refusal = name + " is invited already."
-	default:
-		t.Invited = append(t.Invited, name)
-		news = fmt.Sprintf("%s invited %s, who can now direct the agent here by mentioning it.", a.caller.Person.Name, name)
-	}
-	if refusal != "" {
-		s.refuse(tx, a, refusal)
-		return
-	}
-	a.audit(tx, auditEntry{Event: "control", Subject: name})
-	s.cfg.Door.Notify(tx, t.place(), news)
 }

@@ -2,14 +2,9 @@ package session
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/store"
 )
-
-// maxUnattended caps the turns that can follow one another without a person's message.
-const maxUnattended = 10
 
 // A Result is the server's word to the agent on a proposal.
 type Result struct {
@@ -56,56 +51,4 @@ var advice = map[approvals.State]string{
 	approvals.Stale:         "Things changed after it was proposed and nothing was done. Propose it again only if it still makes sense.",
 	approvals.Failed:        "It was not applied. Pass the reason on.",
 	approvals.Unknown:       "It may or may not have been applied. Do not repeat it; a person has to check and record what happened.",
-}
-
-// RequestChanged is the session's part of [approvals.Config.Changed]. It puts an
-// outcome or a question into the history and gives the agent a turn to respond.
-func (s *Service) RequestChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
-	if r.Outside != "" {
-		s.outsideChanged(tx, r, event)
-		return
-	}
-	switch event {
-	case approvals.OnSettled:
-		s.report(tx, r)
-	case approvals.OnQuestion:
-		s.question(tx, r, r.Questions[len(r.Questions)-1])
-	}
-}
-
-// question makes nobody a requester. Since it is in the history from now on, no later
-// turn may propose until a requester has spoken.
-func (s *Service) question(tx *store.Tx, r approvals.Request, q approvals.Vote) {
-	t, _ := threads.Get(tx, r.Thread)
-	s.wake(tx, s.cfg.Settings(), &t)
-	t.LastWord = 0
-	t.startTurn(tx, entry{Kind: Asked, Person: q.Person, Account: q.Account, Text: q.Reason, Arguments: string(r.Arguments), Result: resultOf(r)})
-	threads.Put(tx, t)
-}
-
-func (s *Service) report(tx *store.Tx, r approvals.Request) {
-	t, _ := threads.Get(tx, r.Thread)
-	outcome := entry{Kind: Settled, Result: resultOf(r)}
-	switch r.State {
-	case approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable:
-		t.HeldAt = t.Last
-	}
-	if outcome.Result.Comment != "" {
-		t.LastWord = 0 // like a question, it is from someone who could approve what it asks for
-	}
-	s.wake(tx, s.cfg.Settings(), &t)
-	switch {
-	case t.Awaited == r.ID:
-		t.Awaited = ""
-		t.record(tx, t.AwaitedBy, outcome)
-	case t.Unattended < maxUnattended:
-		t.Unattended++
-		t.startTurn(tx, outcome)
-	default:
-		if t.Unattended++; t.Unattended == maxUnattended+1 {
-			s.cfg.Door.Notify(tx, t.place(), fmt.Sprintf("The agent has had %d turns with no message from a person, and now waits for one. Cards are still updated.", maxUnattended))
-		}
-		t.record(tx, t.Last+1, outcome)
-	}
-	threads.Put(tx, t)
 }

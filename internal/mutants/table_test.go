@@ -26,7 +26,7 @@ var mutants = []mutant{
 
 	{"G5", "approvals/decide.go", "case !r.Delivered && !d.Shown:", "case false:", "approvals", "TestApprovalWaitsForDelivery"},
 	{"G5", "approvals/service.go", "a != nil && a.version == r.PolicyVersion {", "a != nil {", "approvals", "TestDecideRefuses"},
-	{"G5", "approvals/template.go", "if in.title && (", "if false && (", "approvals", "TestStoredTextStaysOutOfTheTitle"},
+	{"G5", "approvals/template_fill.go", "if in.title && (", "if false && (", "approvals", "TestStoredTextStaysOutOfTheTitle"},
 
 	{"G6", "render/message.go", "Text: defuse(text)", "Text: text", "render", "TestSlackAcceptsEverythingAndNotifiesNobody"},
 

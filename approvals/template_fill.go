@@ -1,0 +1,96 @@
+package approvals
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A filling is one request's values on their way into templates.
+type filling struct {
+	action *Action
+	inputs Inputs
+	result any
+	title  bool
+	shown  map[string]bool // facts that the card already shows, as fact.column
+}
+
+func (in *filling) fill(t template) (spans []Span, err error) {
+	for _, p := range t {
+		more, err := in.fillPiece(p)
+		if err != nil {
+			return nil, err
+		}
+		spans = append(spans, more...)
+	}
+	return spans, nil
+}
+
+func (in *filling) fillPiece(p piece) ([]Span, error) {
+	if p.value == nil {
+		return []Span{{p.text, FromOperator}}, nil
+	}
+	value, err := in.resolve(p.value)
+	if err != nil {
+		return nil, err
+	}
+	if p.condition {
+		if value == nil || value == false || value == "" || value == int64(0) {
+			return in.fill(p.otherwise)
+		}
+		return in.fill(p.then)
+	}
+	span, err := in.span(p, value)
+	if err != nil {
+		return nil, err
+	}
+	if in.title && (span.Author == FromAgent || span.Author == FromStorage) {
+		return []Span{{"(see below)", FromOperator}}, nil
+	}
+	if p.value.path[0] == "facts" {
+		in.shown[strings.Join(p.value.path[1:], ".")] = true
+	}
+	return []Span{span}, nil
+}
+
+func (in *filling) span(p piece, value any) (Span, error) {
+	switch {
+	case value == nil:
+		return absent, nil
+	case p.currency != nil:
+		code, err := in.resolve(p.currency)
+		if err != nil {
+			return Span{}, err
+		}
+		minor, whole := value.(int64)
+		if !whole {
+			return Span{}, fmt.Errorf("money needs a whole number, which %s is not", strings.Join(p.value.path, "."))
+		}
+		text, err := money(minor, display(code))
+		return Span{text, FromData}, err
+	case p.value.path[0] == "args":
+		param, _ := in.action.parameter(p.value.path[1])
+		return param.span(value), nil
+	}
+	return factSpan(value), nil
+}
+
+func (in *filling) resolve(o *operand) (any, error) {
+	if o.path == nil {
+		return o.constant, nil
+	}
+	if o.path[0] == "args" {
+		return in.inputs.Get(o.path[1]), nil
+	}
+	value := object{"facts": in.inputs.facts, "result": in.result}[o.path[0]]
+	for _, step := range o.path[1:] {
+		if value == nil {
+			break
+		}
+		row, _ := value.(object)
+		var found bool
+		if value, found = row[step]; !found {
+			return nil, fmt.Errorf("there is no %s", strings.Join(o.path, "."))
+		}
+	}
+	return value, nil
+}
