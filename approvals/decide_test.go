@@ -217,7 +217,7 @@ func TestTooFewApproversRefuseTheProposal(t *testing.T) {
 		assert.Empty(t, r.ID)
 		return r.Reason
 	}
-	assert.Contains(t, refused("set_priority", raise, lead1Alt, lead2), "That leaves: nobody")
+	assert.Contains(t, refused("set_priority", raise, lead1Alt, lead2), "its requesters (lead1, lead2) may not approve. That leaves: nobody")
 	assert.Contains(t, refused("refund", smallRefund), "Nobody asked")
 	d.deactivate(finance2)
 	assert.Contains(t, refused("refund", twoRefund, support1), "2 people from finance")

@@ -68,7 +68,10 @@ func (f Refusal) explain(r record, d Decision) string {
 		return fmt.Sprintf("You are a requester of this, and nobody may decide their own request. Someone else has to. To withdraw it, tell me: cancel %s", r.ID)
 	case LacksRole:
 		seats := anySeat(r.Needs)
-		return fmt.Sprintf("You do not hold a role that may decide this request. It needs: %s.", listOr(slices.Concat(seats.Roles, seats.People), "an admin"))
+		if len(seats.People) > 0 { // they come from the facts, which this person may not see
+			seats.Roles = append(seats.Roles, "those named on its card")
+		}
+		return fmt.Sprintf("You do not hold a role that may decide this request. It needs: %s.", listOr(seats.Roles, "an admin"))
 	case AlreadyVoted:
 		if d.Choice == Deny {
 			return "You have already approved this request, and a vote cannot be taken back. Another decider can deny it, or a requester can cancel it."

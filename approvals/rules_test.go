@@ -56,7 +56,9 @@ func TestDecidersComeFromTheFacts(t *testing.T) {
 
 	own("finance2")
 	r := d.propose("set_priority", raise, support2)
-	assert.Equal(t, approvals.LacksRole, d.refusal(finance1, approvals.Approve, r))
+	ruling := d.decide(approvals.Decision{Account: finance1, Request: r.ID, Choice: approvals.Approve})
+	assert.Equal(t, approvals.LacksRole, ruling.Refusal)
+	assert.NotContains(t, ruling.Message, "finance2", "an ID alone shows nobody the facts")
 	d.must(finance2, approvals.Approve, r)
 	assert.Equal(t, approvals.Applied, d.settled(r).State)
 }

@@ -131,8 +131,8 @@ func (r *record) obstacle(tx *store.Tx, policy *Policy, v verdict) string {
 	if r.seek(tx, policy.Directory) || len(v.EscalateTo) > 0 && r.escalate(tx, policy.Directory) {
 		return ""
 	}
-	return fmt.Sprintf("Too few people could approve this. It needs %s, and nobody who has directed the agent in this thread may approve. That leaves: %s.",
-		describeNeeds(r.Needs), listOr(names(r.Deciders), "nobody"))
+	return fmt.Sprintf("Too few people could approve this. It needs %s, and its requesters (%s) may not approve. That leaves: %s.",
+		describeNeeds(r.Needs), listOr(names(r.Requesters), "nobody"), listOr(names(r.Deciders), "nobody"))
 }
 
 // onlyOnce tells an outside agent neither the value, which may be a fact, nor of a request
