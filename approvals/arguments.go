@@ -32,7 +32,7 @@ type parameter struct {
 func compileParameter(arg Argument) (parameter, error) {
 	p := parameter{name: arg.Name, optional: arg.Optional}
 	var err error
-	if p.raw, err = parseJSON(arg.Schema); err != nil {
+	if p.raw, err = parseJSON(arg.Schema, 0); err != nil {
 		return p, err
 	}
 	const location = "countersign:argument"

@@ -27,12 +27,10 @@ func (a *Action) readFacts(ctx context.Context, in Inputs, supposed map[string]j
 				return in, fmt.Errorf("fact %s: %w", f.Name, err)
 			}
 		}
-		value, err := parseJSON(data)
+		const depth = 1 // the facts are stored, and read at the write, as one object
+		value, err := parseJSON(data, depth)
 		if err == nil && !given {
-			value, err = a.selectFacts[i].trim(a.variables(in), value)
-		}
-		if err == nil { // as the write will read it: stored, one level down
-			_, err = parseJSON(canonical(object{f.Name: value}))
+			value, err = a.selectFacts[i].trim(a.variables(in), value, depth)
 		}
 		if err != nil {
 			return in, &Failure{fmt.Sprintf("fact %s: %v", f.Name, err)}

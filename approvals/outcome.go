@@ -48,9 +48,9 @@ func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
 	if result == nil {
 		return o
 	}
-	value, err := parseJSON(result)
+	value, err := parseJSON(result, 0)
 	if err == nil {
-		value, err = a.selectResult.trim(a.variables(in), value)
+		value, err = a.selectResult.trim(a.variables(in), value, 0)
 	}
 	if err == nil && len(canonical(value)) > maxResult {
 		err = fmt.Errorf("it is over %d KiB", maxResult>>10)

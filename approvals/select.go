@@ -13,7 +13,7 @@ import (
 
 // trim applies a select to what a back end returned. Null stays null, so that an
 // expression need not guard against a thing that does not exist.
-func (e *expression) trim(variables object, value any) (any, error) {
+func (e *expression) trim(variables object, value any, depth int) (any, error) {
 	if e == nil || value == nil {
 		return value, nil
 	}
@@ -26,7 +26,7 @@ func (e *expression) trim(variables object, value any) (any, error) {
 		return nil, fmt.Errorf("select: %.200s", err.Error())
 	}
 	// Parsing it again gives numbers their one form.
-	return parseJSON(canonical(value))
+	return parseJSON(canonical(value), depth)
 }
 
 // plain turns a CEL value into JSON's terms without passing integers through floats.

@@ -25,9 +25,10 @@ type object = map[string]any
 
 // parseJSON refuses what two readers could read differently: duplicate keys,
 // invalid UTF-8, trailing data and whole numbers that would be rounded.
-func parseJSON(data []byte) (any, error) {
+// depth is the number of levels that will be around the value when it is stored.
+func parseJSON(data []byte, depth int) (any, error) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
-	value, err := readValue(dec)
+	value, err := readValue(dec, depth)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,7 @@ func parseJSON(data []byte) (any, error) {
 }
 
 func parseObject(data []byte) (object, error) {
-	value, err := parseJSON(data)
+	value, err := parseJSON(data, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +50,8 @@ func parseObject(data []byte) (object, error) {
 	return fields, nil
 }
 
-func readValue(dec *jsontext.Decoder) (any, error) {
-	if dec.StackDepth() > maxDepth {
+func readValue(dec *jsontext.Decoder, depth int) (any, error) {
+	if depth > maxDepth {
 		return nil, fmt.Errorf("values are nested more than %d deep", maxDepth)
 	}
 	token, err := dec.ReadToken()
@@ -59,9 +60,9 @@ func readValue(dec *jsontext.Decoder) (any, error) {
 	}
 	switch token.Kind() {
 	case '{':
-		return readObject(dec)
+		return readObject(dec, depth+1)
 	case '[':
-		return readList(dec)
+		return readList(dec, depth+1)
 	case '"':
 		return token.String(), nil
 	case '0':
@@ -73,7 +74,7 @@ func readValue(dec *jsontext.Decoder) (any, error) {
 	}
 }
 
-func readObject(dec *jsontext.Decoder) (any, error) {
+func readObject(dec *jsontext.Decoder, depth int) (any, error) {
 	fields := object{}
 	for dec.PeekKind() != '}' {
 		token, err := dec.ReadToken()
@@ -81,7 +82,7 @@ func readObject(dec *jsontext.Decoder) (any, error) {
 			return nil, err
 		}
 		name := token.String()
-		if fields[name], err = readValue(dec); err != nil {
+		if fields[name], err = readValue(dec, depth); err != nil {
 			return nil, err
 		}
 	}
@@ -89,10 +90,10 @@ func readObject(dec *jsontext.Decoder) (any, error) {
 	return fields, err
 }
 
-func readList(dec *jsontext.Decoder) (any, error) {
+func readList(dec *jsontext.Decoder, depth int) (any, error) {
 	list := []any{}
 	for dec.PeekKind() != ']' {
-		item, err := readValue(dec)
+		item, err := readValue(dec, depth)
 		if err != nil {
 			return nil, err
 		}
