@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"unicode"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -43,15 +43,6 @@ func formAsJSON(form url.Values) []byte {
 	return data
 }
 
-// cutWord divides text after its first word.
-func cutWord(text string) (word, rest string) {
-	text = strings.TrimSpace(text)
-	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
-		return text[:i], strings.TrimSpace(text[i:])
-	}
-	return text, ""
-}
-
 func (in *Inbox) understandCommand(d delivery) (task, error) {
 	s := loosely[slashCommand](d.Payload)
 	switch {
@@ -60,9 +51,9 @@ func (in *Inbox) understandCommand(d delivery) (task, error) {
 	case !in.w.ours(s.App, s.Team, s.Enterprise):
 		return task{}, errForeign
 	}
-	verb, rest := cutWord(in.w.typed(message{Text: s.Text}).Text)
+	verb, rest := spell.CutWord(in.w.typed(message{Text: s.Text}).Text)
 	c := invocation{Inbox: in, command: s.Command, account: identity.Account(s.User)}
-	c.subject, c.text = cutWord(rest)
+	c.subject, c.text = spell.CutWord(rest)
 	c.subject = strings.Trim(c.subject, "`,:.") // as it may be when copied from a card
 	sub := c.find(strings.ToLower(verb))
 

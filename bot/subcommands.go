@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -67,7 +68,7 @@ func (c invocation) find(verb string) subcommand {
 	if i < 0 {
 		return complaint(fmt.Sprintf("There is no %s %.40s, so nothing was done.\n%s", c.command, verb, c.help()))
 	}
-	subject, text := cutWord(all[i].usage)
+	subject, text := spell.CutWord(all[i].usage)
 	if !fills(subject, c.subject) || !fills(text, c.text) {
 		return complaint("Nothing was done. It goes like this: " + all[i].synopsis(c.command))
 	}

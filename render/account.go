@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // A detail is a line that a card may have no room for, and what to call it then.
@@ -21,7 +22,7 @@ func account(r approvals.Request) (all details) {
 		all = append(all, detail{"the result", labelled("Result", r.Summary...)})
 	}
 	if r.Reason != "" {
-		all = append(all, detail{"the cause", stated("Why", words(spellLine(r.Reason)))})
+		all = append(all, detail{"the cause", stated("Why", words(spell.Line(r.Reason)))})
 	}
 	votes := r.Votes
 	if r.Under != "" {

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // maxAddress keeps a link, which cannot be divided, inside one part.
@@ -28,7 +30,7 @@ func address(target string, s style) run {
 	return run{Type: "link", URL: target, Text: target, Style: s}
 }
 
-func inertAddress(target string) run { return code(spellLine(target)) }
+func inertAddress(target string) run { return code(spell.Line(target)) }
 
 // standApart puts a space between a link and any text that would read as more of its
 // address, as in [](https://evil.example).bank.example.

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 const (
@@ -86,7 +88,7 @@ func CheckAgentName(name string) error {
 		return errors.New("the agent's name must start with a letter or a digit")
 	case utf8.RuneCountInString(name) > maxAgentName:
 		return fmt.Errorf("the agent's name can be at most %d characters long", maxAgentName)
-	case strings.ContainsFunc(name, odd), spellValue(name) != name:
+	case strings.ContainsFunc(name, odd), spell.Value(name) != name:
 		return errors.New("the agent's name can hold only letters, digits, spaces between words and - _ . ' ( ) & /")
 	case resemblesMark(name):
 		return errors.New(`the agent's name must not contain "Countersign" or anything like it, which marks the server's own notices`)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // What a card spends besides its values. An outcome has no such limits.
@@ -45,20 +46,20 @@ func Ahead(r approvals.Request) []Message {
 	parts := layOut(r.Card).ahead
 	var messages []Message
 	for i, part := range parts {
-		about := fmt.Sprintf("Request %s, part %d of %d. Its card follows.", spellLine(r.ID), i+1, len(parts))
+		about := fmt.Sprintf("Request %s, part %d of %d. Its card follows.", spell.Line(r.ID), i+1, len(parts))
 		messages = append(messages, notice(about, slices.Concat(entry{line(bold(about))}, part)))
 	}
 	return messages
 }
 
 func title(r approvals.Request) string {
-	return cmp.Or(spellLine(r.Card.Title), untitled)
+	return cmp.Or(spell.Line(r.Card.Title), untitled)
 }
 
 func summary(r approvals.Request, s Standing) string {
 	text := excerpt(s.Headline) + " " + excerpt(title(r))
 	if r.ID != "" {
-		text += " (request " + spellLine(r.ID) + ")"
+		text += " (request " + spell.Line(r.ID) + ")"
 	}
 	return text
 }

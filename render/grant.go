@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // grant states exactly what a grant allows, for as long as that matters.
@@ -36,7 +37,7 @@ func grant(r approvals.Request, size int) []Line {
 			stated("Its scope", slices.Concat([]Span{words("It lets")}, scope(r, ""))...),
 		}
 	case g.Ended != "":
-		return []Line{stated("Grant", words("Ended. "+spellLine(g.Ended)+" "+given))}
+		return []Line{stated("Grant", words("Ended. "+spell.Line(g.Ended)+" "+given))}
 	case len(givers) > 0:
 		return []Line{stated("Grant", words("Not given. Too few approvers chose it."))}
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
+
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // inlines rebuilds the text of one block.
@@ -123,7 +125,7 @@ func (w *inliner) flush() {
 			before, target, after = cutAddress(text)
 		}
 		if before != "" {
-			w.runs = append(w.runs, styled(spellProse(before), w.voice.style))
+			w.runs = append(w.runs, styled(spell.Prose(before), w.voice.style))
 		}
 		if target != "" && w.voice.inert {
 			w.runs = append(w.runs, inertAddress(target))

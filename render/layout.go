@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 const (
@@ -43,7 +44,7 @@ type value struct {
 }
 
 func layOut(card approvals.Card) layout {
-	l := layout{header: cmp.Or(spellLine(card.Title), untitled)}
+	l := layout{header: cmp.Or(spell.Line(card.Title), untitled)}
 	var title []approvals.Field
 	if length(l.header) > headerSize {
 		l.header = untitled

@@ -6,6 +6,8 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
+
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // maxItemNumber is the highest that is left to Slack's own numbering.
@@ -16,7 +18,7 @@ func rebuild(markdown string) []passage {
 	d := document{source: []byte(strings.ReplaceAll(markdown, "\r\n", "\n"))}
 	d.blocks(parse(d.source).FirstChild(), nesting{})
 	if len(d.passages) == 0 { // nothing but markup, such as an empty fence
-		d.quote(plain(spellProse(strings.TrimSpace(markdown))))
+		d.quote(plain(spell.Prose(strings.TrimSpace(markdown))))
 	}
 	return d.passages
 }
@@ -39,13 +41,13 @@ func (d *document) blocks(n ast.Node, in nesting) {
 			d.list(n, in)
 		case *ast.FencedCodeBlock:
 			if n.Info != nil {
-				d.quote(italic(spellProse(string(n.Info.Segment.Value(d.source)))))
+				d.quote(italic(spell.Prose(string(n.Info.Segment.Value(d.source)))))
 			}
 			d.code(n)
 		case *ast.CodeBlock:
 			d.code(n)
 		case *gfm.Table:
-			d.preformat(align(cells(d.source, n)))
+			d.preformat(spell.Align(cells(d.source, n)))
 		case *ast.ThematicBreak:
 			d.quote(plain("* * *"))
 		default: // a paragraph, or a heading that is to look like one
@@ -65,7 +67,7 @@ func (d *document) quote(runs ...run) {
 }
 
 func (d *document) code(n ast.Node) {
-	d.preformat(spellProse(strings.Trim(string(n.Lines().Value(d.source)), "\n")))
+	d.preformat(spell.Prose(strings.Trim(string(n.Lines().Value(d.source)), "\n")))
 }
 
 func (d *document) preformat(text string) {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // A Message is ready to post, or to replace one that was posted.
@@ -32,7 +34,7 @@ func newMessage(kind, text string, blocks ...block) Message {
 // excerpt shortens text that is already spelled out to one line for a notification.
 func excerpt(text string) string {
 	text = strings.Join(strings.Fields(text), " ")
-	if head, tail := cut(text, excerptSize); tail != "" {
+	if head, tail := spell.Cut(text, excerptSize); tail != "" {
 		return strings.TrimSpace(head) + "…"
 	}
 	return text

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // systemMark starts every notice. CheckAgentName keeps it from starting the agent's frame.
@@ -18,7 +19,7 @@ func Notice(text string) []Message {
 		return nil
 	}
 	var g pager
-	g.add(entry{line(plain(spellProse(text)))})
+	g.add(entry{line(plain(spell.Prose(text)))})
 	var messages []Message
 	for _, part := range g.parts {
 		messages = append(messages, notice(excerpt(part.text()), part))
@@ -42,7 +43,7 @@ func Outcome(r approvals.Request) []Message {
 	g.add(identifiers(r))
 	if r.Held {
 		g.add(stated("Expires", moment(r.Expires)).draw())
-		g.add(statement("To stop it", "a requester tells me “cancel "+spellLine(r.ID)+"”, or an admin “deny” with the same ID."))
+		g.add(statement("To stop it", "a requester tells me “cancel "+spell.Line(r.ID)+"”, or an admin “deny” with the same ID."))
 	}
 	if !r.Gated() {
 		opener := heading("Arguments")
@@ -55,7 +56,7 @@ func Outcome(r approvals.Request) []Message {
 	var messages []Message
 	for i, part := range g.parts {
 		if len(g.parts) > 1 {
-			about := fmt.Sprintf("Outcome of %s, part %d of %d.", strings.TrimSpace("request "+spellLine(r.ID)), i+1, len(g.parts))
+			about := fmt.Sprintf("Outcome of %s, part %d of %d.", strings.TrimSpace("request "+spell.Line(r.ID)), i+1, len(g.parts))
 			part = slices.Concat(entry{line(italic(about))}, part)
 		}
 		messages = append(messages, notice(summary(r, s), part))
@@ -69,13 +70,13 @@ func notice(text string, body entry, more ...block) Message {
 
 // Invitation is a short notice with a button that leads out of Slack.
 func Invitation(text string, link approvals.Link) Message {
-	words := []block{contextBlock(systemMark), richText(entry{line(plain(spellProse(text)))})}
+	words := []block{contextBlock(systemMark), richText(entry{line(plain(spell.Prose(text)))})}
 	return newMessage(noticeType, systemMark+": "+excerpt(text), slices.Concat(words, linkRow([]approvals.Link{link}))...)
 }
 
 // Secret is a notice with a secret of the server's own making, for a private answer. The
 // secret stays out of the notification text.
 func Secret(about, secret string) Message {
-	about = spellLine(about)
+	about = spell.Line(about)
 	return notice(excerpt(about), entry{line(plain(about)), {kind: preformatted, runs: []run{plain(secret)}}})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // OverviewRows is the most that one list of an [Overview] shows.
@@ -49,13 +50,13 @@ func (o Overview) Home(note string) json.RawMessage {
 		return encode(append(blocks, paragraph(o.Unlisted)))
 	}
 	if note != "" {
-		blocks = append(blocks, richText(entry{{kind: quotation, runs: []run{bold(spellLine(note))}}}))
+		blocks = append(blocks, richText(entry{{kind: quotation, runs: []run{bold(spell.Line(note))}}}))
 	}
 	blocks = append(blocks, o.lists(homeTab)...)
 	if o.Admin {
 		blocks = append(blocks, o.pauseControls()...)
 	}
-	return encode(append(blocks, contextBlock("Type "+spellLine(o.Command)+" help in any conversation to do this by command.")))
+	return encode(append(blocks, contextBlock("Type "+spell.Line(o.Command)+" help in any conversation to do this by command.")))
 }
 
 // Message returns the lists, shortened, as a notice.
@@ -104,7 +105,7 @@ func (on surface) list(name, ifEmpty string, rows []row) []block {
 	return blocks
 }
 
-func paragraph(text string) block { return richText(entry{line(plain(spellLine(text)))}) }
+func paragraph(text string) block { return richText(entry{line(plain(spell.Line(text)))}) }
 
 // pauseControls offers as many actions as one row of buttons holds.
 func (o Overview) pauseControls() []block {

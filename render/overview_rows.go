@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // An Errand is what a button of an [Overview] or a [Snapshot] asks for.
@@ -41,7 +42,7 @@ func reviewButton(r approvals.Request) button { return errandButton(Review, "Rev
 
 func orderButton(e Errand, action string, n int) button {
 	verb := map[Errand]string{Pause: "Pause ", Resume: "Resume "}[e]
-	text, _ := cut(verb+spellLine(approvals.Pause{Action: action}.Subject()), buttonLabelSize)
+	text, _ := spell.Cut(verb+spell.Line(approvals.Pause{Action: action}.Subject()), buttonLabelSize)
 	b := errandButton(e, text, action, n)
 	if e == Pause && action == "" {
 		b.Style = "danger"
@@ -98,9 +99,9 @@ func (o Overview) pauseRow(p approvals.Pause) row {
 	if p.Person != "" {
 		by = roll([]string{p.Person}, "", rowNamesSize)
 	}
-	r := row{entry: entry{line(plain("⏸ "), bold(excerpt(spellLine(p.Subject()))), plain(" · by "+by+" on "), date(p.Since))}}
+	r := row{entry: entry{line(plain("⏸ "), bold(excerpt(spell.Line(p.Subject()))), plain(" · by "+by+" on "), date(p.Since))}}
 	if p.Reason != "" {
-		r.entry = append(r.entry, line(fieldLabel("Reason"), plain(" "), code(excerpt(spellLine(p.Reason)))))
+		r.entry = append(r.entry, line(fieldLabel("Reason"), plain(" "), code(excerpt(spell.Line(p.Reason)))))
 	}
 	if o.Admin {
 		r.buttons = []element{orderButton(Resume, p.Action, 0)}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 func particulars(r approvals.Request, size int) (lines []Line) {
@@ -137,7 +138,7 @@ func count(n int, thing string) string {
 func roll(items []string, separator string, size int) string {
 	var shown []string
 	for _, item := range items {
-		item = spellLine(item)
+		item = spell.Line(item)
 		if size -= length(item) + len(separator); size < 0 {
 			break
 		}

@@ -3,9 +3,8 @@ package render
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // partSize is about how much text one part of a long message holds.
@@ -79,7 +78,7 @@ func resumption(before passage) string {
 // take divides runs, in place, into those that fit in room and the rest.
 func take(runs []run, room int) (head, rest []run) {
 	for i, r := range runs {
-		fits, over := cut(r.Text, room)
+		fits, over := spell.Cut(r.Text, room)
 		if over == "" && r.size() <= room {
 			room -= r.size()
 			continue
@@ -92,35 +91,4 @@ func take(runs []run, room int) (head, rest []run) {
 		return head, runs[i:]
 	}
 	return runs, nil
-}
-
-// cut divides text so that head is at most limit long. It prefers the end of a
-// line, then of a word, and divides no character, spelled out or composed.
-func cut(text string, limit int) (head, tail string) {
-	var anywhere, afterWord, afterLine, used int
-	var before rune
-	spelling := false
-	for i, r := range text {
-		if !spelling && before != joiner && r != joiner && !unicode.IsMark(r) {
-			anywhere = i
-			if before == '\n' {
-				afterLine = i
-			} else if before == ' ' && r != ' ' {
-				afterWord = i
-			}
-		}
-		if used += utf16.RuneLen(r); used > limit {
-			for _, at := range []int{afterLine, afterWord, anywhere} {
-				if at > i/2 {
-					return text[:at], text[at:]
-				}
-			}
-			if spelling && utf8.RuneCountInString(text[anywhere:i]) < longestSpelling {
-				i = anywhere
-			}
-			return text[:i], text[i:]
-		}
-		spelling, before = r == opening || spelling && r != closing, r
-	}
-	return text, ""
 }

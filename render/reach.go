@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // Pointer stands in for the card among people who may not see the conversation. It has
@@ -15,7 +16,7 @@ func Pointer(r approvals.Request) Message {
 		hint += " Its card goes by direct message to those who may decide it."
 	}
 	body := slices.Concat(s.entry(), identifiers(r), whoMayDecide(seatsOnly(r), namesSize).draw(), entry{line(italic(hint))})
-	return notice(s.Headline+" "+excerpt(spellLine(r.Action))+" (request "+spellLine(r.ID)+")", body)
+	return notice(s.Headline+" "+excerpt(spell.Line(r.Action))+" (request "+spell.Line(r.ID)+")", body)
 }
 
 // seatsOnly keeps of who may decide only what the rule itself says. A list of deciders gives
@@ -45,7 +46,7 @@ func Reminder(r approvals.Request, links ...approvals.Link) Message {
 
 // Question says who asked the agent what about r.
 func Question(r approvals.Request, q approvals.Vote) []Message {
-	about := roll([]string{q.Person}, "", namesSize) + " asked the agent about request " + spellLine(r.ID) + "."
+	about := roll([]string{q.Person}, "", namesSize) + " asked the agent about request " + spell.Line(r.ID) + "."
 	var g pager
 	g.add(entry{line(plain(about))})
 	g.add(field("Question", data(q.Reason)))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // Snapshot says all that r's card says, in notices that are never redrawn. They therefore
@@ -27,7 +28,7 @@ func Snapshot(r approvals.Request) []Message {
 	var messages []Message
 	for i, part := range g.parts {
 		if len(g.parts) > 1 {
-			part = slices.Concat(entry{line(italic(fmt.Sprintf("Request %s, part %d of %d.", spellLine(r.ID), i+1, len(g.parts))))}, part)
+			part = slices.Concat(entry{line(italic(fmt.Sprintf("Request %s, part %d of %d.", spell.Line(r.ID), i+1, len(g.parts))))}, part)
 		}
 		var more []block
 		if i == len(g.parts)-1 && len(v.Offers) > 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // A Standing words a request's state. It always says whether anything was applied.
@@ -23,7 +24,7 @@ func standingOf(r approvals.Request, size int) Standing {
 	}
 	// An approval that came to nothing is worded so that it cannot read as a success.
 	if who := roll(voters(r), ", ", size); r.Under != "" {
-		grant := "the grant that " + who + " gave with request " + spellLine(r.Under) + "."
+		grant := "the grant that " + who + " gave with request " + spell.Line(r.Under) + "."
 		authority, formerly = "Allowed by "+grant, "It had been allowed by "+grant
 	} else if len(r.Votes) > 0 {
 		authority, formerly = "Approved by "+who+".", "It had been approved by "+who+"."

@@ -3,20 +3,14 @@ package render
 import (
 	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
-	"golang.org/x/text/width"
 )
 
-const (
-	maxColumns = 16
-	// maxTableWidth bounds the padding. Wider rows would wrap and lose their alignment anyway.
-	maxTableWidth = 120
-)
+const maxColumns = 16
 
 var delimiterRow = regexp.MustCompile(`^[\s|:]*-[\s|:-]*$`)
 
@@ -59,49 +53,4 @@ func cells(source []byte, table *gfm.Table) (rows [][]string) {
 		rows = append(rows, texts)
 	}
 	return rows
-}
-
-// align lays rows out for a fixed-width font, with a rule under the first.
-func align(rows [][]string) string {
-	var widths []int
-	for _, row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 1)
-			}
-			widths[i] = max(widths[i], displayWidth(cell))
-		}
-	}
-	var rule []string
-	for i := range widths {
-		widths[i] = min(widths[i], maxTableWidth/len(widths))
-		rule = append(rule, strings.Repeat("-", widths[i]))
-	}
-	var out strings.Builder
-	for n, row := range rows {
-		for i, cell := range row {
-			out.WriteString(cell)
-			if i < len(row)-1 {
-				out.WriteString(strings.Repeat(" ", max(0, widths[i]-displayWidth(cell))) + " | ")
-			}
-		}
-		out.WriteByte('\n')
-		if n == 0 {
-			out.WriteString(strings.Join(rule, "-|-") + "\n")
-		}
-	}
-	return strings.TrimSuffix(out.String(), "\n")
-}
-
-func displayWidth(text string) (n int) {
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }

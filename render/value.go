@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 const (
@@ -24,7 +25,7 @@ func date(t time.Time) run {
 	return run{Type: "date", Timestamp: t.Unix(), Format: "{date_short} at {time}", Fallback: moment(t).Text}
 }
 
-func fieldLabel(name string) run { return bold(spellLine(name) + ":") }
+func fieldLabel(name string) run { return bold(spell.Line(name) + ":") }
 
 func (l Line) draw() entry {
 	caption := l.Label
@@ -59,7 +60,7 @@ func (l Line) draw() entry {
 	if l.Rows != nil {
 		warning := Span{Author: approvals.FromAgent}.warning()
 		write(italic(warning))
-		box(align(l.Rows), warning)
+		box(spell.Align(l.Rows), warning)
 	}
 	return e
 }

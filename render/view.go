@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // A View is all that a card says, for any surface to draw, in this order. Its text is
@@ -68,14 +69,14 @@ func viewOf(r approvals.Request, size int) View {
 	}
 	if len(v.Offers) > 0 { // like the buttons, they go once the request is closed
 		for _, link := range r.Card.Links {
-			v.Links = append(v.Links, approvals.Link{Label: spellLine(link.Label), URL: link.URL})
+			v.Links = append(v.Links, approvals.Link{Label: spell.Line(link.Label), URL: link.URL})
 		}
 	}
 	return v
 }
 
 func labelled(label string, spans ...approvals.Span) Line {
-	l := Line{Label: spellLine(label)}
+	l := Line{Label: spell.Line(label)}
 	for _, span := range spans {
 		l.Spans = append(l.Spans, spelled(span))
 	}
@@ -84,9 +85,9 @@ func labelled(label string, spans ...approvals.Span) Line {
 
 func spelled(span approvals.Span) Span {
 	if span.Author == approvals.FromOperator {
-		return words(spellProse(span.Text))
+		return words(spell.Prose(span.Text))
 	}
-	return Span{Text: spellValue(span.Text), Author: span.Author}
+	return Span{Text: spell.Value(span.Text), Author: span.Author}
 }
 
 // words are the server's own, and must be spelled out already.
@@ -109,11 +110,11 @@ func lineOf(f approvals.Field) Line {
 	if f.Table == nil {
 		return labelled(f.Label, f.Spans...)
 	}
-	l := stated(spellLine(f.Label), words(fmt.Sprintf("%d in all", len(f.Table.Rows))))
+	l := stated(spell.Line(f.Label), words(fmt.Sprintf("%d in all", len(f.Table.Rows))))
 	for _, row := range slices.Concat([][]string{f.Table.Columns}, f.Table.Rows) {
 		var cells []string
 		for _, cell := range row {
-			cells = append(cells, spellLine(cell))
+			cells = append(cells, spell.Line(cell))
 		}
 		l.Rows = append(l.Rows, cells)
 	}

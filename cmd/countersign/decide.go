@@ -13,7 +13,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/api/client"
 	"github.com/countersign-dev/countersign/internal/api/wire"
-	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 func approveCommand() *cobra.Command {
@@ -91,12 +91,12 @@ func denyCommand() *cobra.Command {
 func decide(ctx context.Context, api *client.Client, out output, id string, d wire.Decision) error {
 	ruling, err := api.Decide(ctx, id, d)
 	if p, refused := errors.AsType[*wire.Problem](err); refused {
-		return errors.Join(errors.New(render.TextLine(p.Error())), emit(out, wire.Failure{Error: p}, ""))
+		return errors.Join(errors.New(spell.Line(p.Error())), emit(out, wire.Failure{Error: p}, ""))
 	} else if err != nil {
 		return err
 	}
 	if r := ruling.Request; r != nil {
-		return emit(out, ruling, render.TextLine(fmt.Sprintf("%s It is now %s.", ruling.Message, r.State))+"\n")
+		return emit(out, ruling, spell.Line(fmt.Sprintf("%s It is now %s.", ruling.Message, r.State))+"\n")
 	}
-	return emit(out, ruling, render.TextLine(ruling.Message)+"\n")
+	return emit(out, ruling, spell.Line(ruling.Message)+"\n")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // An output prints a command's result for people, or with --json for programs.
@@ -61,7 +61,7 @@ func columns(rows [][]string) string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = render.TextLine(cell)
+			cells[i] = spell.Line(cell)
 		}
 		_, _ = fmt.Fprintln(w, strings.Join(cells, "\t")) // a Builder takes everything
 	}

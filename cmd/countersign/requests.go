@@ -12,7 +12,8 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/api/wire"
 	"github.com/countersign-dev/countersign/internal/operator"
-	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/terminal"
 )
 
 const personalAdvice = "get your own with `/countersign token` in Slack, or in the console"
@@ -81,7 +82,7 @@ func requestsListCommand() *cobra.Command {
 		}
 		text := listing("There are no such requests.", []string{"ID", "STATE", "CREATED", "ACTION", "REQUESTERS", "TITLE"}, rows)
 		if found.Next != "" {
-			text += "There may be more: add --before " + render.TextLine(found.Next) + "\n"
+			text += "There may be more: add --before " + spell.Line(found.Next) + "\n"
 		}
 		return emit(out, found, text)
 	}
@@ -120,9 +121,9 @@ func describe(r wire.Request) string {
 	if r.Card != "" {
 		return r.Card
 	}
-	text := render.TextLine(fmt.Sprintf("Request %s, %s, is %s. %s", r.ID, r.Action, r.State, r.Reason)) + "\nArguments:\n" + render.TextBlock(string(r.Arguments))
+	text := spell.Line(fmt.Sprintf("Request %s, %s, is %s. %s", r.ID, r.Action, r.State, r.Reason)) + "\nArguments:\n" + terminal.Quote(string(r.Arguments))
 	if r.Result != nil {
-		text += "Result:\n" + render.TextBlock(string(r.Result))
+		text += "Result:\n" + terminal.Quote(string(r.Result))
 	}
 	return text
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/countersign-dev/countersign/internal/api/wire"
 	"github.com/countersign-dev/countersign/internal/operator"
-	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/terminal"
 	"github.com/countersign-dev/countersign/session"
 )
 
@@ -60,9 +61,9 @@ func sessionsShowCommand() *cobra.Command {
 			{"Outside agent:", s.Agent}, {"Conversation:", s.Conversation}, {"Started:", minute(s.Started)}, {"Ended:", minute(s.Ended)},
 		}, func(row []string) bool { return row[1] == "" })))
 		for _, e := range s.History {
-			fmt.Fprintf(&text, "\n%s %s\n", minute(e.Time), render.TextLine(headline(e)))
+			fmt.Fprintf(&text, "\n%s %s\n", minute(e.Time), spell.Line(headline(e)))
 			if quoted := cmp.Or(e.Text, e.Arguments); quoted != "" {
-				text.WriteString(render.TextBlock(quoted))
+				text.WriteString(terminal.Quote(quoted))
 			}
 		}
 		return emit(out, s, text.String())

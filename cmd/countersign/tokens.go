@@ -10,7 +10,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/credential"
 	"github.com/countersign-dev/countersign/internal/operator"
-	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 func tokensCommand() *cobra.Command {
@@ -95,7 +95,7 @@ func tokensRevokeCommand() *cobra.Command {
 		if t.Kind == credential.Agent {
 			text += " Its pending requests can still be approved; deny any that should not be."
 		}
-		return emit(out, t, render.TextLine(text)+"\n")
+		return emit(out, t, spell.Line(text)+"\n")
 	}
 	return cmd
 }

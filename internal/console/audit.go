@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign-dev/countersign/internal/audit"
-	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 const auditPageSize = 50
@@ -91,7 +91,7 @@ func entryOf(r audit.Record) entry {
 	for _, err := fields.ReadToken(); err == nil && fields.PeekKind() == '"'; err = fields.SkipValue() {
 		token, _ := fields.ReadToken() // a failure shows again in SkipValue
 		name := token.String()
-		e.Fields = append(e.Fields, field{name, render.Spell(r.Text(name))})
+		e.Fields = append(e.Fields, field{name, spell.Value(r.Text(name))})
 	}
 	return e
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -22,7 +22,7 @@ const noticeLife = 30 * time.Second
 // pages holds each page together with the frame and the parts, by name.
 var pages = func() map[string]*template.Template {
 	shared := template.Must(template.New("frame.html").Funcs(template.FuncMap{
-		"spell": render.Spell,
+		"spell": spell.Value,
 		"utc":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 		"iso":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	}).ParseFS(files, "pages/frame.html", "pages/parts.html"))

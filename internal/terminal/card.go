@@ -1,57 +1,92 @@
-// Package terminal draws requests for the command line.
+// Package terminal draws requests and text for the command line.
 package terminal
 
 import (
+	"fmt"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/render"
 )
 
-// Card draws all that r's card says. The view has spelled out whatever a terminal would
-// obey or hide, and a value's further lines are set off so that none can pass for ours.
+const (
+	// gutterWidth keeps quoted text from wrapping on a terminal, where it would lose its gutter.
+	gutterWidth = 72
+	inlineSize  = 80 // a longer value is quoted
+)
+
+// Card draws all of a request. It holds no control character but the line
+// break, and no free text outside a gutter.
 func Card(r approvals.Request) string {
 	v := render.ViewOf(r)
 	var out strings.Builder
-	out.WriteString(v.Title + "\n" + strings.TrimSpace(v.Standing.Headline+" "+strings.TrimSpace(v.Standing.Detail)) + "\n")
+	fmt.Fprintf(&out, "%s\n%s %s\n", v.Title, v.Standing.Headline, v.Standing.Detail)
 	var links []render.Line
 	for _, link := range v.Links {
-		links = append(links, render.Line{Label: link.Label, Spans: []render.Span{{Text: link.URL, Author: approvals.FromOperator}}})
+		links = append(links, render.Line{Label: link.Label, Spans: []render.Span{{Text: spell.Value(link.URL), Author: approvals.FromData}}})
 	}
-	for _, section := range []struct {
+	for _, part := range []struct {
 		heading string
 		lines   []render.Line
-	}{
-		{"", v.Account}, {"", v.Precedent}, {"", v.Summary}, {"Arguments\n", v.Arguments}, {"Facts\n", v.Facts},
-		{"", v.Grant}, {"", v.Particulars}, {"Links\n", links},
-	} {
-		if len(section.lines) > 0 {
-			out.WriteString("\n" + section.heading)
+	}{{"", v.Account}, {"", v.Precedent}, {"", v.Summary}, {"Arguments", v.Arguments}, {"Facts", v.Facts}, {"", v.Grant}, {"", links}, {"", v.Particulars}} {
+		if len(part.lines) > 0 {
+			out.WriteString("\n")
 		}
-		for _, line := range section.lines {
-			out.WriteString(strings.ReplaceAll(draw(line), "\n", "\n    | ") + "\n")
+		if len(part.lines) > 0 && part.heading != "" {
+			out.WriteString(part.heading + "\n")
+		}
+		for _, l := range part.lines {
+			out.WriteString(strings.TrimRight(draw(l), " \n") + "\n")
 		}
 	}
 	return out.String()
 }
 
-func draw(line render.Line) string {
-	text := "  "
-	if line.Label != "" {
-		text += line.Label + ": "
-	}
-	for _, span := range line.Spans {
-		if caveat := span.Caveat(); caveat != "" {
-			text += "[" + caveat + "] "
+func draw(l render.Line) string {
+	text := "  " + l.Label + ": "
+	for _, span := range l.Spans {
+		switch {
+		case span.Author == approvals.FromOperator:
+			text += span.Text
+		case span.Caveat() == "" && utf8.RuneCountInString(span.Text) <= inlineSize && !strings.Contains(span.Text, "\n"):
+			text += "`" + span.Text + "`"
+		default:
+			text += strings.TrimSpace(warning(span)) + "\n" + gutter(span.Text) + "    "
 		}
-		text += span.Text
 	}
-	var table strings.Builder
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	for _, row := range line.Rows {
-		_, _ = columns.Write([]byte("\n" + strings.Join(row, "\t"))) // a Builder cannot fail
+	if l.Rows != nil {
+		text += warning(render.Span{Author: approvals.FromAgent}) + "\n" + gutter(spell.Align(l.Rows))
 	}
-	_ = columns.Flush()
-	return text + table.String()
+	return text
 }
+
+func warning(s render.Span) string {
+	if s.Caveat() == "" {
+		return ""
+	}
+	return " (" + s.Caveat() + ")"
+}
+
+// gutter starts each line with | and each continuation of one with :.
+func gutter(spelled string) string {
+	var out strings.Builder
+	for line := range strings.SplitSeq(spelled, "\n") {
+		out.WriteString("    | ")
+		width := 0
+		for _, r := range line {
+			if width >= gutterWidth {
+				out.WriteString("\n    : ")
+				width = 0
+			}
+			out.WriteRune(r)
+			width += min(utf8.RuneLen(r), 2) // anything but ASCII may be a wide character
+		}
+		out.WriteString("\n")
+	}
+	return out.String()
+}
+
+// Quote sets off anyone's text, whole and inert.
+func Quote(text string) string { return gutter(spell.Value(text)) }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // schema is as much of an action's JSON Schema as it takes to type a value. The
@@ -50,7 +51,7 @@ func (s schema) parse(text string) (string, error) {
 	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
 		name, rest, found := strings.Cut(text, "=")
 		if name = strings.TrimSpace(name); !found || name == "" || strings.ContainsFunc(name, unicode.IsSpace) {
-			word, _ := cutWord(text)
+			word, _ := spell.CutWord(text)
 			return "", fmt.Errorf("%.40q is not name=value; a value with spaces needs quotes", word)
 		}
 		if _, twice := arguments[name]; twice {
@@ -104,7 +105,7 @@ func cutValue(text string) (value, rest string, err error) {
 		if text == "" || unicode.IsSpace(opener) {
 			return "", "", errors.New(`is missing; write it right after the =, or "" for an empty one`)
 		}
-		value, rest = cutWord(text)
+		value, rest = spell.CutWord(text)
 		return value, rest, nil
 	}
 	var b strings.Builder
@@ -121,13 +122,6 @@ func cutValue(text string) (value, rest string, err error) {
 		b.WriteRune(r)
 	}
 	return "", "", errors.New("has no closing quote")
-}
-
-func cutWord(text string) (word, rest string) {
-	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
-		return text[:i], text[i:]
-	}
-	return text, ""
 }
 
 // unwrap takes the code formatting off a command that was pasted with it.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/approvals/token"
-	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/internal/terminal"
 	"github.com/countersign-dev/countersign/session"
 )
 
@@ -91,7 +91,7 @@ func Brief(r approvals.Request) Request {
 // Whole is a request for a person to decide.
 func Whole(r approvals.Request) Request {
 	w := Brief(r)
-	w.Card, w.Digest = render.Text(r), Digest(r)
+	w.Card, w.Digest = terminal.Card(r), Digest(r)
 	return w
 }
 

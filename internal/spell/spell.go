@@ -1,4 +1,6 @@
-package render
+// Package spell prepares anyone's text for a surface: it spells out what would be hidden
+// or obeyed there, and divides and aligns the result.
+package spell
 
 import (
 	"fmt"
@@ -22,20 +24,20 @@ const (
 	maxSpaces = 32 // in a row; more can push text out of sight
 )
 
-// spellValue shows exactly what text is. Only single line breaks stay as they are.
-func spellValue(text string) string {
+// Value shows exactly what text is. Only single line breaks stay as they are.
+func Value(text string) string {
 	if text == "" {
 		return "⟨empty⟩"
 	}
 	return spell(text, valueBlanks, nil)
 }
 
-// spellLine is for the server's and the operator's words, which may embed anyone's.
+// Line is for the server's and the operator's words, which may embed anyone's.
 // They stay on one line, so they cannot imitate the next.
-func spellLine(text string) string { return spell(text, lineBlanks, nil) }
+func Line(text string) string { return spell(text, lineBlanks, nil) }
 
-// spellProse leaves alone what emoji and the world's scripts need.
-func spellProse(text string) string { return spell(text, proseBlanks, ordinary) }
+// Prose leaves alone what emoji and the world's scripts need.
+func Prose(text string) string { return spell(text, proseBlanks, ordinary) }
 
 // spell passes each run of spaces and newlines to blanks. If there is a spare, it
 // says how many bytes at the start of rest are to be kept whatever they are.
