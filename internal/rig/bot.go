@@ -55,11 +55,20 @@ func (r *Rig) Restart() {
 // StartReplica starts a bot on a configuration file and waits until it listens.
 func (r *Rig) StartReplica(configPath string) *Bot {
 	r.t.Helper()
+	b, err := r.TryStart(r.Context(), configPath)
+	require.NoError(r.t, err)
+	return b
+}
+
+// TryStart is [Rig.StartReplica] for a bot in process that may fail to start, or be given
+// up on through ctx.
+func (r *Rig) TryStart(ctx context.Context, configPath string) (*Bot, error) {
+	r.t.Helper()
 	b := &Bot{rig: r, log: newLogBuffer(), exited: make(chan struct{})}
 	if r.opts.Binary {
 		b.spawn(configPath)
-	} else {
-		b.runHere(configPath)
+	} else if err := b.runHere(ctx, configPath); err != nil {
+		return nil, err
 	}
 	r.t.Cleanup(func() {
 		b.Kill()
@@ -70,7 +79,7 @@ func (r *Rig) StartReplica(configPath string) *Bot {
 	var serving struct{ Listen string }
 	require.NoError(r.t, json.Unmarshal([]byte(b.WaitLog(`"msg":"serving"`)), &serving))
 	b.URL = "http://" + serving.Listen
-	return b
+	return b, nil
 }
 
 func (r *Rig) load(path string) (*config.Config, error) {
@@ -84,18 +93,20 @@ func (r *Rig) load(path string) (*config.Config, error) {
 	return cfg, err
 }
 
-func (b *Bot) runHere(configPath string) {
+func (b *Bot) runHere(ctx context.Context, configPath string) error {
 	r := b.rig
-	bot, err := app.Open(r.Context(), app.Options{
+	bot, err := app.Open(ctx, app.Options{
 		Load:   func() (*config.Config, error) { return r.load(configPath) },
 		Logger: slog.New(slog.NewJSONHandler(b.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Clock:  r.Clock, AroundCommit: r.opts.AroundCommit,
 	})
-	require.NoError(r.t, err)
+	if err != nil {
+		return err
+	}
 	b.App = bot
-	var ctx context.Context
 	ctx, b.stop = context.WithCancel(context.Background())
 	go b.await(func() error { return bot.Run(ctx) })
+	return nil
 }
 
 func (b *Bot) spawn(configPath string) {

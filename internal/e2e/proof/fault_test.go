@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -31,6 +32,10 @@ const (
 	toSQL   kind = "sql"
 	toBank  kind = "http"
 	toModel kind = "model"
+	// toSocket is the Socket Mode connection: its opening, and each frame either way.
+	toSocket kind = "socket"
+	// toUpkeep is what a store in PostgreSQL commits by itself, such as claims and leases.
+	toUpkeep kind = "upkeep"
 )
 
 // A point is the nth commit or call from one site that follows a person's act. The bot
@@ -55,6 +60,8 @@ type trap struct {
 	passed []point
 	counts map[point]int
 	sprung bool
+	// prelude is the site after which the bot is to crash, before any point counts.
+	prelude string
 }
 
 // set begins the part of a path whose points count.
@@ -62,6 +69,13 @@ func (t *trap) set() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.counts = map[point]int{}
+}
+
+// setOnCrash crashes the bot after its next call from site, and begins that part there.
+func (t *trap) setOnCrash(site string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.prelude = site
 }
 
 // spare ends that part.
@@ -82,6 +96,10 @@ func (t *trap) nextAct() {
 func (t *trap) meet(k kind, site string) fault {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.prelude != "" && strings.HasPrefix(site, t.prelude) {
+		t.prelude, t.act, t.counts = "", 1, map[point]int{}
+		return crashAfter
+	}
 	if t.act == 0 {
 		return ""
 	}
@@ -110,7 +128,9 @@ var (
 // it learns nothing of what was under way.
 type life struct {
 	trap     *trap
-	died     chan struct{}
+	alive    context.Context
+	end      context.CancelFunc
+	renewed  chan struct{} // wakes a call that waits for a lease to be renewed
 	mu       sync.Mutex
 	underWay sync.WaitGroup
 }
@@ -118,18 +138,16 @@ type life struct {
 func (l *life) die() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.dead() {
-		close(l.died)
-	}
+	l.end()
 }
 
-func (l *life) dead() bool {
-	select {
-	case <-l.died:
-		return true
-	default:
-		return false
-	}
+func (l *life) dead() bool { return l.alive.Err() != nil }
+
+// during returns a context that ends with ctx or with the life.
+func (l *life) during(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	context.AfterFunc(l.alive, cancel)
+	return ctx
 }
 
 func (l *life) enter() bool {

@@ -11,9 +11,11 @@ import (
 	"github.com/countersign-dev/countersign/internal/rig"
 )
 
-func TestCrashMatrixOfOtherPaths(t *testing.T) {
+func TestCrashMatrixOfOtherPaths(t *testing.T) { matrices(t, otherPaths) }
+
+func matrices(t *testing.T, courses map[string]course) {
 	t.Parallel()
-	for name, c := range otherPaths {
+	for name, c := range courses {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c.matrix(t)
@@ -22,44 +24,44 @@ func TestCrashMatrixOfOtherPaths(t *testing.T) {
 }
 
 var otherPaths = map[string]course{
-	"a model":          {true, map[kind]int{toStore: 8, toModel: 3}, decided(pay, "approve", "applied")},
-	"allowed":          {false, map[kind]int{toStore: 4, toSlack: 2, toSQL: 3}, allowed(pay)},
-	"idempotent":       {false, map[kind]int{toStore: 7, toBank: 3}, decided(wired, "approve", "applied")},
-	"not idempotent":   {false, map[kind]int{toStore: 7, toBank: 3}, decided(cheque, "approve", "applied")},
-	"allowed and HTTP": {false, map[kind]int{toStore: 5, toBank: 3}, allowed(cheque)},
+	"a model":          {setup: setup{model: true}, fewest: map[kind]int{toStore: 8, toModel: 3}, run: decided(pay, "approve", "applied")},
+	"allowed":          {fewest: map[kind]int{toStore: 4, toSlack: 2, toSQL: 3}, run: allowed(pay)},
+	"idempotent":       {fewest: map[kind]int{toStore: 7, toBank: 3}, run: decided(wired, "approve", "applied")},
+	"not idempotent":   {fewest: map[kind]int{toStore: 7, toBank: 3}, run: decided(cheque, "approve", "applied")},
+	"allowed and HTTP": {fewest: map[kind]int{toStore: 5, toBank: 3}, run: allowed(cheque)},
 
-	"denied": {false, map[kind]int{toStore: 3, toSlack: 2}, pending(medium, func(w *world, a *ask) endings {
+	"denied": {fewest: map[kind]int{toStore: 3, toSlack: 2}, run: pending(medium, func(w *world, a *ask) endings {
 		w.click(rig.Finance1, w.card(a), "deny")
 		return endings{a: "denied"}
 	})},
-	"refusals": {false, map[kind]int{toStore: 3, toSlack: 2}, pending(medium, func(w *world, a *ask) endings {
+	"refusals": {fewest: map[kind]int{toStore: 3, toSlack: 2}, run: pending(medium, func(w *world, a *ask) endings {
 		intruder := &ask{order: order{Amount: small}, action: pay, user: rig.Support2, root: a.root, unheard: true}
 		w.ask(intruder)
 		w.click(rig.Support1, w.card(a), "approve")
 		return endings{a: "pending", intruder: "no request"}
 	})},
-	"stale": {false, map[kind]int{toStore: 4, toSQL: 1}, pending(medium, func(w *world, a *ask) endings {
+	"stale": {fewest: map[kind]int{toStore: 4, toSQL: 1}, run: pending(medium, func(w *world, a *ask) endings {
 		require.NoError(w.t, w.moveFacts(a.Payee))
 		w.typeDecision(rig.Finance1, a.root, subject(w.card(a)), "approve")
 		return endings{a: "stale"}
 	})},
-	"half a quorum": {false, map[kind]int{toStore: 2, toSlack: 1}, pending(large, func(w *world, a *ask) endings {
+	"half a quorum": {fewest: map[kind]int{toStore: 2, toSlack: 1}, run: pending(large, func(w *world, a *ask) endings {
 		w.click(rig.Lead1, w.card(a), "approve")
 		return endings{a: "pending"}
 	})},
-	"expired, and a late reply": {true, map[kind]int{toStore: 8, toModel: 3}, pending(medium, func(w *world, a *ask) endings {
+	"expired, and a late reply": {setup: setup{model: true}, fewest: map[kind]int{toStore: 8, toModel: 3}, run: pending(medium, func(w *world, a *ask) endings {
 		w.jump(2 * time.Hour)
 		w.jump(4 * time.Hour)
 		return endings{a: "expired", w.request(pay, medium, a.root): "pending"}
 	})},
-	"a grant": {false, map[kind]int{toStore: 8, toSQL: 5}, pending(medium, func(w *world, a *ask) endings {
+	"a grant": {fewest: map[kind]int{toStore: 8, toSQL: 5}, run: pending(medium, func(w *world, a *ask) endings {
 		w.click(rig.Finance1, w.card(a), "grant")
 		first := w.request(pay, medium, a.root)
 		w.wire.trap.spare()
 		second := w.request(pay, medium, a.root)
 		return endings{a: "applied", first: "applied", second: "applied", w.request(pay, medium, a.root): "pending"}
 	})},
-	"a pause": {false, map[kind]int{toStore: 8, toSQL: 2}, pending(medium, func(w *world, a *ask) endings {
+	"a pause": {fewest: map[kind]int{toStore: 8, toSQL: 2}, run: pending(medium, func(w *world, a *ask) endings {
 		w.tell(rig.Lead1, "", "pause all")
 		w.click(rig.Finance1, w.card(a), "approve")
 		require.Empty(w.t, w.payments(), "a write got past a pause")

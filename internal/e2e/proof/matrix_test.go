@@ -11,8 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// atOnce cases share the processors, as each spends most of its time waiting.
-const atOnce = 4
+// seats bound the cases of all matrices. Several share a processor, as each spends most
+// of its time waiting.
+var seats = make(chan struct{}, 8)
 
 func TestCrashMatrixOfMainPath(t *testing.T) {
 	t.Parallel()
@@ -24,7 +25,6 @@ func (c course) matrix(t *testing.T) {
 	points := c.discover(t)
 	var (
 		cases sync.WaitGroup
-		desks = make(chan struct{}, atOnce)
 		mu    sync.Mutex
 		hits  = map[fault]map[kind]int{}
 		total int
@@ -35,9 +35,9 @@ func (c course) matrix(t *testing.T) {
 	selected := 0
 	for _, p := range points {
 		for _, f := range allFaults {
-			desks <- struct{}{}
+			seats <- struct{}{}
 			cases.Go(func() {
-				defer func() { <-desks }()
+				defer func() { <-seats }()
 				t.Run(fmt.Sprint(p, ": ", f), func(t *testing.T) {
 					_, sprung := c.play(t, &trap{at: p, fault: f})
 					mu.Lock()
@@ -68,11 +68,14 @@ func (c course) discover(t *testing.T) []point {
 	first, _ := c.play(t, &trap{})
 	second, _ := c.play(t, &trap{})
 	require.False(t, t.Failed(), "the path fails without any fault")
-	return slices.DeleteFunc(first, func(p point) bool { return !slices.Contains(second, p) || strings.HasSuffix(p.site, ".setStatus") })
+	return slices.DeleteFunc(first, func(p point) bool {
+		return !slices.Contains(second, p) || strings.HasSuffix(p.site, ".setStatus") || c.only && c.fewest[p.kind] == 0
+	})
 }
 
 func (c course) play(t *testing.T, trap *trap) (passed []point, sprung bool) {
-	w := newWorld(t, setup{trap: trap, model: c.model})
+	c.trap = trap
+	w := newWorld(t, c.setup)
 	want := c.run(w)
 	trap.spare()
 	found := w.judge()

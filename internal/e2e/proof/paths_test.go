@@ -10,10 +10,12 @@ import (
 
 // A course is what people do on one path. Its points count from trap.set on.
 type course struct {
-	model bool
+	setup
 	// fewest is how many points of each kind there must be, if discovery works at all.
 	fewest map[kind]int
 	run    func(*world) endings
+	// only limits the faults to those kinds, where another course covers the rest.
+	only bool
 }
 
 // endings are the states that asks must end in, whatever the fault.
@@ -30,12 +32,13 @@ func decided(action, choice, ending string) func(*world) endings {
 	}
 }
 
+const unreadFacts = "could not be read just now"
+
 // request asks, and asks again if the agent says that the facts could not be read.
 func (w *world) request(action string, amount int, root string) *ask {
-	const trouble = "could not be read just now"
 	a := &ask{order: order{Amount: amount}, action: action, user: rig.Support1, root: root}
-	before := len(w.shown(a, rig.Agent, trouble))
-	if w.ask(a); len(w.shown(a, rig.Agent, trouble)) > before {
+	before := len(w.shown(a, rig.Agent, unreadFacts))
+	if w.ask(a); len(w.shown(a, rig.Agent, unreadFacts)) > before {
 		a = &ask{order: a.order, action: action, user: a.user, root: a.root}
 		w.ask(a)
 	}

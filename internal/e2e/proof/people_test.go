@@ -51,13 +51,17 @@ func (w *world) say(ctx context.Context, user, root, text string, wait func()) (
 	return m, err
 }
 
-// submit gives a its ref, and says it.
-func (w *world) submit(ctx context.Context, a *ask, wait func()) (slacksim.Message, error) {
+// enter gives a its ref.
+func (w *world) enter(a *ask) *ask {
 	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.asks = append(w.asks, a)
 	a.Ref = fmt.Sprintf("REF-%07d", len(w.asks))
-	w.mu.Unlock()
-	m, err := w.say(ctx, a.user, a.root, a.text(), wait)
+	return a
+}
+
+func (w *world) submit(ctx context.Context, a *ask, wait func()) (slacksim.Message, error) {
+	m, err := w.say(ctx, a.user, a.root, w.enter(a).text(), wait)
 	a.root = m.Root()
 	return m, err
 }

@@ -58,7 +58,7 @@ func TestKilledUnderLoad(t *testing.T) {
 	l.closing.Store(true)
 	people.Wait()
 	require.NoError(t, ctx.Err())
-	require.Eventually(t, l.drained, errandPatience, 10*glance)
+	require.Eventually(t, l.drained, errandPatience, 20*time.Millisecond) // a gauge has no event to wait for
 
 	found, states := l.judge(), map[string]int{}
 	for a, want := range l.endings {
@@ -94,16 +94,24 @@ func (l *load) awaitProgress(changes int) {
 	time.Sleep(rand.N(5 * time.Millisecond)) // or every kill would just follow a message
 }
 
-func (l *load) hesitate() {
-	l.repeats.Add(1)
-	time.Sleep(25 * glance)
+// awaitBot returns once a bot takes deliveries.
+func (l *load) awaitBot(ctx context.Context) func() {
+	return func() {
+		l.repeats.Add(1)
+		for door := l.wire.door.Load(); door.dead() && ctx.Err() == nil; door = l.wire.door.Load() {
+			select {
+			case <-door.replaced:
+			case <-ctx.Done():
+			}
+		}
+	}
 }
 
 func (l *load) errand(ctx context.Context, desk int) error {
 	ctx, cancel := context.WithTimeout(ctx, errandPatience)
 	defer cancel()
 	a := &ask{user: rig.Support1, action: anyOf(pay, pay, wired, cheque), order: order{Payee: desk, Amount: anyOf(small, medium, medium, large)}}
-	if _, err := l.submit(ctx, a, l.hesitate); err != nil {
+	if _, err := l.submit(ctx, a, l.awaitBot(ctx)); err != nil {
 		return fmt.Errorf("asking for %s: %w", a.Ref, err)
 	}
 	want, err := "applied", error(nil)
@@ -130,14 +138,14 @@ func (l *load) decide(ctx context.Context, a *ask, want string) error {
 	}
 	switch want {
 	case "denied":
-		return l.press(ctx, rig.Finance1, card, "deny", l.hesitate)
+		return l.press(ctx, rig.Finance1, card, "deny", l.awaitBot(ctx))
 	case "stale": // by three, as policy refuses every third version
 		err = errors.Join(l.moveFacts(a.Payee), l.moveFacts(a.Payee), l.moveFacts(a.Payee))
 	}
 	if a.Amount == large {
-		err = errors.Join(err, l.press(ctx, rig.Finance2, card, "approve", l.hesitate))
+		err = errors.Join(err, l.press(ctx, rig.Finance2, card, "approve", l.awaitBot(ctx)))
 	}
-	return errors.Join(err, l.press(ctx, rig.Finance1, card, "approve", l.hesitate))
+	return errors.Join(err, l.press(ctx, rig.Finance1, card, "approve", l.awaitBot(ctx)))
 }
 
 // awaitReport waits for the agent's word on the outcome, and has an unknown one recorded.
@@ -154,7 +162,7 @@ func (l *load) awaitReport(ctx context.Context, a *ask) error {
 	}
 	l.resolved.Add(1)
 	choice, _ := l.finding(a)
-	return l.press(ctx, rig.Lead1, card, choice, l.hesitate)
+	return l.press(ctx, rig.Lead1, card, choice, l.awaitBot(ctx))
 }
 
 func (l *load) drained() bool {

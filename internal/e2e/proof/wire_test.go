@@ -30,16 +30,21 @@ type wire struct {
 	current atomic.Pointer[life]
 	door    atomic.Pointer[door]
 	commits atomic.Int64
+	// stirred receives when a commit has come back.
+	stirred chan struct{}
+	// slowBank makes each payment last until the bot has renewed its lease.
+	slowBank atomic.Bool
 }
 
 // A door is where one life takes Slack's deliveries.
 type door struct {
 	*life
 	http.Handler
+	replaced chan struct{}
 }
 
 func newWire(trap *trap) *wire {
-	w := &wire{routes: http.NewServeMux(), trap: trap}
+	w := &wire{routes: http.NewServeMux(), trap: trap, stirred: make(chan struct{}, 1)}
 	w.routes.HandleFunc("/slack/events", w.deliver)
 	w.server = httptest.NewServer(w.routes)
 	return w
@@ -54,6 +59,9 @@ func (w *wire) connect(slack, bank, model http.Handler) {
 	}{"api": {toSlack, slack}, "v1": {toModel, model}} {
 		w.routes.HandleFunc("/life/{key}/"+prefix+"/", func(rw http.ResponseWriter, r *http.Request) {
 			key := r.PathValue("key")
+			if to.kind == toSlack {
+				r.Host += "/life/" + key // the socket's address is built from this
+			}
 			w.relay(rw, r, key, to.kind, path.Base(r.URL.Path), http.StripPrefix("/life/"+key, to.Handler))
 		})
 	}
@@ -65,7 +73,8 @@ func (w *wire) connect(slack, bank, model http.Handler) {
 // begin starts a life, and puts the addresses that it must use in env.
 func (w *wire) begin(env map[string]string) *life {
 	w.born++
-	l, key := &life{trap: w.trap, died: make(chan struct{})}, fmt.Sprint("dummy-key-", w.born)
+	l, key := &life{trap: w.trap, renewed: make(chan struct{})}, fmt.Sprint("dummy-key-", w.born)
+	l.alive, l.end = context.WithCancel(context.Background())
 	w.lives.Store(key, l)
 	w.current.Store(l)
 	own := w.server.URL + "/life/" + key
@@ -75,6 +84,7 @@ func (w *wire) begin(env map[string]string) *life {
 
 func (w *wire) aroundCommit(commit func() error) error {
 	w.commits.Add(1)
+	defer nudge(w.stirred)
 	err := w.current.Load().pass(toStore, cmp.Or(caller(), "a job's result"), commit)
 	if errors.Is(err, errDead) {
 		return nil // or the corpse would go on trying to save what it knows
@@ -82,12 +92,19 @@ func (w *wire) aroundCommit(commit func() error) error {
 	return err
 }
 
+func nudge(waiter chan<- struct{}) {
+	select {
+	case waiter <- struct{}{}:
+	default:
+	}
+}
+
 func (w *wire) aroundSQL(call func() error) error {
 	return w.current.Load().pass(toSQL, caller(), call)
 }
 
 func (w *wire) relay(rw http.ResponseWriter, r *http.Request, key string, k kind, site string, to http.Handler) {
-	l, known := w.lives.Load(key)
+	stored, known := w.lives.Load(key)
 	body, err := io.ReadAll(r.Body)
 	if !known || err != nil {
 		panic(http.ErrAbortHandler)
@@ -95,9 +112,25 @@ func (w *wire) relay(rw http.ResponseWriter, r *http.Request, key string, k kind
 	// What has arrived whole takes effect, whatever becomes of its sender.
 	r = r.WithContext(context.WithoutCancel(r.Context()))
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	answer := httptest.NewRecorder()
-	err = l.(*life).pass(k, site, func() error { to.ServeHTTP(answer, r); return nil })
+	l, answer := stored.(*life), httptest.NewRecorder()
+	err = l.pass(k, site, func() error {
+		if k == toBank && r.Method == http.MethodPost && w.slowBank.Load() {
+			select {
+			case <-l.renewed:
+			case <-l.alive.Done():
+			}
+		}
+		to.ServeHTTP(answer, r)
+		return nil
+	})
 	respond(rw, answer, err)
+}
+
+// open sends Slack's deliveries to l, which listens at address.
+func (w *wire) open(l *life, address string) {
+	if old := w.door.Swap(&door{l, proxyTo(address), make(chan struct{})}); old != nil {
+		close(old.replaced)
+	}
 }
 
 // deliver withholds an acknowledgement that a dead bot gave.
