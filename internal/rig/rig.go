@@ -180,6 +180,9 @@ func (r *Rig) Edit(pairs ...string) {
 		text = strings.Replace(text, pairs[i], pairs[i+1], 1)
 	}
 	require.NoError(r.t, os.WriteFile(r.ConfigPath, []byte(text), 0o600))
+	// The kernel's own stamp is coarse. It could date a revert to before the change that it
+	// undoes, and a store in PostgreSQL would then take it for a leftover.
+	require.NoError(r.t, os.Chtimes(r.ConfigPath, time.Time{}, time.Now()))
 }
 
 // Context ends when a wait has gone on too long.
