@@ -50,9 +50,12 @@ func linking() subcommand {
 				return unless(refusal, render.Notice("This account is now linked to "+email+". If that is not you, send "+c.command+" unlink at once and tell an admin.")...)
 			}
 			ticket, refusal := c.cfg.Directory().BeginLink(tx, profile)
-			return unless(refusal, render.Invitation(
+			if refusal != "" {
+				return render.Notice(string(refusal))
+			}
+			return []render.Message{render.Invitation(
 				"Sign in within ten minutes, and you are shown a code to send here. Send only a code that you saw in your own browser, never one that someone gave you.",
-				approvals.Link{Label: "Sign in to link", URL: c.cfg.LinkPage() + ticket}))
+				approvals.Link{Label: "Sign in to link", URL: c.cfg.LinkPage() + ticket})}
 		},
 	}
 }

@@ -24,7 +24,7 @@ const (
 	deferredAtOnce = 32
 )
 
-// InboxConfig wires an [Inbox].
+// InboxConfig wires an [Inbox]. The fields up to Command are required.
 type InboxConfig struct {
 	Workspace *Workspace
 	Store     *store.Store
@@ -36,11 +36,12 @@ type InboxConfig struct {
 	Admins func() []string
 	// Command is the slash command's name, for the Home tab to mention.
 	Command string
-	// LinkPage, followed by a ticket, is where a person signs in to link their account.
+	// LinkPage, followed by a ticket, is where a person signs in to link their account. It
+	// is required if the directory has a provider.
 	LinkPage func() string
 	// Tokens, if set, reports whether people can obtain personal tokens now.
 	Tokens func() bool
-	// Refresh is called before each delivery is handled, so that a configuration
+	// Refresh, if set, is called before each delivery is handled, so that a configuration
 	// that has just been saved applies to it.
 	Refresh func(context.Context)
 	// CatchUp is how far back to look for missed messages. Zero turns that off.
@@ -63,6 +64,9 @@ type Inbox struct {
 
 // NewInbox returns an inbox and registers its jobs with the store.
 func NewInbox(cfg InboxConfig) *Inbox {
+	if cfg.Refresh == nil {
+		cfg.Refresh = func(context.Context) {}
+	}
 	in := &Inbox{cfg: cfg, w: cfg.Workspace, store: cfg.Store}
 	deferred.Handle(in.store, deferredAtOnce, in.handleDeferred)
 	catchUps.Handle(in.store, deferredAtOnce, in.catchUp)
