@@ -6,11 +6,18 @@
 //
 // # Promises
 //
-// A delivery is acknowledged only once it is stored, and counts once however often
-// it comes. The account behind it is the one that Slack's authenticated delivery
-// names; no text or button value can name another.
+// A delivery that changes anything is acknowledged only once it is stored, and counts once
+// however often it comes. The account behind it is the one that Slack's authenticated
+// delivery names; no text or button value can name another.
 //
 // A thread's messages are posted in order. Slack has no idempotency key, so each
 // carries an ID in its metadata and is looked for before it is posted again. A card
-// is redrawn on every change; one that cannot be shown closes its request.
+// is redrawn on every change. If no copy of it can reach a decider, its request is closed.
+//
+// # What is left to the caller
+//
+// All posting is done by jobs, so the store must run. Both RequestChanged methods belong
+// in [approvals.Config.Changed], as in the example. A bot that lists people by e-mail calls
+// [Inbox.DirectoryChanged]; one that reads what it missed calls [Inbox.CatchUp] at start
+// and [Inbox.Resume] now and then.
 package bot

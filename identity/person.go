@@ -1,19 +1,3 @@
-// Package identity says which person an account is, and which roles they hold.
-//
-// An account reaches this package only from an authenticated delivery, and a
-// person only from the operator's directory or provider: nothing that anyone types can
-// name either. An account that the directory does not know, or that has been
-// deactivated, is nobody and holds no role.
-//
-// A person listed by e-mail alone is pinned to the first full member reported with
-// that address, and is that account while it stays one. Later changes to anyone's
-// address move nothing; only the operator can, by listing an account. A group fills a
-// role only with people in the directory, and only while its membership is fresh.
-//
-// With a [Provider], a login (one subject there) is an account too. It is pinned to the
-// verified address of its first sign-in, and is the person listed with that address. If
-// nobody is, it becomes a person of its own by linking a chat account. What the operator
-// wrote outranks every link, and [Directory.Kin] remembers all that was ever one human's.
 package identity
 
 import "slices"

@@ -10,18 +10,25 @@
 // # Promises
 //
 // Text is literal. Blocks hold no mrkdwn, mention, image or emoji name, so nothing
-// notifies anyone, and the only links are the agent's, which show their address.
+// notifies anyone. The only links in text are the agent's, which show their address; the
+// operator's and the server's are buttons.
 //
 // Values are visibly data, and free text is labelled with where it came from. What
 // would be invisible, or would move other text, is spelled out as in ⟨U+202E⟩. No
-// value is cut: what does not fit in one message goes whole into numbered parts.
+// value of a card is cut: what does not fit goes whole into numbered parts. Lists,
+// reminders and notification text are shortened, and have no button that approves.
 //
 // Every part of the agent's words is labelled as such and set off as a quotation.
-// Only a card has a header, the agent's words never have a button, and only a notice
-// starts with the system mark.
+// Among messages, only a card has a header and only a notice starts with the system
+// mark. The agent's words never have a button.
 //
 // Every message stays well inside Slack's limits, however long the values are.
 //
+// Wording and layout may change in any release; a [Message]'s Type and the IDs of buttons
+// do not.
+//
+// # What is left to the caller
+//
 // Link previews are the sender's to prevent, with unfurl_links and unfurl_media. An
-// edit has neither, so what is drawn for one (Card, AgentInPlace) holds no link.
+// edit has neither, so what is drawn for one (Card, AgentInPlace) has no link in its text.
 package render

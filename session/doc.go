@@ -6,12 +6,22 @@
 // often it is delivered. Only someone with standing directs a session; a message
 // without standing is kept apart from the history, where no agent can read it.
 //
-// Each message and each outcome gets one turn, in order. A turn that runs again
-// after a crash finds its earlier calls and proposes none of them twice. The agent
-// cannot run unattended: turns without a person's message are capped, and after a
-// denial, expiry, cancel, question, comment, stop or end it may not propose until someone
-// with standing speaks. A program's post reaches the agent only through a [Trigger].
+// A thread's turns run one at a time, in order: at most one for each message, question
+// and outcome. A turn that runs again after a crash finds its earlier calls, and the same
+// write proposed twice in it is one request.
+//
+// The agent cannot run unattended. Turns without a person's message are capped, and after
+// a denial, expiry, cancel, undeliverable card, question, comment, stop or end it may not
+// propose until someone with standing speaks. A program's post starts a turn only through
+// a [Trigger]. An [Outsider] takes no turns, and has limits of its own.
 //
 // A session ends when idle or when told to. The next reply or outcome opens a
 // continuation with the same history, owner, invitations and requesters.
+//
+// # What is left to the caller
+//
+// The [Door] is trusted to say who sent a [Message], and to label the agent's words.
+// [Service.RequestChanged] belongs in [approvals.Config.Changed], and the store must run.
+// An [Agent] is not trusted, but one in this process must be given nothing besides its
+// [Turn] that could apply an action.
 package session

@@ -6,9 +6,10 @@
 // # Promises
 //
 // A [Verifier] accepts a token only if one of the published keys signed it, it is meant
-// for this audience and it has not expired. The token has no say in the algorithm or in
-// where keys come from. A key that is no longer published is refused within a minute,
-// and no stream of tokens makes a Verifier fetch keys more than once in five seconds.
+// for this audience and it has not expired, allowing 30 seconds for clocks that differ. The
+// token has no say in the algorithm or in where keys come from. A key that is no longer
+// published is refused within a minute, and no stream of tokens makes a Verifier fetch
+// keys more than once in five seconds.
 //
 // # What is left to the receiver
 //

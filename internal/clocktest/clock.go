@@ -1,4 +1,4 @@
-// Package clocktest has a clock that tests can move.
+// Package clocktest has a clock that tests, and visitors to the demo, can move.
 package clocktest
 
 import (
