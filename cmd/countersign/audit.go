@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/audit"
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/operator"
@@ -43,6 +44,12 @@ any one value of each. Only a whole export in JSON Lines can be verified.`,
 		if filter.Since, filter.Until, err = audit.Period(*since, *until); err != nil {
 			return err
 		}
+		for i, id := range filter.Requests {
+			filter.Requests[i] = strings.ToUpper(id)
+		}
+		if err := filter.Check(); err != nil {
+			return err
+		}
 		prefix, err := audit.Format(*format).Prefix()
 		if err != nil {
 			return err
@@ -52,6 +59,11 @@ any one value of each. Only a whole export in JSON Lines can be verified.`,
 			return err
 		}
 		filter.People = withAccounts(cmd, cfg, filter.People)
+		for _, name := range filter.Actions { // one that has been removed is still in the log
+			if !slices.ContainsFunc(cfg.Actions, func(a *approvals.Action) bool { return a.Name() == name }) {
+				cmd.PrintErrf("note: the configuration has no action %q now; looking for exactly that name\n", name)
+			}
+		}
 		export := operator.AuditExport{Filter: filter, Format: audit.Format(*format)}
 		if *out == "-" {
 			return operator.ExportAudit.Call(cmd.Context(), cfg, export, cmd.OutOrStdout())

@@ -14,6 +14,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/countersign-dev/countersign/internal/audit"
 )
 
 const repository = "../.."
@@ -116,4 +118,13 @@ func TestManualsBlocksAreInKnownLanguages(t *testing.T) {
 			assert.Contains(t, []string{"", "sh", "yaml", "csv", "json", "sql", "go"}, language)
 		}
 	})
+}
+
+func TestManualListsTheAuditEvents(t *testing.T) {
+	_, table, _ := strings.Cut(string(contentOf(t, repository, "docs", "audit.md")), "## Records")
+	var listed []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([^|]+)` \\|").FindAllStringSubmatch(table, -1) {
+		listed = append(listed, strings.Split(row[1], "`, `")...)
+	}
+	assert.ElementsMatch(t, audit.Events, listed)
 }

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/oklog/ulid/v2"
 )
 
 // A Filter selects the records that meet all of its parts. A list is met by any of
@@ -18,6 +21,21 @@ type Filter struct {
 	Actions  []string `json:"actions,omitempty"`
 	Events   []string `json:"events,omitempty"`
 	Requests []string `json:"requests,omitempty"`
+}
+
+// Check refuses what no record could meet: an empty answer would pass for a finding.
+func (f Filter) Check() error {
+	for _, event := range f.Events {
+		if !slices.Contains(Events, event) {
+			return fmt.Errorf("there is no event %.40q; choose from %s", event, strings.Join(slices.Sorted(slices.Values(Events)), ", "))
+		}
+	}
+	for _, id := range f.Requests {
+		if _, err := ulid.ParseStrict(id); err != nil {
+			return errors.New("give a request's whole ID, which has 26 characters")
+		}
+	}
+	return nil
 }
 
 // Match reports whether f selects r.

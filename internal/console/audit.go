@@ -68,8 +68,9 @@ func readQuery(form url.Values) (q audit.Query, err error) {
 		return []string{value}
 	}
 	q.Limit, q.People, q.Actions, q.Events = auditPageSize, one(form.Get("person")), one(form.Get("action")), one(form.Get("event"))
-	if q.Requests = one(strings.ToUpper(form.Get("request"))); q.Requests != nil && !wholeID.MatchString(q.Requests[0]) {
-		return q, errors.New("give a request's whole ID, which has 26 characters")
+	q.Requests = one(strings.ToUpper(form.Get("request")))
+	if err := q.Check(); err != nil {
+		return q, err
 	}
 	if q.Before, err = strconv.ParseUint(cmp.Or(form.Get("before"), "0"), 10, 63); err != nil {
 		return q, errors.New("the parameter before must be a record's number")

@@ -3,8 +3,10 @@ package rig
 import (
 	"encoding/json"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-dev/countersign/internal/audit"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -67,6 +69,7 @@ func (r *Rig) AuditLog() []AuditRecord {
 		var record AuditRecord
 		err := json.Unmarshal(e.Data, &record)
 		records = append(records, record)
+		assert.Contains(r.t, audit.Events, record.Event, "nobody could search for this event")
 		return err
 	}))
 	return records
