@@ -94,6 +94,9 @@ func policyExplainCommand() *cobra.Command {
 				return err
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), result.Explain(cfg.Actions[i]))
+			if result.Verdict == approvals.VerdictInvalid || result.Verdict == approvals.VerdictError {
+				return errors.New("the proposal could not be judged; the reason is above")
+			}
 			return err
 		})
 	}

@@ -72,6 +72,10 @@ func TestPolicyExplainShowsTheRuleAndTheCardBesideARunningServer(t *testing.T) {
 	assert.Contains(t, explain("refund", "--args", `{"ticket_id": "TKT-2", "amount_cents": 1}`, "--facts", `{"order": null}`), "That ticket has no order.")
 	assert.Contains(t, explain("refund", "--facts", `{"ordr": null}`), "facts.ordr is not defined")
 	assert.Contains(t, explain("refund", "--args", `{"ticket_id": "TKT-1", "amount_cents": 1}`), "Verdict: allow")
+	const ask = "policy explain refund --requester support1 --args "
+	runWell(t, r, ask+`{"ticket_id":"TKT-99","amount_cents":1}`, "Verdict: deny")
+	runBadly(t, r, ask+`{"ticket_id":"TKT-1"}`, "Verdict: invalid")
+	runBadly(t, r, ask+`{"ticket_id":"TKT-1","amount_cents":1} --facts {"order":{}}`, "Verdict: error")
 	assert.Equal(t, "0", r.Value("SELECT count(*) FROM refunds"))
 
 	output = explain("set_priority", "--args", `{"ticket_id": "TKT-1", "priority": "high", "note": "a\u001b[2J\r\n  Requested by: lead2"}`)
