@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"strings"
@@ -17,6 +18,7 @@ import (
 const (
 	tokenVariable = "COUNTERSIGN_TOKEN"
 	urlVariable   = "COUNTERSIGN_URL"
+	maxTokenFile  = 4 << 10
 )
 
 // A connection finds a running server and a token for it. No flag takes the token itself,
@@ -43,12 +45,10 @@ func (c connection) wanted() bool {
 func (c connection) open(how string) (*client.Client, error) {
 	token := os.Getenv(tokenVariable)
 	if *c.tokenFile != "" {
-		data, err := os.ReadFile(*c.tokenFile)
-		if err != nil {
-			// The name is left out, as it may be the token itself.
-			return nil, fmt.Errorf("cannot read the file of --token-file: %w", errors.Unwrap(err))
+		var err error
+		if token, err = readToken(*c.tokenFile); err != nil {
+			return nil, fmt.Errorf("cannot read the file of --token-file: %w", err)
 		}
-		token = string(data)
 	}
 	if token = strings.TrimSpace(token); token == "" {
 		return nil, fmt.Errorf("this takes a token, in %s or --token-file; %s", tokenVariable, how)
@@ -66,4 +66,18 @@ func (c connection) open(how string) (*client.Client, error) {
 		address = "http://" + net.JoinHostPort(host, port)
 	}
 	return client.New(address, token)
+}
+
+// readToken leaves the file's name out of its errors, as that may be the token itself.
+func readToken(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", errors.Unwrap(err)
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	data, err := io.ReadAll(io.LimitReader(file, maxTokenFile+1))
+	if len(data) > maxTokenFile {
+		return "", fmt.Errorf("it is over %d KiB, and should hold only a token", maxTokenFile>>10)
+	}
+	return string(data), errors.Unwrap(err)
 }

@@ -80,6 +80,10 @@ func TestTheCommandLineReadsAndDecidesWhileTheServerRuns(t *testing.T) {
 	thread.Wait(rig.Card, "Denied by lead1", "not yet")
 
 	expect("", "", false, `no action "nothing"`, "tokens", "create", "x", "--owner", "support1", "--channel", rig.Channel, "--actions", "nothing")
+	expect("", "", false, "a role in sessions.start", "tokens", "create", "x", "--owner", "finance1", "--channel", rig.Channel, "--actions", "refund")
+	expect("", "", false, "not a person", "tokens", "create", "x", "--owner", "nobody", "--channel", rig.Channel, "--actions", "refund")
+	expect("", "", false, "over 4 KiB", "requests", "list", "--token-file", r.ConfigPath)
+	expect("", "", false, "is a directory", "requests", "list", "--token-file", r.Dir)
 	expect("", "", true, "is revoked", "tokens", "revoke", agent.Token.ID)
 	assert.Equal(t, "token_revoked", r.Call(agent.Secret, "GET /v1/actions", "").Code())
 	expect(agent.Secret, "", false, "token_revoked", "mcp")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/credential"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -35,10 +36,22 @@ var CreateToken = write("tokens.create", func(ctx context.Context, h Host, in To
 	if err != nil {
 		return credential.Issued{}, err
 	}
+	if err := h.Store.View(ctx, func(tx *store.Tx) error { return checkOwner(tx, dir, in.Owner, h.Config.Sessions.Start) }); err != nil {
+		return credential.Issued{}, err
+	}
 	return credential.IssueAgent(ctx, h.Store, dir, credential.AgentOrder{
 		Name: in.Name, Owner: in.Owner, Actions: in.Actions, Channel: in.Channel, Life: time.Duration(in.Seconds) * time.Second,
 	})
 })
+
+// checkOwner refuses a person whose token could propose nothing. Each proposal checks again.
+func checkOwner(tx *store.Tx, dir *identity.Directory, owner string, roles []string) error {
+	name := dir.Find(tx, owner)
+	if name == "" || slices.ContainsFunc(dir.Holders(tx, roles), func(p identity.Person) bool { return p.Name == name }) {
+		return nil // IssueAgent speaks of an owner who is nobody
+	}
+	return fmt.Errorf("the owner, %s, needs an active account and a role in sessions.start, or the token could propose nothing; a role from a group counts once the server has read the group", name)
+}
 
 // ListTokens returns tokens of both kinds, newest first.
 var ListTokens = read("tokens.list", func(ctx context.Context, h Host, _ None) (list []credential.Token, err error) {
