@@ -53,23 +53,26 @@ func (w *Witness) Checkpoint(ctx context.Context, key ed25519.PrivateKey) (Check
 // ReadCheckpoints returns the checkpoints in r, each of which one of keys must have
 // signed. r holds them as `audit checkpoint` prints them, or is the server's log.
 func ReadCheckpoints(r io.Reader, keys []ed25519.PublicKey) (all []Checkpoint, err error) {
-	text, err := io.ReadAll(decode(r))
-	if err != nil {
+	file := decode(r)
+	start, err := file.Peek(file.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	values := bytes.Lines(text)
-	if jsontext.Value(text).IsValid() { // one, perhaps laid out for reading
-		values = slices.Values([][]byte{text})
+	next := file.readLine // a log may be far larger than memory
+	if err != nil && jsontext.Value(start).IsValid() {
+		next = func() ([]byte, error) { file.line = 1; return start, io.EOF } // one, perhaps laid out for reading
 	}
-	line := 0
-	for value := range values {
-		line++
-		c, found, err := findCheckpoint(value)
+	for ended := false; !ended; {
+		text, err := next()
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+			return nil, err
+		}
+		c, found, err := findCheckpoint(text)
 		if found {
 			all, err = append(all, c), c.verify(keys)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line, err)
+			return nil, fmt.Errorf("line %d: %w", file.line, err)
 		}
 	}
 	if len(all) == 0 {

@@ -96,10 +96,7 @@ func VerifyExport(r io.Reader, checkpoints []Checkpoint) (Verdict, error) {
 	}
 }
 
-type exportFile struct {
-	*decoded
-	line int
-}
+type exportFile struct{ *decoded }
 
 // next returns the entry on the next line that is not blank.
 func (f *exportFile) next(due uint64) (store.LogEntry, error) {
@@ -109,8 +106,7 @@ func (f *exportFile) next(due uint64) (store.LogEntry, error) {
 		if err != nil {
 			return store.LogEntry{}, err
 		}
-		f.line++
-		text, err = f.ReadBytes('\n')
+		text, err = f.readLine()
 		f.converted = f.converted || bytes.HasSuffix(text, []byte("\r\n"))
 		text = bytes.TrimSpace(text)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -170,4 +171,23 @@ func TestAWitnessRefusesALogThatChangedBehindIt(t *testing.T) {
 		_, err = witness.Checkpoint(t.Context(), key)
 		assert.ErrorContains(t, err, "the log is broken", rewritten)
 	}
+}
+
+// endless is a line that never ends.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
+
+func TestALineWithoutEndIsRefused(t *testing.T) {
+	t.Parallel()
+	e := gather(t)
+	_, err := audit.VerifyExport(io.MultiReader(strings.NewReader(e.export), endless{}), nil)
+	assert.ErrorContains(t, err, "line 7 is over 64 MiB")
+	_, err = audit.ReadCheckpoints(endless{}, nil)
+	assert.ErrorContains(t, err, "line 1 is over 64 MiB")
+
+	e.checkpoints = strings.Repeat(`{"msg":"`+strings.Repeat("x", 10_000)+"\"}\n", 10) + e.checkpoints
+	verdict, err := e.verify()
+	require.NoError(t, err)
+	assert.EqualValues(t, 5, verdict.Covered.Seq, "a log's long lines are passed over")
 }
