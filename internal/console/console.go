@@ -12,6 +12,8 @@ import (
 	"log/slog"
 	"net/http"
 
+	"golang.org/x/time/rate"
+
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/config"
@@ -53,12 +55,13 @@ type Config struct {
 type server struct {
 	cfg       Config
 	providers providers
+	exchanges *rate.Limiter
 	mux       *http.ServeMux
 }
 
 // New returns the handler of the paths under [Root] and of /, and registers its jobs with the store.
 func New(cfg Config) http.Handler {
-	c := &server{cfg: cfg, mux: http.NewServeMux()}
+	c := &server{cfg: cfg, exchanges: rate.NewLimiter(signInsPerMinute/60, signInsPerMinute), mux: http.NewServeMux()}
 	sessionEnds.Handle(cfg.Store, 1, c.dropSession)
 	for _, r := range []struct {
 		method, path string

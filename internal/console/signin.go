@@ -21,6 +21,8 @@ import (
 const (
 	flowLife = 10 * time.Minute
 	maxNext  = 500 // bytes
+	// signInsPerMinute bounds the calls that anyone at all can have us make to the provider.
+	signInsPerMinute = 300
 )
 
 // A flow is a sign-in under way. It lives in a cookie, so that starting one stores
@@ -95,6 +97,11 @@ func (v *visit) callback() error {
 	}
 	if err := v.recognise(); err != nil {
 		return err
+	}
+	// Someone whom the directory knows is exempt, so that a flood holds up no step-up.
+	if v.standing < known && !v.exchanges.AllowN(v.cfg.Store.Now(), 1) {
+		v.w.Header().Set("Retry-After", "60")
+		return problem{Status: http.StatusTooManyRequests, Title: "Too many sign-ins", Text: "Try again in a minute.", Way: v.signInWay(f.next)}
 	}
 	p, err := v.verify(f)
 	switch {

@@ -223,3 +223,25 @@ func TestFormsAreCheckedBeforeTheyAreRead(t *testing.T) {
 	thread.Wait(rig.Card, "Waiting")
 	assert.Empty(t, s.Audit("decision"))
 }
+
+func TestAFloodOfSignInsIsTurnedAwayAndStopsNoStepUp(t *testing.T) {
+	s := newSite(t, rule, "{by: [leads], sign_in: 5m}")
+	_, id := s.ask(rig.Support1, raise)
+	lead, stranger := s.SignIn(rig.As("lead1")), s.Browser()
+	stranger.Client.CheckRedirect = stay
+	guess := func() rig.Page {
+		provider, err := url.Parse(stranger.Get("sign-in").Header.Get("Location"))
+		require.NoError(t, err)
+		return stranger.Get("callback?code=guess&state=" + url.QueryEscape(provider.Query().Get("state")))
+	}
+	tries, page := 1, guess()
+	for ; page.Status == http.StatusForbidden && tries < 5000; tries++ {
+		page = guess()
+	}
+	s.shows(page, http.StatusTooManyRequests, "Too many sign-ins")
+	assert.GreaterOrEqual(t, tries, 300)
+	s.shows(lead.StepUp(id, rig.As("lead1")), 200, "not approved until you confirm")
+
+	s.Clock.Advance(time.Minute)
+	s.shows(s.SignIn(rig.As("lead2")).Get("history"), 200, "lead2")
+}
