@@ -57,6 +57,16 @@ func TestAQuestionInTheThreadIsShownAsDataAndAnsweredThere(t *testing.T) {
 	assert.Empty(t, d.inbox(rig.Lead1))
 }
 
+func TestATypedQuestionIsForwardedOnlyIfTypedElsewhere(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	thread, card := d.pending(rig.Channel, raise)
+	thread.Ask(rig.Lead1, "ask "+rig.RequestID(card)+" Why?")
+	thread.Wait(rig.Agent, commandsAnswer)
+	d.Ask(rig.Lead2, "ask "+rig.RequestID(card)+" Why?")
+	d.direct(rig.Lead2, rig.Agent, commandsAnswer)
+	assert.Empty(t, d.inbox(rig.Lead1))
+}
+
 func TestSomeoneWhoAskedFromACopyIsToldThatNoAnswerWillCome(t *testing.T) {
 	t.Parallel()
 	for _, fate := range []string{"fails", "is stopped"} {

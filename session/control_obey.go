@@ -14,6 +14,12 @@ func (s *Service) decide(tx *store.Tx, a *arrival) {
 		Account: a.Sender, Request: a.control.request, Choice: a.control.choice, Reason: a.control.reason, Route: "message",
 	})
 	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
+	// A question that began a turn in this very thread is answered where its asker is reading.
+	turn := a.thread.Last + 1
+	if e, found := entries.Get(tx, entry{Thread: a.thread.ID, Turn: turn, Seq: turn}.Key()); found && e.Kind == Asked {
+		e.Account = ""
+		entries.Put(tx, e)
+	}
 }
 
 func (s *Service) pausable(tx *store.Tx, action string) bool {

@@ -56,7 +56,7 @@ type entry struct {
 	Kind    Kind      `json:"kind"`
 
 	Person  string           `json:"person,omitempty"`
-	Account identity.Account `json:"account,omitempty"` // of a question
+	Account identity.Account `json:"account,omitempty"` // of a question, if its answer may need forwarding
 	Message string           `json:"message,omitempty"`
 	Text    string           `json:"text,omitempty"`
 	Quotes  []Quote          `json:"quotes,omitempty"`
