@@ -1,6 +1,7 @@
 package approvals_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +41,18 @@ func TestAGrantCoversSoManyRequestsAndNoMore(t *testing.T) {
 	assert.Equal(t, "It has been used up.", d.get(giver).Grant.Ended)
 	assert.Len(t, d.audited("grant_given"), 1)
 	assert.Len(t, d.audited("grant_ended"), 1)
+}
+
+func TestACardSaysWhyItOffersNoGrant(t *testing.T) {
+	d := newDesk(t, priorityRule, "- approve: {by: [leads], grant: {resource: args.note, times: 2}}")
+	noted := func(size int) approvals.Request {
+		return d.propose("set_priority", `{"ticket_id":"TKT-1","priority":"high","note":"`+strings.Repeat("x", size)+`"}`, support1)
+	}
+	fits, long := noted(200), noted(201)
+	assert.NotNil(t, fits.Grant)
+	assert.Nil(t, long.Grant)
+	require.Len(t, long.Card.Fields, len(fits.Card.Fields)+1)
+	assert.Contains(t, long.Card.Fields[len(fits.Card.Fields)].Spans[0].Text, "resource is over 200 bytes")
 }
 
 func TestAGrantDoesNotCover(t *testing.T) {

@@ -2,6 +2,7 @@ package approvals
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -28,6 +29,10 @@ func (e Escalation) waiting() bool { return len(e.To) > 0 && !e.Done }
 func (r *record) await(tx *store.Tx, v verdict) {
 	r.State, r.Expires = Pending, tx.Now().Add(v.Expires)
 	r.NeedsReason, r.NeedsSignIn, r.Reach, r.Grant = v.NeedsReason, v.SignIn > 0, v.Reach, v.offer()
+	if v.Grant != nil && r.Grant == nil {
+		why := fmt.Sprintf("None is on offer, because its resource is over %d bytes.", maxResource)
+		r.Card.Fields = append(slices.Clone(r.Card.Fields), Field{Label: "Grant", Spans: []Span{{why, FromOperator}}})
+	}
 	for _, after := range v.Remind {
 		r.RemindAt = append(r.RemindAt, tx.Now().Add(after))
 	}

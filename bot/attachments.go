@@ -3,6 +3,7 @@ package bot
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -110,7 +111,18 @@ func (m message) quotes() (quotes []session.Quote) {
 	for _, text := range m.attached() {
 		quotes = append(quotes, session.Quote{Source: "an attachment or a pasted table", Text: text})
 	}
+	if more := m.moreFiles(); more != "" {
+		quotes = append(quotes, session.Quote{Source: more})
+	}
 	return quotes
+}
+
+// moreFiles tells the agent of those that files leaves out.
+func (m message) moreFiles() string {
+	if n := len(loosely[[]json.RawMessage](m.Files)); n > maxFiles {
+		return fmt.Sprintf("a message's %d files, of which all but the first %d were left out", n, maxFiles)
+	}
+	return ""
 }
 
 func (m message) files() []session.File {

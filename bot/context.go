@@ -80,6 +80,9 @@ func (o *Outbox) quote(ctx context.Context, earlier []message) (quotes []session
 			}
 			quotes = append(quotes, q)
 		}
+		if more := m.moreFiles(); more != "" {
+			quotes = append(quotes, session.Quote{Source: more, Message: m.TS})
+		}
 	}
 	return quotes
 }

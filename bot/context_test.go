@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -105,6 +106,17 @@ func TestTablesAndTextFilesReachTheAgentWithinALimit(t *testing.T) {
 		{Source: "an attached file, cut short for size", Title: "huge.log"},
 		{Source: "1 more, left out for size"},
 	}, quotes)
+}
+
+func TestFilesPastTheTenthAreSaidToBeLeftOut(t *testing.T) {
+	model := newParrot(t)
+	d := newDesk(t, rig.Options{Model: model})
+	files := slices.Repeat([]slacksim.File{{Name: "a.txt", Content: []byte("a")}}, 12)
+	mark := quoted{Source: "a message's 12 files, of which all but the first 10 were left out"}
+	earlier := d.Say(slacksim.Post{User: rig.Lead1, Channel: rig.Channel, Text: "logs", Files: files})
+	quotes := d.quotedWith(model, slacksim.Post{Thread: earlier.Root.TS, Files: files})
+	require.Len(t, quotes, 1+11+11)
+	assert.Equal(t, []quoted{mark, mark}, quotes[11:13])
 }
 
 func TestAFileThatMayNotBeReadIsSaidNotToBe(t *testing.T) {

@@ -125,3 +125,14 @@ func TestHomeIsKeptOnlyForAWhile(t *testing.T) {
 	assert.Equal(t, old.Version, d.home(rig.Lead1).Version)
 	d.openHome(rig.Lead1, rig.RequestID(card))
 }
+
+func TestHomeSaysWhenItHasNotLookedAtOlderRequests(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	const doubt = "only the last 50 were looked through"
+	for range 50 {
+		d.Ask(rig.Support1, raise).Wait(rig.Card)
+	}
+	assert.NotContains(t, d.openHome(rig.Support1, "You asked for").PlainText(), doubt)
+	d.Ask(rig.Support1, raise).Wait(rig.Card)
+	d.openHome(rig.Support1, doubt)
+}

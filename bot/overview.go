@@ -25,7 +25,11 @@ func (in *Inbox) overview(tx *store.Tx, account identity.Account) render.Overvie
 		Command: in.cfg.Command, Admin: directory.Holds(tx, caller, in.cfg.Admins()), Pauses: approvals.Pauses(tx),
 		Waiting: requests.Waiting(tx, account, page), Grants: requests.Revocable(tx, account, page),
 	}
-	for _, r := range requests.Involving(tx, account, approvals.Page{Limit: involvedDepth}) {
+	involved := requests.Involving(tx, account, approvals.Page{Limit: involvedDepth + 1})
+	if len(involved) > involvedDepth {
+		involved, o.Depth = involved[:involvedDepth], involvedDepth
+	}
+	for _, r := range involved {
 		switch {
 		case r.State.Settled():
 			o.Outcomes = append(o.Outcomes, r)

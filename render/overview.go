@@ -2,6 +2,7 @@ package render
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 
@@ -20,6 +21,8 @@ type Overview struct {
 	// Approved are others' requests that are still open after the person's vote.
 	Waiting, Asked, Approved, Grants, Outcomes []approvals.Request
 	Pauses                                     []approvals.Pause
+	// Depth, if set, says that Asked and Approved come from only so many of the newest requests.
+	Depth int
 	// An Admin is offered to pause Actions, and to resume.
 	Admin   bool
 	Actions []string
@@ -77,7 +80,7 @@ func (o Overview) message(text string, lists []block) Message {
 const grantsHeading = "Grants that you can revoke"
 
 func (o Overview) lists(on surface) []block {
-	return slices.Concat(
+	blocks := slices.Concat(
 		on.list("Paused", "", rowsOf(o.Pauses, o.pauseRow)),
 		on.foremost().list("Waiting for you", "Nothing is waiting for you.", rowsOf(o.Waiting, openRow)),
 		on.list("You asked for", "", rowsOf(o.Asked, openRow)),
@@ -85,6 +88,10 @@ func (o Overview) lists(on surface) []block {
 		on.list(grantsHeading, "", rowsOf(o.Grants, grantRow)),
 		on.list("Recent outcomes", "", rowsOf(o.Outcomes[:min(len(o.Outcomes), on.rows)], outcomeRow)),
 	)
+	if o.Depth > 0 {
+		blocks = append(blocks, contextBlock(fmt.Sprintf("Of what you asked for or approved, only the last %d were looked through. An older one may still be open.", o.Depth)))
+	}
+	return blocks
 }
 
 // list draws nothing of an empty list, unless it has something to say ifEmpty.
@@ -112,7 +119,7 @@ func (o Overview) pauseControls() []block {
 	const mostButtons = 25 // Slack's limit
 	controls := block{Type: "actions"}
 	for _, action := range slices.Concat([]string{""}, o.Actions) {
-		if !slices.ContainsFunc(o.Pauses, func(p approvals.Pause) bool { return p.Action == action }) && len(controls.Elements) < mostButtons {
+		if !slices.ContainsFunc(o.Pauses, func(p approvals.Pause) bool { return p.Action == action }) {
 			controls.Elements = append(controls.Elements, orderButton(Pause, action, len(controls.Elements)))
 		}
 	}
@@ -120,5 +127,9 @@ func (o Overview) pauseControls() []block {
 		return nil
 	}
 	about := "A paused action can be neither proposed nor run, and what is approved meanwhile is held. Every admin is told."
+	if len(controls.Elements) > mostButtons {
+		controls.Elements = controls.Elements[:mostButtons]
+		about += " For an action that has no button, type " + o.Command + " pause ACTION."
+	}
 	return []block{homeTab.heading("For admins"), paragraph(about), controls}
 }

@@ -22,7 +22,7 @@ func TestTheFullestOverviewFitsSlackAndApprovesNothing(t *testing.T) {
 			r.Card.Title, r.Created = text, time.Now()
 			r.Grant = &approvals.Grant{Resource: approvals.Span{Text: fmt.Sprintf("%.200s", text), Author: approvals.FromAgent}, Times: 3, Until: time.Now()}
 			many := slices.Repeat([]approvals.Request{r}, 50)
-			o := render.Overview{Waiting: many, Asked: many, Approved: many, Grants: many, Outcomes: many, Admin: true, Command: "/countersign"}
+			o := render.Overview{Waiting: many, Asked: many, Approved: many, Grants: many, Outcomes: many, Depth: 50, Admin: true, Command: "/countersign"}
 			for i := range 40 {
 				o.Actions = append(o.Actions, fmt.Sprintf("%s%d", strings.Repeat("a", 62), i))
 			}
@@ -33,6 +33,7 @@ func TestTheFullestOverviewFitsSlackAndApprovesNothing(t *testing.T) {
 			w.call("views.publish", url.Values{"user_id": {"U0LEAD1"}, "view": {`{"type":"home","blocks":` + string(o.Home(text)) + `}`}})
 			home, _ := w.Home("U0LEAD1")
 			assert.Contains(t, home.PlainText(), "There are more")
+			assert.Contains(t, home.PlainText(), "type /countersign pause ACTION")
 			labels := home.Buttons()
 			for _, m := range append(render.Snapshot(r), o.Message(), o.GrantsMessage(), render.TooLong(r)) {
 				w.call("chat.postMessage", carelessly(m))

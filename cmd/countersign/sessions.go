@@ -43,7 +43,7 @@ func sessionsListCommand() *cobra.Command {
 }
 
 func sessionsShowCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a session and its history", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a session and the newest 1,000 entries of its history", Args: cobra.ExactArgs(1)}
 	load, out := storeConfig(cmd), outputOf(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := load()
