@@ -101,13 +101,14 @@ func (v consoleVisitor) look(name string) {
 
 func TestConsoleStepUpInABrowser(t *testing.T) {
 	v := visitConsole(t, "{by: [finance], quorum: 2}", "{by: [finance], quorum: 2, sign_in: 5m}", "admins:", "auditors: [finance]\nadmins:")
-	v.Exec("UPDATE orders SET total_cents = 500000")
+	const hostile, spelled = hostileMarkup + "\u202egnp.exe", hostileMarkup + "⟨U+202E⟩gnp.exe"
+	v.Exec("UPDATE orders SET total_cents = 500000, customer = 'Example" + hostile + "'")
 	v.Ask(rig.Support2, "refund ticket_id=TKT-1 amount_cents=24000").Wait(rig.Card)
 	thread := v.Ask(rig.Support1, "refund ticket_id=TKT-2 amount_cents=150000")
 	card := thread.Wait(rig.Card)
 	first := v.SignIn(rig.As("finance2"))
 	first.StepUp(rig.RequestID(card), rig.As("finance2"))
-	first.Decide(rig.RequestID(card), "approve", "Matches the carrier's loss report.")
+	first.Decide(rig.RequestID(card), "approve", "Matches the loss report. "+hostile)
 	v.Click(rig.Finance1, card, "Approve")
 	v.do(chromedp.Navigate(rig.Leads(v.Told(rig.Finance1, "has not counted"), "Sign in to approve")))
 	v.look("sign-in")
@@ -122,11 +123,12 @@ func TestConsoleStepUpInABrowser(t *testing.T) {
 	v.enter("Sign in again", "You signed in as someone else")
 	v.enter("Back to the request", "takes a fresh sign-in")
 	v.Next(rig.As("finance1"))
-	v.enter("Sign in again", "not approved until you confirm")
+	v.enter("Sign in again", "not approved until you confirm", "Example"+spelled, "loss report. "+spelled)
 	v.look("confirm")
+	v.fill("Reason", "Agreed. "+hostileMarkup)
 	v.enter("Confirm approval", "is recorded")
 	thread.Wait(rig.Card, "Applied", "finance1")
-	v.reads("Applied.")
+	v.reads("Applied.", "Agreed. "+hostileMarkup)
 	v.look("applied")
 
 	v.enter("Every record", "Newest first")
