@@ -17,7 +17,24 @@ type eventWrapper struct {
 	App            string          `json:"api_app_id"`
 	Team           string          `json:"team_id"`
 	Authorizations []authorization `json:"authorizations"`
-	Event          json.RawMessage `json:"event"`
+	Event          event           `json:"event"`
+}
+
+// An event has the fields of every kind that we act on, so that one pass reads it.
+type event struct {
+	message
+	Tab        string   `json:"tab"`
+	OldChannel string   `json:"old_channel_id"`
+	NewChannel string   `json:"new_channel_id"`
+	Group      string   `json:"subteam_id"`
+	Removed    []string `json:"removed_users"`
+}
+
+// A userChange has a whole user where other events have an ID.
+type userChange struct {
+	Event struct {
+		User user `json:"user"`
+	} `json:"event"`
 }
 
 type authorization struct {
@@ -48,16 +65,7 @@ func (in *Inbox) understandEvent(payload json.RawMessage, late bool) (task, erro
 	if e.Type != "event_callback" {
 		return task{}, ignored("it is no event")
 	}
-	event := loosely[struct {
-		Type       string   `json:"type"`
-		Channel    string   `json:"channel"`
-		User       string   `json:"user"`
-		Tab        string   `json:"tab"`
-		OldChannel string   `json:"old_channel_id"`
-		NewChannel string   `json:"new_channel_id"`
-		Group      string   `json:"subteam_id"`
-		Removed    []string `json:"removed_users"`
-	}](e.Event)
+	event := e.Event
 	switch {
 	case event.Type == "":
 		return task{}, errMalformed
@@ -66,7 +74,7 @@ func (in *Inbox) understandEvent(payload json.RawMessage, late bool) (task, erro
 	}
 	switch event.Type {
 	case "message", "app_mention":
-		return in.understandMessage(loosely[message](e.Event), late)
+		return in.understandMessage(event.message, late)
 	case "app_home_opened":
 		return in.homeOpened(event.User, event.Tab)
 	case "channel_id_changed":
@@ -81,7 +89,7 @@ func (in *Inbox) understandEvent(payload json.RawMessage, late bool) (task, erro
 	case "channel_left", "group_left", "channel_deleted", "group_deleted":
 		return in.channelClosed(event.Channel, removed, late), nil
 	case "user_change":
-		changed := loosely[userReply](e.Event).User
+		changed := loosely[userChange](payload).Event.User
 		if !slackID.MatchString(changed.ID) {
 			return task{}, errMalformed
 		}

@@ -8,18 +8,26 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
+
+// cardsInspected bounds a catch-up, as each card costs two of Slack's rationed calls. An
+// older card that went missing unseen can only expire.
+const cardsInspected = 500
 
 // inspectCards finds out what events would have told us of the open requests, had we
 // been there to hear them.
 func (in *Inbox) inspectCards(ctx context.Context) error {
-	all, err := view(ctx, in.store, watched)
-	for _, c := range all {
-		err = errors.Join(err, in.inspectVoters(ctx, c.Request), in.inspectCopy(ctx, c, 0))
+	newest, err := view(ctx, in.store, func(tx *store.Tx) []card {
+		return cardsOf(tx, openCards.Scan(tx, store.Range{Reverse: true, Limit: cardsInspected}))
+	})
+	err = errors.Join(err, in.inspectVoters(ctx))
+	for _, c := range newest {
+		err = errors.Join(err, in.inspectCopy(ctx, c, 0))
 	}
 	// The threads come first, as there may be many more of these.
-	for _, c := range all {
+	for _, c := range newest {
 		for i := 1; i < len(c.Copies); i++ {
 			err = errors.Join(err, in.inspectCopy(ctx, c, i))
 		}
@@ -27,13 +35,22 @@ func (in *Inbox) inspectCards(ctx context.Context) error {
 	return err
 }
 
-func (in *Inbox) inspectVoters(ctx context.Context, request string) error {
-	r, err := view(ctx, in.store, func(tx *store.Tx) approvals.Request {
-		r, _ := approvals.Get(tx, request)
-		return r
+// inspectVoters has no such bound: a closed account's vote must not count anywhere.
+func (in *Inbox) inspectVoters(ctx context.Context) error {
+	voters := map[identity.Account]bool{}
+	err := openCards.Pages(ctx, in.store, "", func(page []openCard) error {
+		return in.store.View(ctx, func(tx *store.Tx) error {
+			for _, open := range page {
+				r, _ := approvals.Get(tx, open.Request)
+				for _, vote := range r.Votes {
+					voters[vote.Account] = true
+				}
+			}
+			return nil
+		})
 	})
-	for _, vote := range r.Votes {
-		err = errors.Join(err, in.readProfile(ctx, vote.Account))
+	for account := range voters {
+		err = errors.Join(err, in.readProfile(ctx, account))
 	}
 	return err
 }

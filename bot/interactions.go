@@ -26,7 +26,10 @@ type interaction struct {
 		Channel  string `json:"channel_id"`
 		ThreadTS string `json:"thread_ts"`
 	} `json:"container"`
-	Message message `json:"message"`
+	Message struct {
+		User   string  `json:"user"`
+		Blocks []block `json:"blocks"`
+	} `json:"message"`
 	Actions []struct {
 		ID    string `json:"action_id"`
 		Value string `json:"value"`
@@ -42,6 +45,10 @@ type interaction struct {
 			} `json:"values"`
 		} `json:"state"`
 	} `json:"view"`
+}
+
+type block struct {
+	ID string `json:"block_id"`
 }
 
 type byID struct {
@@ -77,8 +84,7 @@ func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
 		d := &p.decision
 		d.Request, d.Choice, d.Route = i.Actions[0].Value, choice, "button"
 		// Long values are posted first, so whoever has the card has had it all.
-		d.Shown = i.Message.User == in.w.self &&
-			slices.ContainsFunc(loosely[[]node](i.Message.Blocks), func(b node) bool { return b.BlockID == render.CardBlockID(d.Request) })
+		d.Shown = i.Message.User == in.w.self && slices.Contains(i.Message.Blocks, block{render.CardBlockID(d.Request)})
 		p.at = spot{i.Container.Channel, i.Container.ThreadTS}
 		if askReason {
 			return task{p.at.Channel, func(ctx context.Context, _ bool) error { return in.askReason(ctx, p, i.Trigger) }}, nil

@@ -22,10 +22,6 @@ const (
 	unhurriedTimeout = 5 * time.Second
 )
 
-type userReply struct {
-	User user `json:"user"`
-}
-
 type user struct {
 	ID           string `json:"id"`
 	Team         string `json:"team_id"`

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -35,14 +36,24 @@ func watch(tx *store.Tx, r approvals.Request) {
 	}
 }
 
-// watched returns the open cards, each with at least its thread's copy. One that is
-// being posted just now is among them.
-func watched(tx *store.Tx) []card {
-	var all []card
-	for _, open := range openCards.Scan(tx, store.Range{}) {
-		all = append(all, cardOf(tx, requestJob(open)))
+// eachOpenCard calls fn for every open card, newest first and a page in memory at a time.
+// One that is being posted just now is among them. It goes on past a failure.
+func (in *Inbox) eachOpenCard(ctx context.Context, fn func(card) error) (failure error) {
+	err := openCards.Pages(ctx, in.store, "", func(page []openCard) error {
+		found, err := view(ctx, in.store, func(tx *store.Tx) []card { return cardsOf(tx, page) })
+		for _, c := range found {
+			failure = cmp.Or(failure, fn(c))
+		}
+		return err
+	})
+	return errors.Join(err, failure)
+}
+
+func cardsOf(tx *store.Tx, open []openCard) (found []card) {
+	for _, o := range open {
+		found = append(found, cardOf(tx, requestJob(o)))
 	}
-	return all
+	return found
 }
 
 func (in *Inbox) tellCopy(ctx context.Context, c card, i int, news cardJob) error {
@@ -52,15 +63,14 @@ func (in *Inbox) tellCopy(ctx context.Context, c card, i int, news cardJob) erro
 
 // eachCopy calls fn for those copies of open cards that are where something happened.
 func (in *Inbox) eachCopy(ctx context.Context, there func(spot) bool, fn func(c card, i int) error) error {
-	all, err := view(ctx, in.store, watched)
-	for _, c := range all {
+	return in.eachOpenCard(ctx, func(c card) (err error) {
 		for i, cp := range c.Copies {
 			if there(cp.At) {
 				err = errors.Join(err, fn(c, i))
 			}
 		}
-	}
-	return err
+		return err
+	})
 }
 
 // channelClosed does not take a late event's word: the channel may be open again.
