@@ -92,4 +92,4 @@ soak:
 
 # See docs/performance.md.
 bench:
-	CGO_ENABLED=0 go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 10m $(ARGS)
+	CGO_ENABLED=0 go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 20m $(ARGS)

@@ -5,7 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"strings"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -20,6 +20,7 @@ var inProcess = flag.Bool("in-process", false, "run the bot in the benchmark's o
 
 func TestMain(m *testing.M) {
 	pgtest.Fsync = true
+	debug.SetGCPercent(400) // the stand-in keeps every message, and shares the bot's cores
 	os.Exit(rig.Main(m))
 }
 
@@ -28,6 +29,8 @@ type plan struct {
 	warmUp, single, loaded int
 	hung, longThread       int // messages
 	atOnce                 int
+	pending                int // requests in the large store, if there is one
+	idle                   time.Duration
 	// pause lets the work that follows one timed step end before the next begins.
 	pause time.Duration
 	limit time.Duration
@@ -35,14 +38,18 @@ type plan struct {
 
 func BenchmarkApprovals(b *testing.B) {
 	for b.Loop() {
-		fmt.Print(measure(b, plan{warmUp: 20, single: 500, loaded: 5000, hung: 2000, longThread: 10_000, atOnce: 64, pause: 10 * time.Millisecond, limit: 8 * time.Minute}))
+		fmt.Print(measure(b, plan{
+			warmUp: 20, single: 500, loaded: 5000, hung: 2000, longThread: 10_000, atOnce: 64,
+			pending: 100_500, idle: 10 * time.Second, pause: 10 * time.Millisecond, limit: 15 * time.Minute,
+		}))
 	}
 }
 
 func TestASmallRunDoesItsWork(t *testing.T) {
-	f := measure(t, plan{warmUp: 1, single: 3, loaded: 12, hung: 4, longThread: 5, atOnce: 4, limit: time.Minute})
-	assert.Len(t, f.toSettled, 3)
+	f := measure(t, plan{warmUp: 1, single: 3, loaded: 12, hung: 4, longThread: 5, atOnce: 4, pending: 6, limit: time.Minute})
+	assert.Len(t, f.single.toSettled, 3)
 	assert.Len(t, f.acks, 24)
+	assert.GreaterOrEqual(t, f.large.messages, 4*messagesPerThread)
 	assert.Contains(t, f.String(), "Checked: 16 ")
 }
 
@@ -54,36 +61,28 @@ func measure(t testing.TB, p plan) figures {
 
 	_, err := d.oneAtATime(ctx, p.warmUp, p.pause)
 	require.NoError(t, err)
-	f.idleMiB = residentMiB(d.Bot.Process)
+	f.idleMiB, f.ownMiB = memoryMiB(d.Bot.Process, "VmRSS"), memoryMiB(d.Bot.Process, "RssAnon")
 	f.roundTrip, f.commit = floor(ctx, t, p)
 
 	single, err := d.oneAtATime(ctx, p.single, p.pause)
 	require.NoError(t, err)
 	for _, a := range single {
-		f.toCard, f.toSettled = append(f.toCard, a.toCard), append(f.toSettled, a.toSettled)
+		f.single.add(a)
 	}
 
-	start := time.Now()
+	start, used := time.Now(), cpuTime(d.Bot.Process)
 	loaded, err := d.together(ctx, p.loaded, p.atOnce)
 	require.NoError(t, err)
 	f.perSecond = float64(p.loaded) / time.Since(start).Seconds()
+	f.cpuEach = (cpuTime(d.Bot.Process) - used) / time.Duration(p.loaded)
 	for _, a := range loaded {
 		f.acks = append(f.acks, a.mentionAck, a.clickAck)
 	}
 
 	d.verify(t, f.total)
 	f.whileHung = measureHung(ctx, t, p)
-	return f
-}
-
-// residentMiB is zero where the system does not say.
-func residentMiB(process *os.Process) float64 {
-	if process == nil {
-		return 0
+	if p.pending > 0 && !rig.OnPostgres {
+		f.large = measureLarge(ctx, t, p)
 	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
-	_, rest, _ := strings.Cut(string(status), "VmRSS:")
-	var kib float64
-	_, _ = fmt.Sscan(rest, &kib)
-	return kib / 1024
+	return f
 }

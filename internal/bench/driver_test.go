@@ -52,36 +52,41 @@ func newDriver(t testing.TB, tickets int) *driver {
 	return &driver{Rig: r}
 }
 
-// approve goes through a whole approval: ask, card, click, write, reply.
-func (d *driver) approve(ctx context.Context, pause time.Duration) (a approval, err error) {
+// ask returns once the next ticket's card is there.
+func (d *driver) ask(ctx context.Context) (card slacksim.Message, a approval, err error) {
 	n := int(d.begun.Add(1)) - 1
 	text := d.Mention(fmt.Sprintf("set_priority ticket_id=TKT-%d priority=high", firstTicket+n))
-
-	time.Sleep(pause)
 	start := time.Now()
 	root, err := d.Sim.Say(ctx, slacksim.Post{User: rig.Support1, Channel: channelID(n), Text: text})
 	if err != nil {
-		return a, err
+		return card, a, err
 	}
 	a.mentionAck = time.Since(start)
-	card, err := d.Sim.Wait(ctx, root.Channel, root.TS, func(m slacksim.Message) bool { return m.Metadata.EventType == rig.Card })
+	card, err = d.Sim.Wait(ctx, root.Channel, root.TS, func(m slacksim.Message) bool { return m.Metadata.EventType == rig.Card })
+	a.toCard = time.Since(start)
+	return card, a, err
+}
+
+// approve goes through a whole approval: ask, card, click, write, reply.
+func (d *driver) approve(ctx context.Context, pause time.Duration) (approval, error) {
+	time.Sleep(pause)
+	card, a, err := d.ask(ctx)
 	if err != nil {
 		return a, err
 	}
-	a.toCard = time.Since(start)
 
 	time.Sleep(pause)
-	start = time.Now()
+	start := time.Now()
 	if err := d.Sim.Click(ctx, rig.Lead2, card, "Approve"); err != nil {
 		return a, err
 	}
 	a.clickAck = time.Since(start)
-	if _, err := d.Sim.Wait(ctx, root.Channel, root.TS, rig.Is(rig.Card, "Applied", "Approved by lead2")); err != nil {
+	if _, err := d.Sim.Wait(ctx, card.Channel, card.ThreadTS, rig.Is(rig.Card, "Applied", "Approved by lead2")); err != nil {
 		return a, err
 	}
 	a.toSettled = time.Since(start)
 
-	_, err = d.Sim.Wait(ctx, root.Channel, root.TS, rig.Is(rig.Agent, "was applied"))
+	_, err = d.Sim.Wait(ctx, card.Channel, card.ThreadTS, rig.Is(rig.Agent, "was applied"))
 	return a, err
 }
 

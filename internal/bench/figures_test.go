@@ -17,6 +17,10 @@ const (
 	perSecondTarget = 500
 	ackTarget       = 50 * time.Millisecond
 	idleMiBTarget   = 40
+	readyTarget     = 500 * time.Millisecond
+	slowdownTarget  = 1.5
+	heapMiBTarget   = 100
+	idleCPUTarget   = 0.001
 	sameTarget      = 1.1 // the most by which two medians differ and count as the same
 )
 
@@ -31,13 +35,22 @@ func (s samples) String() string { return ms(s.percentile(50)) + ", p99 " + ms(s
 
 func ms(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }
 
+type latencies struct{ toCard, toSettled samples }
+
+func (l *latencies) add(a approval) {
+	l.toCard, l.toSettled = append(l.toCard, a.toCard), append(l.toSettled, a.toSettled)
+}
+
 type figures struct {
 	plan
 	total                   int
-	roundTrip, commit       samples
-	toCard, toSettled, acks samples
-	perSecond, idleMiB      float64
+	roundTrip, commit, acks samples
+	single                  latencies
+	perSecond               float64
+	cpuEach                 time.Duration
+	idleMiB, ownMiB         float64
 	whileHung               hungFigures
+	large                   largeFigures
 }
 
 // String is a Markdown table, ready for the documentation.
@@ -58,9 +71,9 @@ func (f figures) String() string {
 	row("---", "---", "---", "---")
 	row("Floor: HTTP round trip, median", f.roundTrip.String(), "", "")
 	row("Floor: bbolt commit, median", f.commit.String(), "", "")
-	latency("Mention to card, median", f.toCard)
-	latency("Click to settled card, median", f.toSettled)
-	row(fmt.Sprintf("Whole approvals a second, %d at once", f.atOnce), fmt.Sprintf("%.0f", f.perSecond), fmt.Sprint(perSecondTarget), verdict[f.perSecond >= perSecondTarget])
+	latency("Mention to card, median", f.single.toCard)
+	latency("Click to settled card, median", f.single.toSettled)
+	row(fmt.Sprintf("Whole approvals a second, %d at once", f.atOnce), fmt.Sprintf("%.0f, at %s of the bot's CPU each", f.perSecond, ms(f.cpuEach)), fmt.Sprint(perSecondTarget), verdict[f.perSecond >= perSecondTarget])
 	acknowledgement := func(measure string, s samples) {
 		row(measure, ms(s.percentile(99)), "under "+ms(ackTarget), verdict[s.percentile(99) < ackTarget])
 	}
@@ -69,10 +82,24 @@ func (f figures) String() string {
 	long, fresh := f.whileHung.inLongThread.percentile(50), f.whileHung.inNewThread.percentile(50)
 	row(fmt.Sprintf("Storing a message after %d others, median", f.longThread), ms(long), ms(fresh)+", as in a new thread", verdict[long.Seconds() <= sameTarget*fresh.Seconds()])
 	if f.idleMiB > 0 {
-		row("Memory, idle", fmt.Sprintf("%.1f MiB", f.idleMiB), fmt.Sprint(idleMiBTarget, " MiB"), verdict[f.idleMiB <= idleMiBTarget])
+		row("Memory, idle", fmt.Sprintf("%.1f MiB, of which %.1f is not files", f.idleMiB, f.ownMiB), fmt.Sprint(idleMiBTarget, " MiB"), verdict[f.idleMiB <= idleMiBTarget])
+	}
+	if l := f.large; l.requests > 0 {
+		row("Large store: ready", ms(l.ready), ms(readyTarget), verdict[l.ready <= readyTarget])
+		slowdown := func(measure string, full, empty samples) {
+			times := full.percentile(50).Seconds() / empty.percentile(50).Seconds()
+			row(measure, fmt.Sprintf("%s, %.2f times an empty one's", ms(full.percentile(50)), times), fmt.Sprint(slowdownTarget, " times"), verdict[times <= slowdownTarget])
+		}
+		slowdown("Large store: mention to card, median", l.full.toCard, l.empty.toCard)
+		slowdown("Large store: click to settled card, median", l.full.toSettled, l.empty.toSettled)
+		row("Large store: heap at its largest", fmt.Sprintf("%.1f MiB", l.heapMiB), fmt.Sprint("under ", heapMiBTarget, " MiB"), verdict[l.heapMiB < heapMiBTarget])
+		if l.idleCPU >= 0 {
+			row("Large store: CPU, idle", fmt.Sprintf("%.2f%% of a core", 100*l.idleCPU), fmt.Sprintf("none: under %.1f%%", 100*idleCPUTarget), verdict[l.idleCPU < idleCPUTarget])
+		}
 	}
 	_ = table.Flush() // a Builder does not fail
-	return fmt.Sprintf("\n%s\nChecked: %d changed tickets, ledger rows and audit records.\n\n", &text, f.total)
+	return fmt.Sprintf("\n%s\nChecked: %d changed tickets, ledger rows and audit records; in the large store, %d pending requests and %d messages.\n\n",
+		&text, f.total, f.large.requests, f.large.messages)
 }
 
 func TestPercentilesAreByNearestRank(t *testing.T) {

@@ -2,7 +2,6 @@ package slacksim
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
@@ -140,5 +139,6 @@ func (s *Sim) writeError(w http.ResponseWriter, method string, err error) {
 func writeJSON(w http.ResponseWriter, code int, body reply) {
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(body) // fails only if the caller has gone
+	data, _ := encode(body) // its raw parts were parsed on their way in
+	_, _ = w.Write(data)    // fails only if the caller has gone
 }

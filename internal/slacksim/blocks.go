@@ -6,6 +6,9 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // node is any Block Kit object: a block, an element or a text object. One type
@@ -70,13 +73,13 @@ type text struct {
 	Verbatim *bool  `json:"verbatim,omitempty"`
 }
 
-// UnmarshalJSON accepts both forms.
-func (t *text) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, &t.Text)
+// UnmarshalJSONFrom accepts both forms.
+func (t *text) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	if in.PeekKind() == '"' {
+		return jsonv2.UnmarshalDecode(in, &t.Text)
 	}
 	type object text
-	return json.Unmarshal(data, (*object)(t))
+	return jsonv2.UnmarshalDecode(in, (*object)(t))
 }
 
 func (t text) present() bool { return t.Type != "" || t.Text != "" }
@@ -94,12 +97,12 @@ type style struct {
 	flags map[string]bool
 }
 
-// UnmarshalJSON accepts both forms.
-func (s *style) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, &s.word)
+// UnmarshalJSONFrom accepts both forms.
+func (s *style) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	if in.PeekKind() == '"' {
+		return jsonv2.UnmarshalDecode(in, &s.word)
 	}
-	return json.Unmarshal(data, &s.flags)
+	return jsonv2.UnmarshalDecode(in, &s.flags)
 }
 
 func parseBlocks(raw []byte) ([]node, error) {
@@ -107,7 +110,7 @@ func parseBlocks(raw []byte) ([]node, error) {
 		return nil, nil
 	}
 	var blocks []node
-	err := json.Unmarshal(raw, &blocks)
+	err := jsonv2.Unmarshal(raw, &blocks)
 	return blocks, err
 }
 

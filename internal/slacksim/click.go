@@ -138,7 +138,7 @@ func (s *Sim) interaction(kind, user string, r *room, messageTS string) interact
 }
 
 func (s *Sim) interact(ctx context.Context, in interaction) ([]byte, error) {
-	payload, err := json.Marshal(in)
+	payload, err := encode(in)
 	if err != nil {
 		return nil, err
 	}

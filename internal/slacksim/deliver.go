@@ -75,7 +75,7 @@ func (s *Sim) pursue(ctx context.Context, e callback, retry int, outcome chan<- 
 			outcome = nil
 		}
 	}
-	payload, err := json.Marshal(e)
+	payload, err := encode(e)
 	if err != nil {
 		report(err)
 		return

@@ -4,7 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
+
+// encode is encoding/json's Marshal, but quicker at the blocks in every message.
+var encode = jsonv1.Marshal
 
 // wireMessage is a message as history and events carry it.
 type wireMessage struct {
