@@ -2,6 +2,7 @@ package approvals
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -46,7 +47,7 @@ func (in *filling) link(t template) (address string, err error) {
 		}
 	}
 	if len(address) > maxLink {
-		return "", errors.New("the address is too long")
+		return "", fmt.Errorf("the address is over %d bytes", maxLink)
 	}
 	return address, nil
 }

@@ -130,6 +130,9 @@ func (s *socket) serve(ctx context.Context) {
 
 	for listen() == nil {
 		_, data, err := s.conn.ReadMessage()
+		if errors.Is(err, websocket.ErrReadLimit) {
+			s.in.w.log.Warn("a message from Slack is over 2 MiB, so its socket is dropped")
+		}
 		if err != nil {
 			s.in.w.log.Debug("socket closed", "error", err)
 			return

@@ -62,7 +62,7 @@ func (r Result) reasoning(a *approvals.Action) []string {
 		}
 		lines = append(lines, fmt.Sprintf("  Rule %d  %-9s  %s", i+1, fate, cmp.Or(strings.Join(strings.Fields(condition), " "), "(always)")))
 	}
-	if len(r.Request.Needs) > 0 {
+	if len(r.Request.Needs) > 0 && r.Verdict != approvals.VerdictError { // nobody was sought
 		lines = append(lines, "Needs: "+r.needs(), "Could decide: "+cmp.Or(r.deciders(), "nobody"))
 	}
 	return lines
