@@ -15,3 +15,11 @@ func addCompletions(cmd *cobra.Command) {
 		addCompletions(child)
 	}
 }
+
+// addCompletionCommand makes Cobra's command behave as a [group], or a misspelt shell
+// would leave a page of help in someone's completion script.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	cmd, _, _ := root.Find([]string{"completion"}) // it has just been added
+	cmd.RunE = showHelp
+}

@@ -43,6 +43,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), policyCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), peopleCommand(), storeCommand())
 	root.AddCommand(requestsCommand(), sessionsCommand(), tokensCommand(), mcpCommand())
 	addVersion(root)
+	addCompletionCommand(root)
 	addCompletions(root)
 	return root
 }
@@ -60,7 +61,9 @@ func storeConfig(cmd *cobra.Command) (load func() (*config.Config, error)) {
 // group is a command that only holds others. A misspelt one is an error, not a
 // page of help and the exit status 0.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: showHelp}
 	cmd.AddCommand(commands...)
 	return cmd
 }
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

@@ -39,12 +39,6 @@ func commandLines(script string) (lines [][]string) {
 	return lines
 }
 
-func wholeRoot() *cobra.Command {
-	root := rootCommand()
-	root.InitDefaultCompletionCmd()
-	return root
-}
-
 func everyCommand(cmd *cobra.Command) []*cobra.Command {
 	all := []*cobra.Command{cmd}
 	cmd.InitDefaultHelpFlag()
@@ -61,7 +55,7 @@ func parseLine(words []string, whole bool) error {
 	if len(words) > 0 && placeholder(words[0]) {
 		return nil
 	}
-	cmd, rest, err := wholeRoot().Find(words)
+	cmd, rest, err := rootCommand().Find(words)
 	if err != nil {
 		return err
 	}
@@ -105,7 +99,7 @@ func checkLine(t *testing.T, words []string, whole bool) {
 }
 
 func TestManualsCommandsExist(t *testing.T) {
-	root := wholeRoot()
+	root := rootCommand()
 	all := everyCommand(root)
 	eachPage(t, func(t *testing.T, p page) {
 		for _, words := range commandLines(strings.Join(p.blocks["sh"], "\n")) {
@@ -145,7 +139,7 @@ func TestEveryCommandIsInTheManualAndItsExamplesParse(t *testing.T) {
 	listed := readPage(t, filepath.Join(repository, "docs", "commands.md")).spans
 	for _, cmd := range everyCommand(rootCommand()) {
 		name := strings.TrimPrefix(cmd.CommandPath(), "countersign ")
-		if !cmd.HasSubCommands() {
+		if !cmd.HasSubCommands() && cmd.Parent().Name() != "completion" {
 			assert.True(t, slices.ContainsFunc(listed, func(span string) bool { return strings.HasPrefix(span+" ", name+" ") }), "commands.md lacks %s", name)
 		}
 		for _, words := range commandLines(cmd.Example) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
@@ -56,6 +57,9 @@ func openExisting(ctx context.Context, opts store.Options, writes bool) (*store.
 	probe := opts
 	probe.ReadOnly = true
 	s, err := store.Open(ctx, probe)
+	if errors.Is(err, fs.ErrNotExist) && opts.Path != "" {
+		return nil, fmt.Errorf("there is no store at %s: %w; `countersign serve` makes it at its first start", opts.Path, fs.ErrNotExist)
+	}
 	if err != nil || !writes {
 		return s, err
 	}
