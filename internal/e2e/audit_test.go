@@ -57,7 +57,7 @@ func TestAnAuditorNeedsOnlyTheKeyAndACheckpoint(t *testing.T) {
 	runWell(t, r, "audit export --person suport1", "lists nobody")
 	runWell(t, r, "audit export --action refnud", "has no action")
 	assert.Empty(t, runWell(t, r, "audit export --event denied"))
-	runBadly(t, r, "audit export --event applied,aplied", `no event "aplied"`)
+	runBadly(t, r, "audit export --event applied,denial", `no event "denial"`)
 	runBadly(t, r, "audit export --request 7QC7AB", "whole ID")
 	runBadly(t, r, "audit export --person=", "--person is empty")
 	runBadly(t, r, "audit export --since yesterday", "neither a date")
