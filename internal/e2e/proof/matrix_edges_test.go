@@ -32,9 +32,13 @@ var startingPaths = map[string]course{
 }
 
 var socketPaths = map[string]course{
-	"the main path": {setup: setup{socket: true}, fewest: map[kind]int{toSocket: 6, toStore: 6}, only: true, run: mainPath.run},
+	"the main path": {
+		setup: setup{socket: true}, run: mainPath.run,
+		fewest: map[kind]int{toSocket: 4, toStore: 6}, only: true, sites: []string{"envelope", "acknowledgement"},
+	},
 	"catching up": {
-		setup: setup{socket: true, edits: catchingUp}, fewest: map[kind]int{toSocket: 1, toStore: 5}, only: true, run: missedMessage,
+		setup: setup{socket: true, edits: catchingUp}, run: missedMessage,
+		fewest: map[kind]int{toSocket: 1, toStore: 5}, only: true, sites: []string{"handshake"},
 	},
 }
 
@@ -42,11 +46,28 @@ var onPostgres = setup{postgres: true}
 
 // postgresPaths add to the main path, which the tag "postgres" moves there.
 var postgresPaths = map[string]course{
-	"the first start": {setup: setup{postgres: true, unborn: true}, fewest: map[kind]int{toUpkeep: 3}, only: true, run: firstStart},
-	"recovery of a SQL write": {
-		setup: onPostgres, fewest: map[kind]int{toUpkeep: 3, toSQL: 1}, only: true, run: writeRecovered(pay, "sqlaction.withClaim"),
+	"the first start": {
+		setup: setup{postgres: true, unborn: true}, run: firstStart,
+		fewest: map[kind]int{toUpkeep: 3}, only: true, sites: []string{"create", "adopt", "claim"},
 	},
-	"a slow plain call": {setup: onPostgres, fewest: map[kind]int{toUpkeep: 3, toStore: 4, toBank: 2}, only: true, run: slowCall},
+	"recovery of a SQL write": {
+		setup: onPostgres, run: writeRecovered(pay, "sqlaction.withClaim"),
+		fewest: map[kind]int{toUpkeep: 3, toSQL: 1}, only: true,
+	},
+	"a slow plain call": {
+		setup: onPostgres, run: slowCall,
+		fewest: map[kind]int{toUpkeep: 3, toStore: 4, toBank: 2}, only: true, sites: []string{"confirm", "renew"},
+	},
+	"a card that is put off": {
+		setup: onPostgres, run: cardPutOff,
+		fewest: map[kind]int{toUpkeep: 3}, only: true, sites: []string{"give back"},
+	},
+	"expired, and a late reply": otherPaths["expired, and a late reply"].commitsOnPostgres(),
+}
+
+func (c course) commitsOnPostgres() course {
+	c.postgres, c.only, c.fewest = true, true, map[kind]int{toStore: c.fewest[toStore]}
+	return c
 }
 
 func firstStart(w *world) endings {
@@ -59,7 +80,6 @@ func firstStart(w *world) endings {
 
 // cardRecovered crashes between the posting of a card and the record of it.
 func cardRecovered(w *world) endings {
-	w.settle()
 	w.wire.trap.setOnCrash("chat.postMessage")
 	a := w.request(pay, medium, "")
 	w.wire.trap.spare()
@@ -83,7 +103,6 @@ func writeRecovered(action, site string) func(*world) endings {
 
 // missedMessage is said while the bot is down, and Slack never sends it again.
 func missedMessage(w *world) endings {
-	w.settle()
 	w.kill()
 	a := w.enter(&ask{order: order{Amount: medium}, action: pay, user: rig.Support1})
 	m, err := w.Sim.Say(w.Context(), slacksim.Post{User: a.user, Channel: rig.Channel, Text: w.Mention(a.text())})
@@ -107,4 +126,11 @@ func slowCall(w *world) endings {
 	w.wire.trap.set()
 	w.click(rig.Finance1, w.card(a), "approve")
 	return endings{a: w.resolve(a, "applied")}
+}
+
+// cardPutOff has Slack fail once, so that a job gives up its lease and is claimed again.
+func cardPutOff(w *world) endings {
+	w.Sim.Fail("chat.postMessage", slacksim.Fault{})
+	w.wire.trap.set()
+	return endings{w.request(pay, medium, ""): "pending"}
 }

@@ -23,6 +23,9 @@ func TestCrashMatrixOfMainPath(t *testing.T) {
 // matrix springs each fault at each point of the course, in a world of its own.
 func (c course) matrix(t *testing.T) {
 	points := c.discover(t)
+	for _, site := range c.sites {
+		assert.True(t, slices.ContainsFunc(points, func(p point) bool { return p.site == site }), "no point at %q among %v", site, points)
+	}
 	var (
 		cases sync.WaitGroup
 		mu    sync.Mutex
@@ -76,6 +79,9 @@ func (c course) discover(t *testing.T) []point {
 func (c course) play(t *testing.T, trap *trap) (passed []point, sprung bool) {
 	c.trap = trap
 	w := newWorld(t, c.setup)
+	if !c.unborn {
+		w.settle() // or the work of the start would renumber the path's points
+	}
 	want := c.run(w)
 	trap.spare()
 	found := w.judge()

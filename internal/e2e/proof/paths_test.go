@@ -13,7 +13,9 @@ type course struct {
 	setup
 	// fewest is how many points of each kind there must be, if discovery works at all.
 	fewest map[kind]int
-	run    func(*world) endings
+	// sites must each be among the points.
+	sites []string
+	run   func(*world) endings
 	// only limits the faults to those kinds, where another course covers the rest.
 	only bool
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // upkeep names what the store commits to PostgreSQL by itself, and so past AroundCommit,
-// by a part of the statement. The matrices count these points, and fail if one is reworded.
+// by a part of the statement. A course names each, and fails if one is reworded.
 var upkeep = map[string]string{
 	"create":    "INSERT INTO countersign_meta",
 	"adopt":     "INSERT INTO countersign_configs",
