@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -79,8 +80,12 @@ func TestAPersonalTokenIsItsPersonsAlone(t *testing.T) {
 
 func TestEachTokenHasItsOwnRate(t *testing.T) {
 	d := newDesk(t, "mcp: true}", "mcp: true, calls_per_minute: 1}")
+	began := time.Now()
 	d.expect(d.call(d.agent.Secret, "GET /v1/actions", ""), 200, "")
-	assert.Equal(t, "60", d.expect(d.call(d.agent.Secret, "GET /v1/actions", ""), 429, "rate_limited").Header.Get("Retry-After"))
+	wait, err := strconv.ParseFloat(d.expect(d.call(d.agent.Secret, "GET /v1/actions", ""), 429, "rate_limited").Header.Get("Retry-After"), 64)
+	require.NoError(t, err)
+	assert.LessOrEqual(t, wait, 60.0)
+	assert.GreaterOrEqual(t, wait, 60-time.Since(began).Seconds(), "the minute, less what has passed")
 	d.expect(d.Call(d.agent.Secret, "POST /mcp", "{}"), 429, "rate_limited")
 	d.expect(d.call(d.AgentToken("other", "support2", "get_ticket").Secret, "GET /v1/actions", ""), 200, "")
 	d.Clock.Advance(time.Minute)

@@ -198,9 +198,10 @@ func TestEmulateTakesACardToDirectMessages(t *testing.T) {
 	thread := e.mention("support1", private, "", "set_priority ticket_id=TKT-1 priority=high")
 	e.tap.await(t, e.Rig, "chat.postMessage", "channel="+direct)
 	e.press("lead2", direct, e.stored(direct, "", rig.Card, "TKT-1"), "countersign_deny")
-	e.tap.await(t, e.Rig, "chat.update", "channel="+direct)
-	e.stored(direct, "", rig.Card, "Denied")
-	e.stored(private, thread, rig.Card, "Denied")
+	for channel, root := range map[string]string{direct: "", private: thread} { // each copy has its own lane
+		e.tap.await(t, e.Rig, "chat.update", "channel="+channel)
+		e.stored(channel, root, rig.Card, "Denied")
+	}
 	e.failedOnlyWhereEmulateLacks()
 }
 
