@@ -42,7 +42,7 @@ func openChromium(ctx context.Context, t *testing.T, site string, expected ...st
 	require.NoError(t, err, "install Chromium")
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(chromium), chromedp.DisableGPU,
-		chromedp.WSURLReadTimeout(2*time.Minute), // its first start reads much from the disk
+		chromedp.WSURLReadTimeout(2*time.Minute),       // its first start reads much from the disk
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it does not start otherwise
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-quic", true),

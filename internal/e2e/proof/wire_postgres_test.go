@@ -43,12 +43,12 @@ func tapPostgres(t testing.TB, l *life, direct string) string {
 
 // tap carries one connection until either end closes it or a fault breaks it.
 func (l *life) tap(client net.Conn, address string) {
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	server, err := new(net.Dialer).DialContext(l.alive, "tcp", address)
 	if err != nil {
 		return
 	}
-	defer server.Close()
+	defer func() { _ = server.Close() }()
 	line := pgLine{life: l, server: server, answers: bufio.NewReader(server), statements: map[string]string{}}
 	requests := bufio.NewReader(client)
 	hello, err := readMessage(requests, 0)

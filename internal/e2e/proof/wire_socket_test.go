@@ -26,14 +26,14 @@ func (w *wire) connectSocket(api string) {
 			return err
 		})
 		if slack != nil {
-			defer slack.Close()
+			defer func() { _ = slack.Close() }()
 		}
 		if err != nil {
 			respond(rw, nil, err)
 			return
 		}
 		if bot, err := new(websocket.Upgrader).Upgrade(rw, r, nil); err == nil {
-			defer bot.Close()
+			defer func() { _ = bot.Close() }()
 			l.carry(slack, bot)
 		}
 	})
