@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -69,6 +70,7 @@ func (w *boltWriter) run() {
 }
 
 func (w *boltWriter) gather(first submission) []submission {
+	runtime.Gosched() // under load this makes for fewer and fuller commits; otherwise it is free
 	batch := []submission{first}
 	for len(batch) < maxBatch {
 		select {

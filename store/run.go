@@ -33,6 +33,7 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 	defer stop()
 
 	var running sync.WaitGroup
+	ramp := newRamp()
 	var failing bool // an outage is logged once, not at every try
 	for ctx.Err() == nil {
 		jobs, next, err := s.claim(ctx)
@@ -44,7 +45,7 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 			continue
 		}
 		for _, job := range jobs {
-			running.Go(s.prepare(jobCtx, job))
+			running.Go(s.prepare(jobCtx, job, ramp))
 		}
 		var alarm <-chan time.Time
 		if !next.IsZero() {
@@ -71,7 +72,7 @@ func (s *Store) room() map[string]int {
 }
 
 // prepare counts job as running, and returns the function that runs it.
-func (s *Store) prepare(ctx context.Context, job *Job) func() {
+func (s *Store) prepare(ctx context.Context, job *Job, ramp ramp) func() {
 	job.store = s
 	w := s.workers[job.stored.Kind]
 	w.running.Add(1)
@@ -83,7 +84,9 @@ func (s *Store) prepare(ctx context.Context, job *Job) func() {
 		}
 	})
 	return func() {
+		leave := ramp.enter(ctx)
 		s.attempt(ctx, w, job)
+		leave()
 		job.ended.Store(true)
 		cancel(nil)
 		unclaim()
