@@ -193,3 +193,19 @@ func TestAVoteLapsesIfItsAccountIsDeactivatedBeforeTheWrite(t *testing.T) {
 		assert.Equal(t, "0", d.Value("SELECT count(*) FROM refunds"))
 	})
 }
+
+func TestAMissedApprovalJoinsNoVoteOfAnAccountClosedMeanwhile(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	thread, card := d.pending(rig.Channel, largeRefund)
+	d.Click(rig.Finance1, card, "Approve")
+	thread.Drain(rig.Support1)
+	d.down()
+	d.unheard(d.Sim.Deactivate(d.Context(), rig.Finance1))
+	d.missed(rig.Channel, thread.Root.TS, rig.Finance2, d.Mention("approve "+rig.RequestID(card)))
+	d.Start()
+	d.await(thread, func(m slacksim.Message) bool {
+		return rig.Is(rig.Card, "Approved so far by: finance1, finance2")(m) || rig.Is(rig.Card)(m) && len(m.Buttons()) == 0
+	})
+	assert.Empty(t, d.Audit("stale"), "the votes were found wanting only at the write")
+	assert.Equal(t, "0", d.Value("SELECT count(*) FROM refunds"))
+}

@@ -103,7 +103,7 @@ func (in *Inbox) catchUp(ctx context.Context, job *store.Job, j catchUpJob) erro
 	s := sweep{in, slackTime(since)}
 	if j.Thread.Channel != "" {
 		err = s.thread(ctx, j.Thread, "")
-	} else if err = errors.Join(s.everywhere(ctx, live), in.inspectCards(ctx)); err == nil {
+	} else if err = errors.Join(in.inspectVoters(ctx), s.everywhere(ctx, live), in.inspectCards(ctx)); err == nil {
 		in.w.log.Info("caught up", "since", time.UnixMicro(since))
 		return in.store.Update(ctx, []store.Lock{began.Lock()}, func(tx *store.Tx) error {
 			o, _ := origins.Get(tx, began.Key())

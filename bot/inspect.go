@@ -22,7 +22,6 @@ func (in *Inbox) inspectCards(ctx context.Context) error {
 	newest, err := view(ctx, in.store, func(tx *store.Tx) []card {
 		return cardsOf(tx, openCards.Scan(tx, store.Range{Reverse: true, Limit: cardsInspected}))
 	})
-	err = errors.Join(err, in.inspectVoters(ctx))
 	for _, c := range newest {
 		err = errors.Join(err, in.inspectCopy(ctx, c, 0))
 	}
@@ -35,7 +34,8 @@ func (in *Inbox) inspectCards(ctx context.Context) error {
 	return err
 }
 
-// inspectVoters has no such bound: a closed account's vote must not count anywhere.
+// inspectVoters has no such bound: a closed account's vote must not count anywhere. It
+// comes before history is read, where a typed approval may complete a quorum.
 func (in *Inbox) inspectVoters(ctx context.Context) error {
 	voters := map[identity.Account]bool{}
 	err := openCards.Pages(ctx, in.store, "", func(page []openCard) error {
