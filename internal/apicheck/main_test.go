@@ -35,6 +35,13 @@ func (*Cart[T]) clear()            {}
 type Till interface{ Open() bool }
 
 func New() *Cart[int] { return nil }
+
+func Pick(all func(func(int) bool)) (int, bool) {
+	for n := range all {
+		return n, true
+	}
+	return 0, false
+}
 `
 
 // sample writes a module with one public package, and returns the list's path in it.
@@ -69,6 +76,7 @@ shop: method (*Cart) Print(w io.Writer)
 shop: var ErrEmpty error
 shop: const Limit untyped int = 3
 shop: func New() *Cart[int]
+shop: func Pick(all func(func(int) bool)) (int, bool)
 shop: type Till interface
 shop: method (Till) Open() bool
 `, string(listed))

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -93,8 +94,12 @@ func (s *surface) methods(o *types.TypeName) {
 	}
 }
 
+// madeUp matches the names that the compiler gives the results of a function that
+// returns from within a range over an iterator. They would tie the list to its body.
+var madeUp = regexp.MustCompile(`#\w+ `)
+
 func (s *surface) signature(f types.Object) string {
-	return strings.TrimPrefix(s.spell(f.Type()), "func")
+	return madeUp.ReplaceAllString(strings.TrimPrefix(s.spell(f.Type()), "func"), "")
 }
 
 // spell writes a type out. The printer asks about the package of every name in it,
