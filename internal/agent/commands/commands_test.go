@@ -2,6 +2,8 @@ package commands
 
 import (
 	"encoding/json"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -72,11 +74,25 @@ func TestAGrantsGiverIsNotSaidToHaveApproved(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(`s="a \" b" n=1 l=[1]`)
+	for _, text := range []string{`s="a \" b" n=1 l=[1]`, `" b=false s="`, `n='1,"b":true'`, `C:\new\`} {
+		f.Add(text)
+	}
 	s := testSchema(f)
 	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ToValidUTF8(text, "") // as all of Slack's is
+		var got map[string]json.RawMessage
 		if arguments, err := s.parse(text); err == nil {
-			require.NoError(t, json.Unmarshal([]byte(arguments), new(map[string]json.RawMessage)))
+			require.NoError(t, json.Unmarshal([]byte(arguments), &got))
+			for name := range got {
+				require.Regexp(t, regexp.QuoteMeta(name)+`[\s\v\x85\pZ]*=`, text, "an argument that nobody named")
+			}
 		}
+
+		// Once quoted, any text is one value, unchanged, and reaches no other argument.
+		arguments, err := s.parse(`s="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `" b=true`)
+		require.NoError(t, err)
+		want, err := json.Marshal(text)
+		require.NoError(t, err)
+		require.Equal(t, `{"b":true,"s":`+string(want)+`}`, arguments)
 	})
 }
