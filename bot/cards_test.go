@@ -65,6 +65,18 @@ func TestApprovalWaitsUntilTheLongValuesAreDelivered(t *testing.T) {
 	thread.Wait(rig.Card, "Applied")
 }
 
+func TestAButtonVouchesOnlyForItsOwnCard(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	_, other := d.pending(rig.Channel, raise)
+	hold := make(chan struct{})
+	defer close(hold)
+	d.Sim.Fail(postMessage, slacksim.Fault{Hold: hold, Match: func(c slacksim.Call) bool { return strings.Contains(c.Text, "part 2 of") }})
+	unshown := rig.RequestID(d.Ask(rig.Support1, longNote).Wait(rig.Notice, "part 1 of"))
+	d.must(d.Sim.ClickForged(d.Context(), rig.Lead1, other, "countersign_approve", unshown))
+	d.Told(rig.Lead1, "has not been shown yet")
+	assert.Empty(t, d.Audit("decision"))
+}
+
 func TestAReasonTooLongForTheCardIsGivenInANotice(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	thread, card := d.pending(rig.Channel, raise)

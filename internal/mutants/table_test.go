@@ -17,6 +17,7 @@ var mutants = []mutant{
 	{"G2", "session/standing.go", "if spoke <= t.HeldAt {", "if false {", "session", "TestTheAgentMayNotProposeAgainUntilSomeoneSpeaks"},
 
 	{"G3", "bot/http.go", "err == nil && verifier.Ensure() == nil", "err == nil", "internal/e2e", "TestBadDeliveriesChangeNothing"},
+	{"G3", "bot/events.go", "case !e.isFor(in.w):", "case false:", "internal/e2e", "TestBadDeliveriesChangeNothing"},
 	{"G3", "identity/profile.go", `name != "" && p.Member &&`, `name != "" &&`, "identity", "TestWhatPinsNothing"},
 
 	{"G4", "approvals/decide.go", "case slices.ContainsFunc(r.barred(tx, policy.Directory), caller.Person.Is):", "case false:", "approvals", "TestDecideRefuses"},
@@ -25,9 +26,11 @@ var mutants = []mutant{
 	{"G4", "approvals/grant.go", "r.carried(tx, policy.Directory, needs, giver.grantVotes()) {", "true {", "approvals", "TestAGrantDoesNotCover"},
 
 	{"G5", "approvals/decide.go", "case !r.Delivered && !d.Shown:", "case false:", "approvals", "TestApprovalWaitsForDelivery"},
+	{"G5", "bot/interactions.go", "d.Shown = i.Message.User", "d.Shown = true || i.Message.User", "bot", "TestAButtonVouchesOnlyForItsOwnCard"},
 	{"G5", "approvals/service.go", "a != nil && a.version == r.PolicyVersion {", "a != nil {", "approvals", "TestDecideRefuses"},
 	{"G5", "approvals/template_fill.go", "if in.title && (", "if false && (", "approvals", "TestStoredTextStaysOutOfTheTitle"},
 
+	{"G6", "render/agent.go", `label := name + ", in its own words"`, "label := name", "render", "FuzzAgent"},
 	{"G6", "render/message.go", "Text: defuse(text)", "Text: text", "render", "TestSlackAcceptsEverythingAndNotifiesNobody"},
 
 	{"G7", "bot/inbox.go", `rejection{http.StatusServiceUnavailable, "the delivery could not be stored"}`, "nil", "bot", "TestSlashCommandIsAcknowledgedOnlyOnceStored"},
@@ -45,6 +48,7 @@ var mutants = []mutant{
 	{"G10", "approvals/remote.go", "repeat := r.State == running", "repeat := false", "approvals", "TestShutdownInMidCall"},
 	{"G10", "approvals/submit.go", "r.reservation().Slot); taken {", "r.reservation().Slot); taken && false {", "approvals", "TestOncePerIsGivenBackOnlyIfNothingWasApplied"},
 
+	{"G11", "approvals/submit.go", "r.Reason, nil\n		audit(tx, entry)\n", "r.Reason, nil\n", "approvals", "TestTooFewApproversRefuseTheProposal"},
 	{"G11", "approvals/decide.go", "\"decision_refused\", refusal\n		audit(tx, entry)\n", "\"decision_refused\", refusal\n", "approvals", "TestDecideRefuses"},
 	{"G11", "approvals/service.go", "	audit(tx, entry)\n	s.publish(tx, r, OnSettled)", "	s.publish(tx, r, OnSettled)", "internal/e2e", "TestApprovalSurvivesSIGKILL"},
 }
