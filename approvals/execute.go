@@ -41,7 +41,7 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 		return err
 	case errors.Is(err, ErrPaused):
 		return s.hold(ctx, job, r)
-	case r.Target == "" && job.Failures() >= failuresToTell:
+	case r.Target == "" && job.Failures() >= failuresToTell && !errors.Is(err, errVotersUnconfirmed):
 		s.cfg.Logger.Error("read failed", "session", r.Session, "request", r.ID, "error", err)
 		o = &outcome{State: Failed, Reason: "The system that it reads is not answering."}
 	case job.Failures() >= failuresToGiveUp:
@@ -50,6 +50,9 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 	case job.Failures() == failuresToTell:
 		return errors.Join(err, s.change(ctx, r, func(tx *store.Tx, r record) {
 			r.Reason = "The system that it writes to is not answering. The server keeps trying, and will say what happened."
+			if errors.Is(err, errVotersUnconfirmed) {
+				r.Reason = votersUnconfirmed
+			}
 			s.publish(tx, r, OnDelay)
 		}))
 	default:
@@ -77,6 +80,8 @@ func (s *Service) attempt(ctx context.Context, job *store.Job, r *record) (*outc
 	switch {
 	case action == nil:
 		return abandon(ctx, job, policy, *r, &outcome{State: Stale, Reason: definitionChanged})
+	case job.Failures() >= failuresToAbandon && r.Reason == votersUnconfirmed:
+		return abandon(ctx, job, policy, *r, &outcome{State: Failed, Reason: "The accounts of its approvers could not be confirmed in time."})
 	case job.Failures() >= failuresToAbandon:
 		return abandon(ctx, job, policy, *r, &outcome{State: Failed, Reason: "The system that it writes to was out of reach for too long."})
 	}
@@ -85,6 +90,9 @@ func (s *Service) attempt(ctx context.Context, job *store.Job, r *record) (*outc
 		if err := s.unlessPaused(ctx, r.Action); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.confirmVoters(ctx, *r); err != nil {
+		return nil, err
 	}
 	if r.Target != "" && r.Remote {
 		return s.call(ctx, policy, action, r)

@@ -107,11 +107,13 @@ func (s *Service) vouch(ctx context.Context, policy *Policy, action *Action, r r
 	}
 	reading, cancel := context.WithTimeout(ctx, factsTimeout)
 	defer cancel()
-	_, err = effect.Check(reading)
+	if err = s.confirmVoters(reading, r); err == nil {
+		_, err = effect.Check(reading)
+	}
 	if o, stopped := errors.AsType[*outcome](err); stopped {
 		return "", o, nil
 	} else if err != nil {
-		s.cfg.Logger.Error("cannot read facts", "request", r.ID, "error", err)
+		s.cfg.Logger.Error("cannot run the second check", "request", r.ID, "error", err)
 		return "", nil, ErrFactsUnread
 	}
 	signed, err := effect.Sign(ctx, Aim{Audience: action.def.Runner.(Handover).Audience})

@@ -124,12 +124,14 @@ func (d desk) missed(channel, root, user, text string) slacksim.Message {
 }
 
 // hurry makes the store's back-offs pass quickly for the rest of the test.
-func (d desk) hurry() {
+func (d desk) hurry() { d.hurryBy(200 * time.Millisecond) }
+
+func (d desk) hurryBy(step time.Duration) {
 	ctx, cancel := context.WithCancel(context.Background())
 	d.t.Cleanup(cancel)
 	go func() {
 		for tick := time.Tick(20 * time.Millisecond); ctx.Err() == nil; <-tick {
-			d.Clock.Advance(200 * time.Millisecond)
+			d.Clock.Advance(step)
 		}
 	}()
 }

@@ -112,7 +112,7 @@ func (in *Inbox) vet(ctx context.Context, account identity.Account, deciding boo
 // vetAccount fails, if strict, whenever Slack could not be asked about the account.
 func (in *Inbox) vetAccount(ctx context.Context, account identity.Account, deciding, strict bool) error {
 	timeout := lookupTimeout
-	if _, hurried := ctx.Deadline(); !hurried {
+	if deadline, set := ctx.Deadline(); !set || time.Until(deadline) > unhurriedTimeout {
 		timeout = unhurriedTimeout
 	}
 	brief, cancel := context.WithTimeout(ctx, timeout)

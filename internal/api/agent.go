@@ -122,7 +122,7 @@ func (c *call) redeem() error {
 	case errors.Is(err, approvals.ErrPaused):
 		return problem(http.StatusConflict, "paused", "An admin has paused this action. Redeem it once they have resumed it.")
 	case errors.Is(err, approvals.ErrFactsUnread):
-		return problem(http.StatusServiceUnavailable, "unavailable", "The facts could not be read just now. Nothing was redeemed; try again.")
+		return problem(http.StatusServiceUnavailable, "unavailable", "The facts, or the approvers' accounts, could not be read just now. Nothing was redeemed; try again.")
 	case !errors.Is(err, approvals.ErrNotRedeemable):
 		return err
 	case !e.HandsOver:

@@ -12,6 +12,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals/token"
 	"github.com/countersign-dev/countersign/internal/api/wire"
 	"github.com/countersign-dev/countersign/internal/rig"
+	"github.com/countersign-dev/countersign/internal/slacksim"
 )
 
 const deploy = `{"action":"deploy","arguments":{"commit":"abc1234"}}`
@@ -87,6 +88,18 @@ func TestTheSecondCheckRunsAtRedemption(t *testing.T) {
 			thread.Wait(rig.Card, "Nothing was applied")
 		})
 	}
+}
+
+func TestRedemptionWaitsUntilSlackConfirmsTheVoter(t *testing.T) {
+	d := newDesk(t)
+	id, _ := d.approvedDeploy()
+	d.Clock.Advance(2 * time.Minute)
+	lift := d.Sim.Fail("users.info", slacksim.Fault{Times: slacksim.Always, Match: func(c slacksim.Call) bool {
+		return c.Params.Get("user") == rig.Lead1
+	}})
+	d.expect(d.redeem(id), 503, "unavailable")
+	lift()
+	d.expect(d.redeem(id), 200, "")
 }
 
 func TestAPauseDelaysRedemption(t *testing.T) {

@@ -152,6 +152,7 @@ func (a *App) wire() {
 			a.inbox.RequestChanged(tx, r)
 		},
 		Obeyed: func(tx *store.Tx, news string) { a.inbox.Obeyed(tx, news) },
+		Vet:    func(ctx context.Context, voter identity.Account) error { return a.inbox.Vet(ctx, voter, true) },
 	})
 	a.requests = requests
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: a.slack, Store: a.store, Approvals: requests, Files: a.started.Slack.Files})

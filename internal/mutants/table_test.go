@@ -43,6 +43,7 @@ var mutants = []mutant{
 	{"G9", "approvals/recheck.go", `case v.Deny != "":`, "case false:", "approvals", "TestTheWriteChecksAgain"},
 	{"G9", "approvals/recheck.go", "case len(changes) > 0:", "case false:", "approvals", "TestTheWriteChecksAgain"},
 	{"G9", "approvals/recheck.go", "case !r.carried(", "case false && !r.carried(", "approvals", "TestTheWriteChecksAgain"},
+	{"G9", "approvals/voters.go", "< voteIsFresh {", "< voteIsFresh || true {", "bot", "TestTheWriteFindsAVoterWhoLeftUnheard"},
 
 	{"G10", "approvals/execute.go", "case !r.mayHaveRun(job):", "case true:", "approvals", "TestAWriteWhoseRecordWasLostIsReportedAsApplied"},
 	{"G10", "approvals/remote.go", "repeat := r.State == running", "repeat := false", "approvals", "TestShutdownInMidCall"},
