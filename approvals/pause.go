@@ -90,8 +90,8 @@ func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 	} else {
 		pauseLists.Put(tx, pauseList{pauses})
 		entry.Reason, ruling.Message = o.Reason, "Done. "+describePauses(pauses)
-		if s.cfg.Obeyed != nil {
-			s.cfg.Obeyed(tx, o.news(entry, pauses))
+		if s.cfg.PauseChanged != nil {
+			s.cfg.PauseChanged(tx, o.news(entry, pauses))
 		}
 	}
 	audit(tx, entry)

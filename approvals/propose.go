@@ -130,5 +130,5 @@ func (p *Proposal) Fingerprint() string {
 	return digest(p.record.Action + string(p.record.Arguments))
 }
 
-// Misfit reports whether p names no action, or has arguments that do not fit its own.
-func (p *Proposal) Misfit() bool { return p.record.Arguments == nil }
+// Malformed reports whether p names no action, or has arguments that do not fit its own.
+func (p *Proposal) Malformed() bool { return p.record.Arguments == nil }

@@ -47,7 +47,7 @@ func (p *Policy) current(r record) *Action {
 	return nil
 }
 
-// Config wires a [Service]. Every field but Obeyed and Vet is required.
+// Config wires a [Service]. Every field but PauseChanged and Vet is required.
 type Config struct {
 	Store *store.Store
 	// Policy returns the current snapshot. It is called once per operation.
@@ -55,9 +55,9 @@ type Config struct {
 	// Changed is called inside each transaction that creates or changes a request,
 	// with the thread's lock held. It may only write records and jobs.
 	Changed func(*store.Tx, Request, Event)
-	// Obeyed is called in the same way, with [PauseLock] held, for each pause and each end
+	// PauseChanged is called in the same way, with [PauseLock] held, for each pause and each end
 	// of one. The news is a sentence or two for people.
-	Obeyed func(tx *store.Tx, news string)
+	PauseChanged func(tx *store.Tx, news string)
 	// Vet brings the directory up to date on an account. It is called before a write for
 	// each vote that is over a minute old, and nothing is written while it fails.
 	Vet    func(context.Context, identity.Account) error

@@ -101,7 +101,7 @@ func serve(ctx context.Context, credentials bot.Credentials, path string, logger
 			sessions.RequestChanged(tx, r, event)
 			inbox.RequestChanged(tx, r)
 		},
-		Obeyed: func(tx *store.Tx, news string) { inbox.Obeyed(tx, news) },
+		PauseChanged: func(tx *store.Tx, news string) { inbox.PauseChanged(tx, news) },
 	})
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: workspace, Store: s, Approvals: requests})
 	sessions = session.New(session.Config{

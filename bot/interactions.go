@@ -74,8 +74,8 @@ func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
 	p := press{digest: digestOf(payload), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
 	switch {
 	case i.Type == "block_actions" && len(i.Actions) == 1:
-		if errand, ok := render.ButtonErrand(i.Actions[0].ID); ok {
-			return in.pressInOverview(p, errand, i.Actions[0].Value, spot{Channel: i.Container.Channel}), nil
+		if intent, ok := render.ButtonIntent(i.Actions[0].ID); ok {
+			return in.pressInOverview(p, intent, i.Actions[0].Value, spot{Channel: i.Container.Channel}), nil
 		}
 		choice, askReason, ok := render.ButtonChoice(i.Actions[0].ID)
 		if !ok {

@@ -62,7 +62,7 @@ func (in *Inbox) whyUnseen(tx *store.Tx, account identity.Account) string {
 
 // pressInOverview acts on a button of the Home tab, or of the slash command's answer. None
 // of them approves: a list shows too little for that.
-func (in *Inbox) pressInOverview(p press, errand render.Errand, subject string, at spot) task {
+func (in *Inbox) pressInOverview(p press, intent render.Intent, subject string, at spot) task {
 	account, atHome := p.decision.Account, at.Channel == ""
 	route := "button"
 	if p.at = at; atHome {
@@ -73,20 +73,20 @@ func (in *Inbox) pressInOverview(p press, errand render.Errand, subject string, 
 			return err
 		}
 		locks, err := []store.Lock{approvals.PauseLock}, error(nil)
-		if errand == render.Review || errand == render.Revoke {
+		if intent == render.Review || intent == render.Revoke {
 			if locks, err = in.requestLocks(ctx, subject); err != nil {
 				return err
 			}
 		}
 		var answer string
 		err = in.once(ctx, p, locks, func(tx *store.Tx) {
-			switch errand {
+			switch intent {
 			case render.Review:
 				answer = in.review(tx, account, subject)
 			case render.Revoke:
 				answer = in.cfg.Approvals.Decide(tx, approvals.Decision{Account: account, Request: subject, Choice: approvals.Revoke, Route: route}).Message
 			default:
-				answer = in.cfg.Approvals.Obey(tx, approvals.Order{Account: account, Resume: errand == render.Resume, Action: subject, Route: route}).Message
+				answer = in.cfg.Approvals.Obey(tx, approvals.Order{Account: account, Resume: intent == render.Resume, Action: subject, Route: route}).Message
 			}
 			if !atHome {
 				in.answer(tx, p, answer)
@@ -99,8 +99,8 @@ func (in *Inbox) pressInOverview(p press, errand render.Errand, subject string, 
 	}}
 }
 
-// Obeyed is [approvals.Config.Obeyed]: the admins hear of every pause and its end.
-func (in *Inbox) Obeyed(tx *store.Tx, news string) {
+// PauseChanged is [approvals.Config.PauseChanged]: the admins hear of every pause and its end.
+func (in *Inbox) PauseChanged(tx *store.Tx, news string) {
 	alertJobs.Add(tx, store.Lane{Lock: approvals.PauseLock, Name: "alerts"}, alertJob{in.store.NewID(), in.cfg.Admins(), news})
 	in.homes.changed(tx)
 }

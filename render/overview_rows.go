@@ -9,42 +9,42 @@ import (
 	"github.com/countersign-dev/countersign/internal/spell"
 )
 
-// An Errand is what a button of an [Overview] or a [Snapshot] asks for.
-type Errand string
+// An Intent is what a button of an [Overview] or a [Snapshot] asks for.
+type Intent string
 
-// The errands. They live on in published buttons, so they must never change.
+// The intents. They live on in published buttons, so they must never change.
 const (
-	Review Errand = "review" // send me the whole card
-	Revoke Errand = "revoke"
-	Pause  Errand = "pause"
-	Resume Errand = "resume"
+	Review Intent = "review" // send me the whole card
+	Revoke Intent = "revoke"
+	Pause  Intent = "pause"
+	Resume Intent = "resume"
 )
 
 const (
-	errandPrefix = "countersign_list:"
+	intentPrefix = "countersign_list:"
 	rowNamesSize = 80
 )
 
-// ButtonErrand returns what a button asks for. Its value is a request's ID, or for an
+// ButtonIntent returns what a button asks for. Its value is a request's ID, or for an
 // order an action's name, which is empty for all of them.
-func ButtonErrand(actionID string) (Errand, bool) {
-	rest, ours := strings.CutPrefix(actionID, errandPrefix)
+func ButtonIntent(actionID string) (Intent, bool) {
+	rest, ours := strings.CutPrefix(actionID, intentPrefix)
 	name, _, _ := strings.Cut(rest, ":")
-	return Errand(name), ours && slices.Contains([]Errand{Review, Revoke, Pause, Resume}, Errand(name))
+	return Intent(name), ours && slices.Contains([]Intent{Review, Revoke, Pause, Resume}, Intent(name))
 }
 
-// errandButton is the nth of its row, within which Slack wants IDs to differ.
-func errandButton(e Errand, text, value string, n int) button {
-	return button{Type: "button", ActionID: fmt.Sprint(errandPrefix, e, ":", n), Text: label(text), Value: value}
+// intentButton is the nth of its row, within which Slack wants IDs to differ.
+func intentButton(intent Intent, text, value string, n int) button {
+	return button{Type: "button", ActionID: fmt.Sprint(intentPrefix, intent, ":", n), Text: label(text), Value: value}
 }
 
-func reviewButton(r approvals.Request) button { return errandButton(Review, "Review", r.ID, 0) }
+func reviewButton(r approvals.Request) button { return intentButton(Review, "Review", r.ID, 0) }
 
-func orderButton(e Errand, action string, n int) button {
-	verb := map[Errand]string{Pause: "Pause ", Resume: "Resume "}[e]
+func orderButton(intent Intent, action string, n int) button {
+	verb := map[Intent]string{Pause: "Pause ", Resume: "Resume "}[intent]
 	text, _ := spell.Cut(verb+spell.Line(approvals.Pause{Action: action}.Subject()), buttonLabelSize)
-	b := errandButton(e, text, action, n)
-	if e == Pause && action == "" {
+	b := intentButton(intent, text, action, n)
+	if intent == Pause && action == "" {
 		b.Style = "danger"
 	}
 	return b
@@ -91,7 +91,7 @@ func grantRow(r approvals.Request) row {
 	g := r.Grant
 	scope := field("Grant of "+excerpt(r.Action)+" on", g.Resource)
 	left := line(code(r.ID), plain(fmt.Sprintf(" · %d of %d uses left · until ", g.Times-g.Used, g.Times)), date(g.Until))
-	return row{append(scope, left), []element{reviewButton(r), errandButton(Revoke, "Revoke", r.ID, 1)}}
+	return row{append(scope, left), []element{reviewButton(r), intentButton(Revoke, "Revoke", r.ID, 1)}}
 }
 
 func (o Overview) pauseRow(p approvals.Pause) row {

@@ -146,7 +146,7 @@ func (s *Service) submitFor(tx *store.Tx, v *visit, proposal *approvals.Proposal
 	if !v.fresh {
 		origin.Thread, origin.Session = t.ID, t.Session
 	}
-	if v.rebuff != nil || proposal.Misfit() { // it opens no conversation, and wakes none
+	if v.rebuff != nil || proposal.Malformed() { // it opens no conversation, and wakes none
 		if v.rebuff == nil {
 			v.rebuff = &Rebuff{Cause: BadArguments}
 		}

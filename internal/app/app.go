@@ -151,8 +151,8 @@ func (a *App) wire() {
 			sessions.RequestChanged(tx, r, event)
 			a.inbox.RequestChanged(tx, r)
 		},
-		Obeyed: func(tx *store.Tx, news string) { a.inbox.Obeyed(tx, news) },
-		Vet:    func(ctx context.Context, voter identity.Account) error { return a.inbox.Vet(ctx, voter, true) },
+		PauseChanged: func(tx *store.Tx, news string) { a.inbox.PauseChanged(tx, news) },
+		Vet:          func(ctx context.Context, voter identity.Account) error { return a.inbox.Vet(ctx, voter, true) },
 	})
 	a.requests = requests
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: a.slack, Store: a.store, Approvals: requests, Files: a.started.Slack.Files})
