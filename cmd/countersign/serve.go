@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -16,12 +15,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/config"
 )
 
-const (
-	drain = 10 * time.Second
-	// ballast is never touched. It spaces out collections of a small heap, which would take
-	// a third of the CPU under load, without multiplying a large one as GOGC would.
-	ballast = 16 << 20
-)
+const drain = 10 * time.Second
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "serve", Short: "Run the bot", Args: cobra.NoArgs}
@@ -30,7 +24,7 @@ func serveCommand() *cobra.Command {
 	format := cmd.Flags().String("log-format", "json", "write the log in this `FORMAT`: json or text")
 	_ = cmd.RegisterFlagCompletionFunc("log-format", cobra.FixedCompletions([]string{"json", "text"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		defer runtime.KeepAlive(make([]byte, ballast))
+		paceCollections()
 		hangups := make(chan os.Signal, 1)
 		signal.Notify(hangups, syscall.SIGHUP)
 

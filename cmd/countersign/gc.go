@@ -1,0 +1,30 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// headroom spaces out collections of a small heap, which would take a third of the CPU
+	// under load, without multiplying a large one as a fixed GOGC would.
+	headroom = 16 << 20
+	// The runtime paces any smaller heap as one of this size.
+	smallestHeap = 4 << 20
+)
+
+// paceCollections lets the heap grow by headroom more than usual after each collection,
+// unless the admin has chosen a pace.
+func paceCollections() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollections() }, struct{}{}) // runs after the next one
+}
+
+func gcPercent(live uint64) int { return 100 + int(100*headroom/max(float64(live), smallestHeap)) }
