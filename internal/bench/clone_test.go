@@ -91,7 +91,7 @@ func (sp specimen) clone(ctx context.Context, s *store.Store, count int) error {
 func (sp specimen) renaming(age int) *strings.Replacer {
 	pairs := []string{sp.root, fmt.Sprintf("%d.000100", 1_700_000_000-age)}
 	for _, id := range sp.ids {
-		other := ulid.MustNew(ulid.MustParse(id).Time()-uint64(age)*1000, ulid.DefaultEntropy()).String() //nolint:gosec // age is positive
+		other := ulid.MustNew(ulid.MustParse(id).Time()-uint64(age)*1000, ulid.DefaultEntropy()).String()
 		pairs = append(pairs, id, other, reversed(id), reversed(other))
 	}
 	return strings.NewReplacer(pairs...)
