@@ -49,7 +49,9 @@ func TestASmallRunDoesItsWork(t *testing.T) {
 	f := measure(t, plan{warmUp: 1, single: 3, loaded: 12, hung: 4, longThread: 5, atOnce: 4, pending: 6, limit: time.Minute})
 	assert.Len(t, f.single.toSettled, 3)
 	assert.Len(t, f.acks, 24)
-	assert.GreaterOrEqual(t, f.large.messages, 4*messagesPerThread)
+	if !rig.OnPostgres { // only bbolt gets a large store
+		assert.GreaterOrEqual(t, f.large.messages, 4*messagesPerThread)
+	}
 	assert.Contains(t, f.String(), "Checked: 16 ")
 }
 
