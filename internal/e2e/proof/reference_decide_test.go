@@ -50,7 +50,7 @@ func (m *reference) decide(person string, r *request, choice string) {
 		m.endGrant(r, person)
 	case "deny":
 		m.settle(r, "denied", person)
-		m.endGrants(person, func(g *request) bool { return r.quorum == 1 && g.talk == r.talk && g.Payee == r.Payee })
+		m.endGrants(person, func(g *request) bool { return g.talk == r.talk && g.Payee == r.Payee })
 	case "grant":
 		r.giver, r.grantGiven = person, m.now
 		m.audit("grant_given", r.Ref)
