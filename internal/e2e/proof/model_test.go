@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -38,6 +39,10 @@ var mixes = map[string]string{
 // mustOccur keeps the fixed seeds from playing games in which little happens.
 var mustOccur = strings.Fields(`applied denied cancelled expired stale refused held released grant_given grant_ended proposal_refused
 	message_refused session_ended unknown_person already_settled own_request lacks_role already_voted definition_changed`)
+
+// Each move costs the bot's clock a few seconds that the reference does not count. A game
+// stops before they use up the margin that [game.clockJump] leaves.
+const maxDrift = 15 * time.Minute
 
 func TestBotAgreesWithReference(t *testing.T) {
 	unset := maps.Clone(quickly)
@@ -79,7 +84,11 @@ func playGame(t trial, mix []string, seen *sync.Map) (steps int64) {
 		"    rules: *rules", "    rules: [{deny: Not in this game.}]", "    rules: *rules", "    rules: [{deny: Not in this game.}]",
 	}})
 	var read store.LogEntry
+	began := g.Clock.Now()
 	play := func(name string) {
+		if g.Clock.Now().Sub(began) > g.reference.now+maxDrift {
+			return
+		}
 		moves[name](g, t.rapid)
 		steps++
 		expected := g.reference.expected
