@@ -35,4 +35,5 @@
 // A door is trusted: the account in a [Decision] and the requesters in an [Origin] must
 // come from its own authentication. A [Runner] is trusted to call [Effect.Check] before
 // it writes, and to report only what it can prove. The agent is not trusted at all.
+// Without [Config.Vet], a vote counts until the directory is told that its account is closed.
 package approvals

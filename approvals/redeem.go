@@ -53,7 +53,7 @@ func (r *record) offer(tx *store.Tx) {
 var (
 	ErrNotRedeemable = errors.New("the request is not waiting to be redeemed")
 	ErrPaused        = errors.New("the action is paused")
-	ErrFactsUnread   = errors.New("the facts could not be read")
+	ErrFactsUnread   = errors.New("the facts could not be read") // or a voter could not be vetted
 )
 
 // Redeem runs the second check on a request that is [Request.Redeemable], and returns its

@@ -55,8 +55,8 @@ type Config struct {
 	// Changed is called inside each transaction that creates or changes a request,
 	// with the thread's lock held. It may only write records and jobs.
 	Changed func(*store.Tx, Request, Event)
-	// PauseChanged is called in the same way, with [PauseLock] held, for each pause and each end
-	// of one. The news is a sentence or two for people.
+	// PauseChanged is called in the same way, with [PauseLock] held, for each pause and
+	// each end of one. The news is a sentence or two for people.
 	PauseChanged func(tx *store.Tx, news string)
 	// Vet brings the directory up to date on an account. It is called before a write for
 	// each vote that is over a minute old, and nothing is written while it fails.

@@ -102,6 +102,7 @@ func serve(ctx context.Context, credentials bot.Credentials, path string, logger
 			inbox.RequestChanged(tx, r)
 		},
 		PauseChanged: func(tx *store.Tx, news string) { inbox.PauseChanged(tx, news) },
+		Vet:          func(ctx context.Context, voter identity.Account) error { return inbox.Vet(ctx, voter, true) },
 	})
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: workspace, Store: s, Approvals: requests})
 	sessions = session.New(session.Config{
