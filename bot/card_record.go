@@ -17,8 +17,8 @@ type card struct {
 	Copies []cardCopy `json:"copies"` // the thread's comes first
 	// Unplaced is set until it is known where else the card goes.
 	Unplaced bool `json:"unplaced,omitzero"`
-	// Secluded is set if the thread is known to be hidden from every decider.
-	Secluded bool `json:"secluded,omitzero"`
+	// HiddenFromDeciders is set if the thread is known to be hidden from every decider.
+	HiddenFromDeciders bool `json:"secluded,omitzero"`
 	// Reminded is how many of the request's Reminders have been sent.
 	Reminded int `json:"reminded,omitzero"`
 	// Announced is the revision at which the outcome was shown in the thread's copy, or
@@ -36,7 +36,7 @@ func cardOf(tx *store.Tx, j requestJob) card {
 	if !found {
 		c = card{requestJob: j, Copies: []cardCopy{{}}, Unplaced: true}
 	}
-	c.Copies[0].At = spotOf(tx, j.Thread)
+	c.Copies[0].At = locationOf(tx, j.Thread)
 	for i, cp := range c.Copies[1:] {
 		if cp.Person == "" {
 			c.Copies[i+1].At.Channel = newestID(tx, cp.At.Channel)
@@ -62,7 +62,7 @@ func (o *Outbox) save(tx *store.Tx, c card) {
 	cards.Put(tx, c)
 	// These are the copies on which a decider could read the whole request.
 	useful := slices.Clone(c.Copies)
-	if c.Secluded {
+	if c.HiddenFromDeciders {
 		useful = useful[1:]
 	}
 	useful = slices.DeleteFunc(useful, func(cp cardCopy) bool { return cp.Pointer || cp.Own || cp.Lost != "" })

@@ -35,8 +35,8 @@ func (d diagnosis) pass(subject, found string) { d.report(Finding{Subject: subje
 
 func (d diagnosis) fail(subject, found, fix string) { d.report(Finding{subject, found, fix, true}) }
 
-// unanswered reports a call that failed for a reason other than its subject.
-func (d diagnosis) unanswered(subject string, err error) {
+// callFailed reports a call that failed for a reason other than its subject.
+func (d diagnosis) callFailed(subject string, err error) {
 	fix := fixReach
 	if hasCode(err, "missing_scope") {
 		fix = fixScopes
@@ -57,10 +57,10 @@ func Diagnose(ctx context.Context, credentials Credentials, f Features, people [
 	d.scopes(f)
 	d.channels(ctx, f)
 	for _, channel := range sendTo {
-		d.named(ctx, "send_to", channel)
+		d.namedChannel(ctx, "send_to", channel)
 	}
 	for _, channel := range f.Alerts {
-		d.named(ctx, "triggers", channel)
+		d.namedChannel(ctx, "triggers", channel)
 	}
 	for _, group := range groups {
 		d.group(ctx, group)
@@ -74,7 +74,7 @@ func (d diagnosis) botToken(ctx context.Context) bool {
 		d.fail(subject, "there is none"+skipped, "Install the app, and set slack.bot_token to the Bot User OAuth Token under OAuth & Permissions.")
 		return false
 	}
-	err := d.w.introduce(ctx)
+	err := d.w.identifySelf(ctx)
 	switch {
 	case err == nil:
 		d.pass(subject, fmt.Sprintf("the bot is %s in workspace %s", d.w.self, d.w.team))
@@ -100,7 +100,7 @@ func (d diagnosis) appToken(ctx context.Context) {
 	case badToken(err), permanent(err):
 		d.fail(subject, "Slack refused it ("+errorCode(err)+")", fix)
 	case err != nil:
-		d.unanswered(subject, err)
+		d.callFailed(subject, err)
 	case app != nil && d.w.app != "" && app[1] != d.w.app:
 		d.fail(subject, "it belongs to another app than the bot token does", fix)
 	default:
@@ -108,14 +108,9 @@ func (d diagnosis) appToken(ctx context.Context) {
 	}
 }
 
-// lacks reports whether the bot token is known to be without a scope.
-func (w *Workspace) lacks(scope string) bool {
-	return w.scopes != "" && !slices.Contains(strings.Split(strings.ReplaceAll(w.scopes, " ", ""), ","), scope)
-}
-
 func (d diagnosis) scopes(f Features) {
-	needed := f.grant().scopes
-	missing := slices.DeleteFunc(slices.Clone(needed), func(scope string) bool { return !d.w.lacks(scope) })
+	needed := f.permissions().scopes
+	missing := slices.DeleteFunc(slices.Clone(needed), func(scope string) bool { return !d.w.lacksScope(scope) })
 	switch {
 	case d.w.scopes == "":
 		d.report(Finding{Subject: "scopes", Found: "Slack did not list them", Fix: "See that OAuth & Permissions has " + strings.Join(needed, ", ") + "."})
@@ -138,7 +133,7 @@ func (d diagnosis) channels(ctx context.Context, f Features) {
 		wanted = true
 		channels, err := d.w.conversations(ctx, channelTypes[kind])
 		if err != nil {
-			d.unanswered("channels", err)
+			d.callFailed("channels", err)
 			return
 		}
 		for _, channel := range channels {
@@ -153,5 +148,25 @@ func (d diagnosis) channels(ctx context.Context, f Features) {
 		d.pass("channels", "the bot is in "+strings.Join(names, ", "))
 	case wanted:
 		d.fail("channels", "the bot is in none", "Type `/invite @countersign` in a channel, or leave channels out of slack.conversations.")
+	}
+}
+
+// namedChannel tries a channel that the configuration gives under key, and where cards will go.
+func (d diagnosis) namedChannel(ctx context.Context, key, channel string) {
+	invite := "Type `/invite @countersign` there, or correct the ID under " + key + "."
+	subject := key + " " + channel
+	switch info, err := d.w.channelInfo(ctx, channel); {
+	case hasCode(err, "channel_not_found"):
+		d.fail(subject, "there is no such channel, or it is private and the bot is not in it", invite)
+	case err != nil:
+		d.callFailed(subject, err)
+	case info.IsArchived:
+		d.fail(subject, "#"+info.Name+" is archived", "Unarchive it, or take it out of "+key+".")
+	case !info.IsMember:
+		d.fail(subject, "the bot is not in #"+info.Name, invite)
+	case info.IsExtShared:
+		d.report(Finding{Subject: subject, Found: "#" + info.Name + " is shared with another organisation", Fix: "See that its members may read the cards that go there."})
+	default:
+		d.pass(subject, "the bot is in #"+info.Name)
 	}
 }

@@ -18,7 +18,7 @@ func (d diagnosis) group(ctx context.Context, id string) {
 	case hasCode(err, "no_such_subteam"):
 		d.fail(subject, "there is no such group", "Open the group's profile in Slack, choose Copy group ID and correct the role.")
 	case err != nil:
-		d.unanswered(subject, err)
+		d.callFailed(subject, err)
 	case len(members) == 0:
 		d.report(Finding{Subject: subject, Found: "it has no members", Fix: "Add people to it in Slack."})
 	default:
@@ -29,11 +29,11 @@ func (d diagnosis) group(ctx context.Context, id string) {
 // people names only those with something to mend. It stops once Slack will not
 // answer, which would be the same for everyone.
 func (d diagnosis) people(ctx context.Context, people []identity.Listing) {
-	sound := 0
+	working := 0
 	for _, p := range people {
-		findings, err := d.w.examine(ctx, p)
+		findings, err := d.w.checkPerson(ctx, p)
 		if err != nil {
-			d.unanswered("people", err)
+			d.callFailed("people", err)
 			return
 		}
 		failed := false
@@ -42,19 +42,19 @@ func (d diagnosis) people(ctx context.Context, people []identity.Listing) {
 			d.report(f)
 		}
 		if !failed {
-			sound++
+			working++
 		}
 	}
-	if sound > 0 {
-		d.pass("people", fmt.Sprintf("%d of %d have working accounts", sound, len(people)))
+	if working > 0 {
+		d.pass("people", fmt.Sprintf("%d of %d have working accounts", working, len(people)))
 	}
 }
 
-func (w *Workspace) examine(ctx context.Context, p identity.Listing) (findings []Finding, _ error) {
+func (w *Workspace) checkPerson(ctx context.Context, p identity.Listing) (findings []Finding, _ error) {
 	const byID = "list their account as `slack`, from Copy member ID in their profile."
 	fail := func(found, fix string) { findings = append(findings, Finding{Found: found, Fix: fix, Failed: true}) }
 	if p.Service {
-		return w.examineService(ctx, p)
+		return w.checkService(ctx, p)
 	}
 	for _, account := range p.Accounts {
 		switch u, err := w.userByID(ctx, string(account)); {
@@ -66,7 +66,7 @@ func (w *Workspace) examine(ctx context.Context, p identity.Listing) (findings [
 			fail(fmt.Sprintf("%s is deactivated", account), "Take the account out of `people`, or reactivate it in Slack.")
 		case !w.fullMember(u):
 			findings = append(findings, Finding{
-				Found: fmt.Sprintf("%s is %s", account, w.standing(u)), Failed: u.Bot,
+				Found: fmt.Sprintf("%s is %s", account, w.whyNotMember(u)), Failed: u.Bot,
 				Fix: "A listed account holds its person's roles; take it out of `people` unless that is meant.",
 			})
 		}
@@ -80,12 +80,12 @@ func (w *Workspace) examine(ctx context.Context, p identity.Listing) (findings [
 	case err != nil:
 		return nil, err
 	case !w.fullMember(u):
-		fail(fmt.Sprintf("%s is %s, and an address matches only a full member", p.Email, w.standing(u)), "If they should take part, "+byID)
+		fail(fmt.Sprintf("%s is %s, and an address matches only a full member", p.Email, w.whyNotMember(u)), "If they should take part, "+byID)
 	}
 	return findings, nil
 }
 
-func (w *Workspace) examineService(ctx context.Context, p identity.Listing) (findings []Finding, _ error) {
+func (w *Workspace) checkService(ctx context.Context, p identity.Listing) (findings []Finding, _ error) {
 	const fix = "Give the bot_id of the service's messages as `bot`."
 	for _, account := range p.Accounts {
 		var info *slack.Bot
@@ -105,12 +105,12 @@ func (w *Workspace) examineService(ctx context.Context, p identity.Listing) (fin
 	return findings, nil
 }
 
-// standing words why u is not a full member.
-func (w *Workspace) standing(u user) string {
+// whyNotMember says why u is not a full member.
+func (w *Workspace) whyNotMember(u user) string {
 	switch {
 	case u.Bot:
 		return "a bot"
-	case u.Stranger || !w.ours("", u.Team, u.Enterprise.Organisation):
+	case u.Stranger || !w.isOurs("", u.Team, u.Enterprise.Organisation):
 		return "from another organisation"
 	}
 	return "a guest"

@@ -4,6 +4,12 @@
 // sessions and approvals. An [Outbox] posts what those have to say. Both reach
 // Slack through a [Workspace].
 //
+// Files are named for their job. On the way in, transport_* receives and acknowledges;
+// events, message_*, interactions, slash_* and home_* read what came; decisions passes
+// choices to approvals; directory_* syncs people and groups; and catchup_* reads what was
+// missed. On the way out, card_* keeps cards up to date and outbox_* posts everything
+// else. workspace_* calls the Web API. [NewInbox] shows which part uses which.
+//
 // # Promises
 //
 // A delivery that changes anything is acknowledged only once it is stored, and counts once

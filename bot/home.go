@@ -8,7 +8,6 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -18,41 +17,43 @@ const (
 	// that has no viewers.
 	homeRecheck = 10 * time.Second
 	// After looking at the tabs, the loop rests this many times as long as that took.
-	homeRest    = 10
-	minHomeRest = 50 * time.Millisecond
+	homePauseFactor = 10
+	minHomePause    = 50 * time.Millisecond
 )
 
-func (in *Inbox) homeOpened(user, tab string) (task, error) {
+// homeTabs keeps the Home tabs of those who are looking up to date.
+type homeTabs struct {
+	w       *Workspace
+	store   *store.Store
+	people  *directorySync
+	lists   *overviews
+	viewers viewers
+}
+
+func (h *homeTabs) opened(user, tab string) (task, error) {
 	switch {
 	case tab != "home":
 		return task{}, ignored("another tab than Home was opened")
 	case !slackID.MatchString(user):
 		return task{}, errMalformed
 	}
-	return task{run: func(ctx context.Context, patient bool) error {
-		if err := in.vet(ctx, identity.Account(user), false); err != nil && patient {
+	return task{run: func(ctx context.Context, canRetry bool) error {
+		if err := h.people.refreshSender(ctx, identity.Account(user), false); err != nil && canRetry {
 			return err
 		}
-		in.homes.open(identity.Account(user), "", in.store.Now())
+		h.viewers.open(identity.Account(user), "", h.store.Now())
 		return nil
 	}}, nil
 }
 
-// RequestChanged is the Home tab's part of [approvals.Config.Changed].
-func (in *Inbox) RequestChanged(tx *store.Tx, r approvals.Request) {
-	if r.Writes || r.Gated() {
-		in.homes.changed(tx)
-	}
-}
-
-// KeepHomes publishes the Home tabs of those who have lately opened theirs, and again
+// run publishes the Home tabs of those who have lately opened theirs, and again
 // whenever one would look different, until ctx ends.
-func (in *Inbox) KeepHomes(ctx context.Context) {
+func (h *homeTabs) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		round, end := context.WithTimeout(ctx, homeRecheck)
 		rest := homeRecheck
-		if viewers := in.homes.current(in.store.Now(), end); len(viewers) > 0 {
-			rest = in.refreshHomes(ctx, round, viewers)
+		if viewers := h.viewers.current(h.store.Now(), end); len(viewers) > 0 {
+			rest = h.refreshHomes(ctx, round, viewers)
 		}
 		_ = sleep(round, rest) // the next to open theirs cuts it short
 		end()
@@ -66,15 +67,15 @@ type homeDrawing struct {
 
 // refreshHomes publishes the tabs that are out of date, or if none is, waits for a change.
 // It returns how long to rest.
-func (in *Inbox) refreshHomes(ctx, round context.Context, viewers []*viewer) (rest time.Duration) {
+func (h *homeTabs) refreshHomes(ctx, round context.Context, viewers []*viewer) (rest time.Duration) {
 	var stale []homeDrawing
-	err := in.store.Await(round, homeTopic, func(tx *store.Tx) bool {
+	err := h.store.Await(round, homeTopic, func(tx *store.Tx) bool {
 		if rest > 0 {
 			return true // something has changed since
 		}
 		began := time.Now()
-		stale = in.staleHomes(tx, viewers)
-		rest = max(homeRest*time.Since(began), minHomeRest)
+		stale = h.staleHomes(tx, viewers)
+		rest = max(homePauseFactor*time.Since(began), minHomePause)
 		return len(stale) > 0
 	})
 	if err != nil {
@@ -84,9 +85,9 @@ func (in *Inbox) refreshHomes(ctx, round context.Context, viewers []*viewer) (re
 		if i > 0 && round.Err() != nil {
 			break
 		}
-		err := in.w.publishHome(ctx, d.account, d.view)
+		err := h.w.publishHome(ctx, d.account, d.view)
 		if err != nil && ctx.Err() == nil {
-			in.w.log.Warn("cannot publish a Home tab", "account", d.account, "error", err)
+			h.w.log.Warn("cannot publish a Home tab", "account", d.account, "error", err)
 		}
 		if err != nil && !permanent(err) {
 			return max(rest, spacing)
@@ -96,12 +97,12 @@ func (in *Inbox) refreshHomes(ctx, round context.Context, viewers []*viewer) (re
 	return rest
 }
 
-func (in *Inbox) staleHomes(tx *store.Tx, viewers []*viewer) (stale []homeDrawing) {
+func (h *homeTabs) staleHomes(tx *store.Tx, viewers []*viewer) (stale []homeDrawing) {
 	for _, v := range viewers {
 		if tx.Now().Sub(v.opened) > noteLife {
 			v.note = ""
 		}
-		if view := in.overview(tx, v.account).Home(v.note); !bytes.Equal(view, v.shown) {
+		if view := h.lists.overview(tx, v.account).Home(v.note); !bytes.Equal(view, v.shown) {
 			stale = append(stale, homeDrawing{v, view})
 		}
 	}
@@ -110,7 +111,7 @@ func (in *Inbox) staleHomes(tx *store.Tx, viewers []*viewer) (stale []homeDrawin
 
 func (w *Workspace) publishHome(ctx context.Context, account identity.Account, blocks []byte) error {
 	home := slack.HomeTabViewRequest{Type: slack.VTHomeTab}
-	for _, raw := range loosely[[]json.RawMessage](blocks) {
+	for _, raw := range decodeLenient[[]json.RawMessage](blocks) {
 		home.Blocks.BlockSet = append(home.Blocks.BlockSet, rawBlock{raw})
 	}
 	return w.call(ctx, limit{name: "views.publish"}, func() error {

@@ -2,26 +2,13 @@ package bot
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
-)
-
-const (
-	maxDelivery = 1 << 20
-
-	// Slack wants an answer in three seconds. A delivery that takes longer than
-	// handleBudget is stored as it came and handled later.
-	handleBudget = 1500 * time.Millisecond
-
-	deferredAtOnce = 32
 )
 
 // InboxConfig wires an [Inbox]. The fields up to Command are required.
@@ -50,16 +37,11 @@ type InboxConfig struct {
 
 // An Inbox takes Slack's deliveries, as an [http.Handler] or by [Inbox.RunSocket].
 type Inbox struct {
-	cfg      InboxConfig
-	w        *Workspace
-	store    *store.Store
-	profiles cache[struct{}] // accounts lately looked up
-	groups   cache[struct{}] // groups lately read
-	replies  cache[string]   // by thread, the newest reply without a mention
-	botUsers cache[bool]     // whether an account is a bot's
-	homes    viewers
-	missed   atomic.Bool // history is yet to be read for a gap
-	sockets  atomic.Int32
+	transport *transport
+	gaps      *gapTracker
+	people    *directorySync
+	homes     *homeTabs
+	alerts    *adminAlerts
 }
 
 // NewInbox returns an inbox and registers its jobs with the store.
@@ -67,98 +49,84 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	if cfg.Refresh == nil {
 		cfg.Refresh = func(context.Context) {}
 	}
-	in := &Inbox{cfg: cfg, w: cfg.Workspace, store: cfg.Store}
-	deferred.Handle(in.store, deferredAtOnce, in.handleDeferred)
-	catchUps.Handle(in.store, deferredAtOnce, in.catchUp)
-	peopleJobs.Handle(in.store, 1, in.findPeople)
-	alertJobs.Handle(in.store, 1, in.deliverAlert)
-	reviewJobs.Handle(in.store, deferredAtOnce, in.deliverReview)
-	return in
+	// Each part does one job, and uses only parts that are made before it.
+	w, s := cfg.Workspace, cfg.Store
+	gaps := &gapTracker{store: s, usesSocket: w.credentials.AppToken != "", window: cfg.CatchUp}
+	people := &directorySync{w: w, store: s, directory: cfg.Directory}
+	watcher := &cardWatcher{w: w, store: s}
+	lists := &overviews{approvals: cfg.Approvals, directory: cfg.Directory, admins: cfg.Admins, command: cfg.Command}
+	alerts := &adminAlerts{w: w, store: s, directory: cfg.Directory, admins: cfg.Admins, people: people}
+	messages := &messageReader{w: w, store: s, sessions: cfg.Sessions, directory: cfg.Directory, people: people, gaps: gaps}
+	history := &historyReader{w: w, store: s, messages: messages, people: people, watcher: watcher}
+	homes := &homeTabs{w: w, store: s, people: people, lists: lists}
+	reviews := &reviewSender{w: w, store: s, approvals: cfg.Approvals, directory: cfg.Directory, lists: lists}
+	decisions := &decisions{store: s, approvals: cfg.Approvals, people: people, reviews: reviews, viewers: &homes.viewers}
+	events := &eventRouter{w: w, store: s, messages: messages, people: people, homes: homes, watcher: watcher, gaps: gaps}
+	buttons := &interactions{w: w, store: s, approvals: cfg.Approvals, decisions: decisions}
+	commands := &slashCommands{
+		w: w, store: s, approvals: cfg.Approvals, directory: cfg.Directory, people: people, lists: lists,
+		linkPage: cfg.LinkPage, tokensOn: cfg.Tokens,
+	}
+	transport := &transport{
+		w: w, store: s, gaps: gaps, refresh: cfg.Refresh,
+		parseEvent: events.parse, parseInteraction: buttons.parse, parseCommand: commands.parse,
+	}
+
+	deferred.Handle(s, deferredAtOnce, transport.handleDeferred)
+	catchUps.Handle(s, deferredAtOnce, history.catchUp)
+	peopleJobs.Handle(s, 1, people.findPeople)
+	alertJobs.Handle(s, 1, alerts.deliver)
+	reviewJobs.Handle(s, deferredAtOnce, reviews.deliver)
+	return &Inbox{transport: transport, gaps: gaps, people: people, homes: homes, alerts: alerts}
 }
 
-var deferred = store.Queue[delivery]("bot.deferred")
+// ServeHTTP takes events, interactions and slash commands that Slack has signed.
+func (in *Inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) { in.transport.serveHTTP(w, r) }
 
-// A delivery is what either transport brings, already authenticated.
-type delivery struct {
-	Interaction bool `json:"interaction,omitzero"`
-	Command     bool `json:"command,omitzero"`
-	Retry       bool `json:"retry,omitzero"`
-	// Payload is stored as bytes, because the store is stricter about JSON than Slack.
-	Payload []byte `json:"payload"`
+// RunSocket takes deliveries over Socket Mode until ctx ends or Slack refuses the
+// app token.
+func (in *Inbox) RunSocket(ctx context.Context) error { return in.transport.runSocket(ctx) }
 
-	// inline takes a command's answer for the acknowledgement. It is nil once that has gone.
-	inline *json.RawMessage
+// Connected reports whether a Socket Mode connection is open.
+func (in *Inbox) Connected() bool { return in.gaps.connected() }
+
+// CatchUp has recent history read for messages that were never delivered. Call it at
+// start; the inbox does so itself after a gap that it knows of.
+func (in *Inbox) CatchUp(ctx context.Context) error { return in.gaps.catchUp(ctx) }
+
+// Resume catches up on a gap that could not be dealt with when it arose. Call it now
+// and then: in a quiet workspace, no delivery comes to show that the store is back.
+func (in *Inbox) Resume(ctx context.Context) { in.gaps.resume(ctx) }
+
+// DirectoryChanged has the people listed by e-mail looked up, so that they can be
+// reached before they have said anything. Call it at start and after each reload.
+func (in *Inbox) DirectoryChanged(ctx context.Context) error { return in.people.directoryChanged(ctx) }
+
+// Vet asks Slack about the person behind an account that came by another door, or voted
+// a while ago. It fails if they are deciding and Slack does not answer: only a delivery
+// from Slack itself shows that an account is still in use.
+func (in *Inbox) Vet(ctx context.Context, account identity.Account, deciding bool) error {
+	return in.people.refreshPerson(ctx, account, deciding)
 }
 
-// A task is a delivery that has been understood.
-type task struct {
-	// channel orders the task among others that were put off.
-	channel string
-	// run may be repeated. Unless patient is false, it fails rather than treat an
-	// account as unknown because Slack would not say who it is.
-	run func(ctx context.Context, patient bool) error
+// KeepHomes publishes the Home tabs of those who have lately opened theirs, and again
+// whenever one would look different, until ctx ends.
+func (in *Inbox) KeepHomes(ctx context.Context) { in.homes.run(ctx) }
+
+// RequestChanged is the Home tab's part of [approvals.Config.Changed].
+func (in *Inbox) RequestChanged(tx *store.Tx, r approvals.Request) {
+	if r.Writes || r.Gated() {
+		in.homes.viewers.changed(tx)
+	}
 }
 
-func (in *Inbox) understand(d delivery) (task, error) {
-	switch {
-	case d.Interaction:
-		return in.understandInteraction(d.Payload)
-	case d.Command:
-		return in.understandCommand(d)
-	}
-	return in.understandEvent(d.Payload, d.Retry)
+// PauseChanged is [approvals.Config.PauseChanged]: the admins hear of every pause and its end.
+func (in *Inbox) PauseChanged(tx *store.Tx, news string) {
+	in.alerts.pauseChanged(tx, news)
+	in.homes.viewers.changed(tx)
 }
 
-// accept returns nil once d may be acknowledged.
-func (in *Inbox) accept(ctx context.Context, d delivery) error {
-	arrived := time.Now()
-	t, err := in.understand(d)
-	if reason, ok := errors.AsType[ignored](err); ok {
-		in.w.log.Debug("delivery ignored", "reason", reason)
-		return nil
-	} else if err != nil {
-		in.w.log.Warn("delivery refused", "reason", err)
-		return err
-	}
-	brief, cancel := context.WithTimeout(ctx, handleBudget)
-	defer cancel()
-	in.cfg.Refresh(brief)
-	if err = t.run(brief, true); err != nil {
-		in.w.log.Info("delivery put off", "reason", err)
-		err = deferred.Submit(ctx, in.store, store.Lane{Lock: store.Lock("inbox/" + t.channel), Name: "deferred"}, d)
-	}
-	if in.w.delivered(arrived, err == nil); err != nil {
-		in.w.log.Error("cannot store a delivery, so it is not acknowledged", "error", err)
-		in.missed.Store(true)
-		return rejection{http.StatusServiceUnavailable, "the delivery could not be stored"}
-	}
-	in.Resume(ctx)
-	return nil
-}
-
-// patientAttempts spans about half a minute of the store's back-off.
-const patientAttempts = 7
-
-func (in *Inbox) handleDeferred(ctx context.Context, job *store.Job, d delivery) error {
-	d.Retry = true // as late as one
-	t, err := in.understand(d)
-	if err != nil {
-		in.w.log.Error("a stored delivery is no longer acceptable", "reason", err)
-		return nil
-	}
-	in.cfg.Refresh(ctx) // a slow reload may be why it was put off
-	return t.run(ctx, job.Failures() < patientAttempts)
-}
-
-var (
-	errMalformed = rejection{http.StatusBadRequest, "the body is not a Slack delivery"}
-	errForeign   = rejection{http.StatusForbidden, "the delivery is for another app or workspace"}
-)
-
-// ours reports whether a delivery that names this app, team and enterprise is for us.
-func (w *Workspace) ours(app, team, enterprise string) bool {
-	if app != "" && w.app != "" && app != w.app {
-		return false
-	}
-	return team != "" && team == w.team || enterprise != "" && enterprise == w.enterprise
+// Alert sends a notice to the direct messages of all who hold any of roles.
+func (in *Inbox) Alert(ctx context.Context, roles []string, text string) error {
+	return in.alerts.send(ctx, roles, text)
 }

@@ -3,17 +3,24 @@ package bot
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"slices"
-	"time"
+
+	"github.com/slack-go/slack"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
+
+// interactions reads button presses and submitted forms.
+type interactions struct {
+	w         *Workspace
+	store     *store.Store
+	approvals *approvals.Service
+	decisions *decisions
+}
 
 type interaction struct {
 	Type       string `json:"type"`
@@ -58,24 +65,29 @@ type byID struct {
 // A press is a decision made with a button or in its modal.
 type press struct {
 	decision approvals.Decision
-	at       spot // where to answer
+	at       location // where to answer
 	// digest tells a delivery that came twice from a button pressed twice.
 	digest string
 }
 
-func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
-	i := loosely[interaction](payload)
+func (p press) answer(tx *store.Tx, s *store.Store, text string) {
+	addPrivateNotice(tx, privateNoticeJob{s.NewID(), p.decision.Account, p.at, text})
+}
+
+func (in *interactions) parse(delivered delivery) (task, error) {
+	payload := delivered.Payload
+	i := decodeLenient[interaction](payload)
 	switch {
 	case i.Type == "" || !slackID.MatchString(i.User.ID):
 		return task{}, errMalformed
-	case !in.w.ours(i.App, cmp.Or(i.View.Installed, i.Team.ID), i.Enterprise.ID):
+	case !in.w.isOurs(i.App, cmp.Or(i.View.Installed, i.Team.ID), i.Enterprise.ID):
 		return task{}, errForeign
 	}
 	p := press{digest: digestOf(payload), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
 	switch {
 	case i.Type == "block_actions" && len(i.Actions) == 1:
 		if intent, ok := render.ButtonIntent(i.Actions[0].ID); ok {
-			return in.pressInOverview(p, intent, i.Actions[0].Value, spot{Channel: i.Container.Channel}), nil
+			return in.decisions.pressInOverview(p, intent, i.Actions[0].Value, location{Channel: i.Container.Channel}), nil
 		}
 		choice, askReason, ok := render.ButtonChoice(i.Actions[0].ID)
 		if !ok {
@@ -85,70 +97,62 @@ func (in *Inbox) understandInteraction(payload json.RawMessage) (task, error) {
 		d.Request, d.Choice, d.Route = i.Actions[0].Value, choice, "button"
 		// Long values are posted first, so whoever has the card has had it all.
 		d.Shown = i.Message.User == in.w.self && slices.Contains(i.Message.Blocks, block{render.CardBlockID(d.Request)})
-		p.at = spot{i.Container.Channel, i.Container.ThreadTS}
+		p.at = location{i.Container.Channel, i.Container.ThreadTS}
 		if askReason {
 			return task{p.at.Channel, func(ctx context.Context, _ bool) error { return in.askReason(ctx, p, i.Trigger) }}, nil
 		}
 	case i.Type == "view_submission" && i.View.Callback == render.ReasonCallback:
-		state, d := loosely[modalState]([]byte(i.View.Private)), &p.decision
+		state, d := decodeLenient[modalState]([]byte(i.View.Private)), &p.decision
 		d.Request, d.Choice, d.Route, d.Shown = state.Request, cmp.Or(state.Choice, approvals.Deny), "modal", state.Shown
 		d.Reason, p.at = i.View.State.Values[render.ReasonBlock][render.ReasonInput].Value, state.At
 	default:
 		return task{}, ignored("nothing follows from this kind of interaction")
 	}
-	return task{p.at.Channel, func(ctx context.Context, patient bool) error { return in.decide(ctx, p, patient) }}, nil
+	return task{p.at.Channel, func(ctx context.Context, canRetry bool) error { return in.decisions.decide(ctx, p, canRetry) }}, nil
 }
 
-func digestOf(payload []byte) string {
-	sum := sha256.Sum256(payload)
-	return hex.EncodeToString(sum[:16])
+// modalState travels with a modal, whose submission names no message.
+type modalState struct {
+	Request string   `json:"request"`
+	At      location `json:"at"`
+	// Choice is empty in a modal from before there was more than one kind.
+	Choice approvals.Choice `json:"choice"`
+	Shown  bool             `json:"shown,omitzero"`
 }
 
-var presses = store.Table[pressRecord]("bot.presses")
-
-type pressRecord struct {
-	Digest string    `json:"digest"`
-	Time   time.Time `json:"time"`
-}
-
-func (p pressRecord) Key() string      { return p.Digest }
-func (p pressRecord) Lock() store.Lock { return store.Lock("press/" + p.Digest) }
-
-// once runs fn, holding locks, unless this very press has been handled.
-func (in *Inbox) once(ctx context.Context, p press, locks []store.Lock, fn func(*store.Tx)) error {
-	record := pressRecord{p.digest, in.store.Now()}
-	return in.store.Update(ctx, append(locks, record.Lock()), func(tx *store.Tx) error {
-		if _, seen := presses.Get(tx, p.digest); !seen {
-			presses.Put(tx, record)
-			fn(tx)
+// askReason opens the modal. That decides nothing; its submission is checked as any
+// decision is.
+func (in *interactions) askReason(ctx context.Context, p press, trigger string) error {
+	d := p.decision
+	r, err := view(ctx, in.store, func(tx *store.Tx) (r approvals.Request) {
+		if d.Shown {
+			r, _ = approvals.Get(tx, d.Request)
+		} else { // a modal describes the request, which a button's value gives no right to see
+			r, _ = in.approvals.Show(tx, d.Account, d.Request)
 		}
-		return nil
+		return r
 	})
-}
-
-func (in *Inbox) answer(tx *store.Tx, p press, text string) {
-	whisper(tx, whisperJob{in.store.NewID(), p.decision.Account, p.at, text})
-}
-
-func (in *Inbox) decide(ctx context.Context, p press, patient bool) error {
-	if err := in.vet(ctx, p.decision.Account, true); err != nil && patient {
-		return err
-	}
-	locks, err := in.requestLocks(ctx, p.decision.Request)
 	if err != nil {
 		return err
 	}
-	return in.once(ctx, p, locks, func(tx *store.Tx) {
-		switch ruling := in.cfg.Approvals.Decide(tx, p.decision); {
-		case ruling.Refusal != "":
-			in.answer(tx, p, ruling.Message)
-			redrawLost(tx, p.decision.Request)
-		case p.decision.Choice == approvals.Ask:
-			if !askedAt(tx, p.decision, p.at) {
-				in.answer(tx, p, ruling.Message+" I will write to you when it has.")
-			}
-		case !p.decision.Shown && p.at.Channel != "": // a list, unlike a card, is not redrawn
-			in.answer(tx, p, ruling.Message)
-		}
-	})
+	if r.ID == "" {
+		return handleOnce(ctx, in.store, p.digest, nil, func(tx *store.Tx) { p.answer(tx, in.store, "That request is not one that you can decide.") })
+	}
+	state, err := json.Marshal(modalState{r.ID, p.at, d.Choice, d.Shown})
+	if err != nil {
+		return err
+	}
+	var modal slack.ModalViewRequest
+	if err := json.Unmarshal(render.ReasonModal(r, d.Choice, string(state)), &modal); err != nil {
+		return err
+	}
+	if _, err = in.w.api.OpenViewContext(ctx, trigger, modal); err == nil {
+		return nil
+	}
+	in.w.log.Warn("cannot open a modal", "request", r.ID, "error", err)
+	advice := "The form could not be opened. Press the button again"
+	if d.Choice == approvals.Approve || d.Choice == approvals.Deny {
+		advice += ", or tell me: " + string(d.Choice) + " " + r.ID + " followed by your reason"
+	}
+	return handleOnce(ctx, in.store, p.digest, nil, func(tx *store.Tx) { p.answer(tx, in.store, advice+".") })
 }

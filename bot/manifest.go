@@ -18,17 +18,17 @@ type Features struct {
 	Groups        bool     // a user group fills a role
 }
 
-// A grant is what one feature takes.
-type grant struct{ scopes, events []string }
+// permissions are the scopes and events that one feature needs.
+type permissions struct{ scopes, events []string }
 
 var (
 	// Cards and refusals may go to direct messages even where nobody can write there,
 	// and an uncertain post is looked for in history before it is sent again.
-	baseGrant = grant{
+	basePermissions = permissions{
 		[]string{"chat:write", "commands", "im:history", "im:write", "reactions:write", "users:read"},
 		[]string{"app_home_opened", "app_uninstalled", "tokens_revoked", "user_change"},
 	}
-	conversationGrants = map[string]grant{
+	conversationPermissions = map[string]permissions{
 		"channels": {
 			[]string{"app_mentions:read", "channels:history", "channels:read"},
 			[]string{"app_mention", "channel_archive", "channel_deleted", "channel_id_changed", "channel_left", "message.channels"},
@@ -43,27 +43,27 @@ var (
 	}
 )
 
-func (f Features) grant() grant {
-	parts := []grant{baseGrant}
+func (f Features) permissions() permissions {
+	parts := []permissions{basePermissions}
 	for _, kind := range f.Conversations {
-		parts = append(parts, conversationGrants[kind])
+		parts = append(parts, conversationPermissions[kind])
 	}
 	if f.Files {
-		parts = append(parts, grant{scopes: []string{"files:read"}})
+		parts = append(parts, permissions{scopes: []string{"files:read"}})
 	}
 	if f.Email {
-		parts = append(parts, grant{scopes: []string{"users:read.email"}})
+		parts = append(parts, permissions{scopes: []string{"users:read.email"}})
 	}
 	if f.Groups {
-		parts = append(parts, grant{[]string{"usergroups:read"}, []string{"subteam_members_changed"}})
+		parts = append(parts, permissions{[]string{"usergroups:read"}, []string{"subteam_members_changed"}})
 	}
-	var all grant
+	var all permissions
 	for _, part := range parts {
 		all.scopes, all.events = append(all.scopes, part.scopes...), append(all.events, part.events...)
 	}
 	slices.Sort(all.scopes)
 	slices.Sort(all.events)
-	return grant{slices.Compact(all.scopes), slices.Compact(all.events)}
+	return permissions{slices.Compact(all.scopes), slices.Compact(all.events)}
 }
 
 type manifest struct {
@@ -119,7 +119,7 @@ type manifestCommand struct {
 // delivers to requestURL, or by Socket Mode if that is empty.
 func Manifest(f Features, requestURL string) []byte {
 	var m manifest
-	needs := f.grant()
+	needs := f.permissions()
 	m.Display.Name, m.Display.Description = "Countersign", "An agent proposes, a second person approves."
 	m.Features.Bot.Name, m.Features.Bot.Online = "countersign", true
 	m.Features.Home.Messages, m.Features.Home.ReadOnly = true, !slices.Contains(needs.events, "message.im")

@@ -41,15 +41,15 @@ var (
 	timestamp = regexp.MustCompile(`^\d{1,16}\.\d{1,9}$`)
 )
 
-func (m message) spot() spot  { return spot{m.Channel, cmp.Or(m.ThreadTS, m.TS)} }
-func (m message) reply() bool { return m.ThreadTS != "" && m.ThreadTS != m.TS }
+func (m message) thread() location { return location{m.Channel, cmp.Or(m.ThreadTS, m.TS)} }
+func (m message) reply() bool      { return m.ThreadTS != "" && m.ThreadTS != m.TS }
 
 func (m message) wellFormed() bool {
-	return slackID.MatchString(m.Channel) && slackID.MatchString(m.User) && timestamp.MatchString(m.TS) && timestamp.MatchString(m.spot().Root)
+	return slackID.MatchString(m.Channel) && slackID.MatchString(m.User) && timestamp.MatchString(m.TS) && timestamp.MatchString(m.thread().Root)
 }
 
-// notTyped returns why this is not something that a person typed, or nil if it is.
-func (m message) notTyped() error {
+// notFromPerson returns why this is not something that a person typed, or nil if it is.
+func (m message) notFromPerson() error {
 	switch {
 	case m.BotID != "" || m.AppID != "":
 		return ignored("a bot, a workflow or an app wrote it")
@@ -66,8 +66,8 @@ var (
 	entities = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
 )
 
-// typed recovers what a person typed, and to whom, from Slack's markup.
-func (w *Workspace) typed(m message) session.Message {
+// parseText recovers what a person typed, and to whom, from Slack's markup.
+func (w *Workspace) parseText(m message) session.Message {
 	typed := session.Message{
 		ID: m.TS, Channel: m.Channel, Sender: identity.Account(m.User), Reply: m.reply(),
 		ToBot: m.Type == "app_mention" || m.ChannelType == "im",

@@ -7,12 +7,11 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/render"
-	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
 
 const (
-	// Each kind of delivery has its own allowance, so chatter cannot crowd out cards.
+	// Each kind of delivery has its own allowance, so other messages cannot crowd out cards.
 	deliveriesAtOnce = 512
 	// With the store's back-off, a delivery is tried for about seven hours.
 	deliveryAttempts = 100
@@ -48,7 +47,7 @@ func NewOutbox(cfg OutboxConfig) *Outbox {
 	answerJobs.Handle(o.store, deliveriesAtOnce, o.deliverAnswer)
 	noticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverNotice)
 	speechJobs.Handle(o.store, deliveriesAtOnce, o.deliverSpeech)
-	whisperJobs.Handle(o.store, deliveriesAtOnce, o.deliverWhisper)
+	privateNoticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPrivateNotice)
 	rootJobs.Handle(o.store, deliveriesAtOnce, o.deliverRoot)
 	return o
 }
@@ -64,20 +63,20 @@ func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approva
 		for i := range max(1, len(c.Copies)) {
 			redraw(tx, j, i)
 		}
-		watch(tx, r)
+		indexOpenCard(tx, r)
 	}
 	switch {
-	case event == approvals.OnProposal && reaches(r), event == approvals.OnReminder:
+	case event == approvals.OnProposal && goesBeyondThread(r), event == approvals.OnReminder:
 		placeJobs.At(tx, tx.Now(), j)
 	case event == approvals.OnEscalation:
 		placeJobs.At(tx, tx.Now(), j)
 		o.notify(tx, r.Thread, "Request "+r.ID+" is still undecided, so it has been escalated: "+strings.Join(r.Escalation.To, " or ")+" may now decide it too.")
 	case event == approvals.OnQuestion:
-		o.asked(tx, r)
+		o.announceQuestion(tx, r)
 	case event == approvals.OnHold && !r.Gated():
 		noticeJobs.Add(tx, deliveryLane(r.Thread), noticeJob{ID: o.store.NewID(), Thread: r.Thread, Request: r.ID, Held: true})
 	case event == approvals.OnSettled && needsNotice(r):
-		o.announce(tx, r)
+		o.announceOutcome(tx, r)
 	}
 }
 
@@ -99,17 +98,10 @@ func deliveryLane(thread string) store.Lane {
 	return store.Lane{Lock: approvals.ThreadLock(thread), Name: "delivery"}
 }
 
-func spotOf(tx *store.Tx, thread string) spot {
-	if address := session.PlaceOf(tx, thread).Address; address != "" {
-		return locate(tx, address)
-	}
-	return spot{Channel: newestID(tx, session.ChannelOf(tx, thread))} // an outside agent's, not open yet
-}
-
-// chatter is a courier that lets cards go first, unless one may be queued behind it.
-func (o *Outbox) chatter(ctx context.Context, job *store.Job, thread string, to spot) *courier {
-	return &courier{w: o.w, job: job, to: to, yields: func() bool {
-		yields, _ := view(ctx, o.store, func(tx *store.Tx) bool {
+// lowPriorityPoster is a poster that lets cards go first, unless one may be queued behind it.
+func (o *Outbox) lowPriorityPoster(ctx context.Context, job *store.Job, thread string, to location) *poster {
+	return &poster{w: o.w, job: job, to: to, canWait: func() bool {
+		canWait, _ := view(ctx, o.store, func(tx *store.Tx) bool {
 			for _, r := range approvals.Open(tx, thread) {
 				if c, _ := cards.Get(tx, r.ID); r.Gated() && first(c.Copies).Revision == 0 && first(c.Copies).Lost == "" {
 					return false
@@ -117,12 +109,12 @@ func (o *Outbox) chatter(ctx context.Context, job *store.Job, thread string, to 
 			}
 			return true
 		})
-		return yields
+		return canWait
 	}}
 }
 
-// hopeless reports whether a delivery that met err should be given up.
-func hopeless(ctx context.Context, job *store.Job, err error) bool {
+// shouldGiveUp reports whether a delivery that met err should be given up.
+func shouldGiveUp(ctx context.Context, job *store.Job, err error) bool {
 	if hasCode(err, "channel_not_found") {
 		return job.Failures()+1 >= renameAttempts
 	}
@@ -130,9 +122,9 @@ func hopeless(ctx context.Context, job *store.Job, err error) bool {
 	return err != nil && (permanent(err) || exhausted)
 }
 
-// giveUp drops a hopeless message, so that it does not hold up its thread for ever.
+// giveUp drops a message that cannot be delivered, so that it does not hold up its thread for ever.
 func (o *Outbox) giveUp(ctx context.Context, job *store.Job, what, thread string, err error) error {
-	if hopeless(ctx, job, err) {
+	if shouldGiveUp(ctx, job, err) {
 		o.w.log.Error("cannot deliver "+what, "thread", thread, "error", err)
 		return nil
 	}

@@ -19,7 +19,7 @@ func ForgetCard(tx *store.Tx, r approvals.Request) (forgotten bool) {
 	}
 	cards.Delete(tx, c)
 	for _, q := range r.Questions {
-		inquiries.Delete(tx, inquiry{requestJob: c.requestJob, Account: q.Account})
+		questions.Delete(tx, question{requestJob: c.requestJob, Account: q.Account})
 	}
 	drafts.Delete(tx, draft{Thread: r.Thread}) // one that a crash left unfinished
 	return true

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/render"
@@ -22,6 +23,18 @@ const (
 	maxResponses = 5
 )
 
+// slashCommands runs the slash command and answers it privately.
+type slashCommands struct {
+	w         *Workspace
+	store     *store.Store
+	approvals *approvals.Service
+	directory func() *identity.Directory
+	people    *directorySync
+	lists     *overviews
+	linkPage  func() string
+	tokensOn  func() bool // may be nil
+}
+
 // A slashCommand is Slack's delivery of one: JSON on a socket, a form over HTTP.
 type slashCommand struct {
 	App         string `json:"api_app_id"`
@@ -34,31 +47,22 @@ type slashCommand struct {
 	ResponseURL string `json:"response_url"`
 }
 
-func formAsJSON(form url.Values) []byte {
-	fields := map[string]string{}
-	for name := range form {
-		fields[name] = form.Get(name)
-	}
-	data, _ := json.Marshal(fields) // strings cannot fail
-	return data
-}
-
-func (in *Inbox) understandCommand(d delivery) (task, error) {
-	s := loosely[slashCommand](d.Payload)
+func (sc *slashCommands) parse(d delivery) (task, error) {
+	s := decodeLenient[slashCommand](d.Payload)
 	switch {
 	case s.Command == "" || !slackID.MatchString(s.User):
 		return task{}, errMalformed
-	case !in.w.ours(s.App, s.Team, s.Enterprise):
+	case !sc.w.isOurs(s.App, s.Team, s.Enterprise):
 		return task{}, errForeign
 	}
-	verb, rest := spell.CutWord(in.w.typed(message{Text: s.Text}).Text)
-	c := invocation{Inbox: in, command: s.Command, account: identity.Account(s.User)}
+	verb, rest := spell.CutWord(sc.w.parseText(message{Text: s.Text}).Text)
+	c := invocation{slashCommands: sc, command: s.Command, account: identity.Account(s.User)}
 	c.subject, c.text = spell.CutWord(rest)
 	c.subject = strings.Trim(c.subject, "`,:.") // as it may be when copied from a card
 	sub := c.find(strings.ToLower(verb))
 
-	return task{s.Channel, func(ctx context.Context, patient bool) error {
-		if err := in.vet(ctx, c.account, sub.decides); err != nil && patient {
+	return task{s.Channel, func(ctx context.Context, canRetry bool) error {
+		if err := sc.people.refreshSender(ctx, c.account, sub.decides); err != nil && canRetry {
 			return err
 		}
 		var locks []store.Lock
@@ -70,15 +74,15 @@ func (in *Inbox) understandCommand(d delivery) (task, error) {
 		}
 		// A delivery that comes again changes nothing, and tells whoever sent it nothing.
 		answer := render.Notice("That command has been handled already. " + s.Command + " shows where things stand.")
-		if err := in.once(ctx, press{digest: digestOf(d.Payload)}, locks, func(tx *store.Tx) { answer = sub.run(tx, c) }); err != nil {
+		if err := handleOnce(ctx, sc.store, digestOf(d.Payload), locks, func(tx *store.Tx) { answer = sub.run(tx, c) }); err != nil {
 			return err
 		}
-		return in.answerCommand(ctx, s, d.inline, answer)
+		return sc.answerCommand(ctx, s, d.inline, answer)
 	}}, nil
 }
 
 // answerCommand never stores the answer, so it may hold a secret.
-func (in *Inbox) answerCommand(ctx context.Context, s slashCommand, inline *json.RawMessage, answer []render.Message) error {
+func (sc *slashCommands) answerCommand(ctx context.Context, s slashCommand, inline *json.RawMessage, answer []render.Message) error {
 	// There is no second chance to give it, so it may outlast the acknowledgement's budget.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*callTimeout)
 	defer cancel()
@@ -86,11 +90,11 @@ func (in *Inbox) answerCommand(ctx context.Context, s slashCommand, inline *json
 		body := commandResponse(part)
 		if inline != nil && len(answer) == 1 && len(body) <= maxInlineAnswer {
 			*inline = body
-		} else if err := in.w.respond(ctx, s.ResponseURL, body); err != nil {
-			in.w.log.Warn("cannot answer a slash command", "error", err)
+		} else if err := sc.w.respond(ctx, s.ResponseURL, body); err != nil {
+			sc.w.log.Warn("cannot answer a slash command", "error", err)
 			lost := "Your command was handled, but its answer could not be shown. " + s.Command + " shows where things stand."
-			job := whisperJob{ID: in.store.NewID(), Account: identity.Account(s.User), At: spot{Channel: s.Channel}, Text: lost}
-			return whisperJobs.Submit(ctx, in.store, store.Lane{Lock: store.Lock("inbox/" + s.Channel), Name: "answers"}, job)
+			job := privateNoticeJob{ID: sc.store.NewID(), Account: identity.Account(s.User), At: location{Channel: s.Channel}, Text: lost}
+			return privateNoticeJobs.Submit(ctx, sc.store, store.Lane{Lock: store.Lock("inbox/" + s.Channel), Name: "answers"}, job)
 		}
 	}
 	return nil

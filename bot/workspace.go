@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -46,7 +48,7 @@ var ErrUnreachable = errors.New("cannot reach Slack")
 // Connect asks Slack who the bot token belongs to.
 func Connect(ctx context.Context, credentials Credentials, logger *slog.Logger) (*Workspace, error) {
 	w := newWorkspace(credentials, logger)
-	if err := w.introduce(ctx); err != nil {
+	if err := w.identifySelf(ctx); err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -62,11 +64,11 @@ func newWorkspace(credentials Credentials, logger *slog.Logger) *Workspace {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	w.api = slack.New(credentials.BotToken,
-		slack.OptionAPIURL(credentials.APIURL), slack.OptionAppLevelToken(credentials.AppToken), slack.OptionHTTPClient(bearer{w}))
+		slack.OptionAPIURL(credentials.APIURL), slack.OptionAppLevelToken(credentials.AppToken), slack.OptionHTTPClient(tokenClient{w}))
 	return w
 }
 
-func (w *Workspace) introduce(ctx context.Context) error {
+func (w *Workspace) identifySelf(ctx context.Context) error {
 	me, err := w.api.AuthTestContext(ctx)
 	if badToken(err) {
 		return fmt.Errorf("slack.bot_token was refused (%w); copy the Bot User OAuth Token from the app's OAuth & Permissions page", err)
@@ -87,13 +89,26 @@ func (w *Workspace) introduce(ctx context.Context) error {
 // Close drops idle connections.
 func (w *Workspace) Close() { w.http.CloseIdleConnections() }
 
-// bearer sends the token in the header, as Slack recommends; slack-go sends it only
+// tokenClient sends the token in the header, as Slack recommends; slack-go sends it only
 // in the body of a form.
-type bearer struct{ w *Workspace }
+type tokenClient struct{ w *Workspace }
 
-func (b bearer) Do(r *http.Request) (*http.Response, error) {
+func (b tokenClient) Do(r *http.Request) (*http.Response, error) {
 	if r.Header.Get("Authorization") == "" {
 		r.Header.Set("Authorization", "Bearer "+b.w.credentials.BotToken)
 	}
-	return b.w.http.Do(r) // the configured API, or a file that passed hosts
+	return b.w.http.Do(r) // the configured API, or a file that passed isFileURL
+}
+
+// isOurs reports whether a delivery that names this app, team and enterprise is for us.
+func (w *Workspace) isOurs(app, team, enterprise string) bool {
+	if app != "" && w.app != "" && app != w.app {
+		return false
+	}
+	return team != "" && team == w.team || enterprise != "" && enterprise == w.enterprise
+}
+
+// lacksScope reports whether the bot token is known to be without a scope.
+func (w *Workspace) lacksScope(scope string) bool {
+	return w.scopes != "" && !slices.Contains(strings.Split(strings.ReplaceAll(w.scopes, " ", ""), ","), scope)
 }

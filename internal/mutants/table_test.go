@@ -11,13 +11,13 @@ type mutant struct {
 
 var mutants = []mutant{
 	{"G1", "session/receive.go", "return found || t.forgot(message)", "return found && false", "session", "TestADuplicateCommitsNothing"},
-	{"G1", "bot/interactions.go", "p.digest); !seen {", "p.digest); !seen || true {", "bot", "TestAReplayedClickCountsOnce"},
+	{"G1", "bot/interactions_once.go", "digest); !seen {", "digest); !seen || true {", "bot", "TestAReplayedClickCountsOnce"},
 
 	{"G2", "session/receive.go", `a.caller); why != "" {`, `a.caller); why == "never" {`, "session", "TestOnlyThoseWithStandingReachTheAgent"},
 	{"G2", "session/standing.go", "if spoke <= t.HeldAt {", "if false {", "session", "TestTheAgentMayNotProposeAgainUntilSomeoneSpeaks"},
 
-	{"G3", "bot/http.go", "err == nil && verifier.Ensure() == nil", "err == nil", "internal/e2e", "TestBadDeliveriesChangeNothing"},
-	{"G3", "bot/events.go", "case !e.isFor(in.w):", "case false:", "internal/e2e", "TestBadDeliveriesChangeNothing"},
+	{"G3", "bot/transport_http.go", "err == nil && verifier.Ensure() == nil", "err == nil", "internal/e2e", "TestBadDeliveriesChangeNothing"},
+	{"G3", "bot/events.go", "case !e.isFor(r.w):", "case false:", "internal/e2e", "TestBadDeliveriesChangeNothing"},
 	{"G3", "identity/profile.go", `name != "" && p.Member &&`, `name != "" &&`, "identity", "TestWhatPinsNothing"},
 
 	{"G4", "approvals/decide.go", "case slices.ContainsFunc(r.barred(tx, policy.Directory), caller.Person.Is):", "case false:", "approvals", "TestDecideRefuses"},
@@ -33,7 +33,7 @@ var mutants = []mutant{
 	{"G6", "render/agent.go", `label := name + ", in its own words"`, "label := name", "render", "FuzzAgent"},
 	{"G6", "render/message.go", "Text: defuse(text)", "Text: text", "render", "TestSlackAcceptsEverythingAndNotifiesNobody"},
 
-	{"G7", "bot/inbox.go", `rejection{http.StatusServiceUnavailable, "the delivery could not be stored"}`, "nil", "bot", "TestSlashCommandIsAcknowledgedOnlyOnceStored"},
+	{"G7", "bot/transport.go", `rejection{http.StatusServiceUnavailable, "the delivery could not be stored"}`, "nil", "bot", "TestSlashCommandIsAcknowledgedOnlyOnceStored"},
 	{"G7", "approvals/submit.go", "		r.setTimer(tx)\n", "", "approvals", "TestARequestExpiresWhenItsRuleSays"},
 
 	{"G8", "session/lifecycle.go", "Predecessor: t.Session, ", "", "session", "TestAReply90DaysLateContinuesTheSession"},

@@ -1,0 +1,71 @@
+package bot
+
+import (
+	"context"
+	"slices"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/store"
+)
+
+var reviewJobs = store.Queue[reviewJob]("bot.review")
+
+// A reviewJob sends one person a request that has no card, because nobody had to approve it.
+type reviewJob struct {
+	ID      string           `json:"id"`
+	Request string           `json:"request"`
+	Account identity.Account `json:"account"`
+}
+
+// A reviewSender sends the whole of a request to someone who asked to see it.
+type reviewSender struct {
+	w         *Workspace
+	store     *store.Store
+	approvals *approvals.Service
+	directory func() *identity.Directory
+	lists     *overviews
+}
+
+// send puts a card at the foot of one person's direct messages, and returns what to tell
+// them. It is a copy like any other, so it is whole, has every button and stays in step.
+// tx must hold the request's locks.
+func (rs *reviewSender) send(tx *store.Tx, account identity.Account, ref string) string {
+	r, found := rs.approvals.Show(tx, account, ref)
+	if !found {
+		return rs.lists.whyNotShown(tx, account)
+	}
+	if _, carded := cards.Get(tx, r.ID); carded || r.Gated() || r.State == approvals.Unknown {
+		c := cardOf(tx, requestJob{r.ID, r.Thread})
+		i := slices.IndexFunc(c.Copies, func(cp cardCopy) bool { return cp.Account == account })
+		if i < 0 {
+			person := rs.directory().Identify(tx, account).Person
+			i, c.Copies = len(c.Copies), append(c.Copies, cardCopy{Person: person.Name, Account: account, Own: slices.ContainsFunc(r.Requesters, person.Is)})
+			cards.Put(tx, c)
+		}
+		cardJobs.Add(tx, copyLane(c.requestJob, i), cardJob{requestJob: c.requestJob, Copy: i, Repost: true})
+	} else {
+		reviewJobs.At(tx, tx.Now(), reviewJob{rs.store.NewID(), r.ID, account})
+	}
+	return "The whole of request " + r.ID + " is on its way to your direct messages, under this app's Messages tab."
+}
+
+func (rs *reviewSender) deliver(ctx context.Context, job *store.Job, j reviewJob) error {
+	r, err := view(ctx, rs.store, func(tx *store.Tx) approvals.Request {
+		r, _ := approvals.Get(tx, j.Request)
+		return r
+	})
+	if err != nil {
+		return err
+	}
+	at, err := rs.w.openDirect(ctx, j.Account)
+	if err == nil {
+		err = (&poster{w: rs.w, job: job, to: at}).postAll(ctx, j.ID, render.Snapshot(r))
+	}
+	if shouldGiveUp(ctx, job, err) {
+		rs.w.log.Error("cannot send a request to someone who asked for it", "request", j.Request, "error", err)
+		return nil
+	}
+	return err
+}

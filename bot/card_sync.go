@@ -1,0 +1,169 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// settleWait spares a card its "approved" drawing when the write is quick.
+const settleWait = 300 * time.Millisecond
+
+var cardJobs = store.Queue[cardJob]("bot.card")
+
+// A cardJob brings one copy of a request's card up to date, whatever has happened since.
+type cardJob struct {
+	requestJob
+	Copy int `json:"copy,omitzero"`
+	// Deleted are messages that someone has deleted from the channel In.
+	Deleted []string `json:"deleted,omitempty"`
+	In      string   `json:"in,omitempty"`
+	// Closed says why the copy's place can no longer be written to.
+	Closed string `json:"closed,omitempty"`
+	// Repair distrusts our record of what Slack shows.
+	Repair bool `json:"repair,omitzero"`
+	// Repost posts the copy afresh, below whatever has come since.
+	Repost bool `json:"resurface,omitzero"`
+}
+
+// A cardState is a request and its card at one moment.
+type cardState struct {
+	request approvals.Request
+	card    card
+	locks   []store.Lock
+}
+
+func (o *Outbox) loadCardState(ctx context.Context, j requestJob) (cardState, error) {
+	return view(ctx, o.store, func(tx *store.Tx) cardState {
+		r, _ := approvals.Get(tx, j.Request)
+		locks, _ := approvals.Locks(tx, j.Request)
+		return cardState{r, cardOf(tx, j), locks}
+	})
+}
+
+func (o *Outbox) deliverCard(ctx context.Context, job *store.Job, j cardJob) error {
+	err := o.syncCard(ctx, job, j)
+	stopping := ctx.Err() != nil && !errors.Is(context.Cause(ctx), store.ErrSuperseded)
+	if err == nil || stopping || job.Confirm(ctx) == nil {
+		return err
+	}
+	// We may have been paused, and have drawn an old state over a newer one. Nobody
+	// else can know, so this outlasts an outage. The job's own context cannot commit.
+	repair := cardJob{requestJob: j.requestJob, Copy: j.Copy, Repair: true}
+	for {
+		last := ctx.Err() != nil
+		if failed := cardJobs.Submit(context.Background(), o.store, copyLane(j.requestJob, j.Copy), repair); failed == nil || last {
+			return errors.Join(err, failed)
+		}
+		_ = sleep(ctx, time.Second) // if ctx ends, there is one more try
+	}
+}
+
+func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error {
+	limited, cancel := context.WithTimeout(ctx, settleWait)
+	// The request is read again below, however the wait ends.
+	_, _ = o.approvals.Await(limited, j.Request, func(r approvals.Request) bool { return r.State != approvals.Approved || r.Held || r.HandsOver })
+	cancel()
+
+	s, err := o.loadCardState(ctx, j.requestJob)
+	if err != nil || s.request.ID == "" { // it has been forgotten
+		return err
+	}
+	r, cp := s.request, s.card.Copies[j.Copy]
+	// Most requests go nowhere but to their thread, and are spared a job to find that out.
+	placing := s.card.Unplaced && !goesBeyondThread(r)
+	if placing && r.State == approvals.Pending {
+		if err := o.placeIfHidden(ctx, s); err != nil && !shouldGiveUp(ctx, job, err) {
+			return err
+		}
+	}
+	if err := o.syncCopy(ctx, job, j, s, &cp); err != nil {
+		return err
+	}
+	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
+		c := cardOf(tx, j.requestJob)
+		if j.Copy == 0 && r.State.Settled() && !needsNotice(r) && c.Announced == 0 {
+			if c.Announced = r.Revision; cp.Lost != "" {
+				o.announceOutcome(tx, r)
+			}
+		}
+		if newlyLost := cp.Lost != "" && c.Copies[j.Copy].Lost == ""; newlyLost && j.Copy > 0 && cp.Person == "" && r.State == approvals.Pending {
+			o.notify(tx, r.Thread, fmt.Sprintf("Request %s cannot be shown in the channel %s, where its rule sends it too (%s).", r.ID, cp.At.Channel, cp.Lost))
+		}
+		c.Copies[j.Copy], c.Unplaced = cp, c.Unplaced && !placing
+		o.save(tx, c)
+		job.Finish(tx)
+		return nil
+	})
+}
+
+// placeIfHidden sends a card on to deciders who cannot see its thread.
+func (o *Outbox) placeIfHidden(ctx context.Context, s cardState) error {
+	a, err := o.readAudience(ctx, s, privacyLife)
+	if err != nil || len(a.outside) == 0 {
+		return err
+	}
+	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
+		o.place(tx, s.card.requestJob, a)
+		return nil
+	})
+}
+
+// syncCopy draws one copy or marks it lost. An error means that it is worth trying again.
+func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s cardState, cp *cardCopy) error {
+	if cp.At.Channel == j.In {
+		cp.forget(j.Deleted...)
+	}
+	r := s.request
+	if j.Repost {
+		if err := cp.prepareRepost(ctx, &poster{w: o.w, job: job, to: cp.At}, r); err != nil && !shouldGiveUp(ctx, job, err) {
+			return err
+		}
+	}
+	draw := func(repair bool) error {
+		return cp.draw(ctx, &poster{w: o.w, job: job, to: cp.At}, r, cp.parts(o.w, s, signInLink(o.approvals, r)), repair)
+	}
+	switch {
+	case j.Closed != "":
+		cp.Lost = j.Closed
+		return nil
+	case cp.Lost != "":
+		// Its channel may be open again. If not, that must not hold up its lane.
+		if cp.posted() && cp.Revision != r.Revision && draw(false) == nil {
+			cp.Lost = ""
+		}
+		return nil
+	}
+	err := o.address(ctx, j, cp)
+	if err == nil {
+		err = draw(j.Repair)
+	}
+	if !shouldGiveUp(ctx, job, err) {
+		return err
+	}
+	o.w.log.Error("cannot show a card", "session", r.Session, "request", r.ID, "channel", cp.At.Channel, "person", cp.Person, "error", err)
+	cp.Lost = cmp.Or(errorCode(err), "Slack did not answer")
+	return nil
+}
+
+// address opens the direct messages that a copy is for. That is saved before anything is
+// posted there, so that a deletion is noticed however soon it comes.
+func (o *Outbox) address(ctx context.Context, j cardJob, cp *cardCopy) (err error) {
+	if cp.At.Channel != "" {
+		return nil
+	}
+	if cp.At, err = o.w.openDirect(ctx, cp.Account); err != nil {
+		return err
+	}
+	return o.store.Update(ctx, []store.Lock{approvals.ThreadLock(j.Thread)}, func(tx *store.Tx) error {
+		c := cardOf(tx, j.requestJob)
+		c.Copies[j.Copy].At = cp.At
+		cards.Put(tx, c)
+		return nil
+	})
+}

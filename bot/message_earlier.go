@@ -1,0 +1,76 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	earlierTimeout = 20 * time.Second
+	// maxEarlierFile keeps one file from crowding out the talk around it.
+	maxEarlierFile = 8 << 10
+)
+
+// Earlier implements [session.Door].
+func (o *Outbox) Earlier(ctx context.Context, in session.Place, before string) ([]session.Quote, error) {
+	ctx, cancel := context.WithTimeout(ctx, earlierTimeout)
+	defer cancel()
+	at, err := view(ctx, o.store, func(tx *store.Tx) location { return locate(tx, in.Address) })
+	if err != nil {
+		return nil, err
+	}
+	var earlier []message
+	for m, err := range o.w.messages(ctx, at, "") {
+		if err != nil {
+			return nil, err
+		}
+		if m.TS >= before {
+			break
+		}
+		// What a person said to the bot goes through the check of standing or not at all.
+		if toBot := m.notFromPerson() == nil && o.w.parseText(m).ToBot; !toBot && m.User != o.w.self && m.Subtype != "assistant_app_thread" {
+			earlier = append(earlier, m)
+		}
+	}
+	return o.quote(ctx, earlier), nil
+}
+
+// quote gives each message and then its files, of which only the newest are read.
+func (o *Outbox) quote(ctx context.Context, earlier []message) (quotes []session.Quote) {
+	filesLeft := 0
+	for _, m := range earlier {
+		filesLeft += len(m.files())
+	}
+	for _, m := range earlier {
+		q := session.Quote{Source: "an earlier message from an app or bot", Message: m.TS, Text: lines(append([]string{o.w.parseText(m).Text}, m.attached()...)...)}
+		if m.notFromPerson() == nil {
+			q.Source, q.Account = "an earlier message", identity.Account(m.User)
+		}
+		if q.Text != "" {
+			quotes = append(quotes, q)
+		}
+		for _, file := range m.files() {
+			text, err := "", errors.New("there are too many newer ones")
+			if filesLeft--; filesLeft < maxFiles {
+				text, err = o.Open(ctx, file)
+			}
+			q.Source, q.Title, q.Text = "an earlier file", file.Name, text
+			if err != nil {
+				q.Source += " that was not read: " + err.Error()
+			} else if len(text) > maxEarlierFile {
+				q.Source, q.Text = q.Source+", cut short for size", strings.ToValidUTF8(text[:maxEarlierFile], "")
+			}
+			quotes = append(quotes, q)
+		}
+		if more := m.moreFiles(); more != "" {
+			quotes = append(quotes, session.Quote{Source: more, Message: m.TS})
+		}
+	}
+	return quotes
+}

@@ -1,0 +1,87 @@
+package bot
+
+import (
+	"context"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// A messageReader passes what people and listed services write to sessions.
+type messageReader struct {
+	w         *Workspace
+	store     *store.Store
+	sessions  *session.Service
+	directory func() *identity.Directory
+	people    *directorySync
+	gaps      *gapTracker
+
+	replies  cache[string] // by thread, the newest reply without a mention
+	botUsers cache[bool]   // whether an account is a bot's
+}
+
+func (mr *messageReader) parse(m message, late bool) (task, error) {
+	if mr.fromService(m) {
+		return task{m.Channel, func(ctx context.Context, canRetry bool) error { return mr.receiveAlert(ctx, m, canRetry) }}, nil
+	}
+	typed, err := mr.read(m)
+	if err != nil {
+		return task{}, err
+	}
+	thread := m.Channel + "/" + m.thread().Root
+	return task{m.Channel, func(ctx context.Context, canRetry bool) error {
+		if !typed.ToBot && m.TS > mr.replies.peek(thread) {
+			mr.replies.put(thread, m.TS)
+		}
+		if err := mr.receive(ctx, m.thread(), typed, canRetry); err != nil || !typed.ToBot {
+			return err
+		}
+		// Replies that overtook this message may have found no session. If it is late,
+		// another process may have been the one to see them.
+		if late || mr.replies.peek(thread) > m.TS {
+			return mr.gaps.catchUpThread(ctx, m.thread())
+		}
+		return nil
+	}}, nil
+}
+
+// read returns m as sessions take it, less its address, or why they do not take it.
+func (mr *messageReader) read(m message) (session.Message, error) {
+	if err := m.notFromPerson(); err != nil {
+		return session.Message{}, err
+	}
+	typed := mr.w.parseText(m)
+	switch {
+	case m.Edited != nil || m.User == mr.w.self:
+		return typed, ignored("it is an edit, or our own")
+	case !m.wellFormed():
+		return typed, errMalformed
+	case !typed.ToBot && !typed.Reply:
+		return typed, ignored("it is not addressed to the bot")
+	}
+	typed.Quotes, typed.Files = m.quotes(), m.files()
+	return typed, nil
+}
+
+func (mr *messageReader) receive(ctx context.Context, at location, m session.Message, canRetry bool) error {
+	var known, lost bool
+	err := mr.store.View(ctx, func(tx *store.Tx) error {
+		m.Address, lost = mr.w.address(tx, at), sentBeforeRestore(tx, m.ID)
+		if !m.ToBot {
+			_, known = session.ThreadAt(tx, m.Address)
+		}
+		return nil
+	})
+	if err != nil || !m.ToBot && !known {
+		return err
+	}
+	if lost {
+		mr.w.log.Warn("a message from before the restore is ignored, as it may have been acted on", "channel", at.Channel, "ts", m.ID)
+		return nil
+	}
+	if err := mr.people.refreshSender(ctx, m.Sender, session.Decides(m)); err != nil && canRetry && m.ToBot {
+		return err
+	}
+	return mr.sessions.Receive(ctx, m)
+}

@@ -1,0 +1,117 @@
+package bot
+
+import (
+	"context"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/session"
+	"github.com/countersign-dev/countersign/store"
+)
+
+var (
+	noticeJobs        = store.Queue[noticeJob]("bot.notice")
+	privateNoticeJobs = store.Queue[privateNoticeJob]("bot.whisper")
+)
+
+// A noticeJob states Text, or else something of Request: by default its outcome.
+type noticeJob struct {
+	ID      string `json:"id"`
+	Thread  string `json:"thread"`
+	Text    string `json:"text,omitempty"`
+	Request string `json:"request,omitempty"`
+	// Question counts from 1.
+	Question int  `json:"question,omitzero"`
+	Held     bool `json:"held,omitzero"`
+}
+
+func (j noticeJob) parts(r approvals.Request) []render.Message {
+	switch {
+	case j.Request == "":
+		return render.Notice(j.Text)
+	case j.Question > 0:
+		return render.Question(r, r.Questions[j.Question-1])
+	case j.Held && !r.Held: // its outcome has a notice of its own
+		return nil
+	}
+	return render.Outcome(r)
+}
+
+// Notify implements [session.Door].
+func (o *Outbox) Notify(tx *store.Tx, in session.Place, text string) { o.notify(tx, in.Thread, text) }
+
+func (o *Outbox) notify(tx *store.Tx, thread, text string) {
+	noticeJobs.Add(tx, deliveryLane(thread), noticeJob{ID: o.store.NewID(), Thread: thread, Text: text})
+}
+
+func (o *Outbox) announceOutcome(tx *store.Tx, r approvals.Request) {
+	noticeJobs.Add(tx, deliveryLane(r.Thread), noticeJob{ID: o.store.NewID(), Thread: r.Thread, Request: r.ID})
+}
+
+func (o *Outbox) deliverNotice(ctx context.Context, job *store.Job, j noticeJob) error {
+	var r approvals.Request
+	to, err := view(ctx, o.store, func(tx *store.Tx) location {
+		r, _ = approvals.Get(tx, j.Request)
+		return locationOf(tx, j.Thread)
+	})
+	if err != nil {
+		return err
+	}
+	parts := j.parts(r)
+	err = o.lowPriorityPoster(ctx, job, j.Thread, to).postAll(ctx, j.ID, parts)
+	if shouldGiveUp(ctx, job, err) {
+		// The thread is closed to us, so those who asked hear it directly.
+		for _, person := range r.Requesters {
+			if err := o.postDirect(ctx, job, first(person.Accounts), j.ID, parts); err != nil && !shouldGiveUp(ctx, job, err) {
+				return err
+			}
+		}
+	}
+	return o.giveUp(ctx, job, "a notice", j.Thread, err)
+}
+
+func (o *Outbox) postDirect(ctx context.Context, job *store.Job, account identity.Account, id string, parts []render.Message) error {
+	to, err := o.w.openDirect(ctx, account)
+	if err != nil {
+		return err
+	}
+	return (&poster{w: o.w, job: job, to: to}).postAll(ctx, id, parts)
+}
+
+type privateNoticeJob struct {
+	ID      string           `json:"id"`
+	Account identity.Account `json:"account"`
+	At      location         `json:"at"`
+	Text    string           `json:"text"`
+}
+
+// Whisper implements [session.Door].
+func (o *Outbox) Whisper(tx *store.Tx, to session.Message, text string) {
+	at := locate(tx, to.Address)
+	if !to.Reply {
+		at.Root = "" // Slack shows nothing ephemeral in a thread without replies
+	}
+	addPrivateNotice(tx, privateNoticeJob{o.store.NewID(), to.Sender, at, text})
+}
+
+// addPrivateNotice waits in no lane: an answer to a click should not queue behind a thread.
+func addPrivateNotice(tx *store.Tx, j privateNoticeJob) { privateNoticeJobs.At(tx, tx.Now(), j) }
+
+func (o *Outbox) deliverPrivateNotice(ctx context.Context, job *store.Job, j privateNoticeJob) error {
+	parts := privateAnswer(o.approvals, j.Text)
+	if j.At.Channel == "" { // the Home tab is in no channel
+		return o.giveUp(ctx, job, "a private notice", "", o.postDirect(ctx, job, j.Account, j.ID, parts))
+	}
+	channel, err := view(ctx, o.store, func(tx *store.Tx) string { return newestID(tx, j.At.Channel) })
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = o.w.call(ctx, limit{name: "chat.postEphemeral"}, func() error {
+			_, err := o.w.send(ctx, "chat.postEphemeral", outgoing{Message: parts[i], to: location{channel, j.At.Root}, user: string(j.Account)})
+			return err
+		})
+	}
+	if permanent(err) { // they may be looking at a channel that they have not joined
+		err = o.postDirect(ctx, job, j.Account, j.ID, parts)
+	}
+	return o.giveUp(ctx, job, "a private notice", "", err)
+}

@@ -1,0 +1,111 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/render"
+	"github.com/countersign-dev/countersign/store"
+)
+
+const slashRoute = "slash"
+
+// An invocation is `command verb subject text`, as account typed it.
+type invocation struct {
+	*slashCommands
+	account                identity.Account
+	command, subject, text string
+}
+
+// A subcommand is one verb of the slash command.
+type subcommand struct {
+	verb string
+	// usage names the subject, then the text. Each is refused unless it is named, and
+	// required unless it is in brackets.
+	usage, help string
+	// decides has the sender looked at as closely as someone who presses a button.
+	decides bool
+	// prepare, if set, returns the locks that run needs.
+	prepare func(context.Context, invocation) ([]store.Lock, error)
+	// run returns the private answer, in at most maxResponses parts. The transaction may
+	// run again, but commits once for each delivery.
+	run func(*store.Tx, invocation) []render.Message
+}
+
+func subcommands() []subcommand {
+	return slices.Concat([]subcommand{
+		{verb: "list", help: "what waits for you, what you asked for, grants, pauses and recent outcomes", run: listOverview},
+		{verb: "show", usage: "ID", help: "the whole of a request", run: showRequest},
+		decisionCommand(approvals.Approve, "ID [reason]", "approve a request whose card you have read"),
+		decisionCommand(approvals.ApproveAndGrant, "ID [reason]", "approve it, and give the grant that its card offers"),
+		decisionCommand(approvals.Deny, "ID [reason]", "deny it; a reason can ask for a change"),
+		decisionCommand(approvals.Ask, "ID question", "as a decider, ask the agent about it"),
+		decisionCommand(approvals.Cancel, "ID [reason]", "withdraw a request that you asked for"),
+		decisionCommand(approvals.Revoke, "ID [reason]", "end the grant that a request gave"),
+		{verb: "grants", help: "the live grants that you can revoke", run: listGrants},
+		pauseCommand("pause", "for admins: stop every action, or one"),
+		pauseCommand("resume", "for admins: lift that pause"),
+		linkCommand(),
+		unlinkCommand(),
+	}, tokenSubcommands(), []subcommand{
+		{verb: "help", help: "this list", run: func(_ *store.Tx, c invocation) []render.Message { return render.Notice(c.help()) }},
+	})
+}
+
+// find returns the subcommand, or one that says what is wrong with c.
+func (c invocation) find(verb string) subcommand {
+	usageError := func(text string) subcommand {
+		return subcommand{run: func(*store.Tx, invocation) []render.Message { return render.Notice(text) }}
+	}
+	all := subcommands()
+	i := slices.IndexFunc(all, func(s subcommand) bool { return s.verb == cmp.Or(verb, "list") })
+	if i < 0 {
+		return usageError(fmt.Sprintf("There is no %s %.40s, so nothing was done.\n%s", c.command, verb, c.help()))
+	}
+	subject, text := spell.CutWord(all[i].usage)
+	if !matchesUsage(subject, c.subject) || !matchesUsage(text, c.text) {
+		return usageError("Nothing was done. It goes like this: " + all[i].synopsis(c.command))
+	}
+	return all[i]
+}
+
+func matchesUsage(slot, given string) bool {
+	return strings.HasPrefix(slot, "[") || (slot == "") == (given == "")
+}
+
+func (s subcommand) synopsis(command string) string {
+	return strings.TrimSpace(command + " " + s.verb + " " + s.usage)
+}
+
+func (c invocation) help() string {
+	var help []string
+	for _, s := range subcommands() {
+		help = append(help, s.synopsis(c.command)+": "+s.help)
+	}
+	return lines(append(help, "The last six characters of an ID are usually enough. To talk to the agent, mention me.")...)
+}
+
+func listOverview(tx *store.Tx, c invocation) []render.Message {
+	return []render.Message{c.lists.overview(tx, c.account).Message()}
+}
+
+func listGrants(tx *store.Tx, c invocation) []render.Message {
+	return []render.Message{c.lists.overview(tx, c.account).GrantsMessage()}
+}
+
+func showRequest(tx *store.Tx, c invocation) []render.Message {
+	r, found := c.approvals.Show(tx, c.account, c.subject)
+	if !found {
+		return render.Notice(c.lists.whyNotShown(tx, c.account))
+	}
+	if parts := render.Snapshot(r); len(parts) <= maxResponses {
+		return parts
+	}
+	return []render.Message{render.TooLong(r)}
+}

@@ -1,0 +1,124 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	maxDelivery = 1 << 20
+
+	// Slack wants an answer in three seconds. A delivery that takes longer than
+	// handleBudget is stored as it came and handled later.
+	handleBudget = 1500 * time.Millisecond
+
+	deferredAtOnce = 32
+)
+
+// A transport receives deliveries by HTTP or Socket Mode, and acknowledges each one once
+// it is handled or stored. It knows nothing of what they mean.
+type transport struct {
+	w       *Workspace
+	store   *store.Store
+	gaps    *gapTracker
+	refresh func(context.Context)
+
+	parseEvent, parseInteraction, parseCommand func(delivery) (task, error)
+}
+
+var deferred = store.Queue[delivery]("bot.deferred")
+
+// A delivery is what either transport brings, already authenticated.
+type delivery struct {
+	Interaction bool `json:"interaction,omitzero"`
+	Command     bool `json:"command,omitzero"`
+	Retry       bool `json:"retry,omitzero"`
+	// Payload is stored as bytes, because the store is stricter about JSON than Slack.
+	Payload []byte `json:"payload"`
+
+	// inline takes a command's answer for the acknowledgement. It is nil once that has gone.
+	inline *json.RawMessage
+}
+
+// A task is a delivery that has been parsed.
+type task struct {
+	// channel orders the task among others that were put off.
+	channel string
+	// run may be repeated. Unless canRetry is false, it fails rather than treat an
+	// account as unknown because Slack would not say who it is.
+	run func(ctx context.Context, canRetry bool) error
+}
+
+func (tr *transport) parse(d delivery) (task, error) {
+	switch {
+	case d.Interaction:
+		return tr.parseInteraction(d)
+	case d.Command:
+		return tr.parseCommand(d)
+	}
+	return tr.parseEvent(d)
+}
+
+// accept returns nil once d may be acknowledged.
+func (tr *transport) accept(ctx context.Context, d delivery) error {
+	arrived := time.Now()
+	t, err := tr.parse(d)
+	if reason, ok := errors.AsType[ignored](err); ok {
+		tr.w.log.Debug("delivery ignored", "reason", reason)
+		return nil
+	} else if err != nil {
+		tr.w.log.Warn("delivery refused", "reason", err)
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, handleBudget)
+	defer cancel()
+	tr.refresh(limited)
+	if err = t.run(limited, true); err != nil {
+		tr.w.log.Info("delivery put off", "reason", err)
+		err = deferred.Submit(ctx, tr.store, store.Lane{Lock: store.Lock("inbox/" + t.channel), Name: "deferred"}, d)
+	}
+	if tr.w.delivered(arrived, err == nil); err != nil {
+		tr.w.log.Error("cannot store a delivery, so it is not acknowledged", "error", err)
+		tr.gaps.missed.Store(true)
+		return rejection{http.StatusServiceUnavailable, "the delivery could not be stored"}
+	}
+	tr.gaps.resume(ctx)
+	return nil
+}
+
+// lookupAttempts spans about half a minute of the store's back-off.
+const lookupAttempts = 7
+
+func (tr *transport) handleDeferred(ctx context.Context, job *store.Job, d delivery) error {
+	d.Retry = true // as late as one
+	t, err := tr.parse(d)
+	if err != nil {
+		tr.w.log.Error("a stored delivery is no longer acceptable", "reason", err)
+		return nil
+	}
+	tr.refresh(ctx) // a slow reload may be why it was put off
+	return t.run(ctx, job.Failures() < lookupAttempts)
+}
+
+var (
+	errMalformed = rejection{http.StatusBadRequest, "the body is not a Slack delivery"}
+	errForeign   = rejection{http.StatusForbidden, "the delivery is for another app or workspace"}
+)
+
+// ignored is the stated reason for which a delivery is acknowledged and dropped.
+type ignored string
+
+func (i ignored) Error() string { return string(i) }
+
+// A rejection is a delivery that is not acknowledged and changes nothing.
+type rejection struct {
+	status int
+	reason string
+}
+
+func (r rejection) Error() string { return r.reason }
