@@ -1,4 +1,5 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 ALL_TAGS := integration,postgres
 EMULATE := internal/e2e/testdata/emulate
 MCP_SERVERS := internal/e2e/testdata/mcp
@@ -39,8 +40,13 @@ lint:
 api:
 	CGO_ENABLED=0 go run ./internal/apicheck -write docs/api.txt
 
+# apidiff lists what would break a program written against a release, but exits with 0.
 api-check:
 	CGO_ENABLED=0 go run ./internal/apicheck docs/api.txt
+	@for record in cmd/countersign/testdata/released/*/api.zip; do \
+		report=$$(CGO_ENABLED=0 $(APIDIFF) -m -incompatible "$$record" "$$(go list -m)" 2>&1) || { echo "$$report"; exit 1; }; \
+		if echo "$$report" | grep '^- '; then echo "these changes break programs written against $$record"; exit 1; fi; \
+	done
 
 TAGGED_FILES = $(shell grep -rlE --include='*_test.go' --exclude-dir=testdata '^//go:build [^!]*integration' .)
 TAGGED_TESTS = $(shell grep -hoE '^func Test[A-Za-z0-9_]+' $(TAGGED_FILES) | cut -d ' ' -f 2 | paste -sd '|' -)
