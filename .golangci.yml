@@ -50,7 +50,7 @@ linters:
     rules:
       # Tests and their tools run programs, read files and build SQL from values that
       # they made themselves, with dummy keys. None of this is in the shipped program.
-      - path: _test\.go$|^internal/(apicheck|bench|dist|pgtest|rig)/
+      - path: _test\.go$|^internal/(test|tools)/
         linters: [gosec]
 
 formatters:

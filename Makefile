@@ -1,9 +1,9 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 ALL_TAGS := integration,postgres
-EMULATE := internal/e2e/testdata/emulate
-MCP_SERVERS := internal/e2e/testdata/mcp
-ACP_AGENTS := internal/e2e/acp/testdata/agents
+EMULATE := internal/test/e2e/testdata/emulate
+MCP_SERVERS := internal/test/e2e/testdata/mcp
+ACP_AGENTS := internal/test/e2e/acp/testdata/agents
 
 .PHONY: build dist demo test race vet lint api api-check integration soak bench fuzz mutants
 
@@ -14,7 +14,7 @@ build:
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION ?= $(shell git describe --tags --always --dirty --abbrev=12 2>/dev/null || echo dev)
 dist:
-	CGO_ENABLED=0 go run ./internal/dist -version '$(VERSION)' $(ARGS) $(PLATFORMS)
+	CGO_ENABLED=0 go run ./internal/tools/dist -version '$(VERSION)' $(ARGS) $(PLATFORMS)
 
 # Flags go in ARGS: make demo ARGS='--listen 127.0.0.1:9000'
 demo: build
@@ -34,15 +34,15 @@ vet:
 # The second run reads the file that the tags leave out.
 lint:
 	$(GOLANGCI_LINT) run --build-tags $(ALL_TAGS) ./...
-	$(GOLANGCI_LINT) run ./internal/rig
+	$(GOLANGCI_LINT) run ./internal/test/rig
 
 # docs/api.txt lists every name that other modules can import.
 api:
-	CGO_ENABLED=0 go run ./internal/apicheck -write docs/api.txt
+	CGO_ENABLED=0 go run ./internal/tools/apicheck -write docs/api.txt
 
 # apidiff lists what would break a program written against a release, but exits with 0.
 api-check:
-	CGO_ENABLED=0 go run ./internal/apicheck docs/api.txt
+	CGO_ENABLED=0 go run ./internal/tools/apicheck docs/api.txt
 	@for record in cmd/countersign/testdata/released/*/api.zip; do \
 		report=$$(CGO_ENABLED=0 $(APIDIFF) -m -incompatible "$$record" "$$(go list -m)" 2>&1) || { echo "$$report"; exit 1; }; \
 		if echo "$$report" | grep '^- '; then echo "these changes break programs written against $$record"; exit 1; fi; \
@@ -51,7 +51,7 @@ api-check:
 TAGGED_FILES = $(shell grep -rlE --include='*_test.go' --exclude-dir=testdata '^//go:build [^!]*integration' .)
 TAGGED_TESTS = $(shell grep -hoE '^func Test[A-Za-z0-9_]+' $(TAGGED_FILES) | cut -d ' ' -f 2 | paste -sd '|' -)
 TAGGED_PACKAGES = $(shell go list -tags integration $(sort $(dir $(TAGGED_FILES))))
-RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.TestImports}}{{.XTestImports}} {{.ImportPath}}' ./... | awk '/\/internal\/rig[] ]/ {print $$NF}')
+RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.TestImports}}{{.XTestImports}} {{.ImportPath}}' ./... | awk '/\/internal\/test\/rig[] ]/ {print $$NF}')
 # One package at a time: replicas that are starved of CPU lose their leases.
 SLOW_TEST := CGO_ENABLED=0 go test -count=1 -p 1 -timeout 30m
 
@@ -84,18 +84,18 @@ fuzz:
 
 # See docs/security.md.
 mutants:
-	$(SLOW_TEST) ./internal/mutants -v -mutants
+	$(SLOW_TEST) ./internal/test/mutants -v -mutants
 
 # Random games against the reference model on fresh seeds, then SIGKILLs under load.
 # For a short one: make soak GAMES=10 KILLS=50. On PostgreSQL: SOAK_TAGS=integration,postgres
 GAMES ?= 250
 KILLS ?= 1000
 SOAK_TAGS ?= integration
-SOAK = CGO_ENABLED=0 go test -count=1 -timeout 1h -tags $(SOAK_TAGS) ./internal/e2e/proof
+SOAK = CGO_ENABLED=0 go test -count=1 -timeout 1h -tags $(SOAK_TAGS) ./internal/test/e2e/proof
 soak:
 	$(SOAK) -run '^TestBotAgreesWithReference$$' -rapid.seed 0 -rapid.checks $(GAMES) -rapid.steps 100
 	$(SOAK) -run '^TestKilledUnderLoad$$' -v -kills $(KILLS)
 
 # See docs/performance.md.
 bench:
-	CGO_ENABLED=0 go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 20m $(ARGS)
+	CGO_ENABLED=0 go test ./internal/test/bench -run '^$$' -bench . -benchtime 1x -timeout 20m $(ARGS)

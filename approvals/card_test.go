@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/action/sqlaction"
+	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
 )
 
 // sketch writes fields as "label: author(text) …".

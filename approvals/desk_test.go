@@ -17,9 +17,9 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/internal/clocktest"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/helpdesk"
+	"github.com/countersign-dev/countersign/internal/demo/clocktest"
+	"github.com/countersign-dev/countersign/internal/demo/helpdesk"
 	"github.com/countersign-dev/countersign/store"
 )
 

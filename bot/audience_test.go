@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/countersign-dev/countersign/internal/rig"
-	"github.com/countersign-dev/countersign/internal/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
+	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
 var secluded = rig.Options{Workspace: withChannel(private, slacksim.Private, rig.Support1, rig.Support2)}

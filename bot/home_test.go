@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/countersign-dev/countersign/internal/rig"
-	"github.com/countersign-dev/countersign/internal/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
+	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
 // A failingStore refuses every commit while it is set.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/internal/clocktest"
+	"github.com/countersign-dev/countersign/internal/demo/clocktest"
 	"github.com/countersign-dev/countersign/store"
 )
 

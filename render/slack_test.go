@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
 	"github.com/countersign-dev/countersign/render"
 )
 

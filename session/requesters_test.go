@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/countersign-dev/countersign/internal/rig"
+	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
 var onlyAskers = []string{"idle_end: 24h", "requesters: askers"}

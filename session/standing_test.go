@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-dev/countersign/internal/rig"
-	"github.com/countersign-dev/countersign/internal/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
+	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
 const raise = "set_priority ticket_id=TKT-1 priority=high"

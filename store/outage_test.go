@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-dev/countersign/internal/pgtest"
+	"github.com/countersign-dev/countersign/internal/test/pgtest"
 	"github.com/countersign-dev/countersign/store"
 )
 

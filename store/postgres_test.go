@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/countersign-dev/countersign/internal/pgtest"
+	"github.com/countersign-dev/countersign/internal/test/pgtest"
 	"github.com/countersign-dev/countersign/store"
 )
 

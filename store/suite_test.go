@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-dev/countersign/internal/clocktest"
+	"github.com/countersign-dev/countersign/internal/demo/clocktest"
 	"github.com/countersign-dev/countersign/store"
 )
 

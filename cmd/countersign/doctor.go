@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-dev/countersign/internal/doctor"
+	"github.com/countersign-dev/countersign/internal/admin/doctor"
 )
 
 func doctorCommand() *cobra.Command {

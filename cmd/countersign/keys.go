@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-dev/countersign/internal/operator"
+	"github.com/countersign-dev/countersign/internal/admin/operator"
 )
 
 func keysCommand() *cobra.Command {

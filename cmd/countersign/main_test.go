@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/countersign-dev/countersign/internal/helpdesk"
+	"github.com/countersign-dev/countersign/internal/demo/helpdesk"
 )
 
 func execute(t *testing.T, args ...string) error {

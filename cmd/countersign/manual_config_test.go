@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/helpdesk"
+	"github.com/countersign-dev/countersign/internal/demo/helpdesk"
 )
 
 // homes says where a fragment belongs that does not start at the top of the file, by its first key.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/internal/operator"
+	"github.com/countersign-dev/countersign/internal/admin/operator"
 )
 
 func peopleCommand() *cobra.Command {

@@ -14,20 +14,20 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/admin/dryrun"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/rehearsal"
 )
 
 func policyCommand() *cobra.Command {
 	return group("policy", "Try the rules without running anything", policyTestCommand(), policyExplainCommand())
 }
 
-func onStage(cmd *cobra.Command, path string, fn func(*config.Config, *rehearsal.Stage) error) error {
+func onStage(cmd *cobra.Command, path string, fn func(*config.Config, *dryrun.Stage) error) error {
 	cfg, err := config.Load(path, config.Options{Lenient: true})
 	if err != nil {
 		return err
 	}
-	stage, err := rehearsal.Open(cmd.Context(), cfg, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	stage, err := dryrun.Open(cmd.Context(), cfg, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 	if err != nil {
 		return errors.Join(err, cfg.Close())
 	}
@@ -38,8 +38,8 @@ func policyTestCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "test CASES.yaml...", Short: "Run cases through the rules, offline", Args: cobra.MinimumNArgs(1)}
 	path := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		return onStage(cmd, *path, func(cfg *config.Config, stage *rehearsal.Stage) error {
-			var report rehearsal.Report
+		return onStage(cmd, *path, func(cfg *config.Config, stage *dryrun.Stage) error {
+			var report dryrun.Report
 			for _, file := range files {
 				if err := stage.Test(cmd.Context(), file, &report); err != nil {
 					return err
@@ -78,7 +78,7 @@ func policyExplainCommand() *cobra.Command {
 		if slices.ContainsFunc(slices.Collect(maps.Values(c.Spent)), func(n int64) bool { return n < 0 }) {
 			return errors.New("--spent cannot be negative")
 		}
-		return onStage(cmd, *path, func(cfg *config.Config, stage *rehearsal.Stage) error {
+		return onStage(cmd, *path, func(cfg *config.Config, stage *dryrun.Stage) error {
 			for _, name := range *requesters {
 				if !slices.ContainsFunc(cfg.People, func(p config.Person) bool { return p.Name == name }) {
 					return fmt.Errorf("%q is not in people", name)

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/api/wire"
-	"github.com/countersign-dev/countersign/internal/operator"
+	"github.com/countersign-dev/countersign/internal/admin/operator"
+	"github.com/countersign-dev/countersign/internal/admin/terminal"
+	"github.com/countersign-dev/countersign/internal/door/api/wire"
 	"github.com/countersign-dev/countersign/internal/spell"
-	"github.com/countersign-dev/countersign/internal/terminal"
 )
 
 const personalAdvice = "get your own with `/countersign token` in Slack, or in the console"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/countersign-dev/countersign/internal/admin/operator"
 	"github.com/countersign-dev/countersign/internal/app"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/operator"
 	"github.com/countersign-dev/countersign/store"
 )
 

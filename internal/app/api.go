@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/internal/api"
 	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/door/api"
 	"github.com/countersign-dev/countersign/session"
 )
 

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/internal/console"
+	"github.com/countersign-dev/countersign/internal/door/console"
 )
 
 // wireConsole is needed with or without a console, which a reload can turn on or off.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/countersign-dev/countersign/internal/console"
+	"github.com/countersign-dev/countersign/internal/door/console"
 	"github.com/countersign-dev/countersign/store"
 )
 

@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"github.com/countersign-dev/countersign/internal/operator"
+	"github.com/countersign-dev/countersign/internal/admin/operator"
 )
 
 // offerOperations lets commands reach a store whose file this process holds. The bot

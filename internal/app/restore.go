@@ -11,9 +11,9 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/bot"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/admin/operator"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/credential"
-	"github.com/countersign-dev/countersign/internal/operator"
+	"github.com/countersign-dev/countersign/internal/door/credential"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )

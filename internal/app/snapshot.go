@@ -8,7 +8,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/bot"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/console"
+	"github.com/countersign-dev/countersign/internal/door/console"
 	"github.com/countersign-dev/countersign/session"
 )
 

@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/action/sqlaction"
+	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
 )
 
-// A backend reads its own key under a fact or under run, given the action's
+// A backendReader reads its own key under a fact or under run, given the action's
 // argument names. It returns nil only if a problem has been reported.
-type backend struct {
+type backendReader struct {
 	source func(l *loader, n *node, args []string) approvals.Source
 	runner func(l *loader, n *node, args []string) approvals.Runner
 }
 
 const longestFact = 2 * time.Minute // as approvals allows a proposal
 
-var backends = map[string]backend{
+var backends = map[string]backendReader{
 	"exec": {(*loader).readCommandSource, (*loader).readCommandRunner},
 	"mcp":  {(*loader).readToolSource, (*loader).readToolRunner},
 	"http": {(*loader).readHTTPSource, (*loader).readHTTPRunner},

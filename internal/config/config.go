@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/action/httpaction"
-	"github.com/countersign-dev/countersign/internal/action/mcpaction"
-	"github.com/countersign-dev/countersign/internal/action/sqlaction"
+	"github.com/countersign-dev/countersign/internal/backend/httpaction"
+	"github.com/countersign-dev/countersign/internal/backend/mcpaction"
+	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
 	"github.com/countersign-dev/countersign/session"
 )
 

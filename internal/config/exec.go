@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/action"
-	"github.com/countersign-dev/countersign/internal/action/execaction"
+	"github.com/countersign-dev/countersign/internal/backend"
+	"github.com/countersign-dev/countersign/internal/backend/execaction"
 )
 
 const (
@@ -37,7 +37,7 @@ func (l *loader) readCommandRunner(n *node, scope []string) approvals.Runner {
 	return command
 }
 
-func (l *loader) readCommand(n *node, scope action.Scope, readOnly bool) *execaction.Command {
+func (l *loader) readCommand(n *node, scope backend.Scope, readOnly bool) *execaction.Command {
 	command := &execaction.Command{
 		Env: readProgramEnv(n.get("env")), Dir: l.readProgramDir(n.get("dir")), ReadOnly: readOnly,
 		Timeout: readCallTimeout(n.get("timeout"), readOnly), AsText: n.get("as_text").boolean(false),
@@ -73,7 +73,7 @@ func (l *loader) readCommand(n *node, scope action.Scope, readOnly bool) *execac
 }
 
 // readSegment reads one word, or a list of them as a group.
-func (l *loader) readSegment(n *node, scope action.Scope, program bool) (execaction.Segment, json.RawMessage) {
+func (l *loader) readSegment(n *node, scope backend.Scope, program bool) (execaction.Segment, json.RawMessage) {
 	segment := execaction.Segment{Group: n.kind == sequence}
 	items := []*node{n}
 	if segment.Group {
@@ -85,7 +85,7 @@ func (l *loader) readSegment(n *node, scope action.Scope, program bool) (execact
 		text := item.parsePlaceholders(source, scope)
 		if program && !hasPlaceholder(text) {
 			source = l.resolveProgram(item, source)
-			text = action.Text{{Literal: source}}
+			text = backend.Text{{Literal: source}}
 		}
 		segment.Words, sources = append(segment.Words, text), append(sources, source)
 	}
@@ -100,12 +100,12 @@ func (l *loader) readSegment(n *node, scope action.Scope, program bool) (execact
 
 // readStdin reads text, or a mapping or list to be sent as JSON. It reports whether
 // values may be in it.
-func readStdin(n *node, scope action.Scope, command *execaction.Command, written *json.RawMessage) bool {
+func readStdin(n *node, scope backend.Scope, command *execaction.Command, written *json.RawMessage) bool {
 	switch n.kind {
 	case absent:
 		return false
 	case mapping, sequence:
-		var tree action.Tree
+		var tree backend.Tree
 		tree, *written = readJSONTemplate(n, scope)
 		command.Stdin = func(in approvals.Inputs) (string, error) {
 			data, err := tree.Expand(in)

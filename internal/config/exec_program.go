@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/countersign-dev/countersign/internal/action"
+	"github.com/countersign-dev/countersign/internal/backend"
 )
 
 // This file reads what commands and MCP servers have in common.
@@ -62,7 +62,7 @@ func (l *loader) resolveProgram(n *node, name string) string {
 
 func (l *loader) readProgramDir(n *node) string { return cmp.Or(n.path(), l.dir) }
 
-func readProgramEnv(n *node) (env action.Settings) {
+func readProgramEnv(n *node) (env backend.Settings) {
 	for _, entry := range n.entries() {
 		if !programVariable.MatchString(entry.key) {
 			entry.fail("use only letters, digits and _ in the name of a variable")
@@ -73,8 +73,8 @@ func readProgramEnv(n *node) (env action.Settings) {
 }
 
 // readSetting reads a secret, or {plain: VALUE}.
-func readSetting(n *node) action.Setting {
-	value, setting := n, action.Setting{Name: n.key}
+func readSetting(n *node) backend.Setting {
+	value, setting := n, backend.Setting{Name: n.key}
 	if n.kind == mapping && len(n.children) == 1 && n.has("plain") {
 		value = n.get("plain")
 		setting.Value, setting.Plain = value.argvWord(), true

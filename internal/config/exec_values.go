@@ -4,24 +4,24 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/countersign-dev/countersign/internal/action"
+	"github.com/countersign-dev/countersign/internal/backend"
 )
 
-func (n *node) parsePlaceholders(source string, scope action.Scope) action.Text {
-	text, err := action.ParseText(source, scope)
+func (n *node) parsePlaceholders(source string, scope backend.Scope) backend.Text {
+	text, err := backend.ParseText(source, scope)
 	if err != nil {
 		n.fail("%v", err)
 	}
 	return text
 }
 
-func hasPlaceholder(text action.Text) bool {
-	return slices.ContainsFunc(text, func(p action.Part) bool { return p.Name != "" })
+func hasPlaceholder(text backend.Text) bool {
+	return slices.ContainsFunc(text, func(p backend.Part) bool { return p.Name != "" })
 }
 
 // requireValues refuses an argument that the agent may leave out, in text that cannot
 // do without it. The advice is a format for the argument's name.
-func requireValues(n *node, text action.Text, advice string) {
+func requireValues(n *node, text backend.Text, advice string) {
 	definition := n
 	for definition.parent.parent.parent != nil { // up to actions.NAME
 		definition = definition.parent
@@ -34,12 +34,12 @@ func requireValues(n *node, text action.Text, advice string) {
 }
 
 // readJSONTemplate returns the operator's JSON with its placeholders found, and as written.
-func readJSONTemplate(n *node, scope action.Scope) (action.Tree, json.RawMessage) {
+func readJSONTemplate(n *node, scope backend.Scope) (backend.Tree, json.RawMessage) {
 	source := readTemplateValue(n, scope)
 	if n.failed {
-		return action.Tree{}, nil
+		return backend.Tree{}, nil
 	}
-	tree, err := action.ParseTree(source, scope)
+	tree, err := backend.ParseTree(source, scope)
 	if err != nil {
 		n.fail("%v", err)
 	}
@@ -47,7 +47,7 @@ func readJSONTemplate(n *node, scope action.Scope) (action.Tree, json.RawMessage
 }
 
 // readTemplateValue checks each string by itself, to report a mistake on its own line.
-func readTemplateValue(n *node, scope action.Scope) json.RawMessage {
+func readTemplateValue(n *node, scope backend.Scope) json.RawMessage {
 	read := func(child *node) json.RawMessage { return readTemplateValue(child, scope) }
 	unquoted := len(n.children) == 1 && n.children[0].kind == null && n.children[0].written == ""
 	switch {

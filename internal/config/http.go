@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/action/httpaction"
+	"github.com/countersign-dev/countersign/internal/backend/httpaction"
 )
 
 const (

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/countersign-dev/countersign/internal/action"
-	"github.com/countersign-dev/countersign/internal/action/httpaction"
+	"github.com/countersign-dev/countersign/internal/backend"
+	"github.com/countersign-dev/countersign/internal/backend/httpaction"
 )
 
 // An httpReader reads the parts of a request, and collects what in them must stay secret.
 // Nothing says which variables are, so all of them count, except for a scheme and host.
 type httpReader struct {
-	secrets action.Secrets
+	secrets backend.Secrets
 }
 
 var (
@@ -30,7 +30,7 @@ func variables(n *node) (values []string) {
 			continue // an escape
 		}
 		value, _ := n.loader.opts.Getenv(match[1])
-		if text, err := action.ParseText(value, nil); err != nil || len(text) > 0 && text[0].Literal != value {
+		if text, err := backend.ParseText(value, nil); err != nil || len(text) > 0 && text[0].Literal != value {
 			n.fail("the variable %s holds what reads as a placeholder; write placeholders in this file", match[1])
 		} else if value = strings.TrimSpace(value); value != "" {
 			values = append(values, value)
@@ -125,14 +125,14 @@ func (r *httpReader) headers(n *node, scope []string, authorised bool) (headers 
 	return headers, written
 }
 
-type bodyParser func(json.RawMessage, action.Scope) (httpaction.Body, error)
+type bodyParser func(json.RawMessage, backend.Scope) (httpaction.Body, error)
 
 // body also returns it as written.
 func (r *httpReader) body(n *node, scope []string, parse bodyParser) (httpaction.Body, json.RawMessage) {
 	source := bodyTree(n, func(leaf *node) string {
 		text, _ := leaf.expanded(true)
 		if r.secrets = slices.Concat(r.secrets, variables(leaf)); !leaf.failed {
-			if _, err := action.ParseText(text, scope); err != nil {
+			if _, err := backend.ParseText(text, scope); err != nil {
 				leaf.fail("%v", err)
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/helpdesk"
+	"github.com/countersign-dev/countersign/internal/demo/helpdesk"
 )
 
 var reference = string(helpdesk.Config)

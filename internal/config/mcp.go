@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/action"
-	"github.com/countersign-dev/countersign/internal/action/mcpaction"
+	"github.com/countersign-dev/countersign/internal/backend"
+	"github.com/countersign-dev/countersign/internal/backend/mcpaction"
 )
 
 // toolSchemaFact is the fact that every action which runs a tool gets.
@@ -69,7 +69,7 @@ func readMCPAddress(n *node, e *mcpaction.Endpoint) {
 		address.warn("plain http sends credentials and arguments over the network unencrypted; use https")
 	}
 	if token := n.get("token"); token.given() {
-		e.Headers = action.Settings{{Name: "Authorization", Value: "Bearer " + token.secret().Reveal()}}
+		e.Headers = backend.Settings{{Name: "Authorization", Value: "Bearer " + token.secret().Reveal()}}
 	}
 	for _, entry := range n.get("headers").entries() {
 		header := readSetting(entry)
@@ -79,7 +79,7 @@ func readMCPAddress(n *node, e *mcpaction.Endpoint) {
 			entry.fail("a header's name has only letters, digits, - and _, and its value is one line")
 		case mcpOwnHeader.MatchString(header.Name):
 			entry.fail("this header belongs to the protocol; remove it")
-		case slices.ContainsFunc(e.Headers, func(h action.Setting) bool { return h.Name == header.Name }):
+		case slices.ContainsFunc(e.Headers, func(h backend.Setting) bool { return h.Name == header.Name }):
 			entry.fail("this header is set already, here or by token; keep one")
 		}
 		e.Headers = append(e.Headers, header)
@@ -107,7 +107,7 @@ func (l *loader) readToolRunner(n *node, scope []string) approvals.Runner {
 	return tool
 }
 
-func (l *loader) readTool(n *node, scope action.Scope, readOnly bool) *mcpaction.Tool {
+func (l *loader) readTool(n *node, scope backend.Scope, readOnly bool) *mcpaction.Tool {
 	servers := slices.Sorted(maps.Keys(l.cfg.MCPServers))
 	tool := &mcpaction.Tool{
 		Server:  l.cfg.MCPServers[n.need("server", "name one of the mcp_servers").name("MCP server", servers)],

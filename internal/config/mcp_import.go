@@ -14,7 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/countersign-dev/countersign/internal/action/mcpaction"
+	"github.com/countersign-dev/countersign/internal/backend/mcpaction"
 )
 
 // An MCPImport asks for draft actions for the tools of one server.

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/countersign-dev/countersign/internal/action/httpaction"
+	"github.com/countersign-dev/countersign/internal/backend/httpaction"
 )
 
 // unsetOrigin lets calls be checked when a lenient load lacks the real address. No

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/action/sqlaction"
+	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
 )
 
 // unsetPostgres lets statements be checked when a lenient load lacks the real URL.

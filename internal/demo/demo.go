@@ -13,10 +13,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/countersign-dev/countersign/internal/clocktest"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/slacksim"
-	"github.com/countersign-dev/countersign/internal/slacksim/web"
+	"github.com/countersign-dev/countersign/internal/demo/clocktest"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim/web"
 )
 
 // Options are the demo's flags, and where it prints.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/countersign-dev/countersign/internal/app"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
 	"github.com/countersign-dev/countersign/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/countersign-dev/countersign/internal/helpdesk"
+	"github.com/countersign-dev/countersign/internal/demo/helpdesk"
 )
 
 var (

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/helpdesk"
-	"github.com/countersign-dev/countersign/internal/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/helpdesk"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
 )
 
 func load(t *testing.T, path string) *config.Config {

@@ -9,7 +9,7 @@ import (
 
 	_ "modernc.org/sqlite" // registers the driver
 
-	"github.com/countersign-dev/countersign/internal/slacksim/web"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim/web"
 )
 
 var sampleQueries = []struct{ file, name, query string }{

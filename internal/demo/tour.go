@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/slacksim/web"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim/web"
 )
 
 const (

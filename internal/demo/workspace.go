@@ -9,8 +9,8 @@ import (
 
 	"github.com/countersign-dev/countersign/internal/app"
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/internal/slacksim"
-	"github.com/countersign-dev/countersign/internal/slacksim/web"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim/web"
 )
 
 const stranger = "U0STRANGER"

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/countersign-dev/countersign/internal/action"
+	"github.com/countersign-dev/countersign/internal/backend"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 // A diary logs what a program writes: redacted, cut short and only so often.
 type diary struct {
 	log     *slog.Logger
-	secrets action.Secrets
+	secrets backend.Secrets
 
 	line []byte // of standard error, so far
 

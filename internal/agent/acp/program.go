@@ -14,7 +14,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/countersign-dev/countersign/internal/action"
+	"github.com/countersign-dev/countersign/internal/backend"
 	"github.com/countersign-dev/countersign/internal/process"
 	"github.com/countersign-dev/countersign/session"
 )
@@ -33,7 +33,7 @@ type program struct {
 	client  *client
 	tools   *toolServer
 	folder  folder
-	secrets action.Secrets
+	secrets backend.Secrets
 	log     *slog.Logger
 	kill    context.CancelFunc
 	exited  chan struct{}
@@ -47,7 +47,7 @@ func (a *Agent) start(f folder, tools []*mcp.Tool, log *slog.Logger) (*program, 
 	if err != nil {
 		return nil, err
 	}
-	p := &program{tools: server, folder: f, secrets: action.Secrets{server.token}, exited: make(chan struct{})}
+	p := &program{tools: server, folder: f, secrets: backend.Secrets{server.token}, exited: make(chan struct{})}
 	env := []string{"HOME=" + f.home(), "TMPDIR=" + f.temp()}
 	for _, variable := range a.cfg.Env {
 		name, value, _ := strings.Cut(variable, "=")

@@ -1,0 +1,79 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/door/api/wire"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// route is the door's name in the audit log. The command line is a client like any other.
+const route = "api"
+
+func (c *call) decide() error {
+	d, err := body[wire.Decision](c)
+	if err != nil {
+		return err
+	}
+	ruling, err := c.put(d)
+	if err != nil {
+		return err
+	}
+	return reply(c.w, http.StatusOK, ruling)
+}
+
+func (c *call) cancel() error {
+	if c.agent() {
+		e, err := c.withdraw(c.r.Context(), c.ref())
+		if err != nil {
+			return err
+		}
+		return reply(c.w, http.StatusOK, wire.ForAgent(e))
+	}
+	if _, err := c.put(wire.Decision{Choice: approvals.Cancel}); err != nil {
+		return err
+	}
+	return c.read()
+}
+
+// put hands a person's decision to [approvals.Service.Decide]. It never sets SignedIn: a
+// token says nothing of who holds it now.
+func (c *call) put(d wire.Decision) (answer wire.Ruling, err error) {
+	ctx, id, account := c.r.Context(), c.ref(), c.token.Account
+	// Slack's silence must not keep anyone from stopping something.
+	stops := d.Choice == approvals.Deny || d.Choice == approvals.Cancel || d.Choice == approvals.Revoke
+	if err := c.vet(ctx, true, account); err != nil && !stops {
+		c.cfg.Logger.Warn("cannot ask Slack about a decider", "account", account, "error", err)
+		return answer, problem(http.StatusServiceUnavailable, "unavailable", "Slack could not confirm that your account is active, so nothing was decided. Try again.")
+	}
+	if d.Choice.Approves() && d.Digest == "" {
+		c.cfg.Approvals.AwaitDelivery(ctx, id)
+	}
+	var locks []store.Lock
+	if err := c.view(ctx, func(tx *store.Tx) error { locks, _ = approvals.Locks(tx, id); return nil }); err != nil {
+		return answer, err
+	}
+	var ruling approvals.Ruling
+	err = c.cfg.Store.Update(ctx, append(locks, store.Lock("api/"+c.token.ID)), func(tx *store.Tx) error {
+		if err := c.valid(tx); err != nil {
+			return err
+		}
+		// Whoever cannot see a request cannot approve it either, and Decide tells them why.
+		r, visible := c.cfg.Approvals.Show(tx, account, id)
+		shown := visible && d.Digest == wire.Digest(r)
+		if visible && d.Digest != "" && !shown {
+			return problem(http.StatusConflict, "digest_mismatch", "That digest is not request %s's. Read it again.", r.ID)
+		}
+		ruling = c.cfg.Approvals.Decide(tx, approvals.Decision{Account: account, Request: id, Choice: d.Choice, Reason: d.Reason, Route: route, Shown: shown})
+		answer = wire.Ruling{Message: ruling.Message}
+		if r, visible := c.cfg.Approvals.Show(tx, account, id); visible {
+			answer.Request = new(wire.Whole(r))
+		}
+		return nil
+	})
+	if err == nil && ruling.Refusal != "" {
+		err = problem(refusalStatus(ruling.Refusal), string(ruling.Refusal), "%s", ruling.Message)
+	}
+	return answer, err
+}

@@ -1,0 +1,10 @@
+package e2e
+
+import (
+	"os"
+	"testing"
+
+	"github.com/countersign-dev/countersign/internal/test/rig"
+)
+
+func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
