@@ -98,12 +98,7 @@ func (cp *cardCopy) draw(ctx context.Context, c *poster, r approvals.Request, pa
 		}
 	}
 	if behind {
-		err := c.update(ctx, cp.Posts[last], parts[last])
-		if hasCode(err, "message_not_found", "cant_update_message", "edit_window_closed") {
-			cp.forget(cp.Posts[last])
-			cp.Posts[last], err = c.post(ctx, cp.postID(r, last), parts[last])
-		}
-		if err != nil {
+		if err := cp.redraw(ctx, c, r, parts[last]); err != nil {
 			return err
 		}
 	}
@@ -112,6 +107,25 @@ func (cp *cardCopy) draw(ctx context.Context, c *poster, r approvals.Request, pa
 		return cp.redrawDuplicates(ctx, c, cp.postID(r, last), parts[last])
 	}
 	return nil
+}
+
+// redraw edits the card, or posts it again if it is gone or may not be edited.
+func (cp *cardCopy) redraw(ctx context.Context, c *poster, r approvals.Request, card render.Message) error {
+	last := len(cp.Posts) - 1
+	err := c.update(ctx, cp.card(), card)
+	switch {
+	case hasCode(err, "message_not_found"):
+		cp.forget(cp.card())
+	case hasCode(err, "cant_update_message", "edit_window_closed"):
+		cp.Reposts++ // the old card stays on record until there is a new one
+	default:
+		return err
+	}
+	ts, err := c.post(ctx, cp.postID(r, last), card)
+	if err == nil {
+		cp.Posts[last] = ts
+	}
+	return err
 }
 
 // replaceWithNotice turns the card into a notice, so that it is posted again.

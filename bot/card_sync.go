@@ -88,7 +88,7 @@ func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error 
 	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
 		c := cardOf(tx, j.requestJob)
 		if j.Copy == 0 && r.State.Settled() && !needsNotice(r) && c.Announced == 0 {
-			if c.Announced = r.Revision; cp.Lost != "" {
+			if c.Announced = r.Revision; cp.Lost != "" || cp.Revision != r.Revision {
 				o.announceOutcome(tx, r)
 			}
 		}
@@ -145,6 +145,11 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 	}
 	if !shouldGiveUp(ctx, job, err) {
 		return err
+	}
+	if cp.posted() && !channelGone(err) {
+		// Its buttons still work, and every press is checked against the stored request.
+		o.w.log.Error("cannot redraw a card, so it stays as it was", "request", r.ID, "channel", cp.At.Channel, "error", err)
+		return nil
 	}
 	o.w.log.Error("cannot show a card", "session", r.Session, "request", r.ID, "channel", cp.At.Channel, "person", cp.Person, "error", err)
 	cp.Lost = cmp.Or(errorCode(err), "Slack did not answer")
