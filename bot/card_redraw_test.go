@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/countersign-dev/countersign/internal/rig"
-	"github.com/countersign-dev/countersign/internal/slacksim"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
+	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
 const updateMessage = "chat.update"

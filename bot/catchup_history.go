@@ -173,7 +173,7 @@ func (s historyScan) take(ctx context.Context, m message, kind string) error {
 		return s.messages.receiveAlert(ctx, m, true)
 	}
 	if typed, skip := s.messages.read(m); skip == nil {
-		return s.messages.receive(ctx, m.thread(), typed, true)
+		return s.messages.receive(ctx, m.thread(), typed, m.files(), true)
 	}
 	return nil
 }

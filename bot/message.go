@@ -3,6 +3,7 @@ package bot
 import (
 	"cmp"
 	"encoding/json"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,18 +65,23 @@ func (m message) notFromPerson() error {
 var (
 	markup   = regexp.MustCompile(`<[^<>]*>`)
 	entities = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
+	// formattedMention is a mention with formatting of its own, as in *@bot*.
+	formattedMention = regexp.MustCompile("(^|\\s)[*_~`]+(<@[^<>]*>)[*_~`]+")
 )
 
-// parseText recovers what a person typed, and to whom, from Slack's markup.
+// parseText recovers what a person typed, and to whom, from Slack's markup. Formatting
+// stays, because it tells an agent what is code and what is quoted.
 func (w *Workspace) parseText(m message) session.Message {
 	typed := session.Message{
 		ID: m.TS, Channel: m.Channel, Sender: identity.Account(m.User), Reply: m.reply(),
 		ToBot: m.Type == "app_mention" || m.ChannelType == "im",
 	}
-	opening := strings.TrimSpace(m.Text)
+	text := strings.TrimSpace(formattedMention.ReplaceAllString(m.Text, "$1$2"))
+	opening := strings.TrimLeft(text, "*_~`")
 	typed.ToOther = strings.HasPrefix(opening, "<@") || strings.HasPrefix(opening, "<!")
+	marks := strings.TrimSuffix(text, opening)
 
-	text := markup.ReplaceAllStringFunc(m.Text, func(tag string) string {
+	text = markup.ReplaceAllStringFunc(opening, func(tag string) string {
 		target, label, _ := strings.Cut(tag[1:len(tag)-1], "|")
 		switch {
 		case target == "@"+w.self:
@@ -88,16 +94,39 @@ func (w *Workspace) parseText(m message) session.Message {
 			return "#" + cmp.Or(label, target[1:])
 		case strings.HasPrefix(target, "!"):
 			return cmp.Or(label, "@"+target[1:])
-		case label == "":
-			return target
-		case slices.Contains([]string{label, "http://" + label, "mailto:" + label, "tel:" + label}, target):
-			return label // Slack made the link, not the person
 		}
-		return label + " (" + target + ")"
+		return linkText(target, label)
 	})
 	if strings.HasPrefix(opening, "<@"+w.self) {
 		text = strings.TrimLeft(text, " \n\u00a0:,") // "@bot: help"
 	}
-	typed.Text = strings.TrimSpace(entities.Replace(text))
+	typed.Text = strings.TrimSpace(entities.Replace(marks + text))
 	return typed
+}
+
+// linkText returns what a person typed or pasted to make a link.
+func linkText(target, label string) string {
+	switch {
+	case slices.Contains([]string{"http://" + label, "mailto:" + label, "tel:" + label}, target):
+		return label // Slack made the link, not the person
+	case label == "" || shortens(label, target):
+		return target
+	}
+	return label + " (" + target + ")"
+}
+
+// shortens reports whether label is how Slack shows a pasted address: without its scheme,
+// and with an ellipsis for parts of a long one.
+func shortens(label, target string) bool {
+	bare := func(address string) string {
+		if _, rest, found := strings.Cut(address, "://"); found {
+			address = rest
+		}
+		if decoded, err := url.PathUnescape(address); err == nil {
+			address = decoded
+		}
+		return strings.TrimSuffix(strings.TrimPrefix(address, "www."), "/")
+	}
+	start, _, cut := strings.Cut(strings.NewReplacer("[…]", "…", "...", "…").Replace(label), "…")
+	return bare(label) == bare(target) || cut && start != "" && strings.HasPrefix(bare(target), bare(start))
 }

@@ -1,52 +1,83 @@
 package bot
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/countersign-dev/countersign/session"
 )
 
-const maxFiles = 10 // of one message
+const attachmentSource = "an attachment or a pasted table"
 
 // A node is a block or an element of any type, seen only for its text.
 type node struct {
-	Type     string          `json:"type"`
-	BlockID  string          `json:"block_id"`
-	Text     json.RawMessage `json:"text"` // a string or another node
-	Value    json.RawMessage `json:"value"`
-	URL      string          `json:"url"`
-	UserID   string          `json:"user_id"`
-	Elements []node          `json:"elements"`
-	Fields   []node          `json:"fields"`
-	Rows     [][]node        `json:"rows"`
+	Type  string          `json:"type"`
+	Text  json.RawMessage `json:"text"`  // a string or another node
+	Title json.RawMessage `json:"title"` // the same
+	Body  json.RawMessage `json:"body"`  // the same
+	Value json.RawMessage `json:"value"`
+
+	URL       string `json:"url"`
+	UserID    string `json:"user_id"`
+	ChannelID string `json:"channel_id"`
+	GroupID   string `json:"usergroup_id"`
+	Name      string `json:"name"`     // of an emoji
+	Range     string `json:"range"`    // here, channel or everyone
+	Fallback  string `json:"fallback"` // of a date
+	AltText   string `json:"alt_text"`
+
+	Elements []node   `json:"elements"`
+	Fields   []node   `json:"fields"`
+	Children []node   `json:"child_blocks"`
+	Rows     [][]node `json:"rows"`
 }
 
 func (n node) text() string {
-	own := decodeLenient[string](n.Text)
+	own := textOf(n.Text)
 	switch n.Type {
 	case "mrkdwn":
 		return entities.Replace(own)
 	case "raw_number":
 		return cmp.Or(own, string(n.Value))
 	case "link":
-		return strings.TrimSpace(own + " " + n.URL)
-	case "user":
-		return "@" + n.UserID
+		return linkText(n.URL, own)
+	case "user", "usergroup", "broadcast":
+		return "@" + cmp.Or(n.UserID, n.GroupID, n.Range)
+	case "channel":
+		return "#" + n.ChannelID
+	case "emoji":
+		return ":" + n.Name + ":"
+	case "image":
+		return notShown("an image", n.AltText)
 	case "rich_text_section", "rich_text_quote", "rich_text_preformatted":
 		return strings.Join(texts(n.Elements), "")
+	case "", "divider", "text":
+		return own
 	}
-	if own == "" && len(n.Text) > 0 {
-		own = decodeLenient[node](n.Text).text()
-	}
-	parts := slices.Concat([]string{own}, texts(n.Fields), texts(n.Elements))
+	parts := slices.Concat([]string{textOf(n.Title), own, textOf(n.Body), n.Fallback}, texts(n.Fields), texts(n.Elements), texts(n.Children))
 	for _, row := range n.Rows {
 		parts = append(parts, strings.Join(texts(row), " | "))
 	}
-	return lines(parts...)
+	if text := lines(parts...); text != "" || len(n.Text) > 0 || n.Elements != nil {
+		return text
+	}
+	return cmp.Or(n.URL, notShown("a part of the kind "+n.Type, ""))
+}
+
+// textOf reads a field that is a string or a node.
+func textOf(field json.RawMessage) string {
+	if bytes.HasPrefix(field, []byte("{")) {
+		return decodeLenient[node](field).text()
+	}
+	return decodeLenient[string](field)
+}
+
+// notShown stands in for what cannot be given as text.
+func notShown(what, caption string) string {
+	return "[" + strings.TrimSuffix("not shown: "+what+", "+caption, ", ") + "]"
 }
 
 func texts(nodes []node) []string {
@@ -57,9 +88,11 @@ func texts(nodes []node) []string {
 	return all
 }
 
+// An attachment is an app's, a link's preview, or a message that was shared or forwarded.
 type attachment struct {
 	Fallback  string `json:"fallback"`
 	Pretext   string `json:"pretext"`
+	Author    string `json:"author_name"`
 	Title     string `json:"title"`
 	TitleLink string `json:"title_link"`
 	Text      string `json:"text"`
@@ -67,7 +100,21 @@ type attachment struct {
 		Title string `json:"title"`
 		Value string `json:"value"`
 	} `json:"fields"`
-	Blocks []node `json:"blocks"`
+	Footer   string `json:"footer"`
+	ImageURL string `json:"image_url"`
+	Blocks   []node `json:"blocks"`
+
+	// The rest describe a shared message.
+	Shared      bool         `json:"is_share"`
+	Linked      bool         `json:"is_msg_unfurl"`
+	FromURL     string       `json:"from_url"`
+	Files       []file       `json:"files"`
+	Attachments []attachment `json:"attachments"`
+	Originals   []struct {
+		Message struct {
+			Blocks []node `json:"blocks"`
+		} `json:"message"`
+	} `json:"message_blocks"`
 }
 
 func (a attachment) text() string {
@@ -75,55 +122,61 @@ func (a attachment) text() string {
 	for _, f := range a.Fields {
 		parts = append(parts, f.Title+": "+f.Value)
 	}
-	return cmp.Or(lines(entities.Replace(lines(parts...)), lines(texts(a.Blocks)...)), a.Fallback)
+	parts = append([]string{entities.Replace(lines(parts...))}, texts(a.Blocks)...)
+	for _, original := range a.Originals {
+		// Slack may have cut Text short, and an app's says less than its blocks.
+		if whole := lines(texts(original.Message.Blocks)...); whole != parts[0] {
+			parts = append(parts, whole)
+		}
+	}
+	for _, inner := range a.Attachments {
+		parts = append(parts, inner.text())
+	}
+	if a.ImageURL != "" {
+		parts = append(parts, notShown("an image", a.ImageURL))
+	}
+	return cmp.Or(lines(parts...), a.Fallback)
 }
 
-// attached returns the text of attachments and pasted tables.
-func (m message) attached() []string {
-	var all []string
+func (a attachment) quote() session.Quote {
+	q, text := session.Quote{Source: attachmentSource}, a.text()
+	if a.Shared || a.Linked {
+		q.Source = "a shared message, without its thread"
+	}
+	if text == "" && len(a.Files) == 0 {
+		q.Source += ", whose content Slack did not give"
+	}
+	if a.Author != "" {
+		text = lines("From: "+a.Author, text)
+	}
+	if a.FromURL != a.TitleLink {
+		text = lines(text, a.FromURL)
+	}
+	q.Text = lines(text, entities.Replace(a.Footer))
+	return q
+}
+
+// attached returns all that m holds besides its text and its files.
+func (m message) attached() (quotes []session.Quote) {
 	for _, a := range decodeLenient[[]attachment](m.Attachments) {
-		all = append(all, a.text())
+		quotes = append(quotes, a.quote())
 	}
 	for _, block := range decodeLenient[[]node](m.Blocks) {
 		// A person's rich text is the message's text again. An app's need not be.
-		if block.Type != "rich_text" || m.BotID != "" && block.text() != m.Text {
-			all = append(all, block.text())
+		if block.Type == "rich_text" && m.BotID == "" && m.Text != "" {
+			continue
 		}
-	}
-	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
-}
-
-func (m message) quotes() (quotes []session.Quote) {
-	for _, text := range m.attached() {
-		quotes = append(quotes, session.Quote{Source: "an attachment or a pasted table", Text: text})
-	}
-	if more := m.moreFiles(); more != "" {
-		quotes = append(quotes, session.Quote{Source: more})
+		if text := block.text(); text != "" && (block.Type != "rich_text" || text != m.Text) {
+			quotes = append(quotes, session.Quote{Source: attachmentSource, Text: text})
+		}
 	}
 	return quotes
 }
 
-// moreFiles tells the agent of those that files leaves out.
-func (m message) moreFiles() string {
-	if n := len(decodeLenient[[]json.RawMessage](m.Files)); n > maxFiles {
-		return fmt.Sprintf("a message's %d files, of which all but the first %d were left out", n, maxFiles)
+func (m message) quotes() []session.Quote {
+	quotes := m.attached()
+	if more := m.moreFiles(); more != "" {
+		quotes = append(quotes, session.Quote{Source: more})
 	}
-	return ""
-}
-
-func (m message) files() []session.File {
-	type file struct {
-		Name     string `json:"name"`
-		Mimetype string `json:"mimetype"`
-		URL      string `json:"url_private"`
-		External bool   `json:"is_external"`
-	}
-	var files []session.File
-	for _, f := range decodeLenient[[]file](m.Files) {
-		if f.External { // its address is its sender's choice
-			f.URL = ""
-		}
-		files = append(files, session.File{Name: f.Name, Type: f.Mimetype, Locator: f.URL})
-	}
-	return files[:min(len(files), maxFiles)]
+	return quotes
 }

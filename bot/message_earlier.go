@@ -48,14 +48,21 @@ func (o *Outbox) quote(ctx context.Context, earlier []message) (quotes []session
 		filesLeft += len(m.files())
 	}
 	for _, m := range earlier {
-		q := session.Quote{Source: "an earlier message from an app or bot", Message: m.TS, Text: lines(append([]string{o.w.parseText(m).Text}, m.attached()...)...)}
+		q := session.Quote{Source: "an earlier message from an app or bot", Message: m.TS, Text: o.w.parseText(m).Text}
+		for _, attached := range m.attached() {
+			if attached.Source != attachmentSource {
+				q.Text = lines(q.Text, "["+attached.Source+"]")
+			}
+			q.Text = lines(q.Text, attached.Text)
+		}
 		if m.notFromPerson() == nil {
 			q.Source, q.Account = "an earlier message", identity.Account(m.User)
 		}
 		if q.Text != "" {
 			quotes = append(quotes, q)
 		}
-		for _, file := range m.files() {
+		files, _ := o.w.describeFiles(ctx, m.files()) // Open says which could not be described
+		for _, file := range files {
 			text, err := "", errors.New("there are too many newer ones")
 			if filesLeft--; filesLeft < maxFiles {
 				text, err = o.Open(ctx, file)

@@ -2,30 +2,79 @@ package bot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"io"
-	"net/http"
-	"net/netip"
-	"net/url"
-	"path"
+	"fmt"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/countersign-dev/countersign/session"
 )
 
-// maxFileRead is more than a session keeps, so that it can say it cut the text.
-const maxFileRead = 256 << 10
+const maxFiles = 10 // of one message
+
+// A file is Slack's description of an upload.
+type file struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Mimetype string `json:"mimetype"`
+	URL      string `json:"url_private"`
+	External bool   `json:"is_external"`
+	Access   string `json:"file_access"`
+}
+
+// isStub is true in Slack Connect, where a message gives only a file's ID.
+func (f file) isStub() bool { return f.Access == "check_file_info" }
+
+// allFiles returns m's own files, and then those of the messages that it shares.
+func (m message) allFiles() []file {
+	files := decodeLenient[[]file](m.Files)
+	for _, a := range decodeLenient[[]attachment](m.Attachments) {
+		files = append(files, a.Files...)
+	}
+	return files
+}
+
+func (m message) files() []file {
+	files := m.allFiles()
+	return files[:min(len(files), maxFiles)]
+}
+
+// moreFiles tells the agent of those that files leaves out.
+func (m message) moreFiles() string {
+	if n := len(m.allFiles()); n > maxFiles {
+		return fmt.Sprintf("a message's %d files, of which all but the first %d were left out", n, maxFiles)
+	}
+	return ""
+}
+
+// describeFiles asks Slack about each stub. It returns every file even with an error, which
+// means that asking again may give more.
+func (w *Workspace) describeFiles(ctx context.Context, files []file) (described []session.File, failure error) {
+	for _, f := range files {
+		if f.isStub() && failure == nil {
+			if whole, err := w.fileInfo(ctx, f.ID); err == nil {
+				f = whole
+			} else if !permanent(err) {
+				failure = err
+			}
+		}
+		if f.External { // its address is its sender's choice
+			f.URL = ""
+		}
+		described = append(described, session.File{Name: cmp.Or(f.Name, f.ID), Type: f.Mimetype, Locator: f.URL})
+	}
+	return described, failure
+}
 
 // Open implements [session.Door]. Its errors are for the agent to read.
 func (o *Outbox) Open(ctx context.Context, file session.File) (string, error) {
 	switch {
 	case !o.files:
 		return "", errors.New("reading files is turned off")
+	case file.Type == "" && file.Locator == "":
+		return "", errors.New("it is deleted or hidden, or Slack would not describe it")
 	case !isText(file.Type):
 		return "", errors.New("it is not text")
 	case !o.w.isFileURL(file.Locator):
@@ -44,40 +93,5 @@ func (o *Outbox) Open(ctx context.Context, file session.File) (string, error) {
 
 func isText(mimetype string) bool {
 	kind, subtype, _ := strings.Cut(mimetype, "/")
-	return kind == "text" || kind == "application" && slices.Contains([]string{"json", "xml", "yaml", "x-yaml", "sql", "x-sh", "toml"}, subtype)
-}
-
-// isFileURL reports whether a link may be sent the bot's token. A file can point anywhere,
-// the Web API included, where fetching it would be a call in the bot's name.
-func (w *Workspace) isFileURL(link string) bool {
-	file, err := url.Parse(link)
-	api, _ := url.Parse(w.credentials.APIURL)
-	if err != nil || file.Scheme != api.Scheme {
-		return false
-	}
-	// A stand-in on this machine has only one address for both.
-	ip, _ := netip.ParseAddr(api.Hostname())
-	standIn := ip.IsLoopback() || api.Hostname() == "localhost"
-	isMethod := path.Dir(path.Clean(file.Path)) == path.Clean(api.Path)
-	return file.Host == "files."+api.Host || standIn && file.Host == api.Host && !isMethod
-}
-
-func (w *Workspace) download(ctx context.Context, file session.File) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, file.Locator, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := tokenClient{w}.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.New(response.Status)
-	}
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && file.Type != "text/html" {
-		return nil, errors.New("the answer was Slack's sign-in page")
-	}
-	asUTF8 := unicode.BOMOverride(unicode.UTF8.NewDecoder())
-	return io.ReadAll(transform.NewReader(io.LimitReader(response.Body, maxFileRead), asUTF8))
+	return kind == "text" || kind == "application" && slices.Contains([]string{"json", "x-ndjson", "xml", "yaml", "x-yaml", "sql", "x-sh", "toml", "javascript"}, subtype)
 }

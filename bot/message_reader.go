@@ -34,7 +34,7 @@ func (mr *messageReader) parse(m message, late bool) (task, error) {
 		if !typed.ToBot && m.TS > mr.replies.peek(thread) {
 			mr.replies.put(thread, m.TS)
 		}
-		if err := mr.receive(ctx, m.thread(), typed, canRetry); err != nil || !typed.ToBot {
+		if err := mr.receive(ctx, m.thread(), typed, m.files(), canRetry); err != nil || !typed.ToBot {
 			return err
 		}
 		// Replies that overtook this message may have found no session. If it is late,
@@ -46,7 +46,7 @@ func (mr *messageReader) parse(m message, late bool) (task, error) {
 	}}, nil
 }
 
-// read returns m as sessions take it, less its address, or why they do not take it.
+// read returns m as sessions take it, less its address and its files, or why they do not take it.
 func (mr *messageReader) read(m message) (session.Message, error) {
 	if err := m.notFromPerson(); err != nil {
 		return session.Message{}, err
@@ -60,11 +60,11 @@ func (mr *messageReader) read(m message) (session.Message, error) {
 	case !typed.ToBot && !typed.Reply:
 		return typed, ignored("it is not addressed to the bot")
 	}
-	typed.Quotes, typed.Files = m.quotes(), m.files()
+	typed.Quotes = m.quotes()
 	return typed, nil
 }
 
-func (mr *messageReader) receive(ctx context.Context, at location, m session.Message, canRetry bool) error {
+func (mr *messageReader) receive(ctx context.Context, at location, m session.Message, files []file, canRetry bool) error {
 	var known, lost bool
 	err := mr.store.View(ctx, func(tx *store.Tx) error {
 		m.Address, lost = mr.w.address(tx, at), sentBeforeRestore(tx, m.ID)
@@ -81,6 +81,9 @@ func (mr *messageReader) receive(ctx context.Context, at location, m session.Mes
 		return nil
 	}
 	if err := mr.people.refreshSender(ctx, m.Sender, session.Decides(m)); err != nil && canRetry && m.ToBot {
+		return err
+	}
+	if m.Files, err = mr.w.describeFiles(ctx, files); err != nil && canRetry {
 		return err
 	}
 	return mr.sessions.Receive(ctx, m)

@@ -37,7 +37,11 @@ func (mr *messageReader) receiveAlert(ctx context.Context, m message, canRetry b
 	}
 	alert := session.Message{
 		ID: m.TS, Channel: m.Channel, Sender: identity.Account(m.BotID), FromBot: true,
-		Text: mr.w.parseText(m).Text, Quotes: m.quotes(), Files: m.files(),
+		Text: mr.w.parseText(m).Text, Quotes: m.quotes(),
+	}
+	var err error
+	if alert.Files, err = mr.w.describeFiles(ctx, m.files()); err != nil && canRetry {
+		return err
 	}
 	address, err := view(ctx, mr.store, func(tx *store.Tx) string { return mr.w.address(tx, m.thread()) })
 	if alert.Address = address; err != nil {

@@ -55,7 +55,7 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 	case !sc.w.isOurs(s.App, s.Team, s.Enterprise):
 		return task{}, errForeign
 	}
-	verb, rest := spell.CutWord(sc.w.parseText(message{Text: s.Text}).Text)
+	verb, rest := spell.CutWord(spell.Unformat(sc.w.parseText(message{Text: s.Text}).Text))
 	c := invocation{slashCommands: sc, command: s.Command, account: identity.Account(s.User)}
 	c.subject, c.text = spell.CutWord(rest)
 	c.subject = strings.Trim(c.subject, "`,:.") // as it may be when copied from a card

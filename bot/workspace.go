@@ -97,7 +97,7 @@ func (b tokenClient) Do(r *http.Request) (*http.Response, error) {
 	if r.Header.Get("Authorization") == "" {
 		r.Header.Set("Authorization", "Bearer "+b.w.credentials.BotToken)
 	}
-	return b.w.http.Do(r) // the configured API, or a file that passed isFileURL
+	return b.w.http.Do(r)
 }
 
 // isOurs reports whether a delivery that names this app, team and enterprise is for us.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 type verb string
@@ -37,7 +38,7 @@ type control struct {
 
 func (c control) orders() bool { return c.verb == pause || c.verb == resume }
 
-// An ID copied from a card may come with the backticks of its code style, and with
+// An ID copied from a card may come with one backtick of its code style, and with
 // a no-break space beside it.
 var decisionPattern = regexp.MustCompile(fmt.Sprintf(
 	"(?is)^(approve|grant|deny|ask|cancel|revoke)[\\s\u00a0]+`?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$", approvals.MinTail))
@@ -46,7 +47,7 @@ var decisionPattern = regexp.MustCompile(fmt.Sprintf(
 const foldsToASCII = "\u017f\u212a"
 
 func parseControl(m Message) control {
-	text := strings.TrimSpace(m.Text)
+	text := spell.Unformat(m.Text)
 	if match := decisionPattern.FindStringSubmatch(text); match != nil && !strings.ContainsAny(match[1]+match[2], foldsToASCII) {
 		choice := approvals.Choice(strings.ToLower(match[1]))
 		if (choice == approvals.Cancel || choice == approvals.Revoke) && match[3] != "" {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -31,7 +32,7 @@ func (s *Service) pausable(tx *store.Tx, action string) bool {
 // warnUnpaused answers a pause with more words after it, which is for the agent. An admin
 // in a hurry must not be left to take the agent's word that all has stopped.
 func (s *Service) warnUnpaused(tx *store.Tx, a *arrival) {
-	words := strings.Fields(a.Text)
+	words := strings.Fields(spell.Unformat(a.Text))
 	if len(words) < 3 {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 func TestOnlyAnExactControlIsOne(t *testing.T) {
@@ -47,7 +48,7 @@ func TestOnlyAnExactControlIsOne(t *testing.T) {
 }
 
 // A control has an effect that its sender may not have meant, so only text that begins
-// with its very word can be one.
+// with its very word, formatting aside, can be one.
 func FuzzControl(f *testing.F) {
 	for _, text := range []string{"stop", "approve `7K2M9Q`: fine", "invite @U1", "pause all", "> approve 7K2M9Q", "a\u017fk 7K2M9Q why", "approve 7\u212a2M9Q"} {
 		f.Add(text)
@@ -57,6 +58,7 @@ func FuzzControl(f *testing.F) {
 		if c == (control{}) {
 			return
 		}
+		text = spell.Unformat(text)
 		verbs := []verb{"approve", "grant", "deny", "ask", "cancel", "revoke", invite, remove, stop, end, status, help, pause, resume}
 		require.Contains(t, verbs, c.verb)
 		require.True(t, strings.HasPrefix(strings.ToLower(strings.TrimSpace(text)), string(c.verb)))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -128,7 +129,7 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 			a.control = control{} // "pause campaigns" is for the agent
 		}
 	}
-	if t.Outside != nil && strings.EqualFold(strings.TrimSpace(a.Text), string(proceed)) {
+	if t.Outside != nil && strings.EqualFold(spell.Unformat(a.Text), string(proceed)) {
 		a.control = control{verb: proceed}
 	}
 	if t.Outside != nil && !a.ToBot && a.control.verb == "" {

@@ -27,7 +27,7 @@ func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 		return "I only pass on commands, so I know no more than the card shows. A requester will have to answer that.", nil
 	}
 	actions := turn.Actions()
-	name, rest := spell.CutWord(unwrap(input.Text))
+	name, rest := spell.CutWord(spell.Unformat(input.Text))
 	i := slices.IndexFunc(actions, func(a *approvals.Action) bool { return strings.EqualFold(a.Name(), name) })
 	if i < 0 && strings.Contains(rest, "=") {
 		return fmt.Sprintf("There is no action %s. %s", escape(fmt.Sprintf("%.64q", name)), catalogue(actions)), nil

@@ -62,10 +62,6 @@ func TestUsagePutsWhatIsRequiredFirst(t *testing.T) {
 	assert.Equal(t, "`act n=… [b=…] [e=…] [l=…] [s=…]`", testSchema(t).usage("act"))
 }
 
-func TestPastedCodeFormattingIsDropped(t *testing.T) {
-	assert.Equal(t, "act n=1", unwrap(" ```\nact n=1\n``` "))
-}
-
 func TestAGrantsGiverIsNotSaidToHaveApproved(t *testing.T) {
 	r := session.Result{Action: "restart", State: approvals.Applied, Approvers: []string{"on_call", "kim"}}
 	assert.Equal(t, "`restart` was applied. Approved by on\\_call and kim.", report(r))

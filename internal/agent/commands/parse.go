@@ -123,12 +123,3 @@ func cutValue(text string) (value, rest string, err error) {
 	}
 	return "", "", errors.New("has no closing quote")
 }
-
-// unwrap takes the code formatting off a command that was pasted with it.
-func unwrap(text string) string {
-	text = strings.TrimSpace(text)
-	for len(text) > 1 && text[0] == '`' && text[len(text)-1] == '`' {
-		text = text[1 : len(text)-1]
-	}
-	return strings.TrimSpace(text)
-}

@@ -37,6 +37,7 @@ var methods = map[string]method{
 	"conversations.members":       {run: (*Sim).conversationsMembers},
 	"conversations.open":          {run: (*Sim).conversationsOpen},
 	"conversations.replies":       {run: (*Sim).conversationsReplies},
+	"files.info":                  {run: (*Sim).filesInfo, scope: "files:read"},
 	"reactions.add":               {run: (*Sim).reactionsAdd, scope: "reactions:write"},
 	"reactions.remove":            {run: (*Sim).reactionsRemove, scope: "reactions:write"},
 	"usergroups.users.list":       {run: (*Sim).groupMembers, scope: "usergroups:read"},

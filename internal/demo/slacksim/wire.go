@@ -82,7 +82,11 @@ func (s *Sim) wireMessage(m Message) wireMessage {
 		w.Edited = wireEdit{User: cmp.Or(m.BotID, m.User), TS: m.editedTS}
 	}
 	for _, f := range m.Files {
-		w.Files = append(w.Files, s.wireFile(f))
+		if m.room.Shared { // in Slack Connect, files.info gives the rest
+			w.Files = append(w.Files, wireFile{ID: f.ID, Mode: "file_access", Access: "check_file_info"})
+		} else {
+			w.Files = append(w.Files, s.wireFile(f))
+		}
 	}
 	for _, name := range m.Reactions {
 		w.Reactions = append(w.Reactions, wireReaction{name, []string{s.cfg.BotUserID}, 1})
