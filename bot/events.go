@@ -30,6 +30,7 @@ type eventWrapper struct {
 // An event has the fields of every kind that we act on, so that one pass reads it.
 type event struct {
 	message
+	EventTS    string   `json:"event_ts"`
 	Tab        string   `json:"tab"`
 	OldChannel string   `json:"old_channel_id"`
 	NewChannel string   `json:"new_channel_id"`
@@ -86,6 +87,8 @@ func (r *eventRouter) parse(d delivery) (task, error) {
 			return r.watcher.postDeleted(location{event.Channel, event.Previous.ThreadTS}, event.DeletedTS), nil
 		}
 		return r.messages.parse(event.message, late)
+	case "agent_session_stopped":
+		return r.messages.stopPressed(message{Channel: event.Channel, ThreadTS: event.ThreadTS, TS: event.EventTS, User: event.User})
 	case "app_home_opened":
 		return r.homes.opened(event.User, event.Tab)
 	case "channel_id_changed":

@@ -39,7 +39,7 @@ var (
 		},
 		"group_messages":  {[]string{"app_mentions:read", "mpim:history", "mpim:read"}, []string{"app_mention", "message.mpim"}},
 		"direct_messages": {[]string{"im:read"}, []string{"message.im"}},
-		"assistant":       {[]string{"assistant:write", "im:read"}, []string{"message.im"}},
+		"assistant":       {[]string{"assistant:write", "im:read"}, []string{"agent_session_stopped", "message.im"}},
 	}
 )
 

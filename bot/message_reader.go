@@ -46,6 +46,23 @@ func (mr *messageReader) parse(m message, late bool) (task, error) {
 	}}, nil
 }
 
+// stopPressed takes a press of Slack's stop button as a typed stop, so that it passes the
+// same check of standing and counts once. m is where, when and by whom it was pressed.
+func (mr *messageReader) stopPressed(m message) (task, error) {
+	if !m.wellFormed() || m.ThreadTS == "" {
+		return task{}, errMalformed
+	}
+	// It is no Reply, because a private refusal would not show in a thread without replies.
+	stop := session.Message{ID: m.TS, Channel: m.Channel, Sender: identity.Account(m.User), Text: "stop", ToBot: true}
+	return task{channel: m.Channel, run: func(ctx context.Context, canRetry bool) error {
+		err := mr.receive(ctx, m.thread(), stop, nil, canRetry)
+		if err == nil {
+			go mr.w.clearAgentStatus(ctx, m.thread()) // a crash may have left it on
+		}
+		return err
+	}}, nil
+}
+
 // read returns m as sessions take it, less its address and its files, or why they do not take it.
 func (mr *messageReader) read(m message) (session.Message, error) {
 	if err := m.notFromPerson(); err != nil {

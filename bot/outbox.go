@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"golang.org/x/time/rate"
+
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
@@ -31,16 +33,17 @@ type OutboxConfig struct {
 
 // An Outbox posts to Slack. It is the [session.Door].
 type Outbox struct {
-	w         *Workspace
-	store     *store.Store
-	approvals *approvals.Service
-	files     bool
-	privacy   cache[privacy] // by channel
+	w            *Workspace
+	store        *store.Store
+	approvals    *approvals.Service
+	files        bool
+	privacy      cache[privacy] // by channel
+	draftLimiter *rate.Limiter
 }
 
 // NewOutbox returns an outbox and registers its jobs with the store.
 func NewOutbox(cfg OutboxConfig) *Outbox {
-	o := &Outbox{w: cfg.Workspace, store: cfg.Store, approvals: cfg.Approvals, files: cfg.Files}
+	o := &Outbox{w: cfg.Workspace, store: cfg.Store, approvals: cfg.Approvals, files: cfg.Files, draftLimiter: newDraftLimiter()}
 	cardJobs.Handle(o.store, deliveriesAtOnce, o.deliverCard)
 	placeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPlaces)
 	reminderJobs.Handle(o.store, deliveriesAtOnce, o.deliverReminder)

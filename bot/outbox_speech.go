@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/session"
@@ -15,6 +17,10 @@ import (
 
 // draftLife is how long a draft is worth showing. A later one, or the answer, follows.
 const draftLife = 3 * time.Second
+
+// newDraftLimiter lets drafts use at most 30 of the 50 edits a minute that Slack allows a
+// whole workspace. The rest are for cards.
+func newDraftLimiter() *rate.Limiter { return rate.NewLimiter(rate.Every(3*time.Second), 10) }
 
 var (
 	speechJobs = store.Queue[speechJob]("bot.speech")
@@ -57,9 +63,9 @@ func (o *Outbox) Say(tx *store.Tx, in session.Place, speech session.Speech) {
 }
 
 func (o *Outbox) deliverSpeech(ctx context.Context, job *store.Job, j speechJob) error {
-	final := j.Drafted.IsZero()
+	final, now := j.Drafted.IsZero(), o.store.Now()
 	// A draft that may have been posted has to be found, or its answer would be doubled.
-	if !final && !job.Rerun() && (o.store.Now().Sub(j.Drafted) > draftLife || o.w.pacer.throttled(updateLimit)) {
+	if !final && !job.Rerun() && (now.Sub(j.Drafted) > draftLife || o.w.pacer.throttled(updateLimit) || !o.draftLimiter.AllowN(now, 1)) {
 		return nil
 	}
 	var d draft

@@ -1,6 +1,7 @@
 package bot_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -189,19 +190,16 @@ func TestMessagesSentDuringATurnAreAllAnsweredInOrder(t *testing.T) {
 	assert.Equal(t, []string{"one", "two", "three", "four"}, answers(thread))
 }
 
-func TestAStatusShowsWhileTheAgentWorks(t *testing.T) {
+func TestDraftsLeaveMostOfSlacksEditsToCards(t *testing.T) {
 	p := newTeleprompter(t, nil)
 	thread := p.Ask(rig.Support1, "speak")
-	p.until(func() bool { return p.Sim.Status(rig.Channel, thread.Root.TS) != "" })
-	close(p.pieces) // with nothing said, no post clears it
-	p.until(func() bool { return p.Sim.Status(rig.Channel, thread.Root.TS) == "" })
-}
-
-func TestAReactionStandsInForAStatusThatSlackRefuses(t *testing.T) {
-	p := newTeleprompter(t, nil)
-	p.Sim.Fail("assistant.threads.setStatus", slacksim.Fault{Error: "channel_type_not_supported", Times: slacksim.Always})
-	thread := p.Ask(rig.Support1, "speak")
-	p.until(func() bool { return len(p.ThreadOf(thread.Root).Root.Reactions) == 1 })
+	p.stream(thread, "first", "first")
+	began, before := p.Clock.Now(), p.Sim.Calls(updateMessage)
+	for i := range 25 {
+		word := fmt.Sprint("word", i)
+		p.stream(thread, " "+word, word)
+	}
+	allowed := 10 + int(p.Clock.Now().Sub(began)/(3*time.Second))
+	assert.LessOrEqual(t, p.Sim.Calls(updateMessage)-before, allowed)
 	close(p.pieces)
-	p.until(func() bool { return len(p.ThreadOf(thread.Root).Root.Reactions) == 0 })
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -33,6 +34,7 @@ type Workspace struct {
 	pacer       pacer
 	log         *slog.Logger
 	observer    Observer
+	working     sync.Map // the turns that are showing an agent status, by location
 
 	team, enterprise string
 	app              string // empty if Slack would not say

@@ -72,13 +72,15 @@ func (s *Sim) setStatus(call Call) (reply, error) {
 	return success, nil
 }
 
-// Status returns the working status that the bot shows in a thread. It lapses
+// Status returns the working status that the bot shows in a thread. The older kind lapses
 // when the bot posts there, or after two minutes.
 func (s *Sim) Status(channel, threadTS string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if r, ok := s.rooms[channel]; ok {
-		if t, ok := r.threads[threadTS]; ok && s.cfg.Now().Sub(t.statusAt) < statusLifetime {
+		if t, ok := r.threads[threadTS]; ok && t.agentStatus == processing {
+			return "is working…"
+		} else if ok && s.cfg.Now().Sub(t.statusAt) < statusLifetime {
 			return t.status
 		}
 	}

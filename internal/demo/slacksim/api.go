@@ -25,6 +25,7 @@ type method struct {
 }
 
 var methods = map[string]method{
+	"agents.sessions.setStatus":   {run: (*Sim).setAgentStatus, scope: "chat:write"},
 	"apps.connections.open":       {run: (*Sim).connectionsOpen, appLevel: true},
 	"assistant.threads.setStatus": {run: (*Sim).setStatus, scope: "chat:write"},
 	"auth.test":                   {run: (*Sim).authTest},

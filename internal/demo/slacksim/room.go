@@ -20,10 +20,11 @@ type room struct {
 }
 
 type thread struct {
-	replies  []*record // oldest first
-	feed     feed
-	status   string
-	statusAt time.Time
+	replies     []*record // oldest first
+	feed        feed
+	status      string
+	statusAt    time.Time
+	agentStatus string
 }
 
 // record is a stored message. Its slices are replaced, never written to, so a

@@ -164,7 +164,7 @@ func (e *emulation) stored(channel, thread, kind, text string) string {
 // failedOnlyWhereEmulateLacks allows the methods that emulate does not have.
 func (e *emulation) failedOnlyWhereEmulateLacks() {
 	for method, failure := range e.tap.failures() {
-		assert.Contains(e.t, []string{"assistant.threads.setStatus", "users.conversations"}, method, failure)
+		assert.Contains(e.t, []string{"agents.sessions.setStatus", "assistant.threads.setStatus", "users.conversations"}, method, failure)
 	}
 }
 
