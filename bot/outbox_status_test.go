@@ -56,12 +56,12 @@ func TestTheStopButtonNeedsStanding(t *testing.T) {
 		p.Told(user, why)
 	}
 	assert.Empty(t, p.hungUp)
-	assert.Empty(t, p.Audit("control"))
 
 	p.must(p.Sim.PressStop(p.Context(), rig.Support1, thread.Root))
 	thread.Wait(rig.Notice, "support1 stopped the agent")
 	<-p.hungUp
 	p.untilWorking(thread, false)
+	assert.Len(t, p.Audit("control"), 1)
 }
 
 func TestTheStopButtonClearsAStatusThatWasLeftOn(t *testing.T) {
