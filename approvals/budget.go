@@ -1,10 +1,10 @@
 package approvals
 
 import (
-	"errors"
 	"math"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -12,18 +12,6 @@ import (
 type Total struct {
 	Budget string `json:"budget"`
 	Amount int64  `json:"amount"`
-}
-
-type budget struct {
-	Budget
-	sum, per *expression
-}
-
-func (a *Action) compileBudget(b Budget, found *flaws) budget {
-	if b.Window <= 0 {
-		found.add(errors.New("a budget needs a `window`, such as 24h"), "budgets", b.Name)
-	}
-	return budget{b, a.optional(b.Sum, asAmount, found, "budgets", b.Name, "sum"), a.optional(b.Per, asKey, found, "budgets", b.Name, "per")}
 }
 
 var charges = store.Table[charge]("approvals.charges")
@@ -50,23 +38,15 @@ func (c charge) of(r record) charge {
 }
 
 // charges returns one for each budget, in order. Nobody knows the requesters yet.
-func (a *Action) charges(variables object) (all []charge, trouble string) {
-	for _, b := range a.budgets {
-		c := charge{Action: a.Name(), Budget: b.Name, Amount: 1}
-		var err error
-		if b.sum != nil {
-			c.Amount, err = b.sum.amount(variables)
+func (a *Action) charges(in Inputs) ([]charge, error) {
+	shares, err := a.compiled.Shares(in.values)
+	return mapSlice(shares, func(share policy.Share) charge {
+		c := charge{Action: a.Name(), Budget: share.Budget, Amount: share.Amount}
+		if share.Per != "" {
+			c.Holder = digest(share.Per)
 		}
-		if b.per != nil && err == nil {
-			c.Holder, err = b.per.key(variables)
-			c.Holder = digest(c.Holder)
-		}
-		if err != nil {
-			return nil, unevaluable("The budget "+b.Name, err)
-		}
-		all = append(all, c)
-	}
-	return all, ""
+		return c
+	}), err
 }
 
 // reckon works out r's budgets. Each of several requesters is charged in full, and the
@@ -75,7 +55,7 @@ func (r *record) reckon(tx *store.Tx, a *Action, supposed map[string]int64) {
 	asked := r.Charges
 	r.Charges = nil
 	for i, c := range asked {
-		b, holders := a.budgets[i], []string{c.Holder}
+		b, holders := a.def.Budgets[i], []string{c.Holder}
 		if b.PerRequester {
 			holders = nil
 			for _, p := range r.Requesters {

@@ -158,7 +158,7 @@ func admit(tx *store.Tx, policy *Policy, caller identity.Caller, r record, d Dec
 	case !r.Delivered && !d.Shown:
 		return NotDelivered
 	}
-	return policy.current(r).rules[r.Rule-1].shortfall(d.vote(tx, caller))
+	return policy.current(r).def.Rules[r.Rule-1].shortfall(d.vote(tx, caller))
 }
 
 // count applies a decision that was admitted. It returns what to tell the person, as a

@@ -131,11 +131,3 @@ type Flaw struct {
 }
 
 func (f Flaw) Error() string { return strings.Join(f.Path, ".") + ": " + f.Message }
-
-type flaws []Flaw
-
-func (f *flaws) add(err error, path ...string) {
-	if err != nil {
-		*f = append(*f, Flaw{path, err.Error()})
-	}
-}

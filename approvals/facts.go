@@ -1,12 +1,14 @@
 package approvals
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/countersign-dev/countersign/approvals/internal/card"
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 )
 
 // A Change is a fact that moved between the card and the write.
@@ -18,7 +20,7 @@ type Change struct {
 
 // readFacts returns in with the facts as they are now, but for any that are supposed.
 func (a *Action) readFacts(ctx context.Context, in Inputs, supposed map[string]json.RawMessage) (Inputs, error) {
-	in.facts = object{}
+	in.values.Facts = jsonvalue.Object{}
 	for i, f := range a.def.Facts {
 		data, given := supposed[f.Name]
 		if !given {
@@ -28,43 +30,43 @@ func (a *Action) readFacts(ctx context.Context, in Inputs, supposed map[string]j
 			}
 		}
 		const depth = 1 // the facts are stored, and read at the write, as one object
-		value, err := parseJSON(data, depth)
+		value, err := jsonvalue.Parse(data, depth)
 		if err == nil && !given {
-			value, err = a.selectFacts[i].trim(a.variables(in), value, depth)
+			value, err = a.compiled.SelectFact(i, in.values, value, depth)
 		}
 		if err != nil {
 			return in, &Failure{fmt.Sprintf("fact %s: %v", f.Name, err)}
 		}
-		in.facts[f.Name] = value
+		in.values.Facts[f.Name] = value
 	}
 	return in, nil
 }
 
-func (a *Action) bound(facts object) []byte {
-	bound := object{}
+func (a *Action) bound(facts jsonvalue.Object) []byte {
+	bound := jsonvalue.Object{}
 	for _, f := range a.def.Facts {
 		if !f.Unbound {
 			bound[f.Name] = facts[f.Name]
 		}
 	}
-	return canonical(bound)
+	return jsonvalue.Canonical(bound)
 }
 
 // changes lists the bound facts that differ, column by column where it can.
-func (a *Action) changes(before, after object) []Change {
+func (a *Action) changes(before, after jsonvalue.Object) []Change {
 	var changes []Change
 	for _, f := range a.def.Facts {
-		if f.Unbound || same(before[f.Name], after[f.Name]) {
+		if f.Unbound || jsonvalue.Same(before[f.Name], after[f.Name]) {
 			continue
 		}
-		was, is := columns(f.Name, before[f.Name]), columns(f.Name, after[f.Name])
+		was, is := card.Columns(f.Name, before[f.Name]), card.Columns(f.Name, after[f.Name])
 		names := slices.Sorted(maps.Keys(was))
 		if !slices.Equal(names, slices.Sorted(maps.Keys(is))) {
 			changes = append(changes, Change{f.Name, factSpan(before[f.Name]), factSpan(after[f.Name])})
 			continue
 		}
 		for _, name := range names {
-			if !same(was[name], is[name]) {
+			if !jsonvalue.Same(was[name], is[name]) {
 				changes = append(changes, Change{name, factSpan(was[name]), factSpan(is[name])})
 			}
 		}
@@ -72,4 +74,4 @@ func (a *Action) changes(before, after object) []Change {
 	return changes
 }
 
-func same(a, b any) bool { return bytes.Equal(canonical(a), canonical(b)) }
+func factSpan(value any) Span { return spanOf(card.FactSpan(value)) }

@@ -4,11 +4,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals/internal/card"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/store"
 )
 
 const (
-	longestGrant = time.Hour
 	// maxResource is the longest resource, in bytes, for which a grant is offered.
 	maxResource = 200
 	// grantWatch is how often a live grant's givers are looked up. Each use looks too.
@@ -47,15 +48,15 @@ func (g *grant) view() *Grant {
 	if g == nil {
 		return nil
 	}
-	resource := parameter{shape: word}.span(g.Resource) // the agent may have chosen it
+	resource := spanOf(card.ArgumentSpan(policy.Word, g.Resource)) // the agent may have chosen it
 	return &Grant{resource, time.Duration(g.Millis) * time.Millisecond, g.Times, g.Until, g.Used, g.Ended}
 }
 
 func (v verdict) offer() *grant {
-	if v.Grant == nil || len(v.resource) > maxResource {
+	if v.Grant == nil || len(v.Resource) > maxResource {
 		return nil
 	}
-	return &grant{Resource: v.resource, Millis: v.Grant.For.Milliseconds(), Times: v.Grant.Times}
+	return &grant{Resource: v.Resource, Millis: v.Grant.For.Milliseconds(), Times: v.Grant.Times}
 }
 
 func (r record) grantVotes() []Vote {
@@ -110,7 +111,7 @@ func (r *record) cover(tx *store.Tx, policy *Policy, v verdict) bool {
 	return false
 }
 
-func (r record) covers(v verdict) bool { return r.Rule == v.place && r.Grant.Resource == v.resource }
+func (r record) covers(v verdict) bool { return r.Rule == v.Place && r.Grant.Resource == v.Resource }
 
 // stillCovered is the grant's part of the second check.
 func (r record) stillCovered(tx *store.Tx, v verdict) bool {
@@ -137,7 +138,7 @@ func (s *Service) endGrant(tx *store.Tx, giver record, why string, by Vote) {
 // endGrantsLike keeps the agent from doing under a grant what has just been denied.
 func (s *Service) endGrantsLike(tx *store.Tx, policy *Policy, denied record) {
 	for _, giver := range listed(tx, grantsIn(denied.Thread), "", 0) {
-		if giver.Action == denied.Action && !giver.apartFrom(tx, policy, denied) {
+		if giver.Action == denied.Action && !giver.apartFrom(policy, denied) {
 			s.endGrant(tx, giver, "A request for the same resource was denied.", *denied.Closing)
 		}
 	}
@@ -145,12 +146,12 @@ func (s *Service) endGrantsLike(tx *store.Tx, policy *Policy, denied record) {
 
 // apartFrom reports whether other is certainly not about the resource of r's grant. It goes
 // by r's rule, since other may have offered no grant, or one that names resources differently.
-func (r record) apartFrom(tx *store.Tx, policy *Policy, other record) bool {
+func (r record) apartFrom(policy *Policy, other record) bool {
 	action := policy.current(r)
 	in, err := other.inputs()
 	if action == nil || err != nil {
 		return false
 	}
-	resource, err := action.rules[r.Rule-1].resource.key(other.situation(tx, policy.Directory).addTo(action.variables(in)))
+	resource, err := action.compiled.Resource(r.Rule, in.values)
 	return err == nil && resource != r.Grant.Resource
 }

@@ -3,13 +3,16 @@ package approvals
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 )
 
 // Inputs are what a back end may use: the arguments, which are checked, defaulted
 // and canonical, and facts. A Source gets the facts read before its own. A Runner
 // gets them as the approver saw them.
 type Inputs struct {
-	args, facts object
+	values policy.Inputs
 }
 
 // Get returns the argument NAME, or the fact at facts.NAME.FIELD…, as a bool, int64,
@@ -17,15 +20,15 @@ type Inputs struct {
 func (in Inputs) Get(name string) any {
 	path, isFact := strings.CutPrefix(name, "facts.")
 	if !isFact {
-		return in.args[name]
+		return in.values.Args[name]
 	}
-	var value any = in.facts
+	var value any = in.values.Facts
 	for step := range strings.SplitSeq(path, ".") {
-		row, _ := value.(object)
+		row, _ := value.(jsonvalue.Object)
 		value = row[step]
 	}
 	return value
 }
 
 // Arguments returns the one value that is shown, hashed and run.
-func (in Inputs) Arguments() json.RawMessage { return canonical(in.args) }
+func (in Inputs) Arguments() json.RawMessage { return jsonvalue.Canonical(in.values.Args) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -48,19 +49,20 @@ func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
 	if result == nil {
 		return o
 	}
-	value, err := parseJSON(result, 0)
+	value, err := jsonvalue.Parse(result, 0)
 	if err == nil {
-		value, err = a.selectResult.trim(a.variables(in), value, 0)
+		value, err = a.compiled.SelectResult(in.values, value)
 	}
-	if err == nil && len(canonical(value)) > maxResult {
+	if err == nil && len(jsonvalue.Canonical(value)) > maxResult {
 		err = fmt.Errorf("it is over %d KiB", maxResult>>10)
 	}
 	if err != nil {
 		o.Reason = fmt.Sprintf("Its result is withheld (%.300s).", err)
 		return o
 	}
-	o.Result = canonical(value)
-	if o.Summary, err = a.summarise(in, value); err != nil {
+	o.Result = jsonvalue.Canonical(value)
+	summary, err := a.card.Summary(in.values, value)
+	if o.Summary = mapSlice(summary, spanOf); err != nil {
 		o.Reason = fmt.Sprintf("Its result could not be put into words (%.300s).", err)
 	}
 	return o

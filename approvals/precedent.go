@@ -3,6 +3,8 @@ package approvals
 import (
 	"slices"
 
+	"github.com/countersign-dev/countersign/approvals/internal/card"
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -53,12 +55,12 @@ func precedent(tx *store.Tx, a *Action, r record) *Precedent {
 	}
 	p := &Precedent{Request: denied.ID, Denial: *denied.Closing}
 	for _, name := range union(labelsOf(r.Card.Arguments), labelsOf(denied.Card.Arguments)) {
-		if !same(was.args[name], is.args[name]) {
+		if !jsonvalue.Same(was.values.Args[name], is.values.Args[name]) {
 			p.Changes = append(p.Changes, Change{name, denied.Card.argument(name), r.Card.argument(name)})
 		}
 	}
 	if len(p.Changes) == 0 {
-		p.Changes = a.changes(was.facts, is.facts)
+		p.Changes = a.changes(was.values.Facts, is.values.Facts)
 	}
 	return p
 }
@@ -74,5 +76,5 @@ func (c Card) argument(name string) Span {
 	if i := slices.Index(labelsOf(c.Arguments), name); i >= 0 {
 		return c.Arguments[i].Spans[0]
 	}
-	return absent
+	return spanOf(card.Absent)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -36,14 +38,14 @@ func (s *Service) prepare(ctx context.Context, c Case) (*Proposal, error) {
 	if p.action = p.policy.action(action); p.action == nil {
 		return s.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
 	}
-	p.record = record{Action: action, PolicyVersion: p.action.version, Target: p.action.def.Runner.Target()}
+	p.record = record{Action: action, PolicyVersion: p.action.Version(), Target: p.action.def.Runner.Target()}
 	_, p.record.Remote = p.action.def.Runner.(Remote)
 	if h, is := p.action.def.Runner.(Handover); is {
 		p.record.RedeemWithin = max(h.Within.Milliseconds(), 1)
 	}
 	var paused bool
 	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
-		_, known := definitions.Get(tx, p.action.version)
+		_, known := definitions.Get(tx, p.action.Version())
 		p.firstUse, paused = !known, isPaused(tx, action)
 		return nil
 	})
@@ -61,10 +63,11 @@ func (s *Service) Reject(action, reason string) *Proposal {
 // examine fills in p and returns the reason to refuse it, if there is one.
 func (s *Service) examine(ctx context.Context, p *Proposal, c Case, paused bool) (refusal string) {
 	a, r := p.action, &p.record
-	in, err := a.parseArguments(c.Arguments)
+	args, err := a.compiled.ParseArguments(c.Arguments)
 	if err != nil {
 		return fmt.Sprintf("The arguments do not fit: %v.", err)
 	}
+	in := Inputs{policy.Inputs{Args: args}}
 	if r.Arguments = in.Arguments(); paused {
 		return "An admin has paused this action. Nothing can be proposed until they resume it."
 	}
@@ -78,7 +81,7 @@ func (s *Service) examine(ctx context.Context, p *Proposal, c Case, paused bool)
 		s.cfg.Logger.Error("cannot read facts", "action", r.Action, "error", err)
 		return "The facts could not be read just now. Try again later; the server's log has the cause."
 	}
-	p.inputs, r.Facts = in, canonical(in.facts)
+	p.inputs, r.Facts = in, jsonvalue.Canonical(in.values.Facts)
 	p.trouble = a.derive(r, in)
 	return ""
 }
@@ -86,26 +89,19 @@ func (s *Service) examine(ctx context.Context, p *Proposal, c Case, paused bool)
 // derive sets all of r that follows from its inputs alone, or says what cannot be.
 func (a *Action) derive(r *record, in Inputs) (trouble string) {
 	var err error
-	variables := a.variables(in)
-	if r.Charges, trouble = a.charges(variables); trouble != "" {
-		return trouble
+	if r.Charges, err = a.charges(in); err != nil {
+		return err.Error()
 	}
 	if vetter, ok := a.def.Runner.(Vetter); ok {
 		if err := vetter.Vet(in); err != nil {
 			return fmt.Sprintf("It could not be carried out with these values (%.300s).", err)
 		}
 	}
-	if a.oncePer != nil {
-		if r.OnceKey, err = a.oncePer.key(variables); err != nil {
-			return unevaluable("once_per", err)
-		}
+	if r.OnceKey, r.Queue, err = a.compiled.Keys(in.values); err != nil {
+		return err.Error()
 	}
-	if a.oneAtATime != nil {
-		if r.Queue, err = a.oneAtATime.key(variables); err != nil {
-			return unevaluable("one_at_a_time", err)
-		}
-	}
-	if r.Card, err = a.writeCard(in); err != nil {
+	written, err := a.card.Write(in.values)
+	if r.Card = cardOf(written); err != nil {
 		return fmt.Sprintf("The card could not be written (%v). An admin has to correct its template.", err)
 	}
 	return ""

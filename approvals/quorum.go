@@ -54,15 +54,6 @@ func widen(needs []Need, roles []string) []Need {
 	return wider
 }
 
-func union(list, more []string) []string {
-	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(slices.Clip(list), item)
-		}
-	}
-	return list
-}
-
 func (r record) requestedBy(person identity.Person) bool {
 	return slices.ContainsFunc(r.Requesters, person.Is)
 }

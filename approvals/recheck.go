@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -15,11 +16,11 @@ func (s *Service) checkAgain(ctx context.Context, policy *Policy, action *Action
 	if err != nil {
 		return nil, err
 	}
-	changes := action.changes(shown.facts, now.facts)
-	return canonical(now.facts), s.cfg.Store.View(ctx, func(tx *store.Tx) error {
+	changes := action.changes(shown.values.Facts, now.values.Facts)
+	return jsonvalue.Canonical(now.values.Facts), s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		v := action.judge(now, r.situation(tx, policy.Directory))
 		needs := v.needs(tx, policy.Directory)
-		if v.place == r.Rule {
+		if v.Place == r.Rule {
 			needs = r.Escalation.applyTo(needs)
 		}
 		switch {
@@ -44,7 +45,7 @@ func (s *Service) effect(policy *Policy, action *Action, r record, proceed func(
 		Request: r.ID, Action: r.Action, PolicyVersion: r.PolicyVersion, OnceKey: r.OnceKey,
 		Inputs: shown, Facts: r.Facts,
 		Requesters: names(r.Requesters), Approvers: r.approvers(),
-		Sign: s.signer(r, action.bound(shown.facts)),
+		Sign: s.signer(r, action.bound(shown.values.Facts)),
 		Check: func(ctx context.Context) (json.RawMessage, error) {
 			facts, err := s.checkAgain(ctx, policy, action, r, shown)
 			if err != nil {
@@ -56,8 +57,8 @@ func (s *Service) effect(policy *Policy, action *Action, r record, proceed func(
 }
 
 func (r record) inputs() (in Inputs, err error) {
-	if in.args, err = parseObject(r.Arguments); err == nil {
-		in.facts, err = parseObject(r.Facts)
+	if in.values.Args, err = jsonvalue.ParseObject(r.Arguments); err == nil {
+		in.values.Facts, err = jsonvalue.ParseObject(r.Facts)
 	}
 	if err != nil {
 		return in, fmt.Errorf("request %s is damaged: %w", r.ID, err)

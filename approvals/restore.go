@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals/internal/keys"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -53,7 +54,7 @@ func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Tim
 			open = append(open, r)
 		}
 		givers = listed(tx, allGrants, "", 0)
-		_, signs = keyrings.Get(tx, keyring{}.Key())
+		signs = keys.Exist(tx)
 		return nil
 	})
 	if err != nil {
@@ -101,7 +102,7 @@ func (re *restorer) settleOpen(ctx context.Context, r record) error {
 func (re *restorer) blindTo(a *Action) bool {
 	_, remote := a.def.Runner.(Remote)
 	traced := re.traced[a.def.Runner.Target()]
-	return (remote || a.HandsOver()) && a.def.OncePer != "" || len(a.budgets) > 0 && !traced || slices.Contains(re.unpriced, a.Name())
+	return (remote || a.HandsOver()) && a.def.OncePer != "" || len(a.def.Budgets) > 0 && !traced || slices.Contains(re.unpriced, a.Name())
 }
 
 func (re *restorer) pause(ctx context.Context, taken time.Time) error {

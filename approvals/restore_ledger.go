@@ -80,7 +80,7 @@ func (re *restorer) recover(ctx context.Context, row LedgerRow, recent string) e
 			return nil
 		}
 		re.report.Recovered++
-		if a := re.policy.action(row.Action); a != nil && len(a.budgets) > 0 && !a.chargeFor(tx, row) {
+		if a := re.policy.action(row.Action); a != nil && len(a.def.Budgets) > 0 && !a.chargeFor(tx, row) {
 			re.unpriced = append(re.unpriced, row.Action)
 		}
 		return nil
@@ -98,8 +98,7 @@ func (a *Action) chargeFor(tx *store.Tx, row LedgerRow) bool {
 	if err != nil {
 		return false
 	}
-	var trouble string
-	if r.Charges, trouble = a.charges(a.variables(in)); trouble != "" {
+	if r.Charges, err = a.charges(in); err != nil {
 		return false
 	}
 	r.reckon(tx, a, nil)

@@ -71,6 +71,6 @@ func (s *Service) forgetCharges(ctx context.Context, before time.Time) error {
 	return charges.Purge(ctx, s.cfg.Store, func(c charge) bool {
 		a := policy.action(c.Action)
 		return a != nil && !c.Applied.IsZero() && c.Applied.Before(before) &&
-			slices.ContainsFunc(a.budgets, func(b budget) bool { return b.Name == c.Budget && now.Sub(c.Applied) >= b.Window })
+			slices.ContainsFunc(a.def.Budgets, func(b Budget) bool { return b.Name == c.Budget && now.Sub(c.Applied) >= b.Window })
 	})
 }

@@ -41,7 +41,7 @@ func (p *Policy) action(name string) *Action {
 
 // current returns r's action, unless its definition has changed or gone.
 func (p *Policy) current(r record) *Action {
-	if a := p.action(r.Action); a != nil && a.version == r.PolicyVersion {
+	if a := p.action(r.Action); a != nil && a.Version() == r.PolicyVersion {
 		return a
 	}
 	return nil

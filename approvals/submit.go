@@ -9,6 +9,9 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
+// maxReadable is the most that a person is asked to read, of arguments or of facts.
+const maxReadable = 32 << 10
+
 // An Origin says where a proposal came from.
 type Origin struct {
 	Thread  string
@@ -73,11 +76,11 @@ func (p *Proposal) assess(tx *store.Tx, origin Origin) (record, Verdict) {
 	}
 	r.reckon(tx, p.action, p.spent)
 	v := p.action.judge(p.inputs, r.situation(tx, dir))
-	r.Rule, r.Needs = v.place, v.needs(tx, dir)
+	r.Rule, r.Needs = v.Place, v.needs(tx, dir)
 	switch {
-	case v.Deny != "" && !v.broke:
+	case v.Deny != "" && !v.Broke:
 		return refuse(VerdictDeny, v.Deny)
-	case v.broke, p.trouble != "":
+	case v.Broke, p.trouble != "":
 		return refuse(VerdictError, cmp.Or(p.trouble, v.Deny)) // the trouble may be what broke the rule
 	}
 	if why := r.obstacle(tx, p.policy, v); why != "" {
@@ -170,8 +173,8 @@ func (r record) reserve(tx *store.Tx) {
 
 // recordDefinition lets an auditor read what a policy version stood for.
 func recordDefinition(tx *store.Tx, a *Action) {
-	if _, known := definitions.Get(tx, a.version); !known {
-		definitions.Put(tx, frozenDefinition{a.version, a.frozen})
-		audit(tx, auditEntry{Event: "policy", Action: a.Name(), PolicyVersion: a.version, Definition: a.frozen})
+	if _, known := definitions.Get(tx, a.Version()); !known {
+		definitions.Put(tx, frozenDefinition{a.Version(), a.compiled.Text})
+		audit(tx, auditEntry{Event: "policy", Action: a.Name(), PolicyVersion: a.Version(), Definition: a.compiled.Text})
 	}
 }

@@ -27,8 +27,8 @@ var mutants = []mutant{
 
 	{"G5", "approvals/decide.go", "case !r.Delivered && !d.Shown:", "case false:", "approvals", "TestApprovalWaitsForDelivery"},
 	{"G5", "bot/interactions.go", "d.Shown = i.Message.User", "d.Shown = true || i.Message.User", "bot", "TestAButtonVouchesOnlyForItsOwnCard"},
-	{"G5", "approvals/service.go", "a != nil && a.version == r.PolicyVersion {", "a != nil {", "approvals", "TestDecideRefuses"},
-	{"G5", "approvals/template_fill.go", "if in.title && (", "if false && (", "approvals", "TestStoredTextStaysOutOfTheTitle"},
+	{"G5", "approvals/service.go", "a != nil && a.Version() == r.PolicyVersion {", "a != nil {", "approvals", "TestDecideRefuses"},
+	{"G5", "approvals/internal/card/template_fill.go", "if in.title && (", "if false && (", "approvals", "TestStoredTextStaysOutOfTheTitle"},
 
 	{"G6", "render/agent.go", `label := name + ", in its own words"`, "label := name", "render", "FuzzAgent"},
 	{"G6", "render/message.go", "Text: defuse(text)", "Text: text", "render", "TestSlackAcceptsEverythingAndNotifiesNobody"},
@@ -38,8 +38,8 @@ var mutants = []mutant{
 
 	{"G8", "session/lifecycle.go", "Predecessor: t.Session, ", "", "session", "TestAReply90DaysLateContinuesTheSession"},
 
-	{"G9", "approvals/judge.go", `Rule{Deny: "No rule allows this."}`, "Rule{Allow: true}", "approvals", "TestPolicyDeniesUnlessARuleSaysOtherwise"},
-	{"G9", "approvals/judge.go", "matches || err != nil {", "matches {", "approvals", "TestABrokenRuleDoesNotFallThroughToTheNext"},
+	{"G9", "approvals/internal/policy/judge.go", `Match{Denial: "No rule allows this."}`, "Match{Place: 1}", "approvals", "TestPolicyDeniesUnlessARuleSaysOtherwise"},
+	{"G9", "approvals/internal/policy/judge.go", "matches || err != nil {", "matches {", "approvals", "TestABrokenRuleDoesNotFallThroughToTheNext"},
 	{"G9", "approvals/recheck.go", `case v.Deny != "":`, "case false:", "approvals", "TestTheWriteChecksAgain"},
 	{"G9", "approvals/recheck.go", "case len(changes) > 0:", "case false:", "approvals", "TestTheWriteChecksAgain"},
 	{"G9", "approvals/recheck.go", "case !r.carried(", "case false && !r.carried(", "approvals", "TestTheWriteChecksAgain"},

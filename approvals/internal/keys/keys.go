@@ -1,4 +1,5 @@
-package approvals
+// Package keys keeps the keys that sign approval tokens, and audits each change to them.
+package keys
 
 import (
 	"context"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/approvals/token"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -66,9 +68,9 @@ func (k keyring) published(now time.Time) (set jose.JSONWebKeySet) {
 	return set
 }
 
-// A keysEntry is the log's record of a change of keys. It holds the public ones, so
+// An auditEntry is the log's record of a change of keys. It holds the public ones, so
 // that an auditor can check a token long after its key has gone.
-type keysEntry struct {
+type auditEntry struct {
 	Time      time.Time         `json:"time"`
 	Event     string            `json:"event"`
 	Signing   string            `json:"signing_key"`
@@ -77,12 +79,12 @@ type keysEntry struct {
 
 func (k keyring) save(tx *store.Tx, event string) {
 	keyrings.Put(tx, k)
-	store.Log(tx, keysEntry{tx.Now(), event, keyID(k.Current.public()), k.published(tx.Now()).Keys})
+	store.Log(tx, auditEntry{tx.Now(), event, keyID(k.Current.public()), k.published(tx.Now()).Keys})
 }
 
-// loadKeys reads the store each time, so that every replica follows a rotation at once.
+// load reads the store each time, so that every replica follows a rotation at once.
 // It makes the first keys.
-func loadKeys(ctx context.Context, s *store.Store) (ring keyring, err error) {
+func load(ctx context.Context, s *store.Store) (ring keyring, err error) {
 	var found bool
 	err = s.View(ctx, func(tx *store.Tx) error {
 		ring, found = keyrings.Get(tx, ring.Key())
@@ -101,19 +103,18 @@ func loadKeys(ctx context.Context, s *store.Store) (ring keyring, err error) {
 	return ring, err
 }
 
-// PublicKeys returns the JWK Set with which receivers verify tokens.
-func PublicKeys(ctx context.Context, s *store.Store) (json.RawMessage, error) {
-	ring, err := loadKeys(ctx, s)
+// Public returns the JWK Set with which receivers verify tokens.
+func Public(ctx context.Context, s *store.Store) (json.RawMessage, error) {
+	ring, err := load(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(ring.published(s.Now()))
 }
 
-// RotateKeys changes the key that signs tokens, and returns the new one's ID. The old
-// one stays published while its tokens can live. With revoke, every key so far is
-// dropped at once, the unused one too: they are kept together, and so leak together.
-func RotateKeys(ctx context.Context, s *store.Store, revoke bool) (id string, err error) {
+// Rotate changes the key that signs, and returns the new one's ID. With revoke it drops the
+// unused key too: they are kept together, and so leak together.
+func Rotate(ctx context.Context, s *store.Store, revoke bool) (id string, err error) {
 	err = s.Update(ctx, []store.Lock{keyring{}.Lock()}, func(tx *store.Tx) error {
 		ring, event := keyring{Current: newSigningKey(), Next: newSigningKey()}, "keys_created"
 		if old, found := keyrings.Get(tx, ring.Key()); found && revoke {
@@ -127,4 +128,28 @@ func RotateKeys(ctx context.Context, s *store.Store, revoke bool) (id string, er
 		return nil
 	})
 	return id, err
+}
+
+// Exist reports whether the store has any keys yet.
+func Exist(tx *store.Tx) bool {
+	_, found := keyrings.Get(tx, keyring{}.Key())
+	return found
+}
+
+// Sign returns claims as a token, signed with the current key.
+func Sign(ctx context.Context, s *store.Store, claims token.Claims) (string, error) {
+	ring, err := load(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	key := jose.JSONWebKey{Key: ring.Current.private(), KeyID: keyID(ring.Current.public())}
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: key}, new(jose.SignerOptions).WithType(token.Type))
+	if err != nil {
+		return "", err
+	}
+	signed, err := signer.Sign(jsonvalue.Canonical(claims))
+	if err != nil {
+		return "", err
+	}
+	return signed.CompactSerialize()
 }

@@ -1,8 +1,10 @@
-package approvals
+package card
 
 import (
 	"maps"
 	"slices"
+
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 )
 
 // Past these, padding would take more room than the values.
@@ -11,23 +13,16 @@ const (
 	maxRows    = 200
 )
 
-// A Table is a list argument in rows. Each cell is a JSON value, so that "1" and 1
-// differ, or is empty where an item lacks that column.
-type Table struct {
-	Columns []string   `json:"columns"`
-	Rows    [][]string `json:"rows"`
-}
-
 // tableOf returns nil for a value that a table would not show whole and as it is.
 func tableOf(name string, value any) *Table {
 	items, _ := value.([]any)
-	rows, columns, objects := make([]object, len(items)), map[string]bool{}, 0
+	rows, columns, objects := make([]jsonvalue.Object, len(items)), map[string]bool{}, 0
 	for i, item := range items {
-		if row, ok := item.(object); ok {
+		if row, ok := item.(jsonvalue.Object); ok {
 			rows[i] = row
 			objects++
 		} else {
-			rows[i] = object{name: item}
+			rows[i] = jsonvalue.Object{name: item}
 		}
 		for column := range rows[i] {
 			if !factWord.MatchString(column) {
@@ -44,7 +39,7 @@ func tableOf(name string, value any) *Table {
 		cells := make([]string, len(table.Columns))
 		for i, column := range table.Columns {
 			if cell, ok := row[column]; ok {
-				cells[i] = string(canonical(cell))
+				cells[i] = string(jsonvalue.Canonical(cell))
 			}
 		}
 		table.Rows = append(table.Rows, cells)

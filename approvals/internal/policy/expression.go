@@ -1,16 +1,17 @@
-package approvals
+package policy
 
 import (
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/ext"
+
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 )
 
 // costLimit stops an expression that an agent's long list would make slow.
@@ -81,17 +82,17 @@ func (a *Action) compileExpression(source string, use purpose) (*expression, err
 
 // variables are what expressions see. CEL does not mix integers and doubles in
 // arithmetic, so an argument declared a number is a double even when it is whole.
-func (a *Action) variables(in Inputs) object {
-	typed := maps.Clone(in.args)
-	for _, p := range a.parameters {
-		if n, whole := typed[p.name].(int64); whole && p.shape == decimal && -exactFloats < n && n < exactFloats {
-			typed[p.name] = float64(n)
+func (a *Action) variables(in Inputs) jsonvalue.Object {
+	typed := maps.Clone(in.Args)
+	for _, p := range a.Parameters {
+		if n, whole := typed[p.Name].(int64); whole && p.Shape == Decimal && -jsonvalue.ExactFloats < n && n < jsonvalue.ExactFloats {
+			typed[p.Name] = float64(n)
 		}
 	}
-	return object{"args": typed, "facts": in.facts}
+	return jsonvalue.Object{"args": typed, "facts": in.Facts}
 }
 
-func (e *expression) holds(variables object) (bool, error) {
+func (e *expression) holds(variables jsonvalue.Object) (bool, error) {
 	out, _, err := e.program.Eval(variables)
 	if err != nil {
 		return false, err
@@ -103,7 +104,7 @@ func (e *expression) holds(variables object) (bool, error) {
 	return holds, nil
 }
 
-func (e *expression) key(variables object) (string, error) {
+func (e *expression) key(variables jsonvalue.Object) (string, error) {
 	out, _, err := e.program.Eval(variables)
 	if err != nil {
 		return "", err
@@ -119,7 +120,7 @@ func (e *expression) key(variables object) (string, error) {
 	return "", errors.New("it must give an integer or a string that is not empty")
 }
 
-func (e *expression) amount(variables object) (int64, error) {
+func (e *expression) amount(variables jsonvalue.Object) (int64, error) {
 	out, _, err := e.program.Eval(variables)
 	if err != nil {
 		return 0, err
@@ -130,8 +131,8 @@ func (e *expression) amount(variables object) (int64, error) {
 	return 0, errors.New("it must give an integer that is not negative")
 }
 
-// labels reads one string or a list of them. Null is nobody.
-func (e *expression) labels(variables object) (labels []string, err error) {
+// names reads one string or a list of them. Null is nobody.
+func (e *expression) names(variables jsonvalue.Object) (names []string, err error) {
 	out, _, err := e.program.Eval(variables)
 	if err != nil {
 		return nil, err
@@ -142,18 +143,21 @@ func (e *expression) labels(variables object) (labels []string, err error) {
 		items = []any{value}
 	}
 	for _, item := range items {
-		if label, ok := item.(string); ok {
-			labels = append(labels, label)
+		if name, ok := item.(string); ok {
+			names = append(names, name)
 		} else if item != nil {
 			return nil, errors.New("people must be a string or a list of strings")
 		}
 	}
-	return labels, err
+	return names, err
 }
 
-func listOr(items []string, none string) string {
-	if len(items) == 0 {
-		return none
+// optional compiles an expression that may have been left out, and is then nil.
+func (a *Action) optional(source string, use purpose, found *Flaws, path ...string) *expression {
+	if source == "" {
+		return nil
 	}
-	return strings.Join(items, ", ")
+	e, err := a.compileExpression(source, use)
+	found.Add(err, path...)
+	return e
 }

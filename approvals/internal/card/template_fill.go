@@ -1,14 +1,17 @@
-package approvals
+package card
 
 import (
 	"fmt"
 	"strings"
+
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 )
 
 // A filling is one request's values on their way into templates.
 type filling struct {
-	action *Action
-	inputs Inputs
+	action *policy.Action
+	inputs policy.Inputs
 	result any
 	title  bool
 	shown  map[string]bool // facts that the card already shows, as fact.column
@@ -55,7 +58,7 @@ func (in *filling) fillPiece(p piece) ([]Span, error) {
 func (in *filling) span(p piece, value any) (Span, error) {
 	switch {
 	case value == nil:
-		return absent, nil
+		return Absent, nil
 	case p.currency != nil:
 		code, err := in.resolve(p.currency)
 		if err != nil {
@@ -65,13 +68,13 @@ func (in *filling) span(p piece, value any) (Span, error) {
 		if !whole {
 			return Span{}, fmt.Errorf("money needs a whole number, which %s is not", strings.Join(p.value.path, "."))
 		}
-		text, err := money(minor, display(code))
+		text, err := money(minor, jsonvalue.Display(code))
 		return Span{text, FromData}, err
 	case p.value.path[0] == "args":
-		param, _ := in.action.parameter(p.value.path[1])
-		return param.span(value), nil
+		param, _ := in.action.Parameter(p.value.path[1])
+		return ArgumentSpan(param.Shape, value), nil
 	}
-	return factSpan(value), nil
+	return FactSpan(value), nil
 }
 
 func (in *filling) resolve(o *operand) (any, error) {
@@ -79,14 +82,14 @@ func (in *filling) resolve(o *operand) (any, error) {
 		return o.constant, nil
 	}
 	if o.path[0] == "args" {
-		return in.inputs.Get(o.path[1]), nil
+		return in.inputs.Args[o.path[1]], nil
 	}
-	value := object{"facts": in.inputs.facts, "result": in.result}[o.path[0]]
+	value := jsonvalue.Object{"facts": in.inputs.Facts, "result": in.result}[o.path[0]]
 	for _, step := range o.path[1:] {
 		if value == nil {
 			break
 		}
-		row, _ := value.(object)
+		row, _ := value.(jsonvalue.Object)
 		var found bool
 		if value, found = row[step]; !found {
 			return nil, fmt.Errorf("there is no %s", strings.Join(o.path, "."))

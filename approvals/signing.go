@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/go-jose/go-jose/v4"
-
+	"github.com/countersign-dev/countersign/approvals/internal/keys"
 	"github.com/countersign-dev/countersign/approvals/token"
+	"github.com/countersign-dev/countersign/store"
 )
 
 // maxInToken bounds the arguments, and the facts, that a token spells out. With both at
@@ -24,10 +24,7 @@ type Aim struct {
 // signer returns r's [Effect.Sign].
 func (s *Service) signer(r record, boundFacts json.RawMessage) func(context.Context, Aim) (string, error) {
 	return func(ctx context.Context, aim Aim) (string, error) {
-		ring, err := loadKeys(ctx, s.cfg.Store)
-		if err != nil {
-			return "", err
-		}
+		var err error
 		now := s.cfg.Store.Now()
 		claims := token.Claims{
 			ID: r.ID, Audience: aim.Audience, IssuedAt: now.Unix(), Expires: now.Add(token.Lifetime).Unix(),
@@ -42,7 +39,7 @@ func (s *Service) signer(r record, boundFacts json.RawMessage) func(context.Cont
 		if aim.Method != "" {
 			claims.Method, claims.URIDigest, claims.BodyDigest = aim.Method, token.Digest([]byte(aim.URI)), token.Digest(aim.Body)
 		}
-		return ring.Current.sign(claims)
+		return keys.Sign(ctx, s.cfg.Store, claims)
 	}
 }
 
@@ -54,15 +51,14 @@ func inToken(value json.RawMessage) (spelled json.RawMessage, digest string, err
 	return spelled, digest, err
 }
 
-func (k signingKey) sign(claims token.Claims) (string, error) {
-	key := jose.SigningKey{Algorithm: jose.EdDSA, Key: jose.JSONWebKey{Key: k.private(), KeyID: keyID(k.public())}}
-	signer, err := jose.NewSigner(key, new(jose.SignerOptions).WithType(token.Type))
-	if err != nil {
-		return "", err
-	}
-	signed, err := signer.Sign(canonical(claims))
-	if err != nil {
-		return "", err
-	}
-	return signed.CompactSerialize()
+// PublicKeys returns the JWK Set with which receivers verify tokens.
+func PublicKeys(ctx context.Context, s *store.Store) (json.RawMessage, error) {
+	return keys.Public(ctx, s)
+}
+
+// RotateKeys changes the key that signs tokens, and returns the new one's ID. The old
+// one stays published while its tokens can live. With revoke, every key so far is
+// dropped at once.
+func RotateKeys(ctx context.Context, s *store.Store, revoke bool) (id string, err error) {
+	return keys.Rotate(ctx, s, revoke)
 }

@@ -1,4 +1,4 @@
-package approvals
+package policy
 
 import (
 	"errors"
@@ -9,11 +9,23 @@ import (
 
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 )
+
+// SelectFact trims what the source of the i-th fact read. depth is as for [jsonvalue.Parse].
+func (a *Action) SelectFact(i int, in Inputs, value any, depth int) (any, error) {
+	return a.selectFacts[i].trim(a.variables(in), value, depth)
+}
+
+// SelectResult trims what the action returned.
+func (a *Action) SelectResult(in Inputs, value any) (any, error) {
+	return a.selectResult.trim(a.variables(in), value, 0)
+}
 
 // trim applies a select to what a back end returned. Null stays null, so that an
 // expression need not guard against a thing that does not exist.
-func (e *expression) trim(variables object, value any, depth int) (any, error) {
+func (e *expression) trim(variables jsonvalue.Object, value any, depth int) (any, error) {
 	if e == nil || value == nil {
 		return value, nil
 	}
@@ -26,14 +38,14 @@ func (e *expression) trim(variables object, value any, depth int) (any, error) {
 		return nil, fmt.Errorf("select: %.200s", err.Error())
 	}
 	// Parsing it again gives numbers their one form.
-	return parseJSON(canonical(value), depth)
+	return jsonvalue.Parse(jsonvalue.Canonical(value), depth)
 }
 
 // plain turns a CEL value into JSON's terms without passing integers through floats.
 func plain(v ref.Val) (any, error) {
 	switch v := v.(type) {
 	case traits.Mapper:
-		fields := object{}
+		fields := jsonvalue.Object{}
 		for keys := v.Iterator(); keys.HasNext().Value() == true; {
 			key := keys.Next()
 			name, ok := key.Value().(string)

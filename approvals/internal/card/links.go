@@ -1,4 +1,4 @@
-package approvals
+package card
 
 import (
 	"errors"
@@ -14,26 +14,20 @@ const (
 	maxLink  = 1000 // bytes of an address
 )
 
-// A Link leads to a host of the operator's choosing, such as a diff or a ticket.
-type Link struct {
-	Label string `json:"label"`
-	URL   string `json:"url"`
-}
-
 var fixedHost = regexp.MustCompile(`^https?://[\w.-]+(:\d+)?([/?#]|$)`)
 
-func (a *Action) compileLink(source string) (template, error) {
+func (a templateScope) compileLink(source string) (template, error) {
 	if !fixedHost.MatchString(source) || strings.ContainsFunc(source, func(r rune) bool { return r > '~' || r < ' ' }) {
 		return nil, errors.New("a link must be ASCII and begin with https://HOST/, written out, so that no value can choose where it leads")
 	}
-	return a.compileTemplate(source, false)
+	return a.compile(source)
 }
 
 // link fills a template, each value staying within its part of the address. A link
 // that needs a value which is absent is left out.
 func (in *filling) link(t template) (address string, err error) {
 	spans, err := in.fill(t)
-	if err != nil || slices.Contains(spans, absent) {
+	if err != nil || slices.Contains(spans, Absent) {
 		return "", err
 	}
 	for _, span := range spans {

@@ -1,4 +1,4 @@
-package approvals
+package card
 
 import (
 	"fmt"

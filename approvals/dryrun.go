@@ -39,7 +39,7 @@ func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdic
 	if a := s.cfg.Policy().action(c.Action); a != nil {
 		for root, names := range map[string][]string{"facts": slices.Sorted(maps.Keys(c.Facts)), "budgets": slices.Sorted(maps.Keys(c.Spent))} {
 			for _, name := range names {
-				if err := a.checkName(root, name); err != nil {
+				if err := a.compiled.CheckName(root, name); err != nil {
 					return request, "", err
 				}
 			}

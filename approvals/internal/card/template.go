@@ -1,13 +1,12 @@
-package approvals
+package card
 
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"text/template/parse"
 
-	"cel.dev/cel-go/cel"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 )
 
 // A template is compiled from Go's syntax but not run by Go's engine, which
@@ -33,11 +32,11 @@ var errTemplateSyntax = errors.New(`a card can use {{.args.NAME}}, {{.facts.NAME
 
 // A templateScope is what a template may name. Only a result's may name .result.
 type templateScope struct {
-	*Action
+	*policy.Action
 	result bool
 }
 
-func (a *Action) compileTemplate(source string, result bool) (template, error) {
+func (a templateScope) compile(source string) (template, error) {
 	tree := parse.New("card")
 	tree.Mode = parse.SkipFuncCheck
 	trees := map[string]*parse.Tree{}
@@ -47,7 +46,7 @@ func (a *Action) compileTemplate(source string, result bool) (template, error) {
 	if len(trees) > 1 {
 		return nil, errTemplateSyntax
 	}
-	return templateScope{a, result}.compileNodes(tree.Root)
+	return a.compileNodes(tree.Root)
 }
 
 func (a templateScope) compileNodes(list *parse.ListNode) (t template, err error) {
@@ -97,8 +96,8 @@ func (a templateScope) compilePipe(pipe *parse.PipeNode) (p piece, err error) {
 			if p.value, err = a.compilePath(words[1]); err != nil {
 				return p, err
 			}
-			if arg, _ := a.parameter(p.value.path[len(p.value.path)-1]); p.value.path[0] == "args" && !slices.Contains([]*cel.Type{cel.IntType, cel.DynType}, arg.celType()) {
-				return p, fmt.Errorf("money needs an integer, in the currency's smallest unit, and args.%s is not one", arg.name)
+			if arg, _ := a.Parameter(p.value.path[len(p.value.path)-1]); p.value.path[0] == "args" && !arg.MayBeInteger() {
+				return p, fmt.Errorf("money needs an integer, in the currency's smallest unit, and args.%s is not one", arg.Name)
 			}
 			if code, ok := words[2].(*parse.StringNode); ok {
 				p.currency = &operand{constant: code.Text}
@@ -121,11 +120,11 @@ func (a templateScope) compilePath(node parse.Node) (*operand, error) {
 		return nil, fmt.Errorf("cannot use %s: %w", node, errTemplateSyntax)
 	}
 	root, name := field.Ident[0], field.Ident[1]
-	if err := a.checkName(root, name); err != nil {
+	if err := a.CheckName(root, name); err != nil {
 		return nil, err
 	}
 	// A parameter without a schema has a flaw of its own.
-	if p, _ := a.parameter(name); root == "args" && p.schema != nil && (!p.shape.closed() || len(field.Ident) > 2) {
+	if p, _ := a.Parameter(name); root == "args" && p.Valid() && (!p.Shape.Closed() || len(field.Ident) > 2) {
 		return nil, fmt.Errorf("args.%s is free text, with which the agent could write the card; leave it out (every argument is listed anyway), or give it an enum or a ^…$ pattern that admits no space", name)
 	}
 	return &operand{path: field.Ident}, nil

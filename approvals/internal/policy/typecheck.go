@@ -1,15 +1,17 @@
-package approvals
+package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 )
 
 // celType is what a schema proves of an argument's type.
-func (p parameter) celType() *cel.Type {
+func (p Parameter) celType() *cel.Type {
 	if p.schema == nil {
 		return cel.DynType
 	}
@@ -23,7 +25,7 @@ func (p parameter) celType() *cel.Type {
 		"string": cel.StringType, "integer": cel.IntType, "boolean": cel.BoolType,
 		"array": cel.ListType(cel.DynType), "object": cel.MapType(cel.StringType, cel.DynType),
 	}
-	if p.shape == decimal {
+	if p.Shape == Decimal {
 		return cel.DoubleType
 	} else if t, ok := known[p.schema.Types.ToStrings()[0]]; ok {
 		return t
@@ -35,8 +37,8 @@ func (p parameter) celType() *cel.Type {
 // args.x takes that type while args stays a map. Nothing is ever run in this environment.
 func (a *Action) typed(env *cel.Env) (*cel.Env, error) {
 	var declarations []cel.EnvOption
-	for _, p := range a.parameters {
-		declarations = append(declarations, cel.Variable("args."+p.name, p.celType()))
+	for _, p := range a.Parameters {
+		declarations = append(declarations, cel.Variable("args."+p.Name, p.celType()))
 	}
 	return env.Extend(declarations...)
 }
@@ -71,7 +73,7 @@ func descendants(tree *ast.AST, e ast.Expr, kind ast.ExprKind) []ast.NavigableEx
 func (a *Action) checkNames(tree *ast.AST) error {
 	for _, e := range descendants(tree, tree.Expr(), ast.SelectKind) {
 		if root := e.AsSelect().Operand().AsIdent(); root == "args" || root == "facts" || root == "budgets" {
-			if err := a.checkName(root, e.AsSelect().FieldName()); err != nil {
+			if err := a.CheckName(root, e.AsSelect().FieldName()); err != nil {
 				return err
 			}
 		}
@@ -81,9 +83,35 @@ func (a *Action) checkNames(tree *ast.AST) error {
 		for _, use := range descendants(tree, loop.LoopStep(), ast.SelectKind) {
 			field := use.AsSelect().FieldName()
 			if loop.IterRange().AsIdent() == "requesters" && use.AsSelect().Operand().AsIdent() == loop.IterVar() && !slices.Contains(requesterFields, field) {
-				return fmt.Errorf("a requester has no %s, only %s", field, listOr(requesterFields, ""))
+				return fmt.Errorf("a requester has no %s, only %s", field, strings.Join(requesterFields, ", "))
 			}
 		}
 	}
 	return nil
+}
+
+// CheckName refuses args.name, facts.name or budgets.name if the action does not define it.
+func (a *Action) CheckName(root, name string) error {
+	var names []string
+	switch root {
+	case "args":
+		for _, p := range a.Parameters {
+			names = append(names, p.Name)
+		}
+	case "budgets":
+		for _, b := range a.def.Budgets {
+			names = append(names, b.Name)
+		}
+	default:
+		names = a.FactNames()
+	}
+	if slices.Contains(names, name) {
+		return nil
+	}
+	return fmt.Errorf("%s.%s is not defined; this action's %s are: %s", root, name, root, cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+// MayBeInteger is false if the schema rules integers out.
+func (p Parameter) MayBeInteger() bool {
+	return slices.Contains([]*cel.Type{cel.IntType, cel.DynType}, p.celType())
 }

@@ -1,4 +1,6 @@
-package approvals
+// Package jsonvalue reads and writes the arguments, facts and results of requests. Each
+// value has one form, so what is shown, hashed and run cannot differ.
+package jsonvalue
 
 import (
 	"bytes"
@@ -15,18 +17,18 @@ import (
 const (
 	maxDepth = 32
 
-	// exactFloats bounds the whole numbers that survive being written as 1e3 or 1.0.
-	exactFloats = 1 << 53
+	// ExactFloats bounds the whole numbers that survive being written as 1e3 or 1.0.
+	ExactFloats = 1 << 53
 )
 
-// An object is parsed JSON. Its values are nil, bool, int64, float64, string,
-// []any or object. Every whole number is an int64, so IDs and amounts are exact.
-type object = map[string]any
+// An Object is parsed JSON. Its values are nil, bool, int64, float64, string,
+// []any or Object. Every whole number is an int64, so IDs and amounts are exact.
+type Object = map[string]any
 
-// parseJSON refuses what two readers could read differently: duplicate keys,
+// Parse refuses what two readers could read differently: duplicate keys,
 // invalid UTF-8, trailing data and whole numbers that would be rounded.
 // depth is the number of levels that will be around the value when it is stored.
-func parseJSON(data []byte, depth int) (any, error) {
+func Parse(data []byte, depth int) (any, error) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
 	value, err := readValue(dec, depth)
 	if err != nil {
@@ -38,12 +40,13 @@ func parseJSON(data []byte, depth int) (any, error) {
 	return value, nil
 }
 
-func parseObject(data []byte) (object, error) {
-	value, err := parseJSON(data, 0)
+// ParseObject is [Parse] for data that must be an object.
+func ParseObject(data []byte) (Object, error) {
+	value, err := Parse(data, 0)
 	if err != nil {
 		return nil, err
 	}
-	fields, ok := value.(object)
+	fields, ok := value.(Object)
 	if !ok {
 		return nil, errors.New("expected a JSON object")
 	}
@@ -75,7 +78,7 @@ func readValue(dec *jsontext.Decoder, depth int) (any, error) {
 }
 
 func readObject(dec *jsontext.Decoder, depth int) (any, error) {
-	fields := object{}
+	fields := Object{}
 	for dec.PeekKind() != '}' {
 		token, err := dec.ReadToken()
 		if err != nil {
@@ -109,7 +112,7 @@ func parseNumber(text string) (any, error) {
 	}
 	f, err := strconv.ParseFloat(text, 64)
 	switch {
-	case err != nil, math.Abs(f) >= exactFloats:
+	case err != nil, math.Abs(f) >= ExactFloats:
 		return nil, fmt.Errorf("the number %.40s cannot be kept exactly; write it as a 64-bit integer or a string", text)
 	case f == math.Trunc(f):
 		return int64(f), nil
@@ -117,19 +120,22 @@ func parseNumber(text string) (any, error) {
 	return f, nil
 }
 
-// canonical writes a parsed value in its one form: keys sorted, no spaces.
-func canonical(value any) []byte {
+// Canonical writes a parsed value in its one form: keys sorted, no spaces.
+func Canonical(value any) []byte {
 	data, err := json.Marshal(value, json.Deterministic(true))
 	if err != nil {
-		panic(err) // parseJSON yields nothing that cannot be written
+		panic(err) // Parse yields nothing that cannot be written
 	}
 	return data
 }
 
-// display gives a string as it is and anything else as JSON.
-func display(value any) string {
+// Display gives a string as it is and anything else as JSON.
+func Display(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
-	return string(canonical(value))
+	return string(Canonical(value))
 }
+
+// Same reports whether two parsed values are equal.
+func Same(a, b any) bool { return bytes.Equal(Canonical(a), Canonical(b)) }

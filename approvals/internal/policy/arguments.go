@@ -1,4 +1,4 @@
-package approvals
+package policy
 
 import (
 	"encoding/json"
@@ -11,28 +11,26 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 )
 
-const (
-	maxArguments = 256 << 10
-	// maxReadable is the most that a person is asked to read, of arguments or of facts.
-	maxReadable = 32 << 10
-)
+const maxArguments = 256 << 10
 
-// parameter is a compiled Argument.
-type parameter struct {
-	name     string
+// A Parameter is a compiled Argument.
+type Parameter struct {
+	Name     string
 	optional bool
 	raw      any // the schema as parsed JSON
 	schema   *jsonschema.Schema
 	fallback any
-	shape    shape
+	Shape    Shape
 }
 
-func compileParameter(arg Argument) (parameter, error) {
-	p := parameter{name: arg.Name, optional: arg.Optional}
+func compileParameter(arg Argument) (Parameter, error) {
+	p := Parameter{Name: arg.Name, optional: arg.Optional}
 	var err error
-	if p.raw, err = parseJSON(arg.Schema, 0); err != nil {
+	if p.raw, err = jsonvalue.Parse(arg.Schema, 0); err != nil {
 		return p, err
 	}
 	const location = "countersign:argument"
@@ -48,7 +46,7 @@ func compileParameter(arg Argument) (parameter, error) {
 		}
 		return p, fmt.Errorf("not a valid JSON Schema: %w", err)
 	}
-	p.shape = shapeOf(p.schema)
+	p.Shape = shapeOf(p.schema)
 	if p.schema.Default != nil {
 		p.fallback, p.optional = *p.schema.Default, true
 		if err := p.schema.Validate(p.fallback); err != nil {
@@ -58,41 +56,42 @@ func compileParameter(arg Argument) (parameter, error) {
 	return p, nil
 }
 
-// parseArguments words its errors for the agent, which can correct them.
-func (a *Action) parseArguments(raw []byte) (Inputs, error) {
+// ParseArguments checks what an agent gave and fills in the defaults. It words its errors
+// for the agent, which can correct them.
+func (a *Action) ParseArguments(raw []byte) (jsonvalue.Object, error) {
 	if len(raw) > maxArguments {
-		return Inputs{}, fmt.Errorf("they are larger than %d KiB", maxArguments>>10)
+		return nil, fmt.Errorf("they are larger than %d KiB", maxArguments>>10)
 	}
-	given, err := parseObject(raw)
+	given, err := jsonvalue.ParseObject(raw)
 	if err != nil {
-		return Inputs{}, err
+		return nil, err
 	}
 	var problems []string
-	values := object{}
-	for _, p := range a.parameters {
-		value := given[p.name] // models write null for "not given"
-		delete(given, p.name)
+	values := jsonvalue.Object{}
+	for _, p := range a.Parameters {
+		value := given[p.Name] // models write null for "not given"
+		delete(given, p.Name)
 		if value == nil {
 			value = p.fallback
 		}
 		if value == nil {
 			if !p.optional {
-				problems = append(problems, p.name+" is missing")
+				problems = append(problems, p.Name+" is missing")
 			}
 			continue
 		}
 		if err := p.schema.Validate(value); err != nil {
-			problems = append(problems, p.name+": "+explain(err).Error())
+			problems = append(problems, p.Name+": "+explain(err).Error())
 		}
-		values[p.name] = value
+		values[p.Name] = value
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		problems = append(problems, fmt.Sprintf("there is no argument %.60q", name))
 	}
 	if len(problems) > 0 {
-		return Inputs{}, errors.New(strings.Join(problems[:min(len(problems), 10)], "; "))
+		return nil, errors.New(strings.Join(problems[:min(len(problems), 10)], "; "))
 	}
-	return Inputs{args: values}, nil
+	return values, nil
 }
 
 // explain reduces a tree of schema errors to its first cause.
@@ -113,12 +112,24 @@ func explain(err error) error {
 
 // Schema returns the JSON Schema of the action's arguments, for the agent.
 func (a *Action) Schema() json.RawMessage {
-	properties, required := object{}, []any{}
-	for _, p := range a.parameters {
-		properties[p.name] = p.raw
+	properties, required := jsonvalue.Object{}, []any{}
+	for _, p := range a.Parameters {
+		properties[p.Name] = p.raw
 		if !p.optional {
-			required = append(required, p.name)
+			required = append(required, p.Name)
 		}
 	}
-	return canonical(object{"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+	return jsonvalue.Canonical(jsonvalue.Object{"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+// Valid is false for a parameter whose schema did not compile.
+func (p Parameter) Valid() bool { return p.schema != nil }
+
+// Parameter returns the parameter with this name.
+func (a *Action) Parameter(name string) (Parameter, bool) {
+	i := slices.IndexFunc(a.Parameters, func(p Parameter) bool { return p.Name == name })
+	if i < 0 {
+		return Parameter{}, false
+	}
+	return a.Parameters[i], true
 }

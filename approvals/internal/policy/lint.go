@@ -1,4 +1,4 @@
-package approvals
+package policy
 
 import (
 	"fmt"
@@ -11,21 +11,21 @@ import (
 	"cel.dev/cel-go/parser"
 )
 
-// Doubts returns what is valid in the rules and probably not meant: a rule that can never
+// Lint returns what is valid in the rules and probably not meant: a rule that can never
 // be reached, or a test for a value or one of roles that cannot occur. It misses some of
 // these, and reports nothing else.
-func (a *Action) Doubts(roles []string) []Flaw {
-	var found flaws
+func (a *Action) Lint(roles []string) Flaws {
+	var found Flaws
 	for i, r := range a.rules {
 		path := []string{"rules", strconv.Itoa(i)}
 		if j := slices.IndexFunc(a.rules[:i], r.shadowedBy); j >= 0 {
-			found.add(fmt.Errorf("this rule is never reached, because rule %d matches whenever it would", j+1), path...)
+			found.Add(fmt.Errorf("this rule is never reached, because rule %d matches whenever it would", j+1), path...)
 		}
 		if r.when == nil {
 			continue
 		}
 		for _, call := range descendants(r.when.tree, r.when.tree.Expr(), ast.CallKind) {
-			found.add(a.impossible(call.AsCall(), roles), append(path, "when")...)
+			found.Add(a.impossible(call.AsCall(), roles), append(path, "when")...)
 		}
 	}
 	return found
@@ -51,13 +51,13 @@ func (a *Action) impossible(call ast.CallExpr, roles []string) error {
 		}
 		values = right.AsList().Elements()
 	}
-	p, isArgument := a.parameter(left.AsSelect().FieldName())
+	p, isArgument := a.Parameter(left.AsSelect().FieldName())
 	if !isArgument || left.AsSelect().Operand().AsIdent() != "args" {
 		return nil
 	}
 	for _, value := range values {
 		if text, written := value.AsLiteral().(types.String); written && p.schema.Validate(string(text)) != nil {
-			return fmt.Errorf("args.%s can never be %q", p.name, string(text))
+			return fmt.Errorf("args.%s can never be %q", p.Name, string(text))
 		}
 	}
 	return nil

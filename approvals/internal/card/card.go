@@ -1,0 +1,141 @@
+// Package card compiles an action's templates and fills them with a request's values.
+// Every part of the result says who wrote it, and no free text reaches a title.
+package card
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
+)
+
+// A Card is a request's wording. Package approvals documents the fields of these types.
+type Card struct {
+	Title                    string
+	Fields, Arguments, Facts []Field
+	Links                    []Link
+}
+
+// A Field is one labelled line.
+type Field struct {
+	Label string
+	Spans []Span
+	Table *Table
+}
+
+// A Link leads to a host of the operator's choosing.
+type Link struct{ Label, URL string }
+
+// A Table is a list argument in rows.
+type Table struct {
+	Columns []string
+	Rows    [][]string
+}
+
+// A Writer holds the compiled templates of one action.
+type Writer struct {
+	action        *policy.Action
+	text          policy.CardText
+	title, result template
+	fields, links []template
+}
+
+// Compile adds each flaw of the templates to found.
+func Compile(action *policy.Action, text policy.CardText, found *policy.Flaws) *Writer {
+	w, scope := &Writer{action: action, text: text}, templateScope{Action: action}
+	var err error
+	w.title, err = scope.compile(text.Title)
+	found.Add(err, "card", "title")
+	for _, f := range text.Fields {
+		t, err := scope.compile(f.Template)
+		found.Add(err, "card", "fields", f.Label)
+		w.fields = append(w.fields, t)
+	}
+	for _, l := range text.Links {
+		t, err := scope.compileLink(l.Template)
+		found.Add(err, "card", "links", l.Label)
+		w.links = append(w.links, t)
+	}
+	if len(w.links) > maxLinks {
+		found.Add(fmt.Errorf("a card has room for %d links", maxLinks), "card", "links")
+	}
+	for _, name := range text.Tables {
+		found.Add(action.CheckName("args", name), "card", "tables")
+	}
+	scope.result = true
+	w.result, err = scope.compile(text.Result)
+	found.Add(err, "card", "result")
+	return w
+}
+
+// Summary puts an action's result into the operator's words.
+func (w *Writer) Summary(in policy.Inputs, result any) ([]Span, error) {
+	return (&filling{action: w.action, inputs: in, result: result, shown: map[string]bool{}}).fill(w.result)
+}
+
+// Write returns the card of a request. It shows every argument and every fact.
+func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
+	var card Card
+	in := &filling{action: w.action, inputs: inputs, shown: map[string]bool{}}
+
+	for i, l := range w.text.Links {
+		address, err := in.link(w.links[i])
+		if err != nil {
+			return card, fmt.Errorf("its link %s: %w", l.Label, err)
+		}
+		if address != "" {
+			card.Links = append(card.Links, Link{l.Label, address})
+		}
+	}
+	clear(in.shown) // what is inside an address has not been shown
+
+	in.title = true
+	spans, err := in.fill(w.title)
+	if err != nil {
+		return card, fmt.Errorf("its title: %w", err)
+	}
+	for _, span := range spans {
+		card.Title += span.Text
+	}
+	if card.Title = strings.Join(strings.Fields(card.Title), " "); card.Title == "" {
+		card.Title = "Run " + w.action.Name()
+	}
+
+	in.title = false
+	for i, f := range w.text.Fields {
+		spans, err := in.fill(w.fields[i])
+		if err != nil {
+			return card, fmt.Errorf("its field %s: %w", f.Label, err)
+		}
+		card.Fields = append(card.Fields, Field{Label: f.Label, Spans: spans})
+	}
+	card.Arguments, card.Facts = w.arguments(inputs), w.factsBesides(in.shown, inputs)
+	return card, nil
+}
+
+func (w *Writer) arguments(in policy.Inputs) (fields []Field) {
+	for _, p := range w.action.Parameters {
+		if value := in.Args[p.Name]; value != nil {
+			field := Field{Label: p.Name, Spans: []Span{ArgumentSpan(p.Shape, value)}}
+			if slices.Contains(w.text.Tables, p.Name) {
+				field.Table = tableOf(p.Name, value)
+			}
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+func (w *Writer) factsBesides(shown map[string]bool, in policy.Inputs) (fields []Field) {
+	for _, fact := range w.action.FactNames() {
+		values := Columns(fact, in.Facts[fact])
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			if !shown[name] && !shown[fact] {
+				fields = append(fields, Field{Label: name, Spans: []Span{FactSpan(values[name])}})
+			}
+		}
+	}
+	return fields
+}
