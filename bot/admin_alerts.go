@@ -26,7 +26,7 @@ type adminAlerts struct {
 	store     *store.Store
 	directory func() *identity.Directory
 	admins    func() []string
-	people    *directorySync
+	groups    *groupSync
 }
 
 func (a *adminAlerts) send(ctx context.Context, roles []string, text string) error {
@@ -38,7 +38,7 @@ func (a *adminAlerts) pauseChanged(tx *store.Tx, news string) {
 }
 
 func (a *adminAlerts) deliver(ctx context.Context, job *store.Job, j alertJob) error {
-	a.people.readGroups(ctx, groupLife) // an idle bot's have lapsed
+	_ = a.groups.refreshIfOverdue(ctx) // failing that, the last known members are told
 	people, err := view(ctx, a.store, func(tx *store.Tx) []identity.Person { return a.directory().Holders(tx, j.Roles) })
 	if err != nil {
 		return err

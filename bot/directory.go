@@ -9,23 +9,23 @@ import (
 )
 
 const (
-	// Events keep profiles and groups current. These bound how long a missed event matters.
+	// Events keep profiles current. This bounds how long a missed event matters.
 	profileLife = time.Minute
-	groupLife   = time.Minute
 
 	// Lookups are brief while Slack waits for our acknowledgement.
 	lookupTimeout           = 700 * time.Millisecond
 	backgroundLookupTimeout = 5 * time.Second
 )
 
-// A directorySync keeps the directory's profiles and groups in step with Slack.
+// A directorySync keeps the directory's profiles in step with Slack, and has groups read
+// when someone is about to be judged by them.
 type directorySync struct {
 	w         *Workspace
 	store     *store.Store
 	directory func() *identity.Directory
+	groups    *groupSync
 
 	profiles cache[struct{}] // accounts lately looked up
-	groups   cache[struct{}] // groups lately read
 }
 
 func (ds *directorySync) saveProfile(ctx context.Context, u user) error {
@@ -71,26 +71,30 @@ func (ds *directorySync) refreshAccount(ctx context.Context, account identity.Ac
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	profileAge, groupAge := profileLife, groupLife
+	profileAge := profileLife
 	if deciding {
-		profileAge, groupAge = 0, 0
+		profileAge = 0
 	}
 	_, err := ds.profiles.get(string(account), profileAge, func() (struct{}, error) { return struct{}{}, ds.readProfile(limited, account) })
+	directory := ds.directory()
 	// A stranger holds no role, so their clicks must not use up Slack's allowance for groups.
-	if known, failed := view(ctx, ds.store, func(tx *store.Tx) bool { return ds.directory().Identify(tx, account).Known() }); failed == nil && !known {
-		groupAge = groupLife
+	known, failed := view(ctx, ds.store, func(tx *store.Tx) bool { return directory.Identify(tx, account).Known() })
+	var groupErr error
+	if deciding && known {
+		groupErr = ds.groups.read(limited, directory.Groups())
+	} else if known {
+		groupErr = ds.groups.refreshIfOverdue(limited)
 	}
-	unread := ds.readGroups(limited, groupAge)
-	if err == nil && len(unread) == 0 {
-		return nil
+	if err == nil && groupErr == nil {
+		return failed
 	}
 	return ds.store.View(ctx, func(tx *store.Tx) error {
-		person := ds.directory().Identify(tx, account).Person
+		caller := directory.Identify(tx, account)
 		switch {
-		case person.Name == "", strict && err != nil:
+		case caller.Person.Name == "", strict && err != nil:
 			return err
-		case deciding && person.InAny(tx, unread):
-			return errGroupUnread
+		case deciding && caller.Person.InAny(tx, directory.Groups()), len(directory.Roles(tx, caller)) == 0 && identity.AnyUnread(tx, directory.Groups()):
+			return groupErr
 		}
 		return nil // the delivery itself shows that the account is in use
 	})
@@ -114,7 +118,9 @@ var peopleJobs = store.Queue[struct{}]("bot.people")
 
 func (ds *directorySync) directoryChanged(ctx context.Context) error {
 	ds.profiles.clear()
-	return peopleJobs.Submit(ctx, ds.store, store.Lane{Lock: "bot/people", Name: "lookups"}, struct{}{})
+	err := peopleJobs.Submit(ctx, ds.store, store.Lane{Lock: "bot/people", Name: "lookups"}, struct{}{})
+	ds.groups.directoryChanged(ctx)
+	return err
 }
 
 func (ds *directorySync) findPeople(ctx context.Context, _ *store.Job, _ struct{}) error {

@@ -4,42 +4,150 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
 )
 
-var errGroupUnread = errors.New("the decider's user group cannot be read")
+const (
+	// Events keep groups current. groupLife bounds how long a lost event matters to
+	// anything but an approval, which has its groups read again.
+	groupLife = time.Minute
+	// groupRetry spaces attempts in the background, to leave Slack's allowance to approvals.
+	groupRetry = 10 * time.Second
+)
 
-// readGroups reads the groups that are older than life, and returns those that it could not.
-func (ds *directorySync) readGroups(ctx context.Context, life time.Duration) (unread []string) {
-	for _, group := range ds.directory().Groups() {
-		if _, err := ds.groups.get(group, life, func() (struct{}, error) { return struct{}{}, ds.readGroup(ctx, group) }); err != nil {
-			ds.w.log.Warn("cannot read a user group, so its last known members count until they lapse", "group", group, "error", err)
-			unread = append(unread, group)
-		}
-	}
-	return unread
+// A groupSync keeps the members of the user groups that fill roles in step with Slack.
+type groupSync struct {
+	w         *Workspace
+	store     *store.Store
+	directory func() *identity.Directory
+
+	reading singleflight.Group
+	// When all groups were last read, and last tried, in Unix milliseconds by the store's clock.
+	readAt, triedAt atomic.Int64
 }
 
-// readGroup stores a group's members. One that Slack will not show has none.
-func (ds *directorySync) readGroup(ctx context.Context, group string) error {
-	ids, err := ds.w.groupMembers(ctx, group)
-	if permanent(err) {
-		ds.w.log.Error("Slack will not list a user group, so it fills no role", "group", group, "error", err)
-	} else if err != nil {
+func (gs *groupSync) since(at *atomic.Int64) time.Duration {
+	return gs.store.Now().Sub(time.UnixMilli(at.Load()))
+}
+
+// refreshInBackground starts a reading of all groups if one is due.
+func (gs *groupSync) refreshInBackground(ctx context.Context) {
+	if gs.since(&gs.readAt) >= groupLife && gs.since(&gs.triedAt) >= groupRetry {
+		go func() { _ = gs.refreshShared(ctx) }() // it logs its failure
+	}
+}
+
+// refreshIfOverdue reads all groups if the background has not kept up.
+func (gs *groupSync) refreshIfOverdue(ctx context.Context) error {
+	if gs.since(&gs.readAt) < 2*groupLife {
+		return nil
+	}
+	return gs.refreshShared(ctx)
+}
+
+// refreshShared waits, for as long as ctx lasts, for a reading that all callers share.
+func (gs *groupSync) refreshShared(ctx context.Context) error {
+	done := gs.reading.DoChan("", func() (any, error) { return nil, gs.refresh(context.WithoutCancel(ctx)) })
+	select {
+	case result := <-done:
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// refresh reads all the groups that fill roles.
+func (gs *groupSync) refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, backgroundLookupTimeout)
+	defer cancel()
+	began := gs.store.Now().UnixMilli()
+	gs.triedAt.Store(began)
+	if err := gs.readTogether(ctx, gs.directory().Groups()); err != nil {
+		gs.w.log.Warn("cannot read the user groups, so their last known members count until they lapse", "error", err)
 		return err
 	}
-	return identity.SetGroup(ctx, ds.store, group, accounts(ids))
+	gs.readAt.Store(began)
+	return nil
 }
 
-func (ds *directorySync) groupChanged(group string, left []identity.Account) (task, error) {
-	if !slices.Contains(ds.directory().Groups(), group) {
+// directoryChanged reads all groups, since some may be new. If that fails, they are overdue.
+func (gs *groupSync) directoryChanged(ctx context.Context) {
+	if gs.refresh(ctx) != nil {
+		gs.readAt.Store(0)
+	}
+}
+
+// read reads these groups now. Slack allows each of its two methods only about 20 calls a
+// minute, so one stands in when the other is used up.
+func (gs *groupSync) read(ctx context.Context, ids []string) error {
+	best, other := gs.readTogether, gs.readEach
+	if len(ids) == 1 {
+		best, other = other, best
+	}
+	err := best(ctx, ids)
+	if errors.Is(err, errRateLimited) {
+		err = other(ctx, ids)
+	}
+	return err
+}
+
+// readTogether takes one call, however many groups there are.
+func (gs *groupSync) readTogether(ctx context.Context, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	asked := gs.store.Now()
+	all, err := gs.w.allGroups(ctx)
+	if err != nil {
+		return err
+	}
+	listed, unlisted := map[string][]identity.Account{}, []string(nil)
+	for _, id := range ids {
+		if members, found := all[id]; found {
+			listed[id] = members
+		} else { // it may be the whole organisation's, on Enterprise Grid
+			unlisted = append(unlisted, id)
+		}
+	}
+	return errors.Join(identity.SetGroups(ctx, gs.store, listed, asked), gs.readEach(ctx, unlisted))
+}
+
+// readEach takes a group to be empty only if Slack says that there is no such group.
+func (gs *groupSync) readEach(ctx context.Context, ids []string) error {
+	for _, id := range ids {
+		asked := gs.store.Now()
+		members, err := gs.w.groupMembers(ctx, id)
+		if hasCode(err, "no_such_subteam") {
+			gs.w.log.Error("Slack has no such user group, so it fills no role", "group", id)
+		} else if err != nil {
+			return err
+		}
+		if err := identity.SetGroups(ctx, gs.store, map[string][]identity.Account{id: accounts(members)}, asked); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// changed handles the event that a group's members have changed.
+func (gs *groupSync) changed(id string, left []identity.Account) (task, error) {
+	if !slices.Contains(gs.directory().Groups(), id) {
 		return task{}, ignored("the group fills no role")
 	}
-	return task{run: func(ctx context.Context, _ bool) error {
+	return task{channel: id, run: func(ctx context.Context, canRetry bool) error {
 		// Removals count at once, even if the group cannot be read just now.
-		err := identity.LeaveGroup(ctx, ds.store, group, left)
-		return errors.Join(err, ds.readGroup(ctx, group))
+		if err := identity.LeaveGroup(ctx, gs.store, id, left); err != nil {
+			return err
+		}
+		if err := gs.read(ctx, []string{id}); canRetry {
+			return err
+		}
+		return nil // the background goes on trying
 	}}, nil
 }

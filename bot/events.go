@@ -14,6 +14,7 @@ type eventRouter struct {
 	store    *store.Store
 	messages *messageReader
 	people   *directorySync
+	groups   *groupSync
 	homes    *homeTabs
 	watcher  *cardWatcher
 	gaps     *gapTracker
@@ -109,7 +110,7 @@ func (r *eventRouter) parse(d delivery) (task, error) {
 		}
 		return task{run: func(ctx context.Context, _ bool) error { return r.people.userChanged(ctx, changed) }}, nil
 	case "subteam_members_changed":
-		return r.people.groupChanged(event.Group, accounts(event.Removed))
+		return r.groups.changed(event.Group, accounts(event.Removed))
 	case "tokens_revoked", "app_uninstalled":
 		r.w.log.Error("Slack has revoked the app's access; install it again and replace slack.bot_token")
 		return task{}, ignored("only an admin can restore access")

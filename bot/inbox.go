@@ -40,6 +40,7 @@ type Inbox struct {
 	transport *transport
 	gaps      *gapTracker
 	people    *directorySync
+	groups    *groupSync
 	homes     *homeTabs
 	alerts    *adminAlerts
 }
@@ -52,16 +53,17 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	// Each part does one job, and uses only parts that are made before it.
 	w, s := cfg.Workspace, cfg.Store
 	gaps := &gapTracker{store: s, usesSocket: w.credentials.AppToken != "", window: cfg.CatchUp}
-	people := &directorySync{w: w, store: s, directory: cfg.Directory}
+	groups := &groupSync{w: w, store: s, directory: cfg.Directory}
+	people := &directorySync{w: w, store: s, directory: cfg.Directory, groups: groups}
 	watcher := &cardWatcher{w: w, store: s}
 	lists := &overviews{approvals: cfg.Approvals, directory: cfg.Directory, admins: cfg.Admins, command: cfg.Command}
-	alerts := &adminAlerts{w: w, store: s, directory: cfg.Directory, admins: cfg.Admins, people: people}
+	alerts := &adminAlerts{w: w, store: s, directory: cfg.Directory, admins: cfg.Admins, groups: groups}
 	messages := &messageReader{w: w, store: s, sessions: cfg.Sessions, directory: cfg.Directory, people: people, gaps: gaps}
 	history := &historyReader{w: w, store: s, messages: messages, people: people, watcher: watcher}
 	homes := &homeTabs{w: w, store: s, people: people, lists: lists}
 	reviews := &reviewSender{w: w, store: s, approvals: cfg.Approvals, directory: cfg.Directory, lists: lists}
 	decisions := &decisions{store: s, approvals: cfg.Approvals, people: people, reviews: reviews, viewers: &homes.viewers}
-	events := &eventRouter{w: w, store: s, messages: messages, people: people, homes: homes, watcher: watcher, gaps: gaps}
+	events := &eventRouter{w: w, store: s, messages: messages, people: people, groups: groups, homes: homes, watcher: watcher, gaps: gaps}
 	buttons := &interactions{w: w, store: s, approvals: cfg.Approvals, decisions: decisions}
 	commands := &slashCommands{
 		w: w, store: s, approvals: cfg.Approvals, directory: cfg.Directory, people: people, lists: lists,
@@ -77,7 +79,7 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	peopleJobs.Handle(s, 1, people.findPeople)
 	alertJobs.Handle(s, 1, alerts.deliver)
 	reviewJobs.Handle(s, deferredAtOnce, reviews.deliver)
-	return &Inbox{transport: transport, gaps: gaps, people: people, homes: homes, alerts: alerts}
+	return &Inbox{transport: transport, gaps: gaps, people: people, groups: groups, homes: homes, alerts: alerts}
 }
 
 // ServeHTTP takes events, interactions and slash commands that Slack has signed.
@@ -94,12 +96,16 @@ func (in *Inbox) Connected() bool { return in.gaps.connected() }
 // start; the inbox does so itself after a gap that it knows of.
 func (in *Inbox) CatchUp(ctx context.Context) error { return in.gaps.catchUp(ctx) }
 
-// Resume catches up on a gap that could not be dealt with when it arose. Call it now
-// and then: in a quiet workspace, no delivery comes to show that the store is back.
-func (in *Inbox) Resume(ctx context.Context) { in.gaps.resume(ctx) }
+// Resume catches up on a gap that could not be dealt with when it arose, and keeps user
+// groups fresh in the background. Call it every few seconds: in a quiet workspace, no
+// delivery comes to show that the store is back.
+func (in *Inbox) Resume(ctx context.Context) {
+	in.gaps.resume(ctx)
+	in.groups.refreshInBackground(ctx)
+}
 
-// DirectoryChanged has the people listed by e-mail looked up, so that they can be
-// reached before they have said anything. Call it at start and after each reload.
+// DirectoryChanged reads the user groups, and has the people listed by e-mail looked up, so
+// that they can be reached before they have said anything. Call it at start and after each reload.
 func (in *Inbox) DirectoryChanged(ctx context.Context) error { return in.people.directoryChanged(ctx) }
 
 // Vet asks Slack about the person behind an account that came by another door, or voted

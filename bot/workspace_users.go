@@ -69,6 +69,22 @@ func (w *Workspace) groupMembers(ctx context.Context, group string) (ids []strin
 	return ids, err
 }
 
+// allGroups returns the members of every group in one call. A disabled group has none.
+func (w *Workspace) allGroups(ctx context.Context) (map[string][]identity.Account, error) {
+	members := map[string][]identity.Account{}
+	err := w.call(ctx, limit{name: "usergroups.list"}, func() error {
+		groups, err := w.api.GetUserGroupsContext(ctx,
+			slack.GetUserGroupsOptionTeamID(w.team), slack.GetUserGroupsOptionIncludeUsers(true), slack.GetUserGroupsOptionIncludeDisabled(true))
+		for _, g := range groups {
+			if members[g.ID] = nil; g.DateDelete == 0 {
+				members[g.ID] = accounts(g.Users)
+			}
+		}
+		return err
+	})
+	return members, err
+}
+
 func accounts(ids []string) []identity.Account {
 	var list []identity.Account
 	for _, id := range ids {

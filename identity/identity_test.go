@@ -214,3 +214,29 @@ func TestAGroupFillsARoleWithListedPeopleWhileFresh(t *testing.T) {
 	set()
 	assert.True(t, o.holds("UADA", finance))
 }
+
+func TestASlowReadingOfAGroupUndoesNothingNewer(t *testing.T) {
+	o := newOffice(t)
+	unread := func() bool {
+		return read(o, func(tx *store.Tx) bool { return identity.AnyUnread(tx, o.dir.GroupsOf(finance)) })
+	}
+	set := func(asked time.Time, members ...identity.Account) {
+		require.NoError(t, identity.SetGroups(t.Context(), o.store, map[string][]identity.Account{"SFIN": members}, asked))
+	}
+	assert.True(t, unread())
+	early := o.clock.Now()
+	o.clock.Advance(time.Second)
+	set(o.clock.Now(), "UADA")
+	set(early)
+	assert.True(t, o.holds("UADA", finance))
+
+	asked := o.clock.Now()
+	o.clock.Advance(time.Second)
+	require.NoError(t, identity.LeaveGroup(t.Context(), o.store, "SFIN", []identity.Account{"UADA"}))
+	set(asked, "UADA")
+	assert.False(t, o.holds("UADA", finance))
+	assert.False(t, unread(), "it is empty")
+
+	require.NoError(t, identity.Restore(t.Context(), o.store))
+	assert.True(t, unread())
+}

@@ -11,7 +11,7 @@ import (
 func Restore(ctx context.Context, s *store.Store) error {
 	return groups.Pages(ctx, s, "", func(page []group) error {
 		for _, g := range page {
-			if err := SetGroup(ctx, s, g.ID, nil); err != nil {
+			if err := changeGroups(ctx, s, []string{g.ID}, func(_ *store.Tx, g *group) { *g = group{ID: g.ID} }); err != nil {
 				return err
 			}
 		}

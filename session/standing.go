@@ -28,6 +28,8 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 		return ""
 	case starts:
 		return fmt.Sprintf("This session is %s's. Ask them to invite you, or mention me in a new thread.", t.Owner.Name)
+	case identity.AnyUnread(tx, s.Directory.GroupsOf(slices.Concat(s.Start, s.Join))):
+		return "The user groups that say who may work with the agent cannot be read just now. Try again in a minute."
 	}
 	return "Working with the agent takes " + anyRole(s.Start) + "."
 }

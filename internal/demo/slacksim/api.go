@@ -41,6 +41,7 @@ var methods = map[string]method{
 	"files.info":                  {run: (*Sim).filesInfo, scope: "files:read"},
 	"reactions.add":               {run: (*Sim).reactionsAdd, scope: "reactions:write"},
 	"reactions.remove":            {run: (*Sim).reactionsRemove, scope: "reactions:write"},
+	"usergroups.list":             {run: (*Sim).listGroups, scope: "usergroups:read"},
 	"usergroups.users.list":       {run: (*Sim).groupMembers, scope: "usergroups:read"},
 	"users.conversations":         {run: (*Sim).usersConversations},
 	"users.info":                  {run: (*Sim).usersInfo, scope: "users:read"},
@@ -81,6 +82,7 @@ func (s *Sim) serveCall(w http.ResponseWriter, r *http.Request, method string, r
 	if err == nil {
 		answer, err = s.runWithFault(r.Context(), fault, func() (reply, error) { return run(call) })
 	}
+	time.Sleep(s.cfg.Latency)
 	if call.token == s.cfg.BotToken {
 		w.Header().Set("X-OAuth-Scopes", s.scopes)
 	}
@@ -104,6 +106,9 @@ func (s *Sim) run(call Call) (reply, error) {
 		return nil, refused("not_allowed_token_type")
 	}
 	if err := s.need(m.scope); err != nil {
+		return nil, err
+	}
+	if err := s.calls.limit(call.Method, s.cfg); err != nil {
 		return nil, err
 	}
 	s.setOrigin("http://" + call.host)

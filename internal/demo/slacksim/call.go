@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 const maxRequestBytes = 4 << 20
@@ -105,6 +106,7 @@ type Rejection struct {
 type callLog struct {
 	mu       sync.Mutex
 	counts   map[string]int
+	recent   map[string][]time.Time // by method, the calls that count towards its rate limit
 	rejected []Rejection
 	faults   []*armedFault // replaced, never written to
 	called   signal

@@ -50,6 +50,12 @@ type Config struct {
 	// its channel more closely than this. Slack's is about a second.
 	PostInterval time.Duration
 
+	// Latency is how long each answer of the Web API takes to arrive.
+	Latency time.Duration
+
+	// RateLimits answers 429 once a method has had its tier's calls in the last minute.
+	RateLimits bool
+
 	// PageSize caps every page, whatever limit was asked for. The default is 15.
 	PageSize int
 
@@ -110,9 +116,10 @@ type Channel struct {
 
 // Group is a user group.
 type Group struct {
-	ID      string
-	Handle  string
-	Members []string
+	ID       string
+	Handle   string
+	Disabled bool
+	Members  []string
 }
 
 func (c Config) withDefaults() Config {

@@ -2,6 +2,8 @@ package slacksim
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -122,11 +124,39 @@ func (s *Sim) groupMembers(call Call) (reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	g, ok := s.groups[call.Params.Get("usergroup")]
-	if !ok {
+	if !ok || g.Disabled {
 		return nil, refused("no_such_subteam")
 	}
 	return struct {
 		status
 		Users []string `json:"users"`
 	}{success, append([]string{}, g.Members...)}, nil
+}
+
+func (s *Sim) listGroups(call Call) (reply, error) {
+	type wireGroup struct {
+		ID       string   `json:"id"`
+		Handle   string   `json:"handle"`
+		Disabled int64    `json:"date_delete"`
+		Users    []string `json:"users,omitempty"`
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	groups := []wireGroup{}
+	for _, id := range slices.Sorted(maps.Keys(s.groups)) {
+		g, w := s.groups[id], wireGroup{ID: id, Handle: s.groups[id].Handle}
+		if call.flag("include_users") {
+			w.Users = g.Members
+		}
+		if g.Disabled {
+			w.Disabled = s.cfg.Now().Unix()
+		}
+		if !g.Disabled || call.flag("include_disabled") {
+			groups = append(groups, w)
+		}
+	}
+	return struct {
+		status
+		Groups []wireGroup `json:"usergroups"`
+	}{success, groups}, nil
 }

@@ -131,9 +131,10 @@ func TestAGroupCountsAsItIsAtTheClick(t *testing.T) {
 	thread.Wait(rig.Card, "Approved by support2")
 }
 
-func TestAGroupLapsesWhenSlackCannotBeAsked(t *testing.T) {
+func TestAnApprovalWaitsForAGroupThatHasLapsed(t *testing.T) {
 	t.Parallel()
 	r, thread, card := askGroup(t)
+	r.Sim.Fail("usergroups.list", slacksim.Fault{Times: slacksim.Always})
 	lift := r.Sim.Fail("usergroups.users.list", slacksim.Fault{Times: slacksim.Always})
 	require.NoError(t, r.Sim.SetGroupMembers(r.Context(), "S0FINANCE", rig.Finance2))
 	r.Click(rig.Finance1, card, "Approve")
@@ -141,9 +142,8 @@ func TestAGroupLapsesWhenSlackCannotBeAsked(t *testing.T) {
 
 	r.Clock.Advance(61 * time.Minute)
 	r.Click(rig.Finance2, card, "Approve")
-	r.Told(rig.Finance2, toldNoRole)
+	assert.Equal(t, "0", r.Value("SELECT count(*) FROM refunds"))
 
 	lift()
-	r.Click(rig.Finance2, card, "Approve")
 	thread.Wait(rig.Card, "Approved by finance2")
 }
