@@ -3,17 +3,18 @@ package identity
 import (
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
 // An auditEntry records a change in who is who that the operator did not write.
 type auditEntry struct {
-	Time    time.Time `json:"time"`
-	Event   string    `json:"event"`
-	Person  string    `json:"person,omitempty"`
-	Account Account   `json:"account,omitempty"`
-	Group   string    `json:"group,omitempty"`
-	Members []Account `json:"members,omitempty"`
+	Time    time.Time  `json:"time"`
+	Event   event.Name `json:"event"`
+	Person  string     `json:"person,omitempty"`
+	Account Account    `json:"account,omitempty"`
+	Group   string     `json:"group,omitempty"`
+	Members []Account  `json:"members,omitempty"`
 
 	// Of a login.
 	Issuer  string   `json:"issuer,omitempty"`

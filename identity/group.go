@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -103,7 +104,7 @@ func changeGroups(ctx context.Context, s *store.Store, ids []string, change func
 			change(tx, &g)
 			groups.Put(tx, g)
 			if !slices.Equal(before, g.Members) {
-				audit(tx, auditEntry{Event: "group_changed", Group: id, Members: g.Members})
+				audit(tx, auditEntry{Event: event.GroupChanged, Group: id, Members: g.Members})
 			}
 		}
 		return nil

@@ -1,6 +1,9 @@
 package identity
 
-import "github.com/countersign-dev/countersign/store"
+import (
+	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/store"
+)
 
 var links = store.Table[link]("identity.links")
 
@@ -113,7 +116,7 @@ func (d *Directory) unlink(tx *store.Tx, account Account, operator bool) Refusal
 	case !operator && d.identifyLogin(tx, l.Account).Deactivated:
 		return loginClosed
 	}
-	entry := auditEntry{Event: "account_unlinked", Person: d.nameOf(tx, l), Account: l.Account, Email: l.Email, Linked: l.Chat, By: string(account)}
+	entry := auditEntry{Event: event.AccountUnlinked, Person: d.nameOf(tx, l), Account: l.Account, Email: l.Email, Linked: l.Chat, By: string(account)}
 	if l.Linked = false; operator {
 		l.Chat, entry.By = "", "operator"
 	}

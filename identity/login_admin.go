@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -67,8 +68,8 @@ func (d *Directory) Reset(tx *store.Tx, account Account) {
 		return
 	}
 	name := d.nameOf(tx, l)
-	audit(tx, auditEntry{Event: "sign_in_reset", Person: name, Account: account, Email: l.Email, Linked: l.Chat})
-	setGroups(tx, &l, name, nil, "provider_groups_changed")
+	audit(tx, auditEntry{Event: event.SignInReset, Person: name, Account: account, Email: l.Email, Linked: l.Chat})
+	setGroups(tx, &l, name, nil, event.ProviderGroupsChanged)
 	addresses.Delete(tx, address{Email: l.Email})
 	logins.Delete(tx, l)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -120,7 +121,7 @@ func (d *Directory) FinishLink(tx *store.Tx, p Profile, code string) (email stri
 		}
 	}
 	if refusal != "" {
-		audit(tx, auditEntry{Event: "link_refused", Account: p.Account, Reason: string(refusal)})
+		audit(tx, auditEntry{Event: event.LinkRefused, Account: p.Account, Reason: string(refusal)})
 		return "", refusal
 	}
 	l.Chat, l.Linked, l.LinkedAt = p.Account, true, tx.Now()
@@ -128,7 +129,7 @@ func (d *Directory) FinishLink(tx *store.Tx, p Profile, code string) (email stri
 	logins.Put(tx, l)
 	links.Put(tx, link{p.Account, l.Account})
 	tieUp(tx, string(l.Account), string(p.Account))
-	audit(tx, auditEntry{Event: "account_linked", Person: l.Person, Account: l.Account, Email: l.Email, Linked: p.Account})
+	audit(tx, auditEntry{Event: event.AccountLinked, Person: l.Person, Account: l.Account, Email: l.Email, Linked: p.Account})
 	d.learn(tx, p)
 	return l.Email, ""
 }

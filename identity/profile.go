@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -67,7 +68,7 @@ func (d *Directory) learn(tx *store.Tx, p Profile) {
 		if first, taken := pins.Get(tx, email); !taken || first.Account == p.Account {
 			is.Pinned = email
 			pins.Put(tx, pin{email, p.Account})
-			audit(tx, auditEntry{Event: "account_pinned", Person: name, Account: p.Account})
+			audit(tx, auditEntry{Event: event.AccountPinned, Person: name, Account: p.Account})
 		}
 	}
 	name := cmp.Or(d.ownerOrLink(tx, p.Account, is), d.ownerOrLink(tx, p.Account, was))
@@ -76,12 +77,12 @@ func (d *Directory) learn(tx *store.Tx, p Profile) {
 	}
 	reports.Put(tx, is)
 	if is.Demoted != was.Demoted && !is.Deactivated {
-		event := map[bool]string{true: "account_demoted", false: "account_promoted"}[is.Demoted]
-		audit(tx, auditEntry{Event: event, Person: name, Account: p.Account})
+		change := map[bool]event.Name{true: event.AccountDemoted, false: event.AccountPromoted}[is.Demoted]
+		audit(tx, auditEntry{Event: change, Person: name, Account: p.Account})
 	}
 	if is.Deactivated != was.Deactivated {
-		event := map[bool]string{true: "account_deactivated", false: "account_reactivated"}[is.Deactivated]
-		audit(tx, auditEntry{Event: event, Person: name, Account: p.Account})
+		change := map[bool]event.Name{true: event.AccountDeactivated, false: event.AccountReactivated}[is.Deactivated]
+		audit(tx, auditEntry{Event: change, Person: name, Account: p.Account})
 		if p.Alias != "" {
 			twin, _ := reports.Get(tx, string(p.Alias))
 			twin.Account, twin.Alias, twin.Deactivated = p.Alias, p.Account, p.Deactivated

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -27,7 +28,7 @@ func HandleJobs(s *store.Store) {
 	lapses.Handle(s, 1, func(ctx context.Context, _ *store.Job, account Account) error {
 		return s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) error {
 			if l, _ := logins.Get(tx, string(account)); len(l.Groups) > 0 && !tx.Now().Before(l.Lapses) {
-				setGroups(tx, &l, l.Person, nil, "provider_groups_lapsed")
+				setGroups(tx, &l, l.Person, nil, event.ProviderGroupsLapsed)
 				logins.Put(tx, l)
 			}
 			return nil
@@ -54,14 +55,14 @@ func (d *Directory) refresh(tx *store.Tx, l *login, name string, claimed []strin
 		}
 	}
 	slices.Sort(groups)
-	setGroups(tx, l, name, slices.Compact(groups), "provider_groups_changed")
+	setGroups(tx, l, name, slices.Compact(groups), event.ProviderGroupsChanged)
 	l.Person, l.Refreshed, l.Lapses = name, tx.Now(), tx.Now().Add(d.provider.GroupsLast)
 	if len(l.Groups) > 0 {
 		lapses.At(tx, l.Lapses, l.Account)
 	}
 }
 
-func setGroups(tx *store.Tx, l *login, name string, groups []string, event string) {
+func setGroups(tx *store.Tx, l *login, name string, groups []string, why event.Name) {
 	if slices.Equal(l.Groups, groups) {
 		return
 	}
@@ -71,7 +72,7 @@ func setGroups(tx *store.Tx, l *login, name string, groups []string, event strin
 	for _, group := range groups {
 		memberships.Put(tx, membership{group, l.Account})
 	}
-	audit(tx, auditEntry{Event: event, Person: name, Account: l.Account, Email: l.Email, Groups: groups, Former: l.Groups})
+	audit(tx, auditEntry{Event: why, Person: name, Account: l.Account, Email: l.Email, Groups: groups, Former: l.Groups})
 	l.Groups = groups
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -41,26 +42,26 @@ func (d *Directory) SignIn(tx *store.Tx, c Claims) Refusal {
 	case first && email == "":
 		return noAddress
 	case first && d.loginAt(tx, email).Email != "":
-		audit(tx, auditEntry{Event: "sign_in_refused", Account: account, Email: email, Subject: c.Subject, Reason: string(addressTaken)})
+		audit(tx, auditEntry{Event: event.SignInRefused, Account: account, Email: email, Subject: c.Subject, Reason: string(addressTaken)})
 		return addressTaken
 	case !first && email != l.Email && !l.Refreshed.After(store.Restored(tx)): // it may have been reset since the backup
-		audit(tx, auditEntry{Event: "sign_in_refused", Account: account, Email: email, Subject: c.Subject, Reason: string(addressMoved)})
+		audit(tx, auditEntry{Event: event.SignInRefused, Account: account, Email: email, Subject: c.Subject, Reason: string(addressMoved)})
 		return addressMoved
 	case first:
 		l = login{Account: account, Issuer: c.Issuer, Email: email, Since: tx.Now()}
 		addresses.Put(tx, address{email, account})
-		audit(tx, auditEntry{Event: "sign_in_pinned", Person: d.nameOf(tx, l), Account: account, Email: email, Issuer: c.Issuer, Subject: c.Subject})
+		audit(tx, auditEntry{Event: event.SignInPinned, Person: d.nameOf(tx, l), Account: account, Email: email, Issuer: c.Issuer, Subject: c.Subject})
 	}
 	name := d.nameOf(tx, l)
 	if email != "" && tieUp(tx, string(account), email) && email != l.Email {
-		audit(tx, auditEntry{Event: "address_changed", Person: name, Account: account, Email: email})
+		audit(tx, auditEntry{Event: event.AddressChanged, Person: name, Account: account, Email: email})
 	}
 	for _, chat := range d.Accounts(tx, name) {
 		tieUp(tx, string(account), string(chat))
 	}
 	d.refresh(tx, &l, name, c.Groups)
 	logins.Put(tx, l)
-	audit(tx, auditEntry{Event: "signed_in", Person: name, Account: account})
+	audit(tx, auditEntry{Event: event.SignedIn, Person: name, Account: account})
 	return ""
 }
 

@@ -4,13 +4,14 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
 // An auditEntry shares its field names with those that approvals writes.
 type auditEntry struct {
 	Time        time.Time        `json:"time"`
-	Event       string           `json:"event"`
+	Event       event.Name       `json:"event"`
 	Thread      string           `json:"thread"`
 	Session     string           `json:"session"`
 	Predecessor string           `json:"predecessor,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -61,11 +62,11 @@ func (s *Service) obey(tx *store.Tx, a *arrival) {
 		s.changeGuests(tx, a)
 	case stop:
 		t.halt(tx)
-		a.audit(tx, auditEntry{Event: "control"})
+		a.audit(tx, auditEntry{Event: event.Control})
 		door.Notify(tx, t.place(), a.caller.Person.Name+" stopped the agent. Pending requests can still be decided or cancelled.")
 	case end:
 		t.halt(tx)
-		a.audit(tx, auditEntry{Event: "control"})
+		a.audit(tx, auditEntry{Event: event.Control})
 		t.end(tx, "asked")
 		door.Notify(tx, t.place(), a.caller.Person.Name+" ended this session. Pending requests can still be decided, and "+t.reopener()+" continues it.")
 	}
@@ -107,6 +108,6 @@ func (s *Service) changeGuests(tx *store.Tx, a *arrival) {
 		s.refuse(tx, a, refusal)
 		return
 	}
-	a.audit(tx, auditEntry{Event: "control", Subject: name})
+	a.audit(tx, auditEntry{Event: event.Control, Subject: name})
 	s.cfg.Door.Notify(tx, t.place(), news)
 }

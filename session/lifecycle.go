@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -65,7 +66,7 @@ func (s *Service) wake(tx *store.Tx, settings *Settings, t *thread) {
 	liveIndex.Put(tx, liveSession{r.ID, t.ID, t.Address})
 	t.Session, t.Live, t.Tokens = r.ID, true, 0
 	idleTimers.At(tx, tx.Now().Add(settings.IdleEnd), idleTimer{t.ID, r.ID})
-	audit(tx, t, auditEntry{Event: "session_opened", Session: r.ID, Predecessor: r.Predecessor, Person: r.Owner, Address: t.Address})
+	audit(tx, t, auditEntry{Event: event.SessionOpened, Session: r.ID, Predecessor: r.Predecessor, Person: r.Owner, Address: t.Address})
 }
 
 // sessionForAside returns the session in which to record a message that is not for
@@ -94,7 +95,7 @@ func (t *thread) end(tx *store.Tx, why string) {
 	r.Ended, r.Tokens, t.Live = tx.Now(), t.Tokens, false
 	sessions.Put(tx, r)
 	liveIndex.Delete(tx, liveSession{Session: r.ID, Thread: t.ID})
-	audit(tx, t, auditEntry{Event: "session_ended", Session: r.ID, Reason: why, Tokens: r.Tokens})
+	audit(tx, t, auditEntry{Event: event.SessionEnded, Session: r.ID, Reason: why, Tokens: r.Tokens})
 }
 
 // checkIdle is a session's one timer. Activity does not move it; it sets itself again.

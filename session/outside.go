@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -158,7 +159,7 @@ func Anchor(ctx context.Context, s *store.Store, at Place) error {
 			liveIndex.Put(tx, liveSession{t.Session, t.ID, t.Address})
 		}
 		threads.Put(tx, t)
-		audit(tx, &t, auditEntry{Event: "thread_opened", Session: t.Session, Address: t.Address})
+		audit(tx, &t, auditEntry{Event: event.ThreadOpened, Session: t.Session, Address: t.Address})
 		return nil
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -118,7 +119,7 @@ func (s *Service) letContinue(tx *store.Tx, a *arrival) {
 	t := &a.thread
 	objections.Delete(tx, t.objection())
 	t.Outside.Waits, t.Outside.Announced, t.Outside.Objected, t.Unattended = "", false, time.Time{}, 0
-	a.audit(tx, auditEntry{Event: "control"})
+	a.audit(tx, auditEntry{Event: event.Control})
 	s.cfg.Door.Notify(tx, t.place(), a.caller.Person.Name+" let the outside agent propose again.")
 }
 

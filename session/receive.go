@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -206,7 +207,7 @@ func (a *arrival) refusal(tx *store.Tx) string {
 }
 
 func (s *Service) refuse(tx *store.Tx, a *arrival, why string) {
-	a.audit(tx, auditEntry{Event: "message_refused", Reason: why})
+	a.audit(tx, auditEntry{Event: event.MessageRefused, Reason: why})
 	s.cfg.Door.Whisper(tx, a.Message, why)
 }
 

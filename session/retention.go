@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -71,7 +72,7 @@ func (t *thread) forgetHistory(tx *store.Tx) (more bool) {
 		for _, b := range bookmarks.Scan(tx, store.Range{Prefix: t.ID + "/"}) {
 			bookmarks.Delete(tx, b)
 		}
-		audit(tx, t, auditEntry{Event: "transcript_deleted", Session: t.Session})
+		audit(tx, t, auditEntry{Event: event.TranscriptDeleted, Session: t.Session})
 	}
 	for _, e := range batch {
 		entries.Delete(tx, e)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -95,16 +96,16 @@ func (s *Service) fire(tx *store.Tx, a *arrival) {
 		}
 		f.Capped = true
 	}
-	event := "triggered"
+	outcome := event.Triggered
 	if refusal != "" {
-		event, a.session = "trigger_refused", s.sessionForAside(tx, a.settings, t)
+		outcome, a.session = event.TriggerRefused, s.sessionForAside(tx, a.settings, t)
 	} else {
 		f.Times, f.Capped = append(f.Times, tx.Now()), false
 		a.Text, a.Quotes = trigger.Prompt, append([]Quote{{Source: "the post that set this off", Person: trigger.Service, Text: a.Text}}, a.Quotes...)
 		s.direct(tx, a)
 		t.Trigger = trigger.Name
 	}
-	a.audit(tx, auditEntry{Event: event, Trigger: trigger.Name, Reason: refusal})
+	a.audit(tx, auditEntry{Event: outcome, Trigger: trigger.Name, Reason: refusal})
 	receipts.Put(tx, receipt{Thread: t.ID, Message: a.ID, Session: a.session, Sender: a.Sender, Unused: refusal != ""})
 	firings.Put(tx, f)
 	threads.Put(tx, *t)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/countersign-dev/countersign/internal/audit/event"
 )
 
 // ErrNotEmpty means that a restore would replace a store that holds data.
@@ -92,7 +94,7 @@ func stage(ctx context.Context, backup io.Reader, path string, opts RestoreOptio
 	}
 	err = s.Update(ctx, []Lock{restoration{}.Lock()}, func(tx *Tx) error {
 		restorations.Put(tx, restoration{tx.Now()})
-		Log(tx, restoredEntry{tx.Now(), "restored", info.Taken, info.LogEntries})
+		Log(tx, restoredEntry{tx.Now(), event.Restored, info.Taken, info.LogEntries})
 		return nil
 	})
 	if err == nil && opts.Prepare != nil {
@@ -103,10 +105,10 @@ func stage(ctx context.Context, backup io.Reader, path string, opts RestoreOptio
 
 // A restoredEntry marks in the log where it parts from the one that was lost.
 type restoredEntry struct {
-	Time    time.Time `json:"time"`
-	Event   string    `json:"event"`
-	Taken   time.Time `json:"backup_taken"`
-	Entries int       `json:"backup_records"`
+	Time    time.Time  `json:"time"`
+	Event   event.Name `json:"event"`
+	Taken   time.Time  `json:"backup_taken"`
+	Entries int        `json:"backup_records"`
 }
 
 var restorations = Table[restoration]("store.restored")

@@ -15,7 +15,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
-	"github.com/countersign-dev/countersign/internal/audit"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 )
 
 const repository = "../.."
@@ -122,9 +122,11 @@ func TestManualsBlocksAreInKnownLanguages(t *testing.T) {
 
 func TestManualListsTheAuditEvents(t *testing.T) {
 	_, table, _ := strings.Cut(string(contentOf(t, repository, "docs", "audit.md")), "## Records")
-	var listed []string
+	var listed []event.Name
 	for _, row := range regexp.MustCompile("(?m)^\\| `([^|]+)` \\|").FindAllStringSubmatch(table, -1) {
-		listed = append(listed, strings.Split(row[1], "`, `")...)
+		for name := range strings.SplitSeq(row[1], "`, `") {
+			listed = append(listed, event.Name(name))
+		}
 	}
-	assert.ElementsMatch(t, audit.Events, listed)
+	assert.ElementsMatch(t, event.All, listed)
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/oklog/ulid/v2"
+
+	"github.com/countersign-dev/countersign/internal/audit/event"
 )
 
 // A Filter selects the records that meet all of its parts. A list is met by any of
@@ -25,9 +27,9 @@ type Filter struct {
 
 // Check refuses what no record could meet: an empty answer would pass for a finding.
 func (f Filter) Check() error {
-	for _, event := range f.Events {
-		if !slices.Contains(Events, event) {
-			return fmt.Errorf("there is no event %.40q; choose from %s", event, strings.Join(slices.Sorted(slices.Values(Events)), ", "))
+	for _, name := range f.Events {
+		if err := event.Name(name).Check(); err != nil {
+			return fmt.Errorf("%w; choose from %s", err, eventNames())
 		}
 	}
 	for _, id := range f.Requests {
@@ -36,6 +38,15 @@ func (f Filter) Check() error {
 		}
 	}
 	return nil
+}
+
+func eventNames() string {
+	var names []string
+	for _, name := range event.All {
+		names = append(names, string(name))
+	}
+	slices.Sort(names)
+	return strings.Join(names, ", ")
 }
 
 // Match reports whether f selects r.

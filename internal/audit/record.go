@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -28,6 +29,9 @@ func parse(entry store.LogEntry) Record {
 	r.Time, _ = time.Parse(time.RFC3339, r.Text("time"))
 	return r
 }
+
+// Event returns what kind of record r is.
+func (r Record) Event() event.Name { return event.Name(r.Text("event")) }
 
 // Text returns a field that is a string as it is, any other as JSON, and "" for none.
 func (r Record) Text(field string) string {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -40,7 +41,7 @@ func newChain(checkpoints []Checkpoint) *chain {
 // add takes an entry that is known to follow the last.
 func (c *chain) add(entry store.LogEntry) error {
 	c.last = entry
-	if bytes.Contains(entry.Data, []byte(`"restored"`)) && parse(entry).Text("event") == "restored" {
+	if bytes.Contains(entry.Data, []byte(event.Restored)) && parse(entry).Event() == event.Restored {
 		c.restored = entry.Seq
 	}
 	for ; len(c.ahead) > 0 && c.ahead[0].Seq == entry.Seq; c.ahead = c.ahead[1:] {

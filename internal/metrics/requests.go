@@ -8,6 +8,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 )
 
 // otherAction stands for any that this process never had. An agent can propose any name.
@@ -48,7 +49,7 @@ func (m *Metrics) WatchActions(actions []*approvals.Action) {
 // or a back end's.
 type Event struct {
 	Time    time.Time        `json:"time"`
-	Name    string           `json:"event"`
+	Name    event.Name       `json:"event"`
 	Thread  string           `json:"thread"`
 	Session string           `json:"session"`
 	Request string           `json:"request"`
@@ -63,12 +64,12 @@ type Event struct {
 func (m *Metrics) Count(e Event) Event {
 	action := m.actions.label(e.Action)
 	switch {
-	case e.Name == "proposal_refused":
+	case e.Name == event.ProposalRefused:
 		e.Action = action
 		m.outcomes.WithLabelValues(action, string(approvals.Refused)).Inc()
 	case e.Request != "" && slices.Contains(outcomes, approvals.State(e.Name)):
-		m.outcomes.WithLabelValues(action, e.Name).Inc()
-	case e.Name == "decision" && slices.Contains(timedChoices, e.Choice):
+		m.outcomes.WithLabelValues(action, string(e.Name)).Inc()
+	case e.Name == event.Decision && slices.Contains(timedChoices, e.Choice):
 		// The ID holds the time of the proposal, whichever process made it.
 		if id, err := ulid.Parse(e.Request); err == nil {
 			m.decision.WithLabelValues(string(e.Choice)).Observe(max(e.Time.Sub(id.Timestamp()), 0).Seconds())

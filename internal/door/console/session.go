@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -127,14 +128,14 @@ func (v *visit) amend(locks []store.Lock, change func(*store.Tx, *session)) erro
 
 func (v *visit) signOut() error {
 	err := v.update([]store.Lock{v.session.Lock()}, func(tx *store.Tx) {
-		ending, event := []session{v.session}, "signed_out"
+		ending, what := []session{v.session}, event.SignedOut
 		if v.field("everywhere") != "" {
-			ending, event = sessions.Scan(tx, store.Range{Prefix: string(v.session.Account) + "/"}), "signed_out_everywhere"
+			ending, what = sessions.Scan(tx, store.Range{Prefix: string(v.session.Account) + "/"}), event.SignedOutEverywhere
 		}
 		for _, s := range ending {
 			sessions.Delete(tx, s)
 		}
-		v.record(tx, auditEntry{Event: event})
+		v.record(tx, auditEntry{Event: what})
 	})
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -34,7 +35,7 @@ func (s stepUp) provedFor(request string) time.Time {
 // An auditEntry shares its field names with those that approvals writes.
 type auditEntry struct {
 	Time     time.Time        `json:"time"`
-	Event    string           `json:"event"`
+	Event    event.Name       `json:"event"`
 	Request  string           `json:"request,omitempty"`
 	Person   string           `json:"person,omitempty"`
 	Account  identity.Account `json:"account"`
@@ -96,7 +97,7 @@ func (v *visit) finishStepUp(f flow, p proof) error {
 			why = unasked
 			return
 		}
-		entry := auditEntry{Event: "stepped_up", Request: asked.Request, SignedIn: p.At}
+		entry := auditEntry{Event: event.SteppedUp, Request: asked.Request, SignedIn: p.At}
 		if p.account() != s.Account {
 			why, entry.Other = "You signed in as someone else. The person who approves must be the one who signs in again.", p.account()
 		} else {
@@ -105,7 +106,7 @@ func (v *visit) finishStepUp(f flow, p proof) error {
 		if why == "" {
 			s.StepUp, s.Proved = stepUp{Request: asked.Request, Began: asked.Began, At: p.At}, p.At
 		} else {
-			s.StepUp, entry.Event, entry.Reason = stepUp{}, "step_up_refused", why
+			s.StepUp, entry.Event, entry.Reason = stepUp{}, event.StepUpRefused, why
 		}
 		v.record(tx, entry)
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -118,7 +119,7 @@ func issue(tx *store.Tx, t Token, life, longest time.Duration, route string) (Is
 	t.Status, t.Created, t.Expires = Active, tx.Now(), tx.Now().Add(life)
 	secret := fmt.Sprintf("cs_%s_%s_%s", t.Kind, t.ID, rand.Text()+rand.Text())
 	tokens.Put(tx, record{t, digest(secret), store.Restored(tx)})
-	audit(tx, "token_created", t, t.Account, route)
+	audit(tx, event.TokenCreated, t, t.Account, route)
 	return Issued{t, secret}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -57,13 +58,13 @@ func revoke(tx *store.Tx, id string, by identity.Account, route string, may func
 func (r *record) end(tx *store.Tx, by identity.Account, route string) {
 	r.Token.Status = Revoked
 	tokens.Put(tx, *r)
-	audit(tx, "token_revoked", r.Token, by, route)
+	audit(tx, event.TokenRevoked, r.Token, by, route)
 }
 
 // An auditEntry shares its field names with those that approvals writes.
 type auditEntry struct {
 	Time    time.Time        `json:"time"`
-	Event   string           `json:"event"`
+	Event   event.Name       `json:"event"`
 	Token   string           `json:"token"`
 	Kind    Kind             `json:"kind"`
 	Name    string           `json:"name"`
@@ -75,6 +76,6 @@ type auditEntry struct {
 	Expires time.Time        `json:"expires"`
 }
 
-func audit(tx *store.Tx, event string, t Token, by identity.Account, route string) {
-	store.Log(tx, auditEntry{tx.Now(), event, t.ID, t.Kind, t.Name, t.Owner.Name, by, route, t.Actions, t.Channel, t.Expires})
+func audit(tx *store.Tx, what event.Name, t Token, by identity.Account, route string) {
+	store.Log(tx, auditEntry{tx.Now(), what, t.ID, t.Kind, t.Name, t.Owner.Name, by, route, t.Actions, t.Channel, t.Expires})
 }

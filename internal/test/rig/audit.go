@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-dev/countersign/internal/audit"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -48,10 +48,10 @@ func (r *Rig) Tamper(lock store.Lock, fn func(*store.Tx)) {
 }
 
 // Audit returns the records of one event in [Rig.AuditLog].
-func (r *Rig) Audit(event string) (records []AuditRecord) {
+func (r *Rig) Audit(name string) (records []AuditRecord) {
 	r.t.Helper()
 	for _, record := range r.AuditLog() {
-		if record.Event == event {
+		if record.Event == name {
 			records = append(records, record)
 		}
 	}
@@ -69,7 +69,7 @@ func (r *Rig) AuditLog() []AuditRecord {
 		var record AuditRecord
 		err := json.Unmarshal(e.Data, &record)
 		records = append(records, record)
-		assert.Contains(r.t, audit.Events, record.Event, "nobody could search for this event")
+		assert.NoError(r.t, event.Name(record.Event).Check(), "nobody could search for this event")
 		return err
 	}))
 	return records
