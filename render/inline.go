@@ -52,6 +52,8 @@ func (w *inliner) node(n ast.Node, v voice) {
 		if n.SoftLineBreak() || n.HardLineBreak() {
 			w.write("\n", v)
 		}
+	case *ast.String:
+		w.write(string(n.Value), v)
 	case *ast.Link:
 		w.link(n, v)
 	case *ast.Image:

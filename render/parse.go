@@ -15,8 +15,8 @@ const (
 	maxMarkup  = 500 // brackets, backticks and emphasis marks in one paragraph
 )
 
-// parse knows only the syntax that is allowed. HTML and link reference definitions
-// have no parser here, so they stay text and none of it is lost.
+// parse knows only the syntax that is allowed. Link reference definitions and all HTML
+// but <br> have no parser here, so they stay text and none of it is lost.
 func parse(source []byte) ast.Node {
 	var spent allowance
 	return parser.NewParser(
@@ -34,8 +34,9 @@ func parse(source []byte) ast.Node {
 		parser.WithInlineParsers(
 			util.Prioritized(rationed{parser.NewCodeSpanParser(), &spent}, 100),
 			util.Prioritized(rationed{parser.NewLinkParser(), &spent}, 200),
-			util.Prioritized(rationed{parser.NewEmphasisParser(), &spent}, 500),
-			util.Prioritized(rationed{doubleTilde{extension.NewStrikethroughParser()}, &spent}, 600),
+			util.Prioritized(rationed{asModelsWrite{parser.NewEmphasisParser()}, &spent}, 500),
+			util.Prioritized(rationed{asModelsWrite{doubleTilde{extension.NewStrikethroughParser()}}, &spent}, 600),
+			util.Prioritized(lineBreaks{}, 700),
 		),
 		parser.WithParagraphTransformers(
 			util.Prioritized(wholeTables{extension.NewTableParagraphTransformer()}, 200),
