@@ -79,7 +79,7 @@ func (t *Turn) submit(tx *store.Tx, th *thread, proposal *approvals.Proposal, ar
 		Thread: th.ID, Session: th.Session, Channel: t.channel, Requesters: requesters, Others: th.besides(requesters),
 		Barred: settings.barred(tx, th, requesters, t.spoke),
 	})
-	th.record(tx, t.input.Turn, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", arguments), Fingerprint: fingerprint, Result: resultOf(r)})
+	t.record(tx, th, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", arguments), Fingerprint: fingerprint, Result: resultOf(r)})
 	if r.State == approvals.Approved {
 		th.Awaited, th.AwaitedBy = r.ID, t.input.Turn
 	}

@@ -41,6 +41,7 @@ func (t *Turn) Compact(ctx context.Context, through uint64, text string) error {
 			}
 		}
 		summaries.Put(tx, s)
+		forgetMemos(tx, th.ID, through)
 	})
 }
 

@@ -41,6 +41,8 @@ type Entry struct {
 	Result    Result
 	// Open holds the calls behind a summary whose requests are still open, as they stand now.
 	Open []Entry
+	// Memo is what the agent gave to [Turn.SetMemo]. Only [Turn.History] fills it in.
+	Memo string
 }
 
 var entries = store.Table[entry]("session.entries")
@@ -91,6 +93,10 @@ func (t *thread) startTurn(tx *store.Tx, e entry) {
 // history returns the entries up to the end of a turn, oldest first. An outcome
 // that a call waited for becomes that call's result.
 func history(tx *store.Tx, threadID string, turn uint64) []Entry {
+	return historyWith(tx, threadID, turn, nil)
+}
+
+func historyWith(tx *store.Tx, threadID string, turn uint64, memos map[uint64]string) []Entry {
 	stored := entries.Scan(tx, store.Range{Prefix: threadID + "/", Before: turnKey(threadID, turn+1), Reverse: true, Limit: historyWindow})
 	var view []Entry
 	for _, e := range slices.Backward(stored) {
@@ -98,7 +104,9 @@ func history(tx *store.Tx, threadID string, turn uint64) []Entry {
 			view[last].Result = e.Result
 			continue
 		}
-		view = append(view, e.view())
+		shown := e.view()
+		shown.Memo = memos[e.Seq]
+		view = append(view, shown)
 	}
 	return view
 }

@@ -33,6 +33,7 @@ type Turn struct {
 	spoke    uint64 // the newest message from a person that it can see
 	speeches int
 	drafted  time.Time
+	memo     memo // for its next entry
 }
 
 // Input is the message, the question or the outcome that began the turn.
@@ -54,7 +55,7 @@ func (t *Turn) History(ctx context.Context) (view []Entry, err error) {
 		return nil, err
 	}
 	err = t.service.cfg.Store.View(ctx, func(tx *store.Tx) error {
-		view = compacted(tx, t.place.Thread, history(tx, t.place.Thread, t.input.Turn))
+		view = compacted(tx, t.place.Thread, historyWith(tx, t.place.Thread, t.input.Turn, memosOf(tx, t.place.Thread)))
 		return nil
 	})
 	return view, err
@@ -106,7 +107,7 @@ func (t *Turn) speech(markdown string) Speech {
 
 func (t *Turn) say(tx *store.Tx, th *thread, markdown string) {
 	speech := t.speech(markdown)
-	th.record(tx, t.input.Turn, entry{Kind: Replied, Text: speech.Markdown})
+	t.record(tx, th, entry{Kind: Replied, Text: speech.Markdown})
 	t.service.cfg.Door.Say(tx, t.place, speech)
 }
 
