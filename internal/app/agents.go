@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"net/http"
 	"slices"
 
 	"github.com/countersign-dev/countersign/internal/agent/anthropic"
@@ -30,9 +31,14 @@ func NewAgent(cfg config.Agent, logger *slog.Logger) session.Agent {
 }
 
 func chatConfig(cfg config.Agent, logger *slog.Logger) chat.Config {
+	headers := http.Header{}
+	for name, value := range cfg.Headers {
+		headers.Set(name, value.Reveal())
+	}
 	return chat.Config{
 		BaseURL: cfg.BaseURL, APIKey: cfg.APIKey.Reveal(), Model: cfg.Model, Name: cfg.Name, Instructions: cfg.Instructions,
 		MaxSteps: cfg.MaxSteps, Timeout: cfg.Timeout, ContextTokens: cfg.ContextTokens, MaxOutputTokens: cfg.MaxOutputTokens, Logger: logger,
+		Headers: headers, ReasoningEffort: cfg.ReasoningEffort, Responses: cfg.Responses,
 	}
 }
 

@@ -25,7 +25,10 @@ type Agent struct {
 
 	Model           string
 	BaseURL         string // does not end in a slash
+	Responses       bool   // for openai: the Responses API, and not Chat Completions
 	APIKey          Secret
+	Headers         map[string]Secret
+	ReasoningEffort string // empty leaves it to the server
 	Instructions    string
 	MaxSteps        int
 	Timeout         time.Duration // of one model call
@@ -44,8 +47,8 @@ type agentKind struct {
 var agentKinds = map[string]agentKind{
 	"acp":       {acpKeys, readACP},
 	"anthropic": {modelKeys, readAnthropic},
-	"commands":  {modelKeys, readCommands},
-	"openai":    {modelKeys, readOpenAI},
+	"commands":  {openAIKeys, readCommands},
+	"openai":    {openAIKeys, readOpenAI},
 }
 
 var agentKeys = []string{"kind", "name", "channels", "actions", "max_tokens_per_session"}

@@ -51,7 +51,7 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 		if agent.Kind == "acp" {
 			e.program(ctx, agent)
 		} else {
-			e.model(ctx, agent)
+			e.model(ctx, agent, cfg.Actions)
 		}
 	}
 	// Last, as a large directory takes long.

@@ -7,6 +7,8 @@ package anthropic
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 
 	api "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -23,7 +25,7 @@ type model struct {
 func New(cfg chat.Config) *chat.Agent {
 	options := []option.RequestOption{
 		option.WithBaseURL(cfg.BaseURL),
-		option.WithHTTPClient(chat.Transport{}),
+		option.WithHTTPClient(transport{chat.Transport{Headers: cfg.Headers}}),
 		option.WithMaxRetries(0),
 		option.WithoutOpenTelemetry(),
 		option.WithOpenTelemetryPropagation(false),
@@ -35,6 +37,19 @@ func New(cfg chat.Config) *chat.Agent {
 	return chat.New(cfg, &model{cfg, api.NewMessageService(options...)})
 }
 
+// transport notices an answer that is no stream, such as a proxy's page. The SDK would
+// take it for a stream that broke off.
+type transport struct{ chat.Transport }
+
+func (t transport) Do(request *http.Request) (*http.Response, error) {
+	response, err := t.Transport.Do(request)
+	if err != nil || chat.Streams(response) || response.ContentLength == 0 {
+		return response, err
+	}
+	defer response.Body.Close()
+	return nil, fmt.Errorf("%w: it is %q, not a stream", chat.ErrUnreadable, response.Header.Get("Content-Type"))
+}
+
 // Complete implements [chat.Model].
 func (m *model) Complete(ctx context.Context, prompt chat.Request, draft func(string)) (chat.Reply, error) {
 	stream := m.messages.NewStreaming(ctx, api.MessageNewParams{
@@ -44,12 +59,14 @@ func (m *model) Complete(ctx context.Context, prompt chat.Request, draft func(st
 		Tools:    toolsOf(prompt),
 		System:   []api.TextBlockParam{{Text: prompt.System, CacheControl: api.NewCacheControlEphemeralParam()}},
 		Messages: messagesOf(prompt),
+
+		OutputConfig: api.OutputConfigParam{Effort: api.OutputConfigEffort(m.cfg.ReasoningEffort)},
 	})
 	defer func() { _ = stream.Close() }() // Err reports what went wrong
 	answer := answer{arguments: map[int64]string{}}
 	for stream.Next() {
 		if err := answer.add(stream.Current(), draft); err != nil {
-			return answer.soFar(), err
+			return answer.soFar(), fmt.Errorf("%w: %w", chat.ErrUnreadable, err)
 		}
 	}
 	if err := stream.Err(); err != nil {

@@ -32,7 +32,7 @@ func TestAProposalIsApprovedAndEachPromptIsCachedForTheNext(t *testing.T) {
 			a.say("All done.")
 		}
 	})
-	r := s.bot(t, "instructions: Be kind.", "max_output_tokens: 999")
+	r := s.bot(t, "instructions: Be kind.", "max_output_tokens: 999", "reasoning_effort: low", "headers: {anthropic-workspace-id: wrkspc_1}")
 	thread := r.Ask(rig.Support1, "raise it")
 	thread.Wait(rig.Agent, "Looking.")
 	thread.Wait(rig.Agent, "I have asked.")
@@ -45,6 +45,8 @@ func TestAProposalIsApprovedAndEachPromptIsCachedForTheNext(t *testing.T) {
 	require.Len(t, requests, 3)
 	first := requests[0]
 	assert.Contains(t, first.header.Get("Authorization")+first.header.Get("X-Api-Key"), rig.ModelKey)
+	assert.Equal(t, "wrkspc_1", first.header.Get("Anthropic-Workspace-Id"))
+	assert.Equal(t, "low", first.Output.Effort)
 	assert.Equal(t, 999, first.MaxTokens)
 	assert.True(t, strings.HasSuffix(first.System[0].Text, "Be kind."))
 	assert.JSONEq(t, `{"type":"object","additionalProperties":false,"required":["ticket_id"],

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -46,7 +47,7 @@ func (a *answer) soFar() chat.Reply {
 func (a *answer) whole() (chat.Reply, error) {
 	reply := a.soFar()
 	if !a.ended {
-		return reply, errors.New("the stream ended before the message did")
+		return reply, chat.ErrBrokeOff
 	}
 	switch a.message.StopReason {
 	case api.StopReasonEndTurn, api.StopReasonToolUse, api.StopReasonStopSequence:
@@ -87,6 +88,9 @@ var statuses = map[shared.ErrorType]int{
 func streamError(err error) error {
 	if e, ok := errors.AsType[*api.Error](err); ok {
 		return &chat.ServerError{Status: cmp.Or(statuses[e.Type()], http.StatusInternalServerError), Text: e.RawJSON()}
+	}
+	if _, notJSON := errors.AsType[*json.SyntaxError](err); notJSON {
+		return fmt.Errorf("%w: %w", chat.ErrUnreadable, err)
 	}
 	return err
 }

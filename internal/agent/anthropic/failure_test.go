@@ -89,10 +89,29 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	elsewhere := newServer(t, func(_ request, a *reply) { a.say("Followed.") })
 	s := newServer(t, func(_ request, a *reply) {
 		a.w.Header().Set("Location", elsewhere.url+"/v1/messages")
-		a.w.WriteHeader(http.StatusTemporaryRedirect)
+		http.Error(a.w, "moved for "+a.request.header.Get("X-Gateway"), http.StatusTemporaryRedirect)
 	})
-	s.bot(t).Ask(rig.Support1, "go").Wait(rig.Notice, "HTTP 307")
+	r := s.bot(t, "headers: {X-Gateway: hush}")
+	r.Ask(rig.Support1, "go").Wait(rig.Notice, "HTTP 307")
 	assert.Empty(t, elsewhere.all())
+	assert.Contains(t, r.Bot.Log(), "moved for [redacted]")
+}
+
+func TestAReplyThatCannotBeReadIsReportedAsThat(t *testing.T) {
+	for name, spoil := range map[string]func(*reply){
+		"a page":              func(a *reply) { _, _ = fmt.Fprint(a.w, "<html>Sign in</html>") },
+		"not JSON":            func(a *reply) { a.call("refund", refund); a.event("content_block_start", ",oops") },
+		"a piece of no block": func(a *reply) { a.delta("text_delta", "text", "lost") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newServer(t, func(_ request, a *reply) { spoil(a) })
+			r := s.bot(t)
+			r.Ask(rig.Support1, "go").Wait(rig.Notice, "could not be read")
+			assert.Len(t, s.all(), 1)
+			assert.Empty(t, r.Audit("allowed"))
+		})
+	}
 }
 
 func TestNothingComesFromTheEnvironmentOrFromDisk(t *testing.T) {

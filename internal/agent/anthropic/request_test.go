@@ -11,12 +11,13 @@ import (
 )
 
 type request struct {
-	Model     string    `json:"model"`
-	MaxTokens int       `json:"max_tokens"`
-	Stream    bool      `json:"stream"`
-	Tools     []block   `json:"tools"`
-	System    []block   `json:"system"`
-	Messages  []message `json:"messages"`
+	Model     string                  `json:"model"`
+	MaxTokens int                     `json:"max_tokens"`
+	Stream    bool                    `json:"stream"`
+	Tools     []block                 `json:"tools"`
+	System    []block                 `json:"system"`
+	Messages  []message               `json:"messages"`
+	Output    struct{ Effort string } `json:"output_config"`
 
 	header http.Header
 	number int

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/countersign-dev/countersign/session"
@@ -14,7 +16,8 @@ import (
 // Config says which model to use and how far to let it go.
 type Config struct {
 	BaseURL      string
-	APIKey       string // may be empty, for a local server
+	APIKey       string      // may be empty, for a local server
+	Headers      http.Header // sent with each request; every value is a secret
 	Model        string
 	Name         string
 	Instructions string
@@ -22,7 +25,9 @@ type Config struct {
 	Timeout      time.Duration // of one model call
 	// ContextTokens is the model's window, which holds the prompt and the reply.
 	ContextTokens   int
-	MaxOutputTokens int // zero leaves it to the server
+	MaxOutputTokens int    // zero leaves it to the server
+	ReasoningEffort string // empty leaves it to the server
+	Responses       bool   // OpenAI's Responses API, and not Chat Completions
 	Logger          *slog.Logger
 }
 
@@ -30,10 +35,13 @@ type Config struct {
 type Agent struct {
 	cfg   Config
 	model Model
+	// opensInPrompt is set if the last reply's thinking had no opening tag. The next
+	// reply then has no draft before its closing tag.
+	opensInPrompt atomic.Bool
 }
 
 // New returns an agent. It makes no connection.
-func New(cfg Config, model Model) *Agent { return &Agent{cfg, model} }
+func New(cfg Config, model Model) *Agent { return &Agent{cfg: cfg, model: model} }
 
 // A conversation is one attempt at a turn.
 type conversation struct {
@@ -47,15 +55,15 @@ type conversation struct {
 
 // Respond takes one turn.
 func (a *Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
-	c := &conversation{Agent: a, turn: turn, request: Request{System: Briefing(a.cfg.Name, a.cfg.Instructions)}}
-	for _, action := range turn.Actions() {
-		c.request.Tools = append(c.request.Tools, Tool{action.Name(), action.Description(), action.Schema()})
-	}
+	c := &conversation{Agent: a, turn: turn, request: Request{System: Briefing(a.cfg.Name, a.cfg.Instructions), Tools: toolsOf(turn.Actions())}}
 	if err := c.begin(ctx); err != nil {
 		return "", err
 	}
 	for range a.cfg.MaxSteps {
 		reply, err := c.next(ctx)
+		if err == nil {
+			err = c.remember(reply)
+		}
 		switch {
 		case err != nil:
 			return "", err
@@ -63,6 +71,8 @@ func (a *Agent) Respond(ctx context.Context, turn *session.Turn) (string, error)
 			return "", session.Fault("Its model declined to reply. If that goes on, start a new thread.")
 		case reply.Ending == CutOff:
 			return reply.Text, session.Fault("The model's reply was cut off at its length limit, and nothing in that reply was proposed. Reply here to let it go on.")
+		case reply.Ending == StillThinking:
+			return reply.Text, session.Fault("The model's reply ended in the middle of its thinking. Reply here to let it go on.")
 		case len(reply.Calls) == 0:
 			return reply.Text, c.capped
 		}
@@ -83,7 +93,7 @@ func (c *conversation) act(ctx context.Context, reply Reply) error {
 	var results []session.Result
 	for i := range reply.Calls {
 		call := &reply.Calls[i]
-		call.Arguments = cmp.Or(call.Arguments, "{}")
+		call.Arguments = mendArguments(*call, c.request.Tools)
 		result, err := c.turn.Call(ctx, call.Name, call.Arguments)
 		if err != nil {
 			return err
@@ -122,14 +132,14 @@ func (c *conversation) complete(ctx context.Context, request Request, draft func
 	call, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()
 	var undrafted error
-	reply, failure := c.model.Complete(call, request, func(text string) {
+	reply, failure := c.call(call, request, func(text string) {
 		if err := draft(ctx, text); err != nil {
 			undrafted = err
 			cancel()
 		}
 	})
-	if tokens := reply.cost(request, failure != nil); tokens > 0 {
-		err := c.turn.Spend(ctx, tokens)
+	if reply.Tokens > 0 {
+		err := c.turn.Spend(ctx, reply.Tokens)
 		if _, capped := errors.AsType[session.Fault](err); capped {
 			c.capped = err
 		} else if err != nil {

@@ -47,7 +47,7 @@ func (c *conversation) compact(ctx context.Context, history []session.Entry, kee
 		}
 		summary.Text, old = text, old[len(batch):]
 	}
-	return c.turn.History(ctx)
+	return c.history(ctx)
 }
 
 // mustEnd reports whether an error rules out the turn's own call too.
@@ -63,14 +63,14 @@ func (c *conversation) summarise(ctx context.Context, earlier string, entries []
 	if earlier != "" {
 		entries = slices.Insert(entries, 0, session.Entry{Kind: session.Summarised, Text: earlier})
 	}
-	share := c.room
-	if bulkOf(entries).bytes > c.room { // one turn that is too long by itself
-		share /= len(entries)
-	}
-	lines := make([]string, len(entries))
+	lines, size := make([]string, len(entries)), 0
 	for i, e := range entries {
-		if lines[i] = Line(e); e.Kind != session.Summarised {
-			lines[i] = clip(lines[i], share)
+		lines[i] = Line(e)
+		size += len(lines[i])
+	}
+	for i, e := range entries {
+		if size > c.room && e.Kind != session.Summarised { // one turn that is too long by itself
+			lines[i] = clip(lines[i], c.room/len(entries))
 		}
 	}
 	reply, err := c.complete(ctx, Request{

@@ -7,7 +7,7 @@ import (
 
 // A Model is one provider's API.
 type Model interface {
-	// Complete makes one call, without retrying it, and gives draft all the text so far
+	// Complete makes one call, without waiting out a failure, and gives draft all the text so far
 	// as that grows. Even with an error, the reply holds what has to be paid for.
 	Complete(ctx context.Context, request Request, draft func(string)) (Reply, error)
 }
@@ -33,7 +33,7 @@ type Message struct {
 	FromModel bool
 	Text      string
 	Calls     []Call
-	// Verbatim is a [Reply]'s, for as long as all that came before it is unchanged.
+	// Verbatim is a [Reply]'s. Calls may then be fewer than the reply had.
 	Verbatim []json.RawMessage
 }
 
@@ -55,6 +55,9 @@ type Reply struct {
 	Tokens int
 	// Verbatim is the reply's parts, if the provider needs them back with the results.
 	Verbatim []json.RawMessage
+	// Lasting has Verbatim stored, and sent back in later turns too. Otherwise it goes
+	// back only for as long as all that came before it is unchanged.
+	Lasting bool
 }
 
 // An Ending says why a model stopped.
@@ -65,6 +68,7 @@ const (
 	Finished Ending = iota
 	CutOff
 	Declined
+	StillThinking // its text opens a block of thinking and never closes it
 )
 
 // bytesPerToken errs towards too many tokens: prose has about four, and JSON fewer.
@@ -72,6 +76,9 @@ const bytesPerToken = 3
 
 func (m Message) size() int {
 	size := len(m.Text)
+	for _, part := range m.Verbatim {
+		size += len(part)
+	}
 	for _, c := range m.Calls {
 		size += len(c.Name) + len(c.Arguments) + len(c.Result)
 	}
@@ -91,7 +98,7 @@ func (r Request) size() int {
 
 // cost estimates where the server did not count. A call that gave nothing is free.
 func (r Reply) cost(of Request, failed bool) int {
-	size := Message{Text: r.Text, Calls: r.Calls}.size()
+	size := Message{Text: r.Text, Calls: r.Calls, Verbatim: r.Verbatim}.size()
 	if r.Tokens > 0 || failed && size == 0 {
 		return r.Tokens
 	}

@@ -13,18 +13,20 @@ import (
 // the middle of a turn, where a provider expects the user to speak.
 func (r *Request) rebuild(history []session.Entry) {
 	r.Messages = nil
-	for _, e := range history {
+	for rest := history; len(rest) > 0; {
+		e, entries := rest[0], 1
 		if len(r.Messages) == 0 && (e.Kind == session.Replied || e.Kind == session.Called) {
 			r.tell(note("The start of this thread is not shown."))
 		}
-		switch e.Kind {
-		case session.Replied:
-			r.replied(Reply{Text: e.Text}, nil)
-		case session.Called:
-			r.replied(Reply{Calls: []Call{{Arguments: e.Arguments}}}, []session.Result{e.Result})
-		default:
+		if e.Kind == session.Replied || e.Kind == session.Called {
+			var reply Reply
+			var results []session.Result
+			reply, results, entries = replyAt(rest)
+			r.replied(reply, results)
+		} else {
 			r.tell(Line(e))
 		}
+		rest = rest[entries:]
 	}
 	if last := len(history) - 1; last >= 0 && history[last].Kind == session.Replied {
 		r.tell(note("You were interrupted. Go on from there."))

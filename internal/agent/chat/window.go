@@ -20,7 +20,7 @@ type bulk struct{ bytes, records int }
 
 func bulkOf(history []session.Entry) (b bulk) {
 	for _, e := range history {
-		b.bytes += len(Line(e))
+		b.bytes += len(Line(e)) + len(e.Memo)
 		b.records++
 		if e.Kind == session.Called {
 			b.records++ // its outcome may be stored apart
@@ -36,7 +36,7 @@ func (c *conversation) used() int { return Request{Messages: c.request.Messages}
 func (c *conversation) begin(ctx context.Context) error {
 	window := c.cfg.ContextTokens - cmp.Or(c.cfg.MaxOutputTokens, min(usualReply, c.cfg.ContextTokens/4))
 	c.room = max(window*bytesPerToken-c.request.size(), leastRoom)
-	history, err := c.turn.History(ctx)
+	history, err := c.history(ctx)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (c *conversation) begin(ctx context.Context) error {
 // shorten compacts all but the newest turns, and reports whether the request shrank.
 // It keeps half of what would fit, so that many turns pass before the next time.
 func (c *conversation) shorten(ctx context.Context) (bool, error) {
-	history, err := c.turn.History(ctx)
+	history, err := c.history(ctx)
 	if err != nil {
 		return false, err
 	}

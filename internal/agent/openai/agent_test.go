@@ -103,7 +103,16 @@ func TestServersThatAnswerInOtherWays(t *testing.T) {
 		"without streaming": {"application/json", `{"choices":[{"message":{"content":null,"tool_calls":[` + call("a", "TKT-1") + "," + call("b", "TKT-2") + `]}}]}`},
 		"every call at index 0": {"text/event-stream", ": hello\n\n" + `data: {"choices":[]}` + "\n\n" +
 			`data: {"choices":[{"delta":{"tool_calls":[` + call("a", "TKT-1") + "]}}]}\n\n" +
-			`data: {"choices":[{"delta":{"tool_calls":[` + call("b", "TKT-2") + "]}}]}\n\n"},
+			`data: {"choices":[{"delta":{"tool_calls":[` + call("b", "TKT-2") + "]}}]}\n\ndata: [DONE]\n\n"},
+		"no IDs and no closing line": {"text/event-stream", `data: {"choices":[{"delta":{"tool_calls":[` + call("", "TKT-1") + "]}}]}\n\n" +
+			`data: {"choices":[{"delta":{"tool_calls":[` + call("", "TKT-2") + `]},"finish_reason":"eos"}]}` + "\n\n"},
+		"a long wait and other line ends": {"text/event-stream; charset=utf-8", strings.Repeat(": PROCESSING\r\n\r\n", 1000) +
+			`data:{"error":null,"choices":[{"delta":{"tool_calls":[` + call("a", "TKT-1") + "," + call("b", "TKT-2") + "]}}]}\r\n\r\ndata:[DONE]\r\n\r\n"},
+		"Azure's filter results": {"text/event-stream", `data: {"id":"","choices":[],"prompt_filter_results":[{"prompt_index":0}]}` + "\n\n" +
+			`data: {"choices":[{"delta":{"tool_calls":[` + call("a", "TKT-1") + "," + call("b", "TKT-2") + `]},"finish_reason":"tool_calls"}]}` + "\n\n" +
+			`data: {"choices":[{"finish_reason":null,"content_filter_results":{"hate":{"filtered":false}}}]}` + "\n\ndata: [DONE]\n\n"},
+		"content as parts and arguments as an object": {"application/json", `{"choices":[{"message":{"content":[{"type":"thinking","thinking":[]}],"tool_calls":[` +
+			call("a", "TKT-1") + `,{"id":"b","function":{"name":"get_ticket","arguments":{"ticket_id":"TKT-2"}}}]}}]}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -101,7 +101,7 @@ func TestRetentionDeletesWhatIsOverAndKeepsTheGuarantees(t *testing.T) {
 
 func TestRetentionTakesALongTranscriptAndTellsTheAgent(t *testing.T) {
 	t.Parallel()
-	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
+	model := rig.NewModelLike(t, rig.DeepSeek, func(p rig.Prompt, a *rig.Answer) {
 		if strings.Contains(p.Last(), "refused") {
 			a.Say("Gave up.")
 			return
@@ -121,11 +121,12 @@ func TestRetentionTakesALongTranscriptAndTellsTheAgent(t *testing.T) {
 	}
 	thread.Reply(rig.Support1, "still there?")
 	thread.Wait(rig.Agent, "Yes.")
+	assert.Contains(t, model.Newest().Body, rig.Reasoning)
 	endSession(thread)
 
 	r.Clock.Advance(2 * day)
 	ageUntil(t, r, `"sessions":1`, 1)
-	assertCounts(t, r, map[string]int{"session.entries": 0, "session.receipts": 0, "session.sessions": 0})
+	assertCounts(t, r, map[string]int{"session.entries": 0, "session.memos": 0, "session.receipts": 0, "session.sessions": 0})
 	r.Start()
 	thread.Reply(rig.Support1, "and now?")
 	require.Eventually(t, func() bool { return len(thread.All(rig.Agent, "Gave up.")) == 5 }, time.Minute, 10*time.Millisecond)

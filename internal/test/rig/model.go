@@ -1,9 +1,9 @@
 package rig
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -17,12 +17,15 @@ import (
 // ModelKey is the only key that a [Model] accepts.
 const ModelKey = "dummy-model-key"
 
-// A Model is a scripted Chat Completions server on loopback.
+// A Model is a scripted server of OpenAI's APIs, on loopback.
 type Model struct {
-	URL string
+	URL      string
+	provider Provider
 
-	mu      sync.Mutex
-	prompts []Prompt
+	mu       sync.Mutex
+	prompts  []Prompt
+	refusals []string
+	issued   []string
 }
 
 // A Prompt is one request to a [Model].
@@ -30,8 +33,16 @@ type Prompt struct {
 	Messages []api.ChatCompletionMessage
 	Tools    []api.Tool
 
-	StreamOptions *api.StreamOptions `json:"stream_options"`
-	MaxOutput     int                `json:"max_completion_tokens"`
+	StreamOptions   *api.StreamOptions `json:"stream_options"`
+	MaxOutput       int                `json:"max_completion_tokens"`
+	ReasoningEffort string             `json:"reasoning_effort"`
+
+	// Body and Header are the request as it came.
+	Body      string      `json:"-"`
+	Header    http.Header `json:"-"`
+	Responses bool        `json:"-"` // it came by the Responses API
+
+	wantsReasoning bool
 }
 
 // Last is the content of the newest message.
@@ -46,62 +57,68 @@ func (p Prompt) Text() string {
 	return strings.Join(all, "\n")
 }
 
-// An Answer is a model's reply in the making.
-type Answer struct {
-	// Context ends if the bot hangs up.
-	Context context.Context
-	w       http.ResponseWriter
-	calls   int
-}
-
-// Say streams some text.
-func (a *Answer) Say(text string) { a.send(api.ChatCompletionStreamChoiceDelta{Content: text}) }
-
-// Call streams a tool call, in pieces as real servers do.
-func (a *Answer) Call(action, arguments string) {
-	index, half := a.calls, len(arguments)/2
-	a.calls++
-	for _, piece := range []api.ToolCall{
-		{Index: &index, ID: fmt.Sprint("call_", index), Type: api.ToolTypeFunction, Function: api.FunctionCall{Name: action, Arguments: arguments[:half]}},
-		{Index: &index, Function: api.FunctionCall{Arguments: arguments[half:]}},
-	} {
-		a.send(api.ChatCompletionStreamChoiceDelta{ToolCalls: []api.ToolCall{piece}})
-	}
-}
-
-// Raw gives the script the response, to answer in some other way.
-func (a *Answer) Raw() http.ResponseWriter { return a.w }
-
-func (a *Answer) send(delta api.ChatCompletionStreamChoiceDelta) {
-	chunk, _ := json.Marshal(api.ChatCompletionStreamResponse{Choices: []api.ChatCompletionStreamChoice{{Delta: delta}}})
-	a.w.Header().Set("Content-Type", "text/event-stream")
-	_, _ = fmt.Fprintf(a.w, "data: %s\n\n", chunk) // the bot may have hung up
-	_ = http.NewResponseController(a.w).Flush()
-}
-
 // NewModel starts a model that answers each prompt by script. Make it before the rig.
 func NewModel(t testing.TB, script func(Prompt, *Answer)) *Model {
-	m := &Model{}
+	return NewModelLike(t, Generic, script)
+}
+
+// NewModelLike is [NewModel] for a model that behaves like one provider's.
+func NewModelLike(t testing.TB, provider Provider, script func(Prompt, *Answer)) *Model {
+	m := &Model{provider: provider}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var p Prompt
-		if r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer "+ModelKey || json.NewDecoder(r.Body).Decode(&p) != nil {
-			http.Error(w, "not a chat completion", http.StatusBadRequest)
+		p, err := m.read(r)
+		a := &Answer{Context: r.Context(), w: w, model: m, prompt: p}
+		m.mu.Lock()
+		if err != nil {
+			m.refusals = append(m.refusals, err.Error())
+		} else {
+			m.prompts = append(m.prompts, p)
+		}
+		m.mu.Unlock()
+		if err != nil {
+			a.Fail(http.StatusBadRequest, "", err.Error())
 			return
 		}
-		m.mu.Lock()
-		m.prompts = append(m.prompts, p)
-		m.mu.Unlock()
-		script(p, &Answer{Context: r.Context(), w: w})
-		if w.Header().Get("Content-Type") == "text/event-stream" {
-			_, _ = fmt.Fprint(w, "data: [DONE]\n\n")
-		}
+		script(p, a)
+		a.end()
 	}))
 	t.Cleanup(server.Close)
 	m.URL = server.URL + "/v1"
 	return m
 }
 
-// Prompts returns every request so far.
+func (m *Model) read(r *http.Request) (Prompt, error) {
+	body, err := io.ReadAll(r.Body)
+	p := Prompt{Body: string(body), Header: r.Header, Responses: r.URL.Path == "/v1/responses"}
+	switch {
+	case err != nil:
+	case r.Header.Get("Authorization") != "Bearer "+ModelKey:
+		err = errors.New("the key is wrong")
+	case p.Responses && (m.provider == OpenAI || m.provider == OpenAIWithoutReasoning):
+		err = m.readResponseRequest(&p)
+	case r.URL.Path == "/v1/chat/completions":
+		if err = json.Unmarshal(body, &p); err == nil {
+			err = m.checkCompletion(p)
+		}
+	default:
+		err = errors.New("there is no such route")
+	}
+	for _, tool := range p.Tools {
+		if m.provider == Kimi || m.provider == Gemini {
+			err = errors.Join(err, checkSchema(tool.Function.Name, tool.Function.Parameters))
+		}
+	}
+	return p, err
+}
+
+// Refusals returns why each request was refused that never reached the script.
+func (m *Model) Refusals() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.refusals)
+}
+
+// Prompts returns every request so far that reached the script.
 func (m *Model) Prompts() []Prompt {
 	m.mu.Lock()
 	defer m.mu.Unlock()

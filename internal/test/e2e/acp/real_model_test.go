@@ -77,7 +77,7 @@ func chatModel(t *testing.T) string {
 			a.Call(next.tool, next.arguments)
 			reason = "tool_calls"
 		}
-		_, _ = fmt.Fprintf(a.Raw(), `data: {"choices":[{"delta":{},"finish_reason":%q}],"usage":{"prompt_tokens":9000,"completion_tokens":1,"total_tokens":9001}}`+"\n\n", reason)
+		_, _ = fmt.Fprintf(a.Raw(), `data: {"choices":[{"delta":{},"finish_reason":%q}],"usage":{"prompt_tokens":9000,"completion_tokens":1,"total_tokens":9001}}`+"\n\ndata: [DONE]\n\n", reason)
 	}).URL
 }
 
