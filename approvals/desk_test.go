@@ -95,7 +95,9 @@ func (d *desk) reconfigure(edits ...string) {
 	require.NoError(d.t, os.WriteFile(d.path, []byte(text), 0o600))
 	cfg, err := config.Load(d.path, config.Options{Simulated: true, Getenv: func(string) (string, bool) { return "", false }})
 	require.NoError(d.t, err)
-	d.t.Cleanup(func() { require.NoError(d.t, cfg.Close()) })
+	backends, err := cfg.Open()
+	require.NoError(d.t, err)
+	d.t.Cleanup(func() { require.NoError(d.t, backends.Close()) })
 
 	var people []identity.Listing
 	for _, p := range cfg.People {
@@ -111,8 +113,8 @@ func (d *desk) reconfigure(edits ...string) {
 	}
 	directory, err := identity.NewDirectory(people, roles)
 	require.NoError(d.t, err)
-	db := cfg.Databases["helpdesk"]
-	d.policy.Store(&approvals.Policy{Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, Ledgers: map[string]approvals.Ledger{db.Target(): db},
+	db := backends.Databases["helpdesk"]
+	d.policy.Store(&approvals.Policy{Directory: directory, Actions: backends.Actions, Admins: cfg.Admins, Ledgers: map[string]approvals.Ledger{db.Target(): db},
 		MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals})
 }
 

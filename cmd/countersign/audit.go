@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/admin/operator"
 	"github.com/countersign-dev/countersign/internal/audit"
 	"github.com/countersign-dev/countersign/internal/config"
@@ -60,7 +59,7 @@ any one value of each. Only a whole export in JSON Lines can be verified.`,
 		}
 		filter.People = withAccounts(cmd, cfg, filter.People)
 		for _, name := range filter.Actions { // one that has been removed is still in the log
-			if !slices.ContainsFunc(cfg.Actions, func(a *approvals.Action) bool { return a.Name() == name }) {
+			if !slices.ContainsFunc(cfg.Actions, func(a config.Action) bool { return a.Name() == name }) {
 				cmd.PrintErrf("note: the configuration has no action %q now; looking for exactly that name\n", name)
 			}
 		}

@@ -114,7 +114,6 @@ func loads(t *testing.T, path string) config.Problems {
 	text := contentOf(t, path)
 	cfg, err := config.Load(path, config.Options{Getenv: dummyEnv})
 	require.NoError(t, err, "%s", text)
-	require.NoError(t, cfg.Close())
 	assert.Empty(t, cfg.Strays)
 
 	schema, err := jsonschema.UnmarshalJSON(bytes.NewReader(config.Schema))

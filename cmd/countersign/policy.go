@@ -29,16 +29,16 @@ func onStage(cmd *cobra.Command, path string, fn func(*config.Config, *dryrun.St
 	}
 	stage, err := dryrun.Open(cmd.Context(), cfg, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 	if err != nil {
-		return errors.Join(err, cfg.Close())
+		return err
 	}
-	return errors.Join(fn(cfg, stage), stage.Close(), cfg.Close())
+	return errors.Join(fn(cfg, stage), stage.Close())
 }
 
 func policyTestCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "test CASES.yaml...", Short: "Run cases through the rules, offline", Args: cobra.MinimumNArgs(1)}
 	path := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		return onStage(cmd, *path, func(cfg *config.Config, stage *dryrun.Stage) error {
+		return onStage(cmd, *path, func(_ *config.Config, stage *dryrun.Stage) error {
 			var report dryrun.Report
 			for _, file := range files {
 				if err := stage.Test(cmd.Context(), file, &report); err != nil {
@@ -46,7 +46,7 @@ func policyTestCommand() *cobra.Command {
 				}
 			}
 			total := fmt.Sprintf("%d passed, %d failed.", report.Passed, len(report.Failures))
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(slices.Concat(report.Failures, report.Untried(cfg.Actions), []string{total}), "\n"))
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(slices.Concat(report.Failures, report.Untried(stage.Actions()), []string{total}), "\n"))
 			if len(report.Failures) > 0 {
 				return errors.New("the policy is not as the cases expect")
 			}
@@ -85,7 +85,7 @@ func policyExplainCommand() *cobra.Command {
 				}
 				c.Origin.Requesters = append(c.Origin.Requesters, identity.Person{Name: name})
 			}
-			i := slices.IndexFunc(cfg.Actions, func(a *approvals.Action) bool { return a.Name() == c.Action })
+			i := slices.IndexFunc(stage.Actions(), func(a *approvals.Action) bool { return a.Name() == c.Action })
 			if i < 0 {
 				return fmt.Errorf("there is no action %q; `countersign check` lists them", c.Action)
 			}
@@ -93,7 +93,7 @@ func policyExplainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), result.Explain(cfg.Actions[i]))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), result.Explain(stage.Actions()[i]))
 			if result.Verdict == approvals.VerdictInvalid || result.Verdict == approvals.VerdictError {
 				return errors.New("the proposal could not be judged; the reason is above")
 			}

@@ -113,7 +113,6 @@ func TestReleasedConfigurationsKeepTheirPolicyVersions(t *testing.T) {
 			for _, action := range cfg.Actions {
 				lines = append(lines, filepath.Base(path)+" "+action.Name()+" "+action.Version())
 			}
-			require.NoError(t, cfg.Close())
 		}
 		return lines
 	})

@@ -107,7 +107,6 @@ server's user and environment, so that it can read the actions' databases.`,
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, cfg.Close()) }()
 		backup, err := openInput(*from)
 		if err != nil {
 			return err

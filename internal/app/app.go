@@ -39,6 +39,8 @@ type Options struct {
 	// For tests; see [store.Options].
 	Clock        store.Clock
 	AroundCommit func(commit func() error) error
+	// For tests; it wraps each transaction of the actions' databases.
+	AroundCall func(call func() error) error
 }
 
 // An App is a bot that holds its store and its port, and is ready to run.

@@ -69,7 +69,7 @@ func (a *App) load() (*snapshot, fileStates, error) {
 	}
 	// A people file changes with nobody looking, so it must not stop a restart either.
 	if starting := a.current.Load() == nil; starting && len(cfg.Strays) > 0 && !cfg.PeopleApart {
-		return nil, nil, errors.Join(cfg.Strays, cfg.Close())
+		return nil, nil, cfg.Strays
 	}
 	for _, stray := range cfg.Strays {
 		a.log.Error("a name in a role is nobody's and holds nothing", "problem", stray.String())
@@ -85,11 +85,15 @@ func (a *App) load() (*snapshot, fileStates, error) {
 		}
 	}
 	s, err := newSnapshot(cfg, a.log)
-	if err == nil {
-		a.metrics.WatchActions(cfg.Actions)
-		a.metrics.WatchAgents(s.settings.Agents)
+	if err != nil {
+		return nil, nil, err
 	}
-	return s, files, err
+	for _, db := range s.backends.Databases {
+		db.AroundCall = a.opts.AroundCall
+	}
+	a.metrics.WatchActions(s.backends.Actions)
+	a.metrics.WatchAgents(s.settings.Agents)
+	return s, files, nil
 }
 
 // adopt makes s the configuration that decisions follow.

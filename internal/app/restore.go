@@ -34,9 +34,14 @@ func Restore(ctx context.Context, cfg *config.Config, backup io.Reader, keepAs s
 	if err != nil {
 		return r, err
 	}
+	backends, err := cfg.Open()
+	if err != nil {
+		return r, err
+	}
+	defer func() { err = errors.Join(err, backends.Close()) }()
 	prepare := func(ctx context.Context, s *store.Store, info store.BackupInfo) (err error) {
 		r.Backup = info
-		if r.Requests, err = approvals.Restore(ctx, s, &approvals.Policy{Actions: cfg.Actions, Ledgers: ledgers(cfg)}, info.Taken); err != nil {
+		if r.Requests, err = approvals.Restore(ctx, s, &approvals.Policy{Actions: backends.Actions, Ledgers: backends.Ledgers()}, info.Taken); err != nil {
 			return err
 		}
 		if r.Tokens, err = credential.Restore(ctx, s); err != nil {

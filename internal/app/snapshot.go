@@ -12,9 +12,11 @@ import (
 	"github.com/countersign-dev/countersign/session"
 )
 
-// A snapshot is one configuration, in the form that each package takes it.
+// A snapshot is one configuration, in the form that each package takes it. It owns the
+// back ends and the agents.
 type snapshot struct {
 	config   *config.Config
+	backends *config.Backends
 	policy   approvals.Policy
 	settings session.Settings
 }
@@ -24,10 +26,14 @@ func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	backends, err := cfg.Open()
+	if err != nil {
+		return nil, err
+	}
 	return &snapshot{
-		config: cfg,
+		config: cfg, backends: backends,
 		policy: approvals.Policy{
-			Directory: directory, Actions: cfg.Actions, Admins: cfg.Admins, SignInPage: console.RequestPage(cfg.Console), Ledgers: ledgers(cfg),
+			Directory: directory, Actions: backends.Actions, Admins: cfg.Admins, SignInPage: console.RequestPage(cfg.Console), Ledgers: backends.Ledgers(),
 			MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals,
 		},
 		settings: session.Settings{
@@ -37,17 +43,9 @@ func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
 	}, nil
 }
 
-func ledgers(cfg *config.Config) map[string]approvals.Ledger {
-	byTarget := map[string]approvals.Ledger{}
-	for _, db := range cfg.Databases {
-		byTarget[db.Target()] = db
-	}
-	return byTarget
-}
-
 // close ends the agents first, as they may be using the back ends.
 func (s *snapshot) close() error {
-	return errors.Join(closeAgents(s.settings.Agents), s.config.Close())
+	return errors.Join(closeAgents(s.settings.Agents), s.backends.Close())
 }
 
 // Features returns what cfg asks of the Slack app.

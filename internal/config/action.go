@@ -1,6 +1,8 @@
 package config
 
 import (
+	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,7 +10,60 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 )
 
-func (l *loader) readActions(n *node) (actions []*approvals.Action) {
+// An Action is an action that has been checked. It cannot run; those of [Backends] can.
+type Action struct {
+	definition approvals.Definition        // without its sources and its runner
+	sources    []builder[approvals.Source] // one for each of the definition's facts
+	runner     builder[approvals.Runner]
+
+	version string
+	schema  json.RawMessage
+	facts   []string
+}
+
+// Name is the action's key in the file.
+func (a Action) Name() string { return a.definition.Name }
+
+// Description is what the agent is told.
+func (a Action) Description() string { return a.definition.Description }
+
+// Version is the policy version.
+func (a Action) Version() string { return a.version }
+
+// Schema is the JSON Schema of the arguments.
+func (a Action) Schema() json.RawMessage { return a.schema }
+
+func (a *Action) addFact(fact approvals.Fact, source builder[approvals.Source]) {
+	a.definition.Facts, a.sources = append(a.definition.Facts, fact), append(a.sources, source)
+}
+
+// define completes the definition with sources and a runner that use b.
+func (a Action) define(b *Backends) (def approvals.Definition, err error) {
+	def = a.definition
+	def.Facts = slices.Clone(def.Facts)
+	for i, source := range a.sources {
+		if def.Facts[i].Source, err = source(b); err != nil {
+			return def, err
+		}
+	}
+	def.Runner, err = a.runner(b)
+	addToolSchemaFact(&def)
+	return def, err
+}
+
+func (a Action) open(b *Backends) (*approvals.Action, error) {
+	def, err := a.define(b)
+	if err != nil {
+		return nil, err
+	}
+	compiled, flaws := approvals.Compile(def)
+	if len(flaws) > 0 {
+		return nil, errors.New(flaws[0].Message)
+	}
+	return compiled, nil
+}
+
+func (l *loader) readActions(n *node) (actions []Action) {
 	seen := map[string]string{}
 	for _, entry := range n.entries() {
 		entry.checkIdentifier()
@@ -28,10 +83,11 @@ func (l *loader) readActions(n *node) (actions []*approvals.Action) {
 }
 
 // readAction compiles even a definition with holes in it, to report the rest.
-func (l *loader) readAction(n *node) *approvals.Action {
+func (l *loader) readAction(n *node) (a Action) {
 	args := keysOf(n.get("args").entries())
-	facts, scope := l.readFacts(n.get("facts"), args)
-	def := approvals.Definition{
+	facts, sources, scope := l.readFacts(n.get("facts"), args)
+	a.sources = sources
+	a.definition = approvals.Definition{
 		Name:        n.key,
 		Description: n.get("description").text(),
 		Arguments:   readArguments(n.get("args")),
@@ -45,13 +101,18 @@ func (l *loader) readAction(n *node) *approvals.Action {
 	}
 	if run := n.get("run"); run.get("sql").has("statement") {
 		run.object("sql", "select")
-		l.readAdHoc(run.get("sql"), &def)
+		l.readAdHoc(run.get("sql"), &a)
 	} else if run.has("caller") {
-		def.Runner = readHandover(n)
+		a.runner = constant(readHandover(n))
 	} else {
-		def.Runner = l.readRunner(run, scope)
+		a.runner = l.readRunner(run, scope)
 	}
-	bindToolSchema(n, &def)
+	def, err := a.define(l.offline)
+	if err != nil {
+		n.fail("%v", err)
+		return a
+	}
+	checkToolSchemaName(n, def)
 	action, flaws := approvals.Compile(def)
 	// A flaw where a problem is known already is that problem's echo.
 	flaws = slices.DeleteFunc(flaws, func(f approvals.Flaw) bool { return n.find(f.Path).failed })
@@ -59,25 +120,24 @@ func (l *loader) readAction(n *node) *approvals.Action {
 		n.find(flaw.Path).fail("%s", flaw.Message)
 	}
 	if action != nil {
+		a.version, a.schema, a.facts = action.Version(), action.Schema(), action.Facts()
 		for _, doubt := range action.Doubts(l.roleNames) {
 			n.find(doubt.Path).warn("%s", doubt.Message)
 		}
 	}
-	return action
+	return a
 }
 
 // readFacts returns, with the facts, all that a placeholder after them may name.
-func (l *loader) readFacts(n *node, args []string) (facts []approvals.Fact, scope []string) {
+func (l *loader) readFacts(n *node, args []string) (facts []approvals.Fact, sources []builder[approvals.Source], scope []string) {
 	scope = args
 	for _, entry := range n.entries() {
 		entry.checkIdentifier()
-		facts = append(facts, approvals.Fact{
-			Name: entry.key, Source: l.readSource(entry, scope),
-			Select: entry.get("select").text(), Unbound: !entry.get("bind").boolean(true),
-		})
+		sources = append(sources, l.readSource(entry, scope))
+		facts = append(facts, approvals.Fact{Name: entry.key, Select: entry.get("select").text(), Unbound: !entry.get("bind").boolean(true)})
 		scope = slices.Concat(scope, []string{"facts." + entry.key})
 	}
-	return facts, scope
+	return facts, sources, scope
 }
 
 func readBudgets(n *node) (budgets []approvals.Budget) {

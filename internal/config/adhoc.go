@@ -13,7 +13,7 @@ const (
 )
 
 // readAdHoc completes an action whose SQL is one of its arguments.
-func (l *loader) readAdHoc(n *node, def *approvals.Definition) {
+func (l *loader) readAdHoc(n *node, a *Action) {
 	n.object(sqlRunKeys...)
 	action, statement := n.parent.parent, n.get("statement")
 	if n.has("query") || n.has("exec") {
@@ -28,16 +28,25 @@ func (l *loader) readAdHoc(n *node, def *approvals.Definition) {
 			rule.get("allow").fail("ad-hoc SQL always needs approval; write `approve: {by: [ROLE]}`")
 		}
 	}
-	if slices.ContainsFunc(def.Facts, func(f approvals.Fact) bool { return f.Name == planFact }) {
+	if slices.ContainsFunc(a.definition.Facts, func(f approvals.Fact) bool { return f.Name == planFact }) {
 		action.get("facts").get(planFact).fail("the server adds the fact %s to ad-hoc SQL; choose another name", planFact)
 	}
 	maxRows := n.get("max_rows").count(defaultMaxRows, mostRows)
 
 	// A plan's estimates drift with the data, so it is not bound.
-	plan := approvals.Fact{Name: planFact, Source: missingSource{}, Unbound: true}
-	def.Runner = missingRunner{}
-	if db := l.database(n); db != nil {
-		def.Runner, plan.Source = db.AdHoc(name, maxRows)
+	plan := approvals.Fact{Name: planFact, Unbound: true}
+	db := l.readDatabaseName(n)
+	if db == "" {
+		a.runner = constant[approvals.Runner](missingRunner{})
+		a.addFact(plan, constant[approvals.Source](missingSource{}))
+		return
 	}
-	def.Facts = append(def.Facts, plan)
+	a.runner = func(b *Backends) (approvals.Runner, error) {
+		runner, _ := b.Databases[db].AdHoc(name, maxRows)
+		return runner, nil
+	}
+	a.addFact(plan, func(b *Backends) (approvals.Source, error) {
+		_, source := b.Databases[db].AdHoc(name, maxRows)
+		return source, nil
+	})
 }

@@ -10,11 +10,20 @@ import (
 	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
 )
 
+// A builder makes a fact's source, or an action's runner, on one set of back ends. It
+// lets a [Config] describe a call without holding the pool or process that makes it.
+type builder[T any] func(*Backends) (T, error)
+
+// constant is the builder of something that needs no back end.
+func constant[T any](value T) builder[T] {
+	return func(*Backends) (T, error) { return value, nil }
+}
+
 // A backendReader reads its own key under a fact or under run, given the action's
 // argument names. It returns nil only if a problem has been reported.
 type backendReader struct {
-	source func(l *loader, n *node, args []string) approvals.Source
-	runner func(l *loader, n *node, args []string) approvals.Runner
+	source func(l *loader, n *node, args []string) builder[approvals.Source]
+	runner func(l *loader, n *node, args []string) builder[approvals.Runner]
 }
 
 const longestFact = 2 * time.Minute // as approvals allows a proposal
@@ -22,11 +31,11 @@ const longestFact = 2 * time.Minute // as approvals allows a proposal
 var backends = map[string]backendReader{
 	"exec": {(*loader).readCommandSource, (*loader).readCommandRunner},
 	"mcp":  {(*loader).readToolSource, (*loader).readToolRunner},
-	"http": {(*loader).readHTTPSource, (*loader).readHTTPRunner},
+	"http": {onService((*loader).readHTTPSource), onService((*loader).readHTTPRunner)},
 	"sql":  {(*loader).readSQLSource, (*loader).readSQLRunner},
 }
 
-func (l *loader) readSource(n *node, args []string) approvals.Source {
+func (l *loader) readSource(n *node, args []string) builder[approvals.Source] {
 	if chosen := chooseBackend(n, "bind", "select"); chosen != nil {
 		if timeout := chosen.get("timeout"); timeout.duration(0) > longestFact {
 			timeout.fail("all of an action's facts must be read within %s, so this would be cut short", longestFact)
@@ -34,22 +43,25 @@ func (l *loader) readSource(n *node, args []string) approvals.Source {
 		if source := backends[chosen.key].source(l, chosen, args); source != nil && chosen.key == "sql" {
 			return source
 		} else if source != nil {
-			return sqlaction.Outside(source)
+			return func(b *Backends) (approvals.Source, error) {
+				inner, err := source(b)
+				return sqlaction.Outside(inner), err
+			}
 		}
 	}
-	return missingSource{}
+	return constant[approvals.Source](missingSource{})
 }
 
-func (l *loader) readRunner(n *node, args []string) approvals.Runner {
+func (l *loader) readRunner(n *node, args []string) builder[approvals.Runner] {
 	if !n.given() {
-		return nil // Compile says so
+		return constant[approvals.Runner](nil) // Compile says so
 	}
 	if chosen := chooseBackend(n, "select", "caller"); chosen != nil {
 		if runner := backends[chosen.key].runner(l, chosen, args); runner != nil {
 			return runner
 		}
 	}
-	return missingRunner{}
+	return constant[approvals.Runner](missingRunner{})
 }
 
 // chooseBackend returns the one entry of n that names a back end.

@@ -99,7 +99,7 @@ func (l *loader) readCase(n *node) Case {
 		}
 	}
 	if i := slices.Index(actions, c.Action); i >= 0 {
-		c.Facts = readSupposedFacts(n.get("facts"), l.cfg.Actions[i].Facts(), c.Expect == approvals.VerdictInvalid)
+		c.Facts = readSupposedFacts(n.get("facts"), l.cfg.Actions[i].facts, c.Expect == approvals.VerdictInvalid)
 	}
 	return c
 }

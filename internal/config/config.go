@@ -5,17 +5,15 @@
 // ignored, is an error with its file, its line and what to do. One load reports
 // every error, and none of them repeats a secret. The one mistake that is left to
 // the caller is [Config.Strays].
+//
+// A [Config] owns nothing and is never closed. Whoever needs to reach a database, a
+// service or an MCP server calls [Config.Open], and closes the [Backends] that it returns.
 package config
 
 import (
-	"context"
-	"errors"
 	"time"
 
-	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/backend/httpaction"
 	"github.com/countersign-dev/countersign/internal/backend/mcpaction"
-	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
 	"github.com/countersign-dev/countersign/session"
 )
 
@@ -50,23 +48,13 @@ type Config struct {
 	Console   Console
 	Sessions  Sessions
 	Retention Retention
-	Databases map[string]*sqlaction.Database
-	Services  map[string]*httpaction.Service
-	Actions   []*approvals.Action // in file order
-	SendTo    []string            // every channel that a rule sends cards to
 	Triggers  []session.Trigger
-	Trials    []Trial
 
-	MCPServers map[string]*mcpaction.Server
-	// Programs look for each command and MCP tool, and run none.
-	Programs []Trial
-}
-
-// A Trial tries a fact or a run against its back end, and changes nothing there.
-type Trial struct {
-	Key      string // as in actions.refund.run.sql
-	Database *sqlaction.Database
-	Try      func(context.Context) error
+	Databases  map[string]Database
+	Services   map[string]Service
+	MCPServers map[string]mcpaction.Endpoint
+	Actions    []Action // in file order
+	SendTo     []string // every channel that a rule sends cards to
 }
 
 // Store says where Countersign keeps its own records. One field is set, or neither
@@ -116,16 +104,4 @@ type Sessions struct {
 
 	OnlyAskers               bool
 	MaxPending, MaxProposals int
-}
-
-// Close releases whatever connections the databases have opened.
-func (c *Config) Close() error {
-	for _, server := range c.MCPServers {
-		server.Close()
-	}
-	var errs []error
-	for _, db := range c.Databases {
-		errs = append(errs, db.Close())
-	}
-	return errors.Join(errs...)
 }

@@ -133,7 +133,7 @@ func TestStarterWorksWithItsDatabase(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	_, err = db.Exec(config.StarterSQL)
 	require.NoError(t, err)
-	assert.NoError(t, cfg.Databases["notes"].Ping(t.Context()))
+	assert.NoError(t, open(t, cfg).Databases["notes"].Ping(t.Context()))
 	_, statement, _ := strings.Cut(string(config.Starter), "exec: ")
 	_, err = db.Exec(statement, sql.Named("text", "Hello"))
 	assert.NoError(t, err)

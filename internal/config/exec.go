@@ -16,17 +16,21 @@ const (
 	mostExitCode        = 255
 )
 
-func (l *loader) readCommandSource(n *node, scope []string) approvals.Source {
+func (l *loader) readCommandSource(n *node, scope []string) builder[approvals.Source] {
 	n.object("command", "env", "dir", "stdin", "timeout", "as_text", "null_codes")
 	command := l.readCommand(n, scope, true)
 	command.NullCodes = readExitCodes(n.get("null_codes"))
 	if n.failed {
 		return nil
 	}
-	return command
+	key := n.keyPath()
+	return func(b *Backends) (approvals.Source, error) {
+		b.Programs = append(b.Programs, Trial{Key: key, Try: command.Try})
+		return command, nil
+	}
 }
 
-func (l *loader) readCommandRunner(n *node, scope []string) approvals.Runner {
+func (l *loader) readCommandRunner(n *node, scope []string) builder[approvals.Runner] {
 	n.object("command", "env", "dir", "stdin", "timeout", "as_text", "read_only", "idempotent", "failed_codes")
 	command := l.readCommand(n, scope, readReadOnly(n, "idempotent", "failed_codes"))
 	command.Idempotent = readWindow(n.get("idempotent"))
@@ -34,7 +38,11 @@ func (l *loader) readCommandRunner(n *node, scope []string) approvals.Runner {
 	if n.failed {
 		return nil
 	}
-	return command
+	key := n.keyPath()
+	return func(b *Backends) (approvals.Runner, error) {
+		b.Programs = append(b.Programs, Trial{Key: key, Try: command.Try})
+		return command, nil
+	}
 }
 
 func (l *loader) readCommand(n *node, scope backend.Scope, readOnly bool) *execaction.Command {
@@ -68,7 +76,6 @@ func (l *loader) readCommand(n *node, scope backend.Scope, readOnly bool) *execa
 		}
 	}
 	command.Written = encode(written)
-	l.addProgramTrial(n, command.Try)
 	return command
 }
 

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"context"
 	"regexp"
 	"strings"
 	"time"
@@ -106,8 +105,4 @@ func readCallTimeout(n *node, readOnly bool) time.Duration {
 		return n.duration(programReadTimeout)
 	}
 	return n.duration(programWriteTimeout)
-}
-
-func (l *loader) addProgramTrial(n *node, try func(context.Context) error) {
-	l.cfg.Programs = append(l.cfg.Programs, Trial{Key: strings.TrimSuffix(n.label(), ": "), Try: try})
 }

@@ -131,7 +131,10 @@ func TestHTTPWarnings(t *testing.T) {
 
 	cfg := load(t, t.TempDir(), withHTTP, config.Options{Lenient: true, Getenv: emptyEnv})
 	assert.Len(t, cfg.Warnings, 5)
-	assert.Empty(t, cfg.Services, "there is no address to try")
+	require.NotEmpty(t, cfg.Services)
+	for name, service := range cfg.Services {
+		assert.False(t, service.HasAddress(), name)
+	}
 }
 
 func TestHTTPKeysFitTheSchema(t *testing.T) {

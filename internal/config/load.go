@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/countersign-dev/countersign/internal/backend/mcpaction"
 )
 
 // Options adapt loading to commands that do not need everything.
@@ -29,6 +31,9 @@ type loader struct {
 	dir      string // absolute
 	cfg      Config
 	problems Problems
+	// offline are back ends that never connect. They check statements and calls, give the
+	// policy versions, and are closed when the load ends.
+	offline *Backends
 
 	directory directory
 	// Names count as defined even if their definition is wrong, so that one mistake
@@ -48,7 +53,8 @@ func Load(path string, opts Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{opts: opts, dir: filepath.Dir(absolute), cfg: Config{Path: path}}
+	l := &loader{opts: opts, dir: filepath.Dir(absolute), cfg: Config{Path: path}, offline: newBackends()}
+	defer func() { _ = l.offline.Close() }() // they have not connected
 	data, written, err := l.readFile(absolute)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
@@ -58,7 +64,6 @@ func Load(path string, opts Options) (*Config, error) {
 		l.readRoot(root)
 	}
 	if len(l.problems) > 0 {
-		_ = l.cfg.Close() // nothing has connected yet
 		return nil, append(l.problems, l.cfg.Strays...).sorted(path)
 	}
 	cfg := l.cfg
@@ -95,6 +100,9 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Databases = l.readDatabases(root.get("databases"), store.has("postgres") && !store.replaced)
 	l.cfg.Services = l.readServices(root.get("services"))
 	l.cfg.MCPServers = l.readMCPServers(root.get("mcp_servers"))
+	for name, endpoint := range l.cfg.MCPServers {
+		l.offline.MCPServers[name] = mcpaction.NewServer(endpoint)
+	}
 	l.cfg.Actions = l.readActions(root.get("actions"))
 	l.cfg.Triggers = l.readTriggers(root.get("triggers"), keysOf(root.get("actions").entries()))
 }

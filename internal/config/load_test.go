@@ -51,8 +51,15 @@ func load(t *testing.T, dir, text string, opts config.Options) *config.Config {
 	t.Helper()
 	cfg, err := config.Load(write(t, dir, "countersign.yaml", text), opts)
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, cfg.Close()) })
 	return cfg
+}
+
+func open(t *testing.T, cfg *config.Config) *config.Backends {
+	t.Helper()
+	backends, err := cfg.Open()
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, backends.Close()) })
+	return backends
 }
 
 func refuse(t *testing.T, dir, text string, opts config.Options) (problems config.Problems) {

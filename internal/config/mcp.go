@@ -21,8 +21,8 @@ var (
 	mcpOwnHeader = regexp.MustCompile(`^(Host|Accept|Connection|Content-.*|Transfer-Encoding|Last-Event-Id|Mcp-.*|(X-)?Idempotency-Key)$`)
 )
 
-func (l *loader) readMCPServers(n *node) map[string]*mcpaction.Server {
-	servers := map[string]*mcpaction.Server{}
+func (l *loader) readMCPServers(n *node) map[string]mcpaction.Endpoint {
+	servers := map[string]mcpaction.Endpoint{}
 	for _, entry := range n.entries() {
 		entry.checkPrintableKey()
 		entry.object("command", "env", "dir", "url", "token", "headers", "timeout")
@@ -35,7 +35,7 @@ func (l *loader) readMCPServers(n *node) map[string]*mcpaction.Server {
 			refuseBeside(entry, "command", "token", "headers")
 			l.readMCPProgram(entry, &endpoint)
 		}
-		servers[entry.key] = mcpaction.NewServer(endpoint)
+		servers[entry.key] = endpoint
 	}
 	return servers
 }
@@ -86,17 +86,17 @@ func readMCPAddress(n *node, e *mcpaction.Endpoint) {
 	}
 }
 
-func (l *loader) readToolSource(n *node, scope []string) approvals.Source {
+func (l *loader) readToolSource(n *node, scope []string) builder[approvals.Source] {
 	n.object("server", "tool", "arguments", "timeout", "as_text", "null_errors")
 	tool := l.readTool(n, scope, true)
 	tool.NullErrors = readErrorStarts(n.get("null_errors"))
 	if n.failed {
 		return nil
 	}
-	return tool
+	return func(b *Backends) (approvals.Source, error) { return tool.build(b), nil }
 }
 
-func (l *loader) readToolRunner(n *node, scope []string) approvals.Runner {
+func (l *loader) readToolRunner(n *node, scope []string) builder[approvals.Runner] {
 	n.object("server", "tool", "arguments", "timeout", "as_text", "read_only", "idempotent", "failed_errors")
 	tool := l.readTool(n, scope, readReadOnly(n, "idempotent", "failed_errors"))
 	tool.Idempotent = readWindow(n.get("idempotent"))
@@ -104,13 +104,26 @@ func (l *loader) readToolRunner(n *node, scope []string) approvals.Runner {
 	if n.failed {
 		return nil
 	}
-	return tool
+	return func(b *Backends) (approvals.Runner, error) { return tool.build(b), nil }
 }
 
-func (l *loader) readTool(n *node, scope backend.Scope, readOnly bool) *mcpaction.Tool {
+// A toolCall is a call to a tool, with its server's name in place of the server.
+type toolCall struct {
+	mcpaction.Tool
+	server, key string
+}
+
+func (c toolCall) build(b *Backends) *mcpaction.Tool {
+	tool := c.Tool
+	tool.Server = b.MCPServers[c.server]
+	b.Programs = append(b.Programs, Trial{Key: c.key, Try: tool.Try})
+	return &tool
+}
+
+func (l *loader) readTool(n *node, scope backend.Scope, readOnly bool) toolCall {
 	servers := slices.Sorted(maps.Keys(l.cfg.MCPServers))
-	tool := &mcpaction.Tool{
-		Server:  l.cfg.MCPServers[n.need("server", "name one of the mcp_servers").name("MCP server", servers)],
+	tool := toolCall{server: n.need("server", "name one of the mcp_servers").name("MCP server", servers), key: n.keyPath()}
+	tool.Tool = mcpaction.Tool{
 		Name:    n.need("tool", "name the tool; `countersign import mcp` lists them").text(),
 		Timeout: readCallTimeout(n.get("timeout"), readOnly), AsText: n.get("as_text").boolean(false), ReadOnly: readOnly,
 	}
@@ -125,7 +138,6 @@ func (l *loader) readTool(n *node, scope backend.Scope, readOnly bool) *mcpactio
 	default:
 		arguments.reject(`expected the tool's arguments by name, as in {path: "{path}"}, or {} for none`)
 	}
-	l.addProgramTrial(n, tool.Try)
 	return tool
 }
 
@@ -136,14 +148,16 @@ func readErrorStarts(n *node) (starts []string) {
 	return starts
 }
 
-// bindToolSchema makes a change to a tool's schema count as a change of the facts.
-func bindToolSchema(n *node, def *approvals.Definition) {
-	tool, ok := def.Runner.(*mcpaction.Tool)
-	if !ok {
-		return
+// addToolSchemaFact makes a change to a tool's schema count as a change of the facts.
+func addToolSchemaFact(def *approvals.Definition) {
+	if tool, ok := def.Runner.(*mcpaction.Tool); ok {
+		def.Facts = append(def.Facts, approvals.Fact{Name: toolSchemaFact, Source: tool.Schema()})
 	}
-	if taken := n.get("facts").get(toolSchemaFact); taken.given() {
+}
+
+func checkToolSchemaName(action *node, def approvals.Definition) {
+	_, runsTool := def.Runner.(*mcpaction.Tool)
+	if taken := action.get("facts").get(toolSchemaFact); runsTool && taken.given() {
 		taken.fail("this name is taken by the digest of the tool's schema; choose another")
 	}
-	def.Facts = append(def.Facts, approvals.Fact{Name: toolSchemaFact, Source: tool.Schema()})
 }

@@ -40,10 +40,11 @@ type MCPImport struct {
 // agent reads it. Its names and values are quoted and escaped, and of its schemas only
 // what this package accepts is kept.
 func (i MCPImport) Draft(ctx context.Context) (string, error) {
-	server, entry, err := i.server()
+	endpoint, entry, err := i.endpoint()
 	if err != nil {
 		return "", err
 	}
+	server := mcpaction.NewServer(endpoint)
 	defer server.Close()
 	tools, err := server.Tools(ctx)
 	if err != nil {
@@ -71,16 +72,20 @@ const draftHeading = `# Keep the actions that you want, describe each in your ow
 actions:
 `
 
-// server reads a new server from the very text that will be pasted.
-func (i MCPImport) server() (server *mcpaction.Server, entry string, err error) {
-	if len(i.Command) == 0 && i.URL == "" {
-		if i.Config == nil || i.Config.MCPServers[i.Server] == nil {
-			return nil, "", fmt.Errorf("%s has no MCP server %q; add it under mcp_servers, or give its --url, or its command after --", i.Path, i.Server)
-		}
-		return i.Config.MCPServers[i.Server], "", nil
+// endpoint reads a new server from the very text that will be pasted.
+func (i MCPImport) endpoint() (endpoint mcpaction.Endpoint, entry string, err error) {
+	var found bool
+	if i.Config != nil {
+		endpoint, found = i.Config.MCPServers[i.Server]
 	}
-	if i.Config != nil && i.Config.MCPServers[i.Server] != nil {
-		return nil, "", fmt.Errorf("%s has an MCP server %q already; give only its name, or choose another", i.Path, i.Server)
+	if len(i.Command) == 0 && i.URL == "" {
+		if !found {
+			return endpoint, "", fmt.Errorf("%s has no MCP server %q; add it under mcp_servers, or give its --url, or its command after --", i.Path, i.Server)
+		}
+		return endpoint, "", nil
+	}
+	if found {
+		return endpoint, "", fmt.Errorf("%s has an MCP server %q already; give only its name, or choose another", i.Path, i.Server)
 	}
 	entry = "mcp_servers:\n  " + yamlKey(i.Server) + ":\n"
 	if len(i.Command) > 0 {
@@ -100,19 +105,19 @@ func (i MCPImport) server() (server *mcpaction.Server, entry string, err error) 
 	}
 	path, err := filepath.Abs(i.Path)
 	if err != nil {
-		return nil, "", err
+		return endpoint, "", err
 	}
 	l := &loader{opts: Options{Getenv: os.LookupEnv}, dir: filepath.Dir(path)}
 	if root := l.parseYAML("", []byte(entry)); root != nil {
-		server = l.readMCPServers(root.get("mcp_servers"))[i.Server]
+		endpoint, found = l.readMCPServers(root.get("mcp_servers"))[i.Server]
 	}
 	if len(l.problems) > 0 {
-		return nil, "", errors.New(l.problems[0].Message)
+		return endpoint, "", errors.New(l.problems[0].Message)
 	}
-	if server == nil {
-		return nil, "", errors.New("give the server a name without spaces around it")
+	if !found {
+		return endpoint, "", errors.New("give the server a name without spaces around it")
 	}
-	return server, entry + "\n", nil
+	return endpoint, entry + "\n", nil
 }
 
 // wireName is a tool's or a parameter's name that means the same after a trip through the file.

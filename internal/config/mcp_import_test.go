@@ -12,13 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/config"
 )
 
 // imported drafts actions for a server that lists tools, pastes them into the reference
 // file and loads that. No variable of the draft's may be read.
-func imported(t *testing.T, tools ...*mcp.Tool) (draft string, actions []*approvals.Action) {
+func imported(t *testing.T, tools ...*mcp.Tool) (draft string, actions []config.Action) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "hostile"}, nil)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {

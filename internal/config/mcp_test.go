@@ -65,7 +65,8 @@ func TestAToolsVersionCoversAllButSecrets(t *testing.T) {
 func TestLoadingStartsNoServer(t *testing.T) {
 	dir := t.TempDir()
 	cfg := load(t, dir, withSection(t, withTools), env("DEPLOY_KEY=dummy"))
+	backends := open(t, cfg)
 	assert.NoFileExists(t, filepath.Join(dir, "started"))
-	assert.Error(t, cfg.Programs[0].Try(t.Context()))
+	assert.Error(t, backends.Programs[0].Try(t.Context()))
 	assert.FileExists(t, filepath.Join(dir, "started"))
 }

@@ -151,6 +151,9 @@ func (n *node) label() string {
 	return strings.Join(keys, ".") + ": "
 }
 
+// keyPath names n's place in the file, as in actions.refund.run.sql.
+func (n *node) keyPath() string { return strings.TrimSuffix(n.label(), ": ") }
+
 func (n *node) warn(format string, args ...any) {
 	n.loader.warn(n.place, "%s%s", n.label(), fmt.Sprintf(format, args...))
 }

@@ -15,6 +15,23 @@ const unsetOrigin = "https://unset.invalid"
 
 var credentialKeys = []string{"token", "basic", "oauth", "token_command"}
 
+// A Service says how to reach an HTTP API.
+type Service struct {
+	settings      httpaction.Service            // without a credential, since that keeps tokens
+	newCredential func() *httpaction.Credential // nil if there is none
+}
+
+// HasAddress is false if a lenient load did not find the service's address.
+func (s Service) HasAddress() bool { return s.settings.Origin != unsetOrigin }
+
+func (s Service) open() *httpaction.Service {
+	opened := s.settings
+	if s.newCredential != nil {
+		opened.Credential = s.newCredential()
+	}
+	return &opened
+}
+
 // A service is what the calls to it need from its entry.
 type service struct {
 	*httpaction.Service
@@ -22,21 +39,47 @@ type service struct {
 	written json.RawMessage
 }
 
-// readServices returns those whose address is known.
-func (l *loader) readServices(n *node) map[string]*httpaction.Service {
-	l.services = map[string]service{}
-	reachable := map[string]*httpaction.Service{}
-	for _, entry := range n.entries() {
-		entry.checkPrintableKey()
-		s := l.readService(entry)
-		if l.services[entry.key] = s; s.Origin != unsetOrigin {
-			reachable[entry.key] = s.Service
+// onService turns a reader of HTTP calls into one of builders. Each gives its own copy
+// of the call, which uses the service of the back ends that it is built on.
+func onService[T comparable](read func(*loader, *node, []string) T) func(*loader, *node, []string) builder[T] {
+	return func(l *loader, n *node, scope []string) builder[T] {
+		var none T
+		call, name := read(l, n, scope), n.get("service").text()
+		if call == none {
+			return nil
 		}
+		if _, named := l.cfg.Services[name]; !named {
+			return constant(call)
+		}
+		return func(b *Backends) (T, error) { return withService(call, b.Services[name]).(T), nil }
 	}
-	return reachable
 }
 
-func (l *loader) readService(n *node) service {
+func withService(call any, s *httpaction.Service) any {
+	if reader, ok := call.(*httpaction.Reader); ok {
+		copied := *reader
+		copied.Service = s
+		return &copied
+	}
+	copied := *call.(*httpaction.Writer)
+	copied.Service = s
+	return &copied
+}
+
+func (l *loader) readServices(n *node) map[string]Service {
+	l.services = map[string]service{}
+	services := map[string]Service{}
+	for _, entry := range n.entries() {
+		entry.checkPrintableKey()
+		s, newCredential := l.readService(entry)
+		services[entry.key] = Service{*s.Service, newCredential}
+		s.Service = services[entry.key].open()
+		l.services[entry.key], l.offline.Services[entry.key] = s, s.Service
+	}
+	return services
+}
+
+func (l *loader) readService(n *node) (_ service, newCredential func() *httpaction.Credential) {
 	n.object(append([]string{"base_url", "headers", "audience"}, credentialKeys...)...)
 	s := service{Service: &httpaction.Service{Origin: unsetOrigin, Audience: n.get("audience").text()}, baseURL: unsetOrigin}
 	var r httpReader
@@ -51,17 +94,17 @@ func (l *loader) readService(n *node) service {
 			warnIfExposed(base, s.Origin)
 		}
 	}
-	s.Credential = l.readCredential(n)
-	headers, written := r.headers(n.get("headers"), nil, s.Credential != nil)
+	newCredential = l.readCredential(n)
+	headers, written := r.headers(n.get("headers"), nil, newCredential != nil)
 	s.Headers, s.Secrets = headers, r.secrets
 	s.written = encode(struct {
 		BaseURL string            `json:"base_url"`
 		Headers map[string]string `json:"headers,omitempty"`
 	}{base.written, written})
-	return s
+	return s, newCredential
 }
 
-func (l *loader) readCredential(service *node) *httpaction.Credential {
+func (l *loader) readCredential(service *node) func() *httpaction.Credential {
 	var n *node
 	for _, key := range credentialKeys {
 		if next := service.get(key); next.given() && n != nil {
@@ -79,7 +122,8 @@ func (l *loader) readCredential(service *node) *httpaction.Credential {
 		if strings.Contains(user, ":") {
 			n.get("user").fail("a user's name cannot hold a colon; give what follows it as password")
 		}
-		return httpaction.Basic(user, n.get("password").secret().Reveal())
+		password := n.get("password").secret().Reveal()
+		return func() *httpaction.Credential { return httpaction.Basic(user, password) }
 	case n.key == "oauth":
 		return readOAuth(n)
 	case n.key == "token_command":
@@ -89,10 +133,10 @@ func (l *loader) readCredential(service *node) *httpaction.Credential {
 	if strings.Contains(token, " ") {
 		n.fail("give only the token, which is sent as `Authorization: Bearer TOKEN`; for another scheme, use headers")
 	}
-	return httpaction.Bearer(token)
+	return func() *httpaction.Credential { return httpaction.Bearer(token) }
 }
 
-func readOAuth(n *node) *httpaction.Credential {
+func readOAuth(n *node) func() *httpaction.Credential {
 	n.object("token_url", "client_id", "client_secret", "scopes", "params")
 	client := httpaction.OAuth{
 		ClientID:     n.need("client_id", "give the client's ID").secret().Reveal(),
@@ -114,13 +158,13 @@ func readOAuth(n *node) *httpaction.Credential {
 	for _, param := range n.get("params").entries() {
 		client.Params.Set(param.key, param.text())
 	}
-	return client.Credential()
+	return client.Credential
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // readTokenCommand takes a list, or {argv, env} for a program that needs variables.
-func (l *loader) readTokenCommand(n *node) *httpaction.Credential {
+func (l *loader) readTokenCommand(n *node) func() *httpaction.Credential {
 	var argv, env []string
 	list := n
 	if n.kind == mapping {
@@ -140,5 +184,6 @@ func (l *loader) readTokenCommand(n *node) *httpaction.Credential {
 		text, _ := item.expanded(true)
 		argv = append(argv, text)
 	}
-	return httpaction.TokenCommand(argv, env, l.dir)
+	dir := l.dir
+	return func() *httpaction.Credential { return httpaction.TokenCommand(argv, env, dir) }
 }

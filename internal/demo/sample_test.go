@@ -15,7 +15,6 @@ import (
 func load(t *testing.T, path string) *config.Config {
 	cfg, err := config.Load(path, config.Options{Simulated: true, Getenv: func(string) (string, bool) { return "", false }})
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, cfg.Close()) })
 	return cfg
 }
 

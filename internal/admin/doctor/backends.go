@@ -19,15 +19,15 @@ func try(ctx context.Context, fn func(context.Context) error) error {
 	return fn(ctx)
 }
 
-func (e *exam) databases(ctx context.Context, cfg *config.Config) {
-	for _, name := range slices.Sorted(maps.Keys(cfg.Databases)) {
-		db, subject := cfg.Databases[name], "database "+name
+func (e *exam) databases(ctx context.Context, backends *config.Backends) {
+	for _, name := range slices.Sorted(maps.Keys(backends.Databases)) {
+		db, subject := backends.Databases[name], "database "+name
 		if err := try(ctx, db.Ping); err != nil {
 			e.fail(subject, err.Error(), "Its actions were not tried; run this again once it can be read.")
 			continue
 		}
 		tried, accepted := 0, 0
-		for _, trial := range cfg.Trials {
+		for _, trial := range backends.Trials {
 			if trial.Database != db {
 				continue
 			}

@@ -32,7 +32,11 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = cfg.Close() }() // nothing was written
+	backends, err := cfg.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = backends.Close() }() // nothing was written
 	directory, err := cfg.Directory()
 	if err != nil {
 		return err
@@ -43,9 +47,9 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 	}
 	e.configuration(cfg)
 	e.store(ctx, cfg.Store)
-	e.databases(ctx, cfg)
-	e.programs(ctx, cfg)
-	e.services(ctx, cfg)
+	e.databases(ctx, backends)
+	e.programs(ctx, backends)
+	e.services(ctx, cfg, backends)
 	e.provider(ctx, cfg.Console)
 	for _, agent := range cfg.Agents {
 		if agent.Kind == "acp" {
@@ -67,11 +71,11 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 func (e *exam) configuration(cfg *config.Config) {
 	const subject = "configuration"
 	problems := cfg.Strays
-	strict, err := config.Load(cfg.Path, config.Options{})
-	if err == nil {
-		_ = strict.Close() // it has not connected
-	} else if problems, _ = errors.AsType[config.Problems](err); problems == nil {
-		e.fail(subject, err.Error(), "Try again once the file is saved.")
+	_, err := config.Load(cfg.Path, config.Options{})
+	if err != nil {
+		if problems, _ = errors.AsType[config.Problems](err); problems == nil {
+			e.fail(subject, err.Error(), "Try again once the file is saved.")
+		}
 	}
 	failed := map[config.Problem]bool{}
 	for _, p := range problems {

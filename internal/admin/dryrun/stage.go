@@ -19,12 +19,13 @@ import (
 
 // A Stage runs one case at a time.
 type Stage struct {
-	cfg     *config.Config
-	dir     string
-	store   *store.Store
-	service *approvals.Service
-	policy  approvals.Policy
-	clock   stoppedClock
+	cfg      *config.Config
+	backends *config.Backends
+	dir      string
+	store    *store.Store
+	service  *approvals.Service
+	policy   approvals.Policy
+	clock    stoppedClock
 }
 
 type stoppedClock struct{ now time.Time }
@@ -34,12 +35,16 @@ func (*stoppedClock) At(time.Time) <-chan time.Time { return nil }
 
 // Open returns a stage, which the caller must close. log hears why a fact could not be read.
 func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (s *Stage, err error) {
-	s = &Stage{cfg: cfg, policy: approvals.Policy{Actions: cfg.Actions}, clock: stoppedClock{time.Now()}}
-	if s.dir, err = os.MkdirTemp("", "countersign-policy-"); err != nil {
+	s = &Stage{cfg: cfg, clock: stoppedClock{time.Now()}}
+	if s.backends, err = cfg.Open(); err != nil {
 		return nil, err
 	}
+	s.policy.Actions = s.backends.Actions
+	if s.dir, err = os.MkdirTemp("", "countersign-policy-"); err != nil {
+		return nil, errors.Join(err, s.backends.Close())
+	}
 	if s.store, err = store.Open(ctx, store.Options{Path: filepath.Join(s.dir, "empty.db"), Clock: &s.clock}); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(s.dir))
+		return nil, errors.Join(err, os.RemoveAll(s.dir), s.backends.Close())
 	}
 	s.service = approvals.New(approvals.Config{
 		Store: s.store, Logger: log, Policy: func() *approvals.Policy { return &s.policy },
@@ -48,8 +53,13 @@ func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (s *Stage, 
 	return s, nil
 }
 
-// Close removes the stage's store.
-func (s *Stage) Close() error { return errors.Join(s.store.Close(), os.RemoveAll(s.dir)) }
+// Actions returns the configuration's actions, in file order.
+func (s *Stage) Actions() []*approvals.Action { return s.backends.Actions }
+
+// Close removes the stage's store, and closes its back ends.
+func (s *Stage) Close() error {
+	return errors.Join(s.store.Close(), os.RemoveAll(s.dir), s.backends.Close())
+}
 
 // A Result is what would come of a case.
 type Result struct {

@@ -118,6 +118,9 @@ func newFixture(t *testing.T, s setup) *fixture {
 	require.NoError(t, os.WriteFile(path, fmt.Appendf(nil, layout, s.base, s.service, s.facts, s.run), 0o600))
 	cfg, err := config.Load(path, config.Options{Simulated: true, Getenv: func(name string) (string, bool) { return "dummy-" + strings.ToLower(name), true }})
 	require.NoError(t, err)
+	backends, err := cfg.Open()
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, backends.Close()) })
 	directory, err := cfg.Directory()
 	require.NoError(t, err)
 
@@ -126,7 +129,7 @@ func newFixture(t *testing.T, s setup) *fixture {
 	logger := slog.New(slog.NewJSONHandler(f, nil))
 	f.store, err = store.Open(ctx, store.Options{Path: filepath.Join(dir, "store.db"), Logger: logger})
 	require.NoError(t, err)
-	policy := &approvals.Policy{Directory: directory, Actions: cfg.Actions}
+	policy := &approvals.Policy{Directory: directory, Actions: backends.Actions}
 	f.service = approvals.New(approvals.Config{
 		Store: f.store, Logger: logger, Policy: func() *approvals.Policy { return policy },
 		Changed: func(_ *store.Tx, r approvals.Request, _ approvals.Event) {

@@ -84,13 +84,7 @@ func (r *Rig) TryStart(ctx context.Context, configPath string) (*Bot, error) {
 
 func (r *Rig) load(path string) (*config.Config, error) {
 	getenv := func(name string) (string, bool) { value, ok := r.Env[name]; return value, ok }
-	cfg, err := config.Load(path, config.Options{Getenv: getenv, Root: r.Root})
-	if err == nil {
-		for _, db := range cfg.Databases {
-			db.AroundCall = r.opts.AroundSQL
-		}
-	}
-	return cfg, err
+	return config.Load(path, config.Options{Getenv: getenv, Root: r.Root})
 }
 
 func (b *Bot) runHere(ctx context.Context, configPath string) error {
@@ -98,7 +92,7 @@ func (b *Bot) runHere(ctx context.Context, configPath string) error {
 	bot, err := app.Open(ctx, app.Options{
 		Load:   func() (*config.Config, error) { return r.load(configPath) },
 		Logger: slog.New(slog.NewJSONHandler(b.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		Clock:  r.Clock, AroundCommit: r.opts.AroundCommit,
+		Clock:  r.Clock, AroundCommit: r.opts.AroundCommit, AroundCall: r.opts.AroundSQL,
 	})
 	if err != nil {
 		return err

@@ -25,8 +25,8 @@ func TestReleaseCannotSetAFaultSwitch(t *testing.T) {
 	for _, name := range []string{"testing", "pgregory.net/rapid", module + "/internal/test/rig"} {
 		assert.NotContains(t, packages, name)
 	}
-	// The one place passes on what its own caller set, and no caller sets anything.
-	assert.Equal(t, []string{"app: AroundCommit = opts.AroundCommit"}, settings(t, files))
+	// These two pass on what their own caller set, and no caller sets anything.
+	assert.ElementsMatch(t, []string{"app: AroundCommit = opts.AroundCommit", "app: AroundCall = a.opts.AroundCall"}, settings(t, files))
 
 	_, files = linked(t, module+"/internal/test/rig")
 	assert.Subset(t, settings(t, files), []string{"rig: AroundCommit = r.opts.AroundCommit", "rig: AroundCall = r.opts.AroundSQL"},
