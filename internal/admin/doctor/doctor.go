@@ -55,7 +55,7 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 		if agent.Kind == "acp" {
 			e.program(ctx, agent)
 		} else {
-			e.model(ctx, agent, cfg.Actions)
+			e.model(ctx, agent, backends.Actions)
 		}
 	}
 	// Last, as a large directory takes long.
