@@ -53,7 +53,7 @@ func (w *Witness) Checkpoint(ctx context.Context, key ed25519.PrivateKey) (Check
 // ReadCheckpoints returns the checkpoints in r, each of which one of keys must have
 // signed. r holds them as `audit checkpoint` prints them, or is the server's log.
 func ReadCheckpoints(r io.Reader, keys []ed25519.PublicKey) (all []Checkpoint, err error) {
-	file := decode(r)
+	file := newLineReader(r)
 	start, err := file.Peek(file.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

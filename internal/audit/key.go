@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/countersign-dev/countersign/internal/textfile"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -62,7 +63,7 @@ func PublicPEM(key ed25519.PrivateKey) (string, error) {
 
 // ReadPublicKeys reads one key in PEM, or several if the key has changed over time.
 func ReadPublicKeys(r io.Reader) (keys []ed25519.PublicKey, err error) {
-	rest, err := io.ReadAll(io.LimitReader(decode(r), 1<<20))
+	rest, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), 1<<20))
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,7 @@ func VerifyStore(ctx context.Context, s *store.Store, checkpoints []Checkpoint) 
 
 // VerifyExport does the same for a whole export in JSON Lines.
 func VerifyExport(r io.Reader, checkpoints []Checkpoint) (Verdict, error) {
-	c, file := newChain(checkpoints), &exportFile{decoded: decode(r)}
+	c, file := newChain(checkpoints), &exportFile{lineReader: newLineReader(r)}
 	for entry, err := (store.LogEntry{}), error(nil); ; {
 		if err = c.add(entry); err != nil {
 			return Verdict{}, err
@@ -97,7 +97,7 @@ func VerifyExport(r io.Reader, checkpoints []Checkpoint) (Verdict, error) {
 	}
 }
 
-type exportFile struct{ *decoded }
+type exportFile struct{ *lineReader }
 
 // next returns the entry on the next line that is not blank.
 func (f *exportFile) next(due uint64) (store.LogEntry, error) {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,17 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const maxFile = 32 << 20
 
-var errNotUnicode = errors.New("this is not UTF-8 or UTF-16 text; save the file as UTF-8")
+const notUnicode = "this is not UTF-8 or UTF-16 text; save the file as UTF-8"
 
 func (l *loader) resolve(path string) string {
 	if filepath.IsAbs(path) {
@@ -56,30 +50,3 @@ func readBounded(path string) ([]byte, time.Time, error) {
 	}
 	return data, info.ModTime(), err
 }
-
-var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
-
-// decodeText gives UTF-8 with plain line ends and no byte order mark. Text in
-// another encoding comes back with errNotUnicode, its bytes still in place.
-func decodeText(data []byte) (string, error) {
-	var unmarked transform.Transformer = transform.Nop
-	switch bytes.IndexByte(data, 0) { // UTF-16 without a mark shows in its first letter
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
-	text := strings.TrimLeft(lineEnds.Replace(string(decoded)), "\ufeff")
-	if err != nil || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		return text, errNotUnicode
-	}
-	return text, nil
-}
-
-// firstLine returns the number of the first line that matches, or 1.
-func firstLine(text string, match func(string) bool) int {
-	return max(slices.IndexFunc(strings.Split(text, "\n"), match), 0) + 1
-}
-
-func notUTF8(line string) bool { return !utf8.ValidString(line) }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/countersign-dev/countersign/internal/textfile"
 )
 
 const redacted = "[redacted]"
@@ -70,11 +72,12 @@ func (n *node) secretFile() (string, bool) {
 		n.unavailable(true, fmt.Sprintf("cannot read the file (%v); a relative path starts at the configuration's folder", err))
 		return "", false
 	}
-	text, err := decodeText(data)
-	if err != nil {
-		n.fail("%v", err)
+	text, badLine := textfile.Decode(data)
+	if badLine > 0 {
+		n.fail(notUnicode)
+		return "", false
 	}
-	return text, err == nil
+	return text, true
 }
 
 // unavailable reports a value that is missing from this machine, not from the file.

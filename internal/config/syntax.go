@@ -37,7 +37,7 @@ func explainSyntax(text string, err error) (line int, message string) {
 	line, message = max(cause.Mark.Line, 1), cause.Message
 	switch {
 	case cause.Stage == yaml.ReaderStage:
-		return firstLine(text, hasControl), message + "; remove the invisible character"
+		return max(slices.IndexFunc(strings.Split(text, "\n"), hasControl), 0) + 1, message + "; remove the invisible character"
 	case strings.HasPrefix(message, "unknown anchor"):
 		return line, "this alias has no anchor above it; a value that starts with * needs quotes around it"
 	case cause.ContextMark.Line > 0 && !strings.Contains(cause.ContextMsg, "block") && !strings.Contains(cause.ContextMsg, "plain"):

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/charmap"
+	"github.com/countersign-dev/countersign/internal/textfile"
 )
 
 // headerWithin is how many lines of titles and notes an export may start with.
@@ -31,10 +31,10 @@ type header struct {
 
 // readPeopleTable reads a directory's export, as a spreadsheet may have saved it.
 func (l *loader) readPeopleTable(file string, data []byte) {
-	text, err := decodeText(data)
-	if err != nil {
-		at := place{file, firstLine(text, notUTF8)}
-		if text, err = charmap.Windows1252.NewDecoder().String(text); err != nil || strings.Contains(text, "\x00") {
+	text, badLine := textfile.Decode(data)
+	if badLine > 0 {
+		at := place{file, badLine}
+		if strings.Contains(text, "\x00") {
 			l.fail(at, "this is not a text file; export it as CSV UTF-8")
 			return
 		}

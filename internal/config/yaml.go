@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/countersign-dev/countersign/internal/textfile"
 )
 
 // These bound what aliases can multiply a small file into.
@@ -17,9 +19,9 @@ const (
 
 // parseYAML returns the file's one document, or nil after reporting why not.
 func (l *loader) parseYAML(file string, data []byte) *node {
-	text, err := decodeText(data)
-	if err != nil {
-		l.fail(place{file, firstLine(text, notUTF8)}, "%v", err)
+	text, badLine := textfile.Decode(data)
+	if badLine > 0 {
+		l.fail(place{file, badLine}, notUnicode)
 		return nil
 	}
 	documents, err := parseDocuments(text)
