@@ -40,8 +40,8 @@ type Directory struct {
 	roles     map[string]Role
 
 	provider Provider
-	// unaddressed is set if someone is listed without an address, and so could be any login.
-	unaddressed bool
+	// someoneLacksEmail is set if someone is listed without an address, and so could be any login.
+	someoneLacksEmail bool
 }
 
 // NewDirectory builds a directory. It refuses one that is ambiguous.
@@ -71,7 +71,7 @@ func (d *Directory) add(p Listing) error {
 		return fmt.Errorf("the name %q is empty or given twice", p.Name)
 	}
 	p.Accounts, p.Email = slices.Clone(p.Accounts), foldEmail(p.Email)
-	d.emails[p.Name], d.unaddressed = p.Email, d.unaddressed || p.Email == "" && !p.Service
+	d.emails[p.Name], d.someoneLacksEmail = p.Email, d.someoneLacksEmail || p.Email == "" && !p.Service
 	for _, label := range []string{foldEmail(p.Name), p.Email} {
 		if owner, taken := d.byLabel[label]; label == "" || taken && owner != p.Name {
 			d.byLabel[label] = "" // it could be either, so it is nobody

@@ -46,19 +46,19 @@ func (d *Directory) ownerOrLink(tx *store.Tx, account Account, known report) str
 
 // Why an account cannot be linked.
 const (
-	noProvider    Refusal = "Linking takes the console, which is not set up here."
-	notAMember    Refusal = "Only a full member of this workspace can link their account. Ask an admin to list you instead."
-	accountListed Refusal = "This Slack account is already in Countersign's directory, so there is nothing to link. To use the console, sign in with the e-mail address that an admin has listed for you."
-	accountLinked Refusal = "This Slack account is already linked. Unlink it first."
-	personListed  Refusal = "The directory already has a Slack account for the person whom you signed in as. Only an admin can add another."
-	loginLinked   Refusal = "You have already linked another Slack account. Unlink that one first."
-	loginGone     Refusal = "That sign-in no longer counts. Start again."
-	loginClosed   Refusal = "Your Slack account is deactivated, so only an admin can change your link."
-	nameTaken     Refusal = "Your e-mail address is the name of someone else in the directory. Ask an admin to list you."
-	unaddressed   Refusal = "Nobody can join by signing in while someone in the directory has no e-mail address, as the two could be one person. Tell an admin: `countersign check` names them."
+	noProvider         Refusal = "Linking takes the console, which is not set up here."
+	notAMember         Refusal = "Only a full member of this workspace can link their account. Ask an admin to list you instead."
+	accountListed      Refusal = "This Slack account is already in Countersign's directory, so there is nothing to link. To use the console, sign in with the e-mail address that an admin has listed for you."
+	accountLinked      Refusal = "This Slack account is already linked. Unlink it first."
+	personListed       Refusal = "The directory already has a Slack account for the person whom you signed in as. Only an admin can add another."
+	loginLinked        Refusal = "You have already linked another Slack account. Unlink that one first."
+	loginGone          Refusal = "That sign-in no longer counts. Start again."
+	loginDeactivated   Refusal = "Your Slack account is deactivated, so only an admin can change your link."
+	nameTaken          Refusal = "Your e-mail address is the name of someone else in the directory. Ask an admin to list you."
+	listedWithoutEmail Refusal = "Nobody can join by signing in while someone in the directory has no e-mail address, as the two could be one person. Tell an admin: `countersign check` names them."
 )
 
-func (d *Directory) barsAccount(tx *store.Tx, chat Account) Refusal {
+func (d *Directory) checkAccountForLink(tx *store.Tx, chat Account) Refusal {
 	known, _ := reports.Get(tx, string(chat))
 	switch {
 	case d.provider.Issuer == "":
@@ -73,22 +73,22 @@ func (d *Directory) barsAccount(tx *store.Tx, chat Account) Refusal {
 	return ""
 }
 
-func (d *Directory) barsLogin(tx *store.Tx, l login) Refusal {
+func (d *Directory) checkLoginForLink(tx *store.Tx, l login) Refusal {
 	name := d.nameOf(tx, l)
-	_, spokenFor := d.byLabel[l.Email]
+	_, taken := d.byLabel[l.Email]
 	switch {
 	case l.Email == "":
 		return loginGone
 	case d.identifyLogin(tx, l.Account).Deactivated:
-		return loginClosed
+		return loginDeactivated
 	case l.Linked:
 		return loginLinked
 	case len(d.Accounts(tx, name)) > 0:
 		return personListed
-	case name == "" && spokenFor:
+	case name == "" && taken:
 		return nameTaken
-	case name == "" && d.unaddressed:
-		return unaddressed
+	case name == "" && d.someoneLacksEmail:
+		return listedWithoutEmail
 	}
 	return ""
 }
@@ -114,7 +114,7 @@ func (d *Directory) unlink(tx *store.Tx, account Account, operator bool) Refusal
 	case l.Chat == "", !l.Linked && !operator:
 		return "No Slack account is linked."
 	case !operator && d.identifyLogin(tx, l.Account).Deactivated:
-		return loginClosed
+		return loginDeactivated
 	}
 	entry := auditEntry{Event: event.AccountUnlinked, Person: d.nameOf(tx, l), Account: l.Account, Email: l.Email, Linked: l.Chat, By: string(account)}
 	if l.Linked = false; operator {

@@ -30,7 +30,7 @@ func (d *Directory) WithProvider(p Provider) *Directory {
 // Advice tells the holder of an account that is nobody's what to do about it.
 func (d *Directory) Advice(account Account) string {
 	lead := "If it should be"
-	if d.provider.Issuer != "" && !d.unaddressed {
+	if d.provider.Issuer != "" && !d.someoneLacksEmail {
 		lead = "To join with your company sign-in, send " + d.provider.LinkCommand + ". If that does not work"
 	}
 	return lead + ", send your admin this account ID: " + string(account) + "."
@@ -143,7 +143,7 @@ func (d *Directory) nameOf(tx *store.Tx, l login) string {
 		}
 		return name
 	}
-	if !l.Linked || d.unaddressed {
+	if !l.Linked || d.someoneLacksEmail {
 		return ""
 	}
 	if known, _ := reports.Get(tx, string(l.Chat)); known.Demoted || d.owner(l.Chat, known) != "" {

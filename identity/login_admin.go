@@ -26,7 +26,7 @@ type Login struct {
 func (d *Directory) describe(tx *store.Tx, l login) Login {
 	view := Login{
 		Account: l.Account, Person: d.nameOf(tx, l), Email: l.Email, Since: l.Since, Last: l.Refreshed,
-		Groups: d.freshGroups(tx, l), Lapses: d.lapses(l),
+		Groups: d.freshGroups(tx, l), Lapses: d.groupsLapseAt(l),
 	}
 	if l.Linked {
 		view.Linked = l.Chat

@@ -11,7 +11,7 @@ import (
 
 var (
 	memberships = store.Table[membership]("identity.memberships")
-	lapses      = store.Queue[Account]("identity.lapse")
+	groupLapses = store.Queue[Account]("identity.lapse")
 )
 
 // A membership indexes a login by one of its groups.
@@ -25,7 +25,7 @@ func (m membership) Lock() store.Lock { return Lock }
 
 // HandleJobs registers the package's timers. Call it before [store.Store.Run].
 func HandleJobs(s *store.Store) {
-	lapses.Handle(s, 1, func(ctx context.Context, _ *store.Job, account Account) error {
+	groupLapses.Handle(s, 1, func(ctx context.Context, _ *store.Job, account Account) error {
 		return s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) error {
 			if l, _ := logins.Get(tx, string(account)); len(l.Groups) > 0 && !tx.Now().Before(l.Lapses) {
 				setGroups(tx, &l, l.Person, nil, event.ProviderGroupsLapsed)
@@ -34,18 +34,18 @@ func HandleJobs(s *store.Store) {
 			return nil
 		})
 	})
-	expiries.Handle(s, 1, func(ctx context.Context, _ *store.Job, account Account) error {
+	linkExpiries.Handle(s, 1, func(ctx context.Context, _ *store.Job, account Account) error {
 		return s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) error {
-			if o, found := offers.Get(tx, string(account)); found && !tx.Now().Before(o.Expires) {
-				offers.Delete(tx, o)
+			if o, found := pendingLinks.Get(tx, string(account)); found && !tx.Now().Before(o.Expires) {
+				pendingLinks.Delete(tx, o)
 			}
 			return nil
 		})
 	})
 }
 
-// refresh keeps only the groups that fill a role: the rest are not our business.
-func (d *Directory) refresh(tx *store.Tx, l *login, name string, claimed []string) {
+// refreshGroups keeps only the groups that fill a role: the rest are not our business.
+func (d *Directory) refreshGroups(tx *store.Tx, l *login, name string, claimed []string) {
 	var groups []string
 	for _, role := range d.roles {
 		for _, group := range role.ProviderGroups {
@@ -58,7 +58,7 @@ func (d *Directory) refresh(tx *store.Tx, l *login, name string, claimed []strin
 	setGroups(tx, l, name, slices.Compact(groups), event.ProviderGroupsChanged)
 	l.Person, l.Refreshed, l.Lapses = name, tx.Now(), tx.Now().Add(d.provider.GroupsLast)
 	if len(l.Groups) > 0 {
-		lapses.At(tx, l.Lapses, l.Account)
+		groupLapses.At(tx, l.Lapses, l.Account)
 	}
 }
 
@@ -76,8 +76,8 @@ func setGroups(tx *store.Tx, l *login, name string, groups []string, why event.N
 	l.Groups = groups
 }
 
-// lapses follows a time that the operator has shortened since, and not one made longer.
-func (d *Directory) lapses(l login) time.Time {
+// groupsLapseAt follows a time that the operator has shortened since, and not one made longer.
+func (d *Directory) groupsLapseAt(l login) time.Time {
 	if now := l.Refreshed.Add(d.provider.GroupsLast); now.Before(l.Lapses) {
 		return now
 	}
@@ -86,7 +86,7 @@ func (d *Directory) lapses(l login) time.Time {
 
 // freshGroups does not wait for the timer, which only writes the audit record.
 func (d *Directory) freshGroups(tx *store.Tx, l login) []string {
-	if tx.Now().Before(d.lapses(l)) {
+	if tx.Now().Before(d.groupsLapseAt(l)) {
 		return l.Groups
 	}
 	return nil

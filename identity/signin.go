@@ -35,7 +35,7 @@ func (d *Directory) SignIn(tx *store.Tx, c Claims) Refusal {
 	if c.Issuer == "" || c.Issuer != d.provider.Issuer || c.Subject == "" {
 		return otherProvider
 	}
-	account, email := LoginAccount(c.Issuer, c.Subject), d.usable(c.Email)
+	account, email := LoginAccount(c.Issuer, c.Subject), d.usableEmail(c.Email)
 	l := d.login(tx, account)
 	first := l.Email == ""
 	switch {
@@ -53,21 +53,21 @@ func (d *Directory) SignIn(tx *store.Tx, c Claims) Refusal {
 		audit(tx, auditEntry{Event: event.SignInPinned, Person: d.nameOf(tx, l), Account: account, Email: email, Issuer: c.Issuer, Subject: c.Subject})
 	}
 	name := d.nameOf(tx, l)
-	if email != "" && tieUp(tx, string(account), email) && email != l.Email {
+	if email != "" && addAlias(tx, string(account), email) && email != l.Email {
 		audit(tx, auditEntry{Event: event.AddressChanged, Person: name, Account: account, Email: email})
 	}
 	for _, chat := range d.Accounts(tx, name) {
-		tieUp(tx, string(account), string(chat))
+		addAlias(tx, string(account), string(chat))
 	}
-	d.refresh(tx, &l, name, c.Groups)
+	d.refreshGroups(tx, &l, name, c.Groups)
 	logins.Put(tx, l)
 	audit(tx, auditEntry{Event: event.SignedIn, Person: name, Account: account})
 	return ""
 }
 
-// usable returns "" for an address that is not fit to be a name. Outside ASCII it could
+// usableEmail returns "" for an address that is not fit to be a name. Outside ASCII it could
 // pass for someone else's, so there it must be listed.
-func (d *Directory) usable(email string) string {
+func (d *Directory) usableEmail(email string) string {
 	email = foldEmail(email)
 	if name := d.byLabel[email]; name != "" && d.emails[name] == email {
 		return email

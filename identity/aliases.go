@@ -7,23 +7,23 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-var ties = store.Table[tie]("identity.ties")
+var aliases = store.Table[alias]("identity.ties")
 
-// A tie lists what was ever shown to be in the same hands as an account or an address.
+// An alias lists all that was ever shown to belong to the same human as an account or an address.
 // It is never removed, and gives nobody a right.
-type tie struct {
+type alias struct {
 	From string   `json:"from"`
 	To   []string `json:"to"`
 }
 
-func (t tie) Key() string      { return t.From }
-func (t tie) Lock() store.Lock { return Lock }
+func (t alias) Key() string      { return t.From }
+func (t alias) Lock() store.Lock { return Lock }
 
-// tieUp reports whether the tie is new.
-func tieUp(tx *store.Tx, a, b string) (added bool) {
+// addAlias reports whether the alias is new.
+func addAlias(tx *store.Tx, a, b string) (added bool) {
 	for _, ends := range [][2]string{{a, b}, {b, a}} {
-		if t, _ := ties.Get(tx, ends[0]); !slices.Contains(t.To, ends[1]) {
-			ties.Put(tx, tie{ends[0], append(t.To, ends[1])})
+		if t, _ := aliases.Get(tx, ends[0]); !slices.Contains(t.To, ends[1]) {
+			aliases.Put(tx, alias{ends[0], append(t.To, ends[1])})
 			added = true
 		}
 	}
@@ -34,8 +34,8 @@ func tieUp(tx *store.Tx, a, b string) (added bool) {
 // sign-ins, addresses, links and listings, past or present. Use it to keep someone
 // out, never to let them in.
 func (d *Directory) Kin(tx *store.Tx, p Person) Person {
-	// Ties outlast the provider that showed them.
-	if d.provider.Issuer == "" && len(ties.Scan(tx, store.Range{Limit: 1})) == 0 {
+	// Aliases outlast the provider that showed them.
+	if d.provider.Issuer == "" && len(aliases.Scan(tx, store.Range{Limit: 1})) == 0 {
 		return p
 	}
 	var found []string
@@ -56,7 +56,7 @@ func (d *Directory) Kin(tx *store.Tx, p Person) Person {
 	kin := Person{Name: p.Name}
 	for i := 0; i < len(found); i++ {
 		node := found[i]
-		t, _ := ties.Get(tx, node)
+		t, _ := aliases.Get(tx, node)
 		add(t.To...)
 		if strings.Contains(node, "@") {
 			addPerson(d.byLabel[node], nil)
