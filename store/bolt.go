@@ -33,7 +33,7 @@ type boltBackend struct {
 	locks  lockTable
 	writer *boltWriter
 	claims boltClaims
-	fuse   fuse
+	guard  damageGuard
 }
 
 func openBolt(path string, readOnly bool) (backend, error) {
@@ -56,7 +56,7 @@ func openBoltFile(path string, readOnly bool) (*boltBackend, error) {
 		}
 	}
 	before, missing := os.Stat(path)
-	db, err := openSound(path, readOnly)
+	db, err := openChecked(path, readOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -64,10 +64,10 @@ func openBoltFile(path string, readOnly bool) (*boltBackend, error) {
 		return nil, errors.Join(ErrInUse, db.Close()) // a restore replaced it during the wait for its lock
 	}
 	b := &boltBackend{db: db, claims: boltClaims{running: map[uint64]bool{}}}
-	if err := b.fuse.guard(b.prepare); err != nil {
+	if err := b.guard.run(b.prepare); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	b.writer = startBoltWriter(db, &b.fuse)
+	b.writer = startBoltWriter(db, &b.guard)
 	return b, nil
 }
 
@@ -122,7 +122,7 @@ func (b *boltBackend) begin(ctx context.Context, locks []Lock) (transaction, err
 		unlock()
 		return nil, err
 	}
-	return guardedTxn{&boltTxn{snapshot: snapshot, writer: b.writer, unlock: unlock}, &b.fuse}, nil
+	return guardedTxn{&boltTxn{snapshot: snapshot, writer: b.writer, unlock: unlock}, &b.guard}, nil
 }
 
 type boltTxn struct {

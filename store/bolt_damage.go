@@ -22,41 +22,41 @@ func damaged(cause string) error {
 	return fmt.Errorf("%w (%s); keep a copy of it, and restore the latest backup with `countersign store restore`", ErrDamaged, cause)
 }
 
-// A fuse turns bbolt's ways of meeting a bad page, a panic or a memory fault, into
+// A damageGuard turns bbolt's ways of meeting a bad page, a panic or a memory fault, into
 // an error, and remembers it.
-type fuse struct{ blown atomic.Pointer[error] }
+type damageGuard struct{ damage atomic.Pointer[error] }
 
-// guard runs fn, which must hold no code of the store's callers.
-func (f *fuse) guard(fn func() error) (err error) {
+// run calls fn, which must hold no code of the store's callers.
+func (f *damageGuard) run(fn func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if r := recover(); r != nil {
 			blown := damaged(fmt.Sprintf("a page cannot be read: %.200v", r))
-			f.blown.CompareAndSwap(nil, &blown)
+			f.damage.CompareAndSwap(nil, &blown)
 			err = blown
 		}
 	}()
 	return fn()
 }
 
-func (f *fuse) err() error {
-	if blown := f.blown.Load(); blown != nil {
+func (f *damageGuard) err() error {
+	if blown := f.damage.Load(); blown != nil {
 		return *blown
 	}
 	return nil
 }
 
-func (f *fuse) view(db *bbolt.DB, fn func(*bbolt.Tx) error) error {
-	return f.guard(func() error { return db.View(fn) })
+func (f *damageGuard) view(db *bbolt.DB, fn func(*bbolt.Tx) error) error {
+	return f.run(func() error { return db.View(fn) })
 }
 
 // update is DB.Update, whose own rollback after a panic would read the file again,
 // and might leave it locked.
-func (f *fuse) update(db *bbolt.DB, fn func(*bbolt.Tx) error) error {
+func (f *damageGuard) update(db *bbolt.DB, fn func(*bbolt.Tx) error) error {
 	if err := f.err(); err != nil {
 		return err
 	}
-	return f.guard(func() error {
+	return f.run(func() error {
 		tx, err := db.Begin(true)
 		if err != nil {
 			return err
@@ -72,8 +72,8 @@ func (f *fuse) update(db *bbolt.DB, fn func(*bbolt.Tx) error) error {
 	})
 }
 
-// openSound opens a file that is whole, as far as its length and its first pages tell.
-func openSound(path string, readOnly bool) (*bbolt.DB, error) {
+// openChecked opens a file that is whole, as far as its length and its first pages tell.
+func openChecked(path string, readOnly bool) (*bbolt.DB, error) {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		if info.Size() == 0 { // bbolt would begin anew, as if nothing had ever been decided
 			return nil, damaged("it is empty; remove it if it never held anything")
@@ -99,7 +99,7 @@ func checkLength(tx *bbolt.Tx) error {
 }
 
 func openGuarded(path string, readOnly bool) (db *bbolt.DB, err error) {
-	err = new(fuse).guard(func() (err error) {
+	err = new(damageGuard).run(func() (err error) {
 		db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, ReadOnly: readOnly, FreelistType: bbolt.FreelistMapType})
 		return err
 	})
@@ -114,15 +114,15 @@ func openGuarded(path string, readOnly bool) (db *bbolt.DB, err error) {
 	return db, err
 }
 
-// A guardedTxn reads under the fuse. It copies each value, since a bad page can point
+// A guardedTxn reads under the guard. It copies each value, since a bad page can point
 // anywhere.
 type guardedTxn struct {
 	*boltTxn
-	fuse *fuse
+	guard *damageGuard
 }
 
 func (t guardedTxn) get(table, key string) (value []byte, err error) {
-	err = t.fuse.guard(func() error {
+	err = t.guard.run(func() error {
 		value, err = t.boltTxn.get(table, key)
 		value = bytes.Clone(value)
 		return err
@@ -131,7 +131,7 @@ func (t guardedTxn) get(table, key string) (value []byte, err error) {
 }
 
 func (t guardedTxn) scan(table string, r Range) (found []write, err error) {
-	err = t.fuse.guard(func() error {
+	err = t.guard.run(func() error {
 		found, err = t.boltTxn.scan(table, r)
 		for i := range found {
 			found[i].value = bytes.Clone(found[i].value)
@@ -142,17 +142,17 @@ func (t guardedTxn) scan(table string, r Range) (found []write, err error) {
 }
 
 func (t guardedTxn) logHead() (head LogEntry, err error) {
-	err = t.fuse.guard(func() error { head, err = t.boltTxn.logHead(); return err })
+	err = t.guard.run(func() error { head, err = t.boltTxn.logHead(); return err })
 	return head, err
 }
 
 func (t guardedTxn) logAfter(seq uint64, limit int) (entries []LogEntry, err error) {
-	err = t.fuse.guard(func() error { entries, err = t.boltTxn.logAfter(seq, limit); return err })
+	err = t.guard.run(func() error { entries, err = t.boltTxn.logAfter(seq, limit); return err })
 	return entries, err
 }
 
 func (t guardedTxn) export(to sink) error {
-	return t.fuse.guard(func() error { return t.boltTxn.export(to) })
+	return t.guard.run(func() error { return t.boltTxn.export(to) })
 }
 
-func (t guardedTxn) check() error { return t.fuse.guard(t.boltTxn.check) }
+func (t guardedTxn) check() error { return t.guard.run(t.boltTxn.check) }

@@ -16,7 +16,7 @@ func (s *Store) Moved() error {
 	if !isFile {
 		return nil
 	}
-	return b.fuse.view(b.db, checkNotMoved)
+	return b.guard.view(b.db, checkNotMoved)
 }
 
 func checkNotMoved(tx *bbolt.Tx) error {
@@ -53,7 +53,7 @@ func boltContents(tx *bbolt.Tx) Contents {
 
 // exportBolt hands everything in the file to arrival.
 func exportBolt(tx *bbolt.Tx, arrival sink) error {
-	txn := guardedTxn{&boltTxn{snapshot: tx}, new(fuse)}
+	txn := guardedTxn{&boltTxn{snapshot: tx}, new(damageGuard)}
 	if err := txn.export(arrival); err != nil {
 		return err
 	}

@@ -141,8 +141,8 @@ func (b *boltBackend) claim(_ context.Context, now time.Time, room map[string]in
 	c := &b.claims
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	err = b.fuse.view(b.db, func(tx *bbolt.Tx) error {
-		if err := cmp.Or(b.fuse.err(), checkNotMoved(tx)); err != nil {
+	err = b.guard.view(b.db, func(tx *bbolt.Tx) error {
+		if err := cmp.Or(b.guard.err(), checkNotMoved(tx)); err != nil {
 			return err
 		}
 		jobs := jobsIn(tx)

@@ -35,7 +35,7 @@ func holdBolt(ctx context.Context, path string) (*boltDestination, error) {
 	s, err := Open(ctx, Options{Path: resolved, ReadOnly: true})
 	if err == nil {
 		b := s.backend.(*boltBackend)
-		err = errors.Join(b.fuse.view(b.db, func(tx *bbolt.Tx) error { d.used = boltHoldsData(tx); return nil }), s.Close())
+		err = errors.Join(b.guard.view(b.db, func(tx *bbolt.Tx) error { d.used = boltHoldsData(tx); return nil }), s.Close())
 	}
 	if _, newer := errors.AsType[formatError](err); newer || errors.Is(err, ErrInUse) {
 		return nil, err
@@ -75,7 +75,7 @@ func (d *boltDestination) install(ctx context.Context, staged string) error {
 	if _, err := os.Lstat(d.path); d.held == nil && err == nil {
 		return ErrInUse // a server has started meanwhile
 	}
-	if err := d.handOver(staged); err != nil {
+	if err := d.copyOwner(staged); err != nil {
 		return err
 	}
 	if err := os.Rename(staged, d.path); err != nil {
@@ -84,8 +84,8 @@ func (d *boltDestination) install(ctx context.Context, staged string) error {
 	return syncFolder(d.path)
 }
 
-// handOver keeps a restore by root from making a file that the server cannot open.
-func (d *boltDestination) handOver(staged string) error {
+// copyOwner keeps a restore by root from making a file that the server cannot open.
+func (d *boltDestination) copyOwner(staged string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}

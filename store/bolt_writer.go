@@ -17,7 +17,7 @@ const maxBatch = 512
 // waits for no timer and a crowd shares one fsync.
 type boltWriter struct {
 	db       *bbolt.DB
-	fuse     *fuse
+	guard    *damageGuard
 	queue    chan submission
 	stopOnce sync.Once
 	stopping chan struct{}
@@ -29,8 +29,8 @@ type submission struct {
 	result  chan error
 }
 
-func startBoltWriter(db *bbolt.DB, fuse *fuse) *boltWriter {
-	w := &boltWriter{db: db, fuse: fuse, queue: make(chan submission), stopping: make(chan struct{}), stopped: make(chan struct{})}
+func startBoltWriter(db *bbolt.DB, fuse *damageGuard) *boltWriter {
+	w := &boltWriter{db: db, guard: fuse, queue: make(chan submission), stopping: make(chan struct{}), stopped: make(chan struct{})}
 	go w.run()
 	return w
 }
@@ -85,7 +85,7 @@ func (w *boltWriter) gather(first submission) []submission {
 
 func (w *boltWriter) commit(batch []submission) {
 	culprit := -1
-	err := w.fuse.update(w.db, func(tx *bbolt.Tx) error {
+	err := w.guard.update(w.db, func(tx *bbolt.Tx) error {
 		if err := checkNotMoved(tx); err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ type sink interface {
 	addLogEntry(LogEntry) error
 }
 
-var errEnough = errors.New("enough")
+var errStopExport = errors.New("enough")
 
 // export hands to the store as it stood at one moment. Only records and jobs need
 // the snapshot: the log up to that moment never changes.
@@ -35,11 +35,11 @@ func (s *Store) export(ctx context.Context, to sink) error {
 	}
 	err = s.ReadLog(ctx, func(entry LogEntry) error {
 		if entry.Seq > head.Seq {
-			return errEnough
+			return errStopExport
 		}
 		return to.addLogEntry(entry)
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errStopExport) {
 		return nil
 	}
 	return err

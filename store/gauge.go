@@ -47,7 +47,7 @@ func (tx *Tx) Overdue(queue string) time.Duration {
 }
 
 func (t guardedTxn) count(table string) (n int, err error) {
-	err = t.fuse.guard(func() error {
+	err = t.guard.run(func() error {
 		if bucket := t.table(table); bucket != nil {
 			n = bucket.Stats().KeyN // from the pages' headers
 		}
@@ -57,7 +57,7 @@ func (t guardedTxn) count(table string) (n int, err error) {
 }
 
 func (t guardedTxn) firstDue(kind string) (due time.Time, err error) {
-	err = t.fuse.guard(func() error {
+	err = t.guard.run(func() error {
 		prefix := terminated(kind)
 		if k, _ := jobsIn(t.snapshot).due.Cursor().Seek(prefix); bytes.HasPrefix(k, prefix) {
 			due = dueOf(k[len(prefix):])
@@ -72,7 +72,7 @@ func dueOf(key []byte) time.Time {
 }
 
 func (t guardedTxn) busy(lane string) (busy bool, err error) {
-	err = t.fuse.guard(func() error { _, busy = jobsIn(t.snapshot).head(lane); return nil })
+	err = t.guard.run(func() error { _, busy = jobsIn(t.snapshot).head(lane); return nil })
 	return busy, err
 }
 

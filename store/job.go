@@ -48,21 +48,21 @@ func (j *Job) Finish(tx *Tx) {
 // [ErrOutdated]. It must not be called inside [Store.Update].
 func (j *Job) Confirm(ctx context.Context) error {
 	if ctx.Err() != nil {
-		return explain(ctx, ctx.Err())
+		return explainLostClaim(ctx, ctx.Err())
 	}
-	if j.finished.Load() || j.over() {
+	if j.finished.Load() || j.hasEnded() {
 		return ErrSuperseded
 	}
 	err := j.store.backend.confirm(ctx, j)
-	j.note(err)
-	return explain(ctx, err)
+	j.noteOutdated(err)
+	return explainLostClaim(ctx, err)
 }
 
-func (j *Job) over() bool { return j.ended.Load() }
+func (j *Job) hasEnded() bool { return j.ended.Load() }
 
-// note remembers ErrOutdated, so that the job is handed on even if its handler
+// noteOutdated remembers ErrOutdated, so that the job is handed on even if its handler
 // hides the error.
-func (j *Job) note(err error) {
+func (j *Job) noteOutdated(err error) {
 	if errors.Is(err, ErrOutdated) {
 		j.outdated.Store(true)
 	}
@@ -79,13 +79,13 @@ func (s *Store) jobOf(ctx context.Context) *Job {
 // fence makes the commit depend on job's claim. An attempt that finished its job
 // has no rival left, for as long as it runs.
 func (c *changes) fence(job *Job) {
-	if (job.over() || !job.finished.Load()) && !slices.Contains(c.fences, job) {
+	if (job.hasEnded() || !job.finished.Load()) && !slices.Contains(c.fences, job) {
 		c.fences = append(c.fences, job)
 	}
 }
 
-// explain names the lost claim, if that is what ended ctx and so caused err.
-func explain(ctx context.Context, err error) error {
+// explainLostClaim names the lost claim, if that is what ended ctx and so caused err.
+func explainLostClaim(ctx context.Context, err error) error {
 	if err != nil && errors.Is(context.Cause(ctx), ErrSuperseded) {
 		return ErrSuperseded
 	}

@@ -49,7 +49,7 @@ func migrate(ctx context.Context, from, to *Store) (moved Contents, err error) {
 
 	// The write transaction keeps the file still from the first read to the mark.
 	var mark string
-	err = source.fuse.update(source.db, func(tx *bbolt.Tx) error {
+	err = source.guard.update(source.db, func(tx *bbolt.Tx) error {
 		// The mark names the target, so that a move is never finished in a second
 		// database, and this move, so that the target can tell that it has had it.
 		switch mark = string(tx.Bucket(metaBucket).Get(movedKey)); {

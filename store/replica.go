@@ -45,8 +45,8 @@ func (s *Store) Ready(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
-	if s.cramped() {
-		if err := s.proveRoom(ctx); err != nil {
+	if s.mayBeFull() {
+		if err := s.testWrite(ctx); err != nil {
 			return err
 		}
 	}

@@ -92,8 +92,8 @@ func stage(ctx context.Context, backup io.Reader, path string, opts RestoreOptio
 	if err := arrival.flush(); err != nil {
 		return err
 	}
-	err = s.Update(ctx, []Lock{restoration{}.Lock()}, func(tx *Tx) error {
-		restorations.Put(tx, restoration{tx.Now()})
+	err = s.Update(ctx, []Lock{restoreRecord{}.Lock()}, func(tx *Tx) error {
+		restoreRecords.Put(tx, restoreRecord{tx.Now()})
 		Log(tx, restoredEntry{tx.Now(), event.Restored, info.Taken, info.LogEntries})
 		return nil
 	})
@@ -111,19 +111,19 @@ type restoredEntry struct {
 	Entries int        `json:"backup_records"`
 }
 
-var restorations = Table[restoration]("store.restored")
+var restoreRecords = Table[restoreRecord]("store.restored")
 
-type restoration struct {
+type restoreRecord struct {
 	Time time.Time `json:"time"`
 }
 
-func (restoration) Key() string { return "last" }
-func (restoration) Lock() Lock  { return "store/restored" }
+func (restoreRecord) Key() string { return "last" }
+func (restoreRecord) Lock() Lock  { return "store/restored" }
 
 // Restored returns when the store was last restored from a backup, or the zero time.
 // A credential, link or sign-in made before then may have been revoked or used since
 // the backup, and must not be honoured.
 func Restored(tx *Tx) time.Time {
-	last, _ := restorations.Get(tx, restoration{}.Key())
+	last, _ := restoreRecords.Get(tx, restoreRecord{}.Key())
 	return last.Time
 }

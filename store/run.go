@@ -33,7 +33,7 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 	defer stop()
 
 	var running sync.WaitGroup
-	ramp := newRamp()
+	starts := newStartLimit()
 	var failing bool // an outage is logged once, not at every try
 	for ctx.Err() == nil {
 		jobs, next, err := s.claim(ctx)
@@ -45,7 +45,7 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 			continue
 		}
 		for _, job := range jobs {
-			running.Go(s.prepare(jobCtx, job, ramp))
+			running.Go(s.prepare(jobCtx, job, starts))
 		}
 		var alarm <-chan time.Time
 		if !next.IsZero() {
@@ -61,7 +61,7 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 	running.Wait()
 }
 
-func (s *Store) room() map[string]int {
+func (s *Store) freeWorkers() map[string]int {
 	room := make(map[string]int, len(s.workers))
 	for kind, w := range s.workers {
 		if free := w.limit - int(w.running.Load()); free > 0 {
@@ -72,7 +72,7 @@ func (s *Store) room() map[string]int {
 }
 
 // prepare counts job as running, and returns the function that runs it.
-func (s *Store) prepare(ctx context.Context, job *Job, ramp ramp) func() {
+func (s *Store) prepare(ctx context.Context, job *Job, starts startLimit) func() {
 	job.store = s
 	w := s.workers[job.stored.Kind]
 	w.running.Add(1)
@@ -84,7 +84,7 @@ func (s *Store) prepare(ctx context.Context, job *Job, ramp ramp) func() {
 		}
 	})
 	return func() {
-		leave := ramp.enter(ctx)
+		leave := starts.enter(ctx)
 		s.attempt(ctx, w, job)
 		leave()
 		job.ended.Store(true)
@@ -99,7 +99,7 @@ func (s *Store) prepare(ctx context.Context, job *Job, ramp ramp) func() {
 // the job is left as it was for the next attempt.
 func (s *Store) attempt(ctx context.Context, w *worker, job *Job) {
 	failure := w.runSafely(context.WithValue(ctx, jobKey{s}, job), job)
-	job.note(failure)
+	job.noteOutdated(failure)
 	if job.finished.Load() || job.outdated.Load() || ctx.Err() != nil {
 		return
 	}

@@ -58,10 +58,10 @@ type Observer interface {
 	Failed(queue string)
 }
 
-type unobserved struct{}
+type noObserver struct{}
 
-func (unobserved) Logged([]byte) {}
-func (unobserved) Failed(string) {}
+func (noObserver) Logged([]byte) {}
+func (noObserver) Failed(string) {}
 
 // A Clock tells the time and wakes those who wait for one.
 type Clock interface {
@@ -99,7 +99,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		aroundCommit: opts.AroundCommit,
 		signals:      newSignals(),
 		workers:      map[string]*worker{},
-		observer:     cmp.Or[Observer](opts.Observer, unobserved{}),
+		observer:     cmp.Or[Observer](opts.Observer, noObserver{}),
 	}
 	if s.clock == nil {
 		s.clock = systemClock{}
@@ -150,20 +150,20 @@ func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
 // that attempt no longer holds the job.
 func (s *Store) Update(ctx context.Context, locks []Lock, fn func(*Tx) error) error {
 	if ctx.Err() != nil {
-		return explain(ctx, ctx.Err())
+		return explainLostClaim(ctx, ctx.Err())
 	}
 	// One global order rules out deadlock.
 	locks = slices.Compact(slices.Sorted(slices.Values(locks)))
 	txn, err := s.backend.begin(ctx, locks)
 	if err != nil {
-		return explain(ctx, err)
+		return explainLostClaim(ctx, err)
 	}
 	defer txn.release()
 
 	tx := &Tx{txn: txn, locks: locks, now: s.Now()}
 	err = fn(tx)
 	if tx.err != nil {
-		return explain(ctx, tx.err)
+		return explainLostClaim(ctx, tx.err)
 	}
 	if err != nil || tx.changes.empty() {
 		return err
@@ -178,7 +178,7 @@ func (s *Store) commit(txn transaction, c *changes) error {
 	if s.readOnly {
 		return errReadOnly
 	}
-	if slices.ContainsFunc(c.fences, (*Job).over) {
+	if slices.ContainsFunc(c.fences, (*Job).hasEnded) {
 		return ErrSuperseded
 	}
 	if c.finished != nil {
@@ -189,7 +189,7 @@ func (s *Store) commit(txn transaction, c *changes) error {
 	defer s.signals.raise(c.topics()...)
 	if err := s.aroundCommit(func() error { return txn.commit(c) }); err != nil {
 		for _, job := range c.fences {
-			job.note(err)
+			job.noteOutdated(err)
 		}
 		if errors.Is(err, ErrUnwritable) && !s.unwritable.Swap(true) {
 			s.log.Error("the store cannot be written to, so work waits until it can", "error", err)

@@ -7,26 +7,26 @@ import (
 )
 
 const (
-	rampWidth = 16
+	maxStarting = 16
 	// A job that takes longer is waiting for something else, and makes way.
-	rampTime = 20 * time.Millisecond
+	startTime = 20 * time.Millisecond
 )
 
-// A ramp lets only a few jobs begin at once. Goroutines have no priorities, so a backlog
+// A startLimit lets only a few jobs begin at once. Goroutines have no priorities, so a backlog
 // that began all together would stand in line ahead of the commits that a caller waits
 // for, such as those that Slack wants acknowledged in three seconds.
-type ramp chan struct{}
+type startLimit chan struct{}
 
-func newRamp() ramp { return make(ramp, rampWidth) }
+func newStartLimit() startLimit { return make(startLimit, maxStarting) }
 
 // enter returns when the caller may begin, or ctx ends. Callers go in the order they came.
-func (r ramp) enter(ctx context.Context) (leave func()) {
+func (l startLimit) enter(ctx context.Context) (leave func()) {
 	select {
-	case r <- struct{}{}:
+	case l <- struct{}{}:
 	case <-ctx.Done():
 		return func() {}
 	}
-	makeWay := sync.OnceFunc(func() { <-r })
-	overdue := time.AfterFunc(rampTime, makeWay)
+	makeWay := sync.OnceFunc(func() { <-l })
+	overdue := time.AfterFunc(startTime, makeWay)
 	return func() { overdue.Stop(); makeWay() }
 }

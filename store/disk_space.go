@@ -13,22 +13,22 @@ import (
 var ErrUnwritable = errors.New("the store cannot be written to; its disk may be full")
 
 const (
-	// ballast is more than an ordinary commit holds, so that the room left by one
+	// testWriteSize is more than an ordinary commit holds, so that the room left by one
 	// deleted record does not pass for recovery.
-	ballast = 256 << 10
-	// lowWater is the free space below which a disk has to prove that it can take more.
-	lowWater = 4 * ballast
+	testWriteSize = 256 << 10
+	// lowSpace is the free space below which a disk has to prove that it can take more.
+	lowSpace = 4 * testWriteSize
 
-	ballastLock Lock = "store/ballast"
+	testWriteLock Lock = "store/ballast"
 )
 
-// proveRoom stores and removes the ballast. Nothing less tells: a small commit may fit
+// testWrite stores and removes a large record. Nothing less shows that there is room: a small commit may fit
 // into free pages, and a quota shows in no count of free space.
-func (s *Store) proveRoom(ctx context.Context) error {
-	noise := make([]byte, ballast/2) // PostgreSQL would compress anything else
-	_, _ = rand.Read(noise)          // it cannot fail
+func (s *Store) testWrite(ctx context.Context) error {
+	noise := make([]byte, testWriteSize/2) // PostgreSQL would compress anything else
+	_, _ = rand.Read(noise)                // it cannot fail
 	for _, value := range [][]byte{fmt.Appendf(nil, `"%x"`, noise), nil} {
-		err := s.Update(ctx, []Lock{ballastLock}, func(tx *Tx) error {
+		err := s.Update(ctx, []Lock{testWriteLock}, func(tx *Tx) error {
 			tx.changes = changes{writes: []write{{"store.ballast", "ballast", value}}, anyConfig: true}
 			return nil
 		})
@@ -46,15 +46,15 @@ func (s *Store) proveRoom(ctx context.Context) error {
 // its back end again at every try.
 func (s *Store) claim(ctx context.Context) ([]*Job, time.Time, error) {
 	if s.unwritable.Load() {
-		if err := s.proveRoom(ctx); err != nil {
+		if err := s.testWrite(ctx); err != nil {
 			return nil, time.Time{}, err
 		}
 	}
-	return s.backend.claim(ctx, s.Now(), s.room())
+	return s.backend.claim(ctx, s.Now(), s.freeWorkers())
 }
 
-// cramped reports whether the next commit is in doubt.
-func (s *Store) cramped() bool {
+// mayBeFull reports whether the next commit is in doubt.
+func (s *Store) mayBeFull() bool {
 	file, onDisk := s.backend.(*boltBackend)
 	return s.unwritable.Load() || onDisk && nearlyFull(file.db.Path())
 }
