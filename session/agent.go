@@ -60,7 +60,7 @@ func (a Assignment) has(action string) bool {
 	return a.Actions == nil || slices.Contains(a.Actions, action)
 }
 
-func (a Assignment) exhausted(t *thread) error {
+func (a Assignment) checkTokenLimit(t *thread) error {
 	if a.MaxTokens > 0 && t.Tokens >= a.MaxTokens {
 		return Fault(fmt.Sprintf("This session has used its %d tokens. Say end and then reply, to continue in a new one.", a.MaxTokens))
 	}
@@ -73,7 +73,7 @@ func (t *Turn) Spend(ctx context.Context, tokens int) (err error) {
 	// Even a turn that has been stopped has used them.
 	failed := t.service.inThread(context.WithoutCancel(ctx), t.place.Thread, func(_ *store.Tx, th *thread) error {
 		th.Tokens += max(tokens, 0)
-		err = t.agent.exhausted(th)
+		err = t.agent.checkTokenLimit(th)
 		return nil
 	})
 	if failed != nil {

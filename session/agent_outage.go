@@ -25,9 +25,9 @@ type Outage struct {
 
 func (o *Outage) Error() string { return fmt.Sprintf("%s: %v", o.Why, o.Cause) }
 
-// waitOut reports whether a turn that failed with err is worth another attempt, once
+// waitToRetry reports whether a turn that failed with err is worth another attempt, once
 // that is due. It waits here and not in the job's lane, so that `stop` frees the thread.
-func (t *Turn) waitOut(ctx context.Context, err error) bool {
+func (t *Turn) waitToRetry(ctx context.Context, err error) bool {
 	outage, ok := errors.AsType[*Outage](err)
 	if !ok || outage.Wait <= 0 {
 		return true
@@ -46,8 +46,8 @@ func (t *Turn) waitOut(ctx context.Context, err error) bool {
 	return true
 }
 
-// notAnswering is the notice for a turn that has been given up.
-func notAnswering(err error) string {
+// outageNotice is the notice for a turn that has been given up.
+func outageNotice(err error) string {
 	why := "; the server's log has the cause"
 	if outage, ok := errors.AsType[*Outage](err); ok {
 		why = ": " + outage.Why

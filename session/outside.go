@@ -46,8 +46,8 @@ type outside struct {
 }
 
 var (
-	conversations = store.Table[conversation]("session.conversations")
-	errands       = store.Table[errand]("session.errands")
+	conversations   = store.Table[conversation]("session.conversations")
+	outsideRequests = store.Table[outsideRequest]("session.errands")
 )
 
 // A conversation leads from an outsider's name for it to our thread.
@@ -60,8 +60,8 @@ type conversation struct {
 func (c conversation) Key() string      { return c.Outsider + "/" + c.Name }
 func (c conversation) Lock() store.Lock { return outsiderLock(c.Outsider) }
 
-// An errand makes a request an outsider's own.
-type errand struct {
+// An outsideRequest makes a request an outsider's own.
+type outsideRequest struct {
 	Outsider     string `json:"outsider"`
 	Request      string `json:"request"`
 	Thread       string `json:"thread"`
@@ -70,14 +70,14 @@ type errand struct {
 	Heard time.Time `json:"heard,omitzero"`
 }
 
-func (e errand) Key() string      { return e.Outsider + "/" + e.Request }
-func (e errand) Lock() store.Lock { return approvals.ThreadLock(e.Thread) }
+func (e outsideRequest) Key() string      { return e.Outsider + "/" + e.Request }
+func (e outsideRequest) Lock() store.Lock { return approvals.ThreadLock(e.Thread) }
 
 // ForgetErrand deletes what ties r to an outsider, as r itself is deleted. The key of its
 // call stays used. tx must hold the thread's lock.
 func ForgetErrand(tx *store.Tx, r approvals.Request) {
 	if t, _ := threads.Get(tx, r.Thread); t.Outside != nil {
-		errands.Delete(tx, errand{Outsider: t.Outside.Outsider, Request: r.ID, Thread: t.ID})
+		outsideRequests.Delete(tx, outsideRequest{Outsider: t.Outside.Outsider, Request: r.ID, Thread: t.ID})
 	}
 }
 
@@ -87,14 +87,14 @@ type Errand struct {
 	Conversation string
 }
 
-func (e errand) view(tx *store.Tx) Errand {
+func (e outsideRequest) view(tx *store.Tx) Errand {
 	r, _ := approvals.Get(tx, e.Request)
 	return Errand{r, e.Conversation}
 }
 
 // Errand returns the request with this whole ID, if it is o's own.
 func (o Outsider) Errand(tx *store.Tx, id string) (Errand, bool) {
-	e, found := errands.Get(tx, errand{Outsider: o.ID, Request: id}.Key())
+	e, found := outsideRequests.Get(tx, outsideRequest{Outsider: o.ID, Request: id}.Key())
 	if !found {
 		return Errand{}, false
 	}
@@ -107,7 +107,7 @@ func (o Outsider) Errands(tx *store.Tx, page approvals.Page) (list []Errand) {
 	if page.Before != "" {
 		span.Before = span.Prefix + page.Before
 	}
-	for _, e := range errands.Scan(tx, span) {
+	for _, e := range outsideRequests.Scan(tx, span) {
 		list = append(list, e.view(tx))
 	}
 	return list

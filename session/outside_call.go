@@ -50,16 +50,16 @@ const (
 	ByPolicy             Cause = "refused"
 )
 
-// A visit is a call on its way in.
-type visit struct {
+// An outsideCall is a call on its way in.
+type outsideCall struct {
 	Call
 	outsider Outsider
 	settings *Settings
 	thread   thread
 	fresh    bool // the thread has not been stored yet
 
-	errand  Errand
-	earlier bool // errand is an earlier call's
+	request Errand
+	earlier bool // request is an earlier call's
 	rebuff  *Rebuff
 }
 
@@ -67,26 +67,26 @@ type visit struct {
 // A call that is turned down returns a [*Rebuff], and does not use up its key.
 func (s *Service) Propose(ctx context.Context, o Outsider, call Call) (e Errand, earlier bool, err error) {
 	for {
-		v := &visit{Call: call, outsider: o, settings: s.cfg.Settings()}
-		switch err := s.visit(ctx, v); {
+		v := &outsideCall{Call: call, outsider: o, settings: s.cfg.Settings()}
+		switch err := s.newOutsideCall(ctx, v); {
 		case errors.Is(err, errThreadAppeared):
 		case err != nil:
 			return Errand{}, false, err
 		case v.rebuff != nil:
 			return Errand{}, false, v.rebuff
 		default:
-			return v.errand, v.earlier, nil
+			return v.request, v.earlier, nil
 		}
 	}
 }
 
-func (s *Service) visit(ctx context.Context, v *visit) error {
+func (s *Service) newOutsideCall(ctx context.Context, v *outsideCall) error {
 	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		link, known := v.link(tx)
 		if v.thread, _ = threads.Get(tx, link.Thread); !known {
 			v.thread, v.fresh = v.outsider.open(s.cfg.Store.NewID(), v.Conversation), true
 		}
-		return v.examine(tx)
+		return v.check(tx)
 	})
 	if err != nil || v.earlier {
 		return err
@@ -108,7 +108,7 @@ func (s *Service) visit(ctx context.Context, v *visit) error {
 			v.thread, _ = threads.Get(tx, v.thread.ID)
 		}
 		v.settings = s.cfg.Settings() // standing as it is now, not as it was before the facts were read
-		if err := v.examine(tx); err != nil || v.earlier {
+		if err := v.check(tx); err != nil || v.earlier {
 			return err
 		}
 		s.submitFor(tx, v, proposal)
@@ -116,7 +116,7 @@ func (s *Service) visit(ctx context.Context, v *visit) error {
 	})
 }
 
-func (v *visit) link(tx *store.Tx) (conversation, bool) {
+func (v *outsideCall) link(tx *store.Tx) (conversation, bool) {
 	return conversations.Get(tx, conversation{Outsider: v.outsider.ID, Name: v.Conversation}.Key())
 }
 
@@ -127,20 +127,20 @@ func (o Outsider) open(id, name string) thread {
 	}
 }
 
-// examine finds the request that v repeats, or else what bars it.
-func (v *visit) examine(tx *store.Tx) (err error) {
+// check finds the request that v repeats, or else what bars it.
+func (v *outsideCall) check(tx *store.Tx) (err error) {
 	if err := v.outsider.Valid(tx); err != nil {
 		return err
 	}
-	if v.errand, v.earlier, err = v.recall(tx); err != nil || v.earlier {
+	if v.request, v.earlier, err = v.findRepeat(tx); err != nil || v.earlier {
 		v.rebuff = nil
 	} else if v.rebuff == nil {
-		v.rebuff = v.barred(tx)
+		v.rebuff = v.whyBlocked(tx)
 	}
 	return err
 }
 
-func (s *Service) submitFor(tx *store.Tx, v *visit, proposal *approvals.Proposal) {
+func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Proposal) {
 	t, o := &v.thread, v.outsider
 	origin := approvals.Origin{Channel: t.Channel, Requesters: t.Requesters, Outside: o.Name, Token: o.ID}
 	if !v.fresh {
@@ -178,7 +178,7 @@ func (s *Service) submitFor(tx *store.Tx, v *visit, proposal *approvals.Proposal
 		s.cfg.Door.Say(tx, t.place(), Speech{ID: r.ID + ".words", Agent: o.Name, Markdown: v.Words})
 	}
 	threads.Put(tx, *t)
-	errands.Put(tx, errand{Outsider: o.ID, Request: r.ID, Thread: t.ID, Conversation: v.Conversation})
-	v.errand = Errand{r, v.Conversation}
+	outsideRequests.Put(tx, outsideRequest{Outsider: o.ID, Request: r.ID, Thread: t.ID, Conversation: v.Conversation})
+	v.request = Errand{r, v.Conversation}
 	v.remember(tx)
 }

@@ -19,8 +19,8 @@ const (
 )
 
 var (
-	objections = store.Table[objection]("session.objections")
-	openings   = store.Table[opening]("session.openings")
+	objections      = store.Table[objection]("session.objections")
+	recentOpenTimes = store.Table[recentOpens]("session.openings")
 )
 
 // An objection indexes, by outsider and time, a thread in which a person denied or stopped it.
@@ -39,26 +39,26 @@ func (t *thread) objection() objection {
 	return objection{t.Outside.Outsider, t.Outside.Objected, t.ID}
 }
 
-// An opening holds the times at which an outsider opened conversations in the last hour.
-type opening struct {
+// recentOpens holds the times at which an outsider opened conversations in the last hour.
+type recentOpens struct {
 	Outsider string      `json:"outsider"`
 	Times    []time.Time `json:"times"`
 }
 
-func (o opening) Key() string      { return o.Outsider }
-func (o opening) Lock() store.Lock { return outsiderLock(o.Outsider) }
+func (o recentOpens) Key() string      { return o.Outsider }
+func (o recentOpens) Lock() store.Lock { return outsiderLock(o.Outsider) }
 
 func (o Outsider) opened(tx *store.Tx) []time.Time {
-	recent, _ := openings.Get(tx, o.ID)
+	recent, _ := recentOpenTimes.Get(tx, o.ID)
 	return slices.DeleteFunc(recent.Times, func(at time.Time) bool { return tx.Now().Sub(at) >= time.Hour })
 }
 
 func (o Outsider) noteOpening(tx *store.Tx) {
-	openings.Put(tx, opening{o.ID, append(o.opened(tx), tx.Now())})
+	recentOpenTimes.Put(tx, recentOpens{o.ID, append(o.opened(tx), tx.Now())})
 }
 
-// barred returns why the outsider may not propose in v's conversation, or nil if it may.
-func (v *visit) barred(tx *store.Tx) *Rebuff {
+// whyBlocked returns why the outsider may not propose in v's conversation, or nil if it may.
+func (v *outsideCall) whyBlocked(tx *store.Tx) *Rebuff {
 	const lift = " until its owner, or someone else with standing, mentions the bot with the word continue in "
 	o, t, dir := v.outsider, &v.thread, v.settings.Directory
 	stands := func(account identity.Account) bool { return dir.Holds(tx, dir.Identify(tx, account), v.settings.Start) }
@@ -66,8 +66,8 @@ func (v *visit) barred(tx *store.Tx) *Rebuff {
 	switch {
 	case !slices.ContainsFunc(dir.Accounts(tx, o.Owner.Name), stands):
 		return &Rebuff{NoStanding, fmt.Sprintf("The agent's owner, %s, has no standing now, so nothing may be proposed. That takes an active account and %s.", o.Owner.Name, anyRole(v.settings.Start))}
-	case t.waits() != "":
-		return &Rebuff{NeedsPerson, t.waits() + " The agent may propose nothing more in this conversation" + lift + "its thread."}
+	case t.whyWaiting() != "":
+		return &Rebuff{NeedsPerson, t.whyWaiting() + " The agent may propose nothing more in this conversation" + lift + "its thread."}
 	case len(objected) == maxObjections && tx.Now().Sub(objected[maxObjections-1].Time) < objectionLife:
 		return &Rebuff{NeedsPerson, fmt.Sprintf("People have denied or stopped the agent in %d conversations within a day. It may propose nothing anywhere%sthose threads, or that day is over.", maxObjections, lift)}
 	case v.fresh && len(o.opened(tx)) >= o.PerHour:
@@ -76,7 +76,7 @@ func (v *visit) barred(tx *store.Tx) *Rebuff {
 	return nil
 }
 
-func (t *thread) waits() string {
+func (t *thread) whyWaiting() string {
 	if t.Outside.Waits == "" && t.Unattended >= maxUnattended {
 		return fmt.Sprintf("It has made %d requests in a row that no person approved.", maxUnattended)
 	}
@@ -88,7 +88,7 @@ func (t *thread) reopener() string {
 	switch {
 	case t.Outside == nil:
 		return "a reply"
-	case t.waits() != "":
+	case t.whyWaiting() != "":
 		return "the word continue, and then the agent's next request,"
 	}
 	return "the agent's next request"
@@ -96,7 +96,7 @@ func (t *thread) reopener() string {
 
 // announceWait tells the thread, once, that its agent is asking to go on.
 func (s *Service) announceWait(tx *store.Tx, t *thread, r *Rebuff) {
-	if r.Cause == NeedsPerson && t.waits() != "" && !t.Outside.Announced {
+	if r.Cause == NeedsPerson && t.whyWaiting() != "" && !t.Outside.Announced {
 		t.Outside.Announced = true
 		threads.Put(tx, *t)
 		s.cfg.Door.Notify(tx, t.place(), "The outside agent tried to propose something more. "+r.Reason)

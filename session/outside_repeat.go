@@ -10,9 +10,9 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// echo is how long after an outsider was given an outcome the same call counts as a retry.
+// retryWindow is how long after an outsider was given an outcome the same call counts as a retry.
 // The answer may have been lost on its way.
-const echo = 10 * time.Minute
+const retryWindow = 10 * time.Minute
 
 var callKeys = store.Table[callKey]("session.call_keys")
 
@@ -28,7 +28,7 @@ func (k callKey) Key() string      { return k.Outsider + "/" + k.Name }
 func (k callKey) Lock() store.Lock { return outsiderLock(k.Outsider) }
 
 // key has no Name if the call cannot be known again.
-func (v *visit) key() callKey {
+func (v *outsideCall) key() callKey {
 	arguments, err := token.DigestJSON(v.Arguments)
 	if err != nil { // they will be refused
 		arguments = token.Digest(v.Arguments)
@@ -42,7 +42,7 @@ func (v *visit) key() callKey {
 	return k
 }
 
-func (v *visit) recall(tx *store.Tx) (Errand, bool, error) {
+func (v *outsideCall) findRepeat(tx *store.Tx) (Errand, bool, error) {
 	is := v.key()
 	was, found := callKeys.Get(tx, is.Key())
 	if !found {
@@ -51,20 +51,20 @@ func (v *visit) recall(tx *store.Tx) (Errand, bool, error) {
 	if was.Body != is.Body {
 		return Errand{}, false, &Rebuff{KeyReused, fmt.Sprintf("This key made request %s, with another body. Use a new key for a new request.", was.Request)}
 	}
-	e, kept := errands.Get(tx, errand{Outsider: was.Outsider, Request: was.Request}.Key())
+	e, kept := outsideRequests.Get(tx, outsideRequest{Outsider: was.Outsider, Request: was.Request}.Key())
 	if !kept && v.Inferred {
 		return Errand{}, false, nil
 	} else if !kept {
 		return Errand{}, false, &Rebuff{KeyReused, fmt.Sprintf("This key made request %s, which is so old that it has been deleted.", was.Request)}
 	}
 	r := e.view(tx)
-	over := !r.Writes && !r.Gated() || r.ID == v.Again || !e.Heard.IsZero() && tx.Now().Sub(e.Heard) >= echo
+	over := !r.Writes && !r.Gated() || r.ID == v.Again || !e.Heard.IsZero() && tx.Now().Sub(e.Heard) >= retryWindow
 	return r, !v.Inferred || !r.State.Settled() || !over, nil
 }
 
-func (v *visit) remember(tx *store.Tx) {
+func (v *outsideCall) remember(tx *store.Tx) {
 	if k := v.key(); k.Name != "" {
-		k.Request = v.errand.ID
+		k.Request = v.request.ID
 		callKeys.Put(tx, k)
 	}
 }
@@ -75,9 +75,9 @@ func (s *Service) Heard(ctx context.Context, o Outsider, r Errand) error {
 		return nil
 	}
 	return s.cfg.Store.Update(ctx, []store.Lock{approvals.ThreadLock(r.Thread)}, func(tx *store.Tx) error {
-		if e, own := errands.Get(tx, errand{Outsider: o.ID, Request: r.ID}.Key()); own && e.Heard.IsZero() {
+		if e, own := outsideRequests.Get(tx, outsideRequest{Outsider: o.ID, Request: r.ID}.Key()); own && e.Heard.IsZero() {
 			e.Heard = tx.Now()
-			errands.Put(tx, e)
+			outsideRequests.Put(tx, e)
 		}
 		return nil
 	})

@@ -12,17 +12,17 @@ func (t *Turn) requesters(tx *store.Tx, settings *Settings, th *thread) []identi
 	if !settings.OnlyAskers {
 		return th.Requesters
 	}
-	names, sure := askers(history(tx, th.ID, t.input.Turn))
+	names, sure := requesterNames(history(tx, th.ID, t.input.Turn))
 	if !sure {
 		return th.Requesters
 	}
 	return slices.DeleteFunc(slices.Clone(th.Requesters), func(p identity.Person) bool { return !slices.Contains(names, p.Name) })
 }
 
-// askers returns those whose messages led to the last turn of view: its sender, and the
+// requesterNames returns those whose messages led to the last turn of view: its sender, and the
 // senders of any unanswered messages just before. An outcome leads back to the turn that
 // proposed it, and counts all who spoke since. If the trail leaves view, it is not sure.
-func askers(view []Entry) (names []string, sure bool) {
+func requesterNames(view []Entry) (names []string, sure bool) {
 	var (
 		sought  string // the request whose proposal has not been met yet
 		led     = true // the turn being read led to the last one

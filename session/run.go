@@ -34,14 +34,14 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 			}
 		}
 		if th.Trigger != "" {
-			turn.trigger = th.triggerAlone(turn.requesters(tx, turn.settings, &th))
+			turn.trigger = th.soleTrigger(turn.requesters(tx, turn.settings, &th))
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	} else if turn.haltedIn(&th) {
-		return turn.drop(ctx, job)
+		return turn.endStopped(ctx, job)
 	}
 
 	words, err := turn.respond(ctx, &th)
@@ -49,16 +49,16 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 	switch fault, final := errors.AsType[Fault](err); {
 	case err == nil:
 	case errors.Is(err, errHalted):
-		return turn.drop(ctx, job)
+		return turn.endStopped(ctx, job)
 	case final && strings.TrimSpace(words) != "":
 		notice = fault.Error()
 	case final:
 		notice = "The agent could not finish its answer. " + fault.Error()
-	case ctx.Err() != nil, errors.Is(err, store.ErrOutdated), job.Failures()+1 < turnAttempts && turn.waitOut(ctx, err):
+	case ctx.Err() != nil, errors.Is(err, store.ErrOutdated), job.Failures()+1 < turnAttempts && turn.waitToRetry(ctx, err):
 		return err
 	default:
 		s.cfg.Logger.Error("the agent keeps failing", "thread", th.ID, "session", th.Session, "error", err)
-		words, notice = "", notAnswering(err)
+		words, notice = "", outageNotice(err)
 	}
 	// The last words commit with the end of the job, so they are never said twice.
 	err = turn.update(ctx, func(tx *store.Tx, th *thread) {
@@ -74,15 +74,15 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 		job.Finish(tx)
 	})
 	if errors.Is(err, errHalted) {
-		return turn.drop(ctx, job)
+		return turn.endStopped(ctx, job)
 	}
 	return err
 }
 
 func (t *Turn) owesAnswer() bool { return t.input.Kind == Asked && t.speeches == 0 }
 
-// drop ends a turn that someone has stopped.
-func (t *Turn) drop(ctx context.Context, job *store.Job) error {
+// endStopped ends a turn that someone has stopped.
+func (t *Turn) endStopped(ctx context.Context, job *store.Job) error {
 	if !t.owesAnswer() {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (t *Turn) respond(ctx context.Context, th *thread) (words string, err error
 	if t.agent, served = t.settings.assignment(t.channel); !served {
 		return "", Fault(noAgent)
 	}
-	if err := t.agent.exhausted(th); err != nil {
+	if err := t.agent.checkTokenLimit(th); err != nil {
 		return "", err
 	}
 	cfg := t.service.cfg

@@ -49,7 +49,7 @@ func (s *Settings) barred(tx *store.Tx, t *thread, requesters []identity.Person,
 	if spoke <= t.HeldAt {
 		return onHold
 	}
-	if trigger, found := s.trigger(t.triggerAlone(requesters)); found && trigger.Service == requesters[0].Name {
+	if trigger, found := s.trigger(t.soleTrigger(requesters)); found && trigger.Service == requesters[0].Name {
 		return ""
 	}
 	for _, person := range requesters {

@@ -25,7 +25,7 @@ func (t *thread) status(tx *store.Tx, settings *Settings) string {
 	}
 	if t.Outside != nil {
 		lines = append(lines, "Outside agent: "+t.Outside.Name)
-		if why := t.waits(); why != "" {
+		if why := t.whyWaiting(); why != "" {
 			lines = append(lines, why+" It waits for someone to say continue.")
 		}
 	}

@@ -42,26 +42,26 @@ func (s *Settings) triggerHas(name, action string) bool {
 	return name == "" || slices.Contains(t.Actions, action)
 }
 
-// triggerAlone returns t's trigger if its service is the only one of requesters.
-func (t *thread) triggerAlone(requesters []identity.Person) string {
+// soleTrigger returns t's trigger if its service is the only one of requesters.
+func (t *thread) soleTrigger(requesters []identity.Person) string {
 	if len(requesters) == 1 && requesters[0].Is(t.Requesters[0]) {
 		return t.Trigger
 	}
 	return ""
 }
 
-var firings = store.Table[firing]("session.firings")
+var triggerHistories = store.Table[triggerHistory]("session.firings")
 
-// A firing holds a trigger's last hour.
-type firing struct {
+// A triggerHistory holds a trigger's last hour.
+type triggerHistory struct {
 	Trigger string      `json:"trigger"`
 	Times   []time.Time `json:"times"`
 	// Capped is set once people have been told that posts are being passed over.
 	Capped bool `json:"capped,omitzero"`
 }
 
-func (f firing) Key() string      { return f.Trigger }
-func (f firing) Lock() store.Lock { return store.Lock("trigger/" + f.Trigger) }
+func (f triggerHistory) Key() string      { return f.Trigger }
+func (f triggerHistory) Lock() store.Lock { return store.Lock("trigger/" + f.Trigger) }
 
 // planTrigger reports whether a program's post is a new one that a trigger names.
 func (a *arrival) planTrigger(tx *store.Tx) bool {
@@ -74,13 +74,13 @@ func (a *arrival) planTrigger(tx *store.Tx) bool {
 		return false
 	}
 	a.trigger = a.settings.Triggers[i]
-	a.locks = append(a.locks, firing{Trigger: a.trigger.Name}.Lock())
+	a.locks = append(a.locks, triggerHistory{Trigger: a.trigger.Name}.Lock())
 	return a.fresh || !a.thread.received(tx, a.ID)
 }
 
 func (s *Service) fire(tx *store.Tx, a *arrival) {
 	t, trigger := &a.thread, a.trigger
-	f, _ := firings.Get(tx, trigger.Name)
+	f, _ := triggerHistories.Get(tx, trigger.Name)
 	f.Trigger, f.Times = trigger.Name, slices.DeleteFunc(f.Times, func(at time.Time) bool { return tx.Now().Sub(at) >= time.Hour })
 
 	var refusal string
@@ -107,6 +107,6 @@ func (s *Service) fire(tx *store.Tx, a *arrival) {
 	}
 	a.audit(tx, auditEntry{Event: outcome, Trigger: trigger.Name, Reason: refusal})
 	receipts.Put(tx, receipt{Thread: t.ID, Message: a.ID, Session: a.session, Sender: a.Sender, Unused: refusal != ""})
-	firings.Put(tx, f)
+	triggerHistories.Put(tx, f)
 	threads.Put(tx, *t)
 }
