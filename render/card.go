@@ -19,7 +19,7 @@ const (
 // links, those given here stay when it is closed.
 func Card(r approvals.Request, links ...approvals.Link) Message {
 	v, l := viewOf(r, namesSize), layOut(r.Card)
-	explained, compared := briefly(r)
+	explained, compared := fitDetails(r)
 	blocks := []block{{Type: "header", Text: label(l.header)}}
 	for _, e := range slices.Concat([]entry{slices.Concat(v.Standing.entry(), explained), compared}, l.groups) {
 		if len(e) > 0 {
@@ -73,12 +73,12 @@ func roomFor(r approvals.Request) int {
 	return accountSize - length(spelled(r.Grant.Resource).Text)
 }
 
-// briefly draws what fits of the account and the precedent, and names the rest.
-func briefly(r approvals.Request) (explained, compared entry) {
+// fitDetails draws what fits of the explanation and the precedent, and names the rest.
+func fitDetails(r approvals.Request) (explained, compared entry) {
 	room := roomFor(r)
 	compared, left := precedent(r).fit(&room)
 	compared = append(compared, omitted("Too long to repeat here", left)...)
-	explained, left = account(r).fit(&room)
+	explained, left = explanation(r).fit(&room)
 	if r.State == approvals.Pending {
 		return append(explained, omitted("Too long to repeat here", left)...), compared
 	}
@@ -89,13 +89,13 @@ func omitted(why string, left []string) entry {
 	if len(left) == 0 {
 		return nil
 	}
-	return entry{line(italic(why + ": " + roll(left, ", ", namesSize) + "."))}
+	return entry{line(italic(why + ": " + joinWithin(left, ", ", namesSize) + "."))}
 }
 
 // PointsToOutcome reports whether r's card leaves a reason or a change to [Outcome],
 // which must then be posted.
 func PointsToOutcome(r approvals.Request) bool {
 	room := roomFor(r)
-	_, left := account(r).fit(&room)
+	_, left := explanation(r).fit(&room)
 	return len(left) > 0
 }

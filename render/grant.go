@@ -23,37 +23,37 @@ func grant(r approvals.Request, size int) []Line {
 		}
 	}
 	used := fmt.Sprintf("Used %d of %s.", g.Used, count(g.Times, "time"))
-	given := "Given by " + roll(givers, ", ", size) + ". " + used
+	given := "Given by " + joinWithin(givers, ", ", size) + ". " + used
 	switch {
 	case r.State == approvals.Pending:
-		offer := stated("Grant on offer", slices.Concat([]Span{words("“Approve and grant” also lets")}, scope(r, " within "+period(g.For)+" of the approval"))...)
-		if seats(r) > 1 {
-			offer.Spans = append(offer.Spans, words(" It is given only if every approver chooses it."))
+		offer := newLine("Grant on offer", slices.Concat([]Span{serverText("“Approve and grant” also lets")}, scope(r, " within "+formatDuration(g.For)+" of the approval"))...)
+		if approvalsNeeded(r) > 1 {
+			offer.Spans = append(offer.Spans, serverText(" It is given only if every approver chooses it."))
 		}
 		return []Line{offer}
 	case g.Live():
 		return []Line{
-			stated("Grant", words("Live until "), moment(g.Until), words(". "+given)),
-			stated("Its scope", slices.Concat([]Span{words("It lets")}, scope(r, ""))...),
+			newLine("Grant", serverText("Live until "), timeSpan(g.Until), serverText(". "+given)),
+			newLine("Its scope", slices.Concat([]Span{serverText("It lets")}, scope(r, ""))...),
 		}
 	case g.Ended != "":
-		return []Line{stated("Grant", words("Ended. "+spell.Line(g.Ended)+" "+given))}
+		return []Line{newLine("Grant", serverText("Ended. "+spell.Line(g.Ended)+" "+given))}
 	case len(givers) > 0:
-		return []Line{stated("Grant", words("Not given. Too few approvers chose it."))}
+		return []Line{newLine("Grant", serverText("Not given. Too few approvers chose it."))}
 	}
 	return nil
 }
 
 func scope(r approvals.Request, when string) []Span {
 	return []Span{
-		words(" the agent run "), spelled(data(r.Action)), words(" on "), spelled(r.Grant.Resource),
-		words(" up to " + count(r.Grant.Times-r.Grant.Used, "more time") + when + ", in this request's thread only, without asking anyone. " +
+		serverText(" the agent run "), spelled(data(r.Action)), serverText(" on "), spelled(r.Grant.Resource),
+		serverText(" up to " + count(r.Grant.Times-r.Grant.Used, "more time") + when + ", in this request's thread only, without asking anyone. " +
 			"The other arguments may differ, as long as the same rule matches."),
 	}
 }
 
-// period words a duration without rounding it.
-func period(d time.Duration) string {
+// formatDuration words a duration without rounding it.
+func formatDuration(d time.Duration) string {
 	var parts []string
 	if hours := int(d / time.Hour); hours > 0 {
 		parts = append(parts, count(hours, "hour"))

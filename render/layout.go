@@ -81,15 +81,15 @@ func values(fields []approvals.Field) []*value {
 // pointers to its values would not fit, then the largest values.
 func makeRoom(groups []*group) {
 	groups = slices.Clone(groups)
-	slices.SortStableFunc(groups, func(a, b *group) int { return b.least() - a.least() })
+	slices.SortStableFunc(groups, func(a, b *group) int { return b.minSize() - a.minSize() })
 	least := 0
 	for _, g := range groups {
-		least += g.least()
+		least += g.minSize()
 	}
 	var staying []*value
 	for _, g := range groups {
 		if g.moved = least > valuesSize; g.moved {
-			least -= g.least()
+			least -= g.minSize()
 		} else {
 			staying = append(staying, g.values...)
 		}
@@ -107,7 +107,7 @@ func makeRoom(groups []*group) {
 	}
 }
 
-func (g *group) least() (n int) {
+func (g *group) minSize() (n int) {
 	for _, v := range g.values {
 		n += v.least
 	}

@@ -34,15 +34,15 @@ func Outcome(r approvals.Request) []Message {
 	var g pager
 	g.add(entry{line(bold(title(r)))})
 	g.add(s.entry())
-	for _, d := range account(r) {
+	for _, d := range explanation(r) {
 		g.add(d.draw())
 	}
 	if len(r.Requesters) > 0 {
-		g.add(statement("Requested by", roll(names(r.Requesters), ", ", math.MaxInt)))
+		g.add(statement("Requested by", joinWithin(names(r.Requesters), ", ", math.MaxInt)))
 	}
-	g.add(identifiers(r))
+	g.add(idEntry(r))
 	if r.Held {
-		g.add(stated("Expires", moment(r.Expires)).draw())
+		g.add(newLine("Expires", timeSpan(r.Expires)).draw())
 		g.add(statement("To stop it", "a requester tells me “cancel "+spell.Line(r.ID)+"”, or an admin “deny” with the same ID."))
 	}
 	if !r.Gated() {

@@ -43,8 +43,8 @@ var (
 	oneList = surface{OverviewRows, 8000, ephemeral.heading}
 )
 
-// foremost gives the list that matters most the room of three.
-func (on surface) foremost() surface { return surface{3 * on.rows, 3 * on.size, on.heading} }
+// enlarged gives the list that matters most the room of three.
+func (on surface) enlarged() surface { return surface{3 * on.rows, 3 * on.size, on.heading} }
 
 // Home returns the blocks of the Home tab. The note answers the person's last press.
 func (o Overview) Home(note string) json.RawMessage {
@@ -82,7 +82,7 @@ const grantsHeading = "Grants that you can revoke"
 func (o Overview) lists(on surface) []block {
 	blocks := slices.Concat(
 		on.list("Paused", "", rowsOf(o.Pauses, o.pauseRow)),
-		on.foremost().list("Waiting for you", "Nothing is waiting for you.", rowsOf(o.Waiting, openRow)),
+		on.enlarged().list("Waiting for you", "Nothing is waiting for you.", rowsOf(o.Waiting, openRow)),
 		on.list("You asked for", "", rowsOf(o.Asked, openRow)),
 		on.list("You approved, still open", "", rowsOf(o.Approved, openRow)),
 		on.list(grantsHeading, "", rowsOf(o.Grants, grantRow)),

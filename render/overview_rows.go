@@ -76,7 +76,7 @@ func headline(r approvals.Request) passage {
 }
 
 func openRow(r approvals.Request) row {
-	about := []run{code(r.ID), plain(" · asked by " + roll(names(r.Requesters), ", ", rowNamesSize))}
+	about := []run{code(r.ID), plain(" · asked by " + joinWithin(names(r.Requesters), ", ", rowNamesSize))}
 	if r.State == approvals.Pending {
 		about = append(about, plain(" · expires "), date(r.Expires))
 	}
@@ -97,7 +97,7 @@ func grantRow(r approvals.Request) row {
 func (o Overview) pauseRow(p approvals.Pause) row {
 	by := "the server"
 	if p.Person != "" {
-		by = roll([]string{p.Person}, "", rowNamesSize)
+		by = joinWithin([]string{p.Person}, "", rowNamesSize)
 	}
 	r := row{entry: entry{line(plain("⏸ "), bold(excerpt(spell.Line(p.Subject()))), plain(" · by "+by+" on "), date(p.Since))}}
 	if p.Reason != "" {

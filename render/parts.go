@@ -22,7 +22,7 @@ type pager struct {
 func (g *pager) add(e entry) (first, last int) {
 	// A part that has barely begun is filled rather than left as a stub.
 	if len(g.parts) == 0 || e.size() > g.room && g.room < partSize*4/5 {
-		g.turn()
+		g.nextPart()
 	}
 	first = len(g.parts)
 	for _, p := range e {
@@ -31,7 +31,7 @@ func (g *pager) add(e entry) (first, last int) {
 	return first, len(g.parts)
 }
 
-func (g *pager) turn() {
+func (g *pager) nextPart() {
 	g.parts, g.room = append(g.parts, nil), partSize
 }
 
@@ -50,9 +50,9 @@ func (g *pager) place(p passage) {
 		if len(rest) == 0 {
 			return
 		}
-		g.turn()
+		g.nextPart()
 		if p.caption != "" {
-			g.put(line(italic(p.caption + ", " + resumption(p) + ":")))
+			g.put(line(italic(p.caption + ", " + continuationNote(p) + ":")))
 		}
 		if p.kind == list && len(p.runs) > 0 {
 			p = passage{kind: quotation} // a second marker would make it another item
@@ -60,9 +60,9 @@ func (g *pager) place(p passage) {
 	}
 }
 
-// resumption names the blank that ends a piece, because it cannot be seen there and
+// continuationNote names the blank that ends a piece, because it cannot be seen there and
 // "/tmp/a /" is not "/tmp/a/".
-func resumption(before passage) string {
+func continuationNote(before passage) string {
 	if len(before.runs) == 0 {
 		return "continued"
 	}

@@ -67,7 +67,7 @@ func richText(passages []passage) block {
 		for n < len(passages) && passages[n].joins(passages[n-1]) {
 			n++
 		}
-		b.Elements = append(b.Elements, contain(passages[:n]))
+		b.Elements = append(b.Elements, containerFor(passages[:n]))
 		passages = passages[n:]
 	}
 	return b
@@ -84,7 +84,7 @@ func (p passage) joins(before passage) bool {
 	return p.number == before.number+1
 }
 
-func contain(passages []passage) container {
+func containerFor(passages []passage) container {
 	first := passages[0]
 	c := container{Type: first.kind}
 	if first.quoted {

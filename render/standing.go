@@ -19,11 +19,11 @@ func standingOf(r approvals.Request, size int) Standing {
 	const nothing = "Nothing was applied."
 	var by, recorded, authority, formerly string
 	if r.Closing != nil {
-		by = " by " + roll([]string{r.Closing.Person}, "", size)
+		by = " by " + joinWithin([]string{r.Closing.Person}, "", size)
 		recorded = "The outcome was unknown until recorded" + by + "."
 	}
 	// An approval that came to nothing is worded so that it cannot read as a success.
-	if who := roll(voters(r), ", ", size); r.Under != "" {
+	if who := joinWithin(approverNames(r), ", ", size); r.Under != "" {
 		grant := "the grant that " + who + " gave with request " + spell.Line(r.Under) + "."
 		authority, formerly = "Allowed by "+grant, "It had been allowed by "+grant
 	} else if len(r.Votes) > 0 {
@@ -35,56 +35,56 @@ func standingOf(r approvals.Request, size int) Standing {
 
 	switch r.State {
 	case approvals.Pending:
-		return stands("⏳", "Waiting for approval.", progress(r), "Nothing has been applied yet.")
+		return newStanding("⏳", "Waiting for approval.", progress(r), "Nothing has been applied yet.")
 	case approvals.Approved:
 		if r.Held {
-			return stands("⏸", "Held by a pause.", authority, "Nothing has been applied yet.")
+			return newStanding("⏸", "Held by a pause.", authority, "Nothing has been applied yet.")
 		}
 		if r.HandsOver {
-			return stands("🎫", "Waiting to be redeemed.", authority, "The outside agent has not taken the approval yet. It is checked again when it does.")
+			return newStanding("🎫", "Waiting to be redeemed.", authority, "The outside agent has not taken the approval yet. It is checked again when it does.")
 		}
-		return stands("🔄", "In progress.", authority, "Not yet confirmed as applied.")
+		return newStanding("🔄", "In progress.", authority, "Not yet confirmed as applied.")
 	case approvals.Applied:
-		return stands("✅", "Applied.", authority, recorded)
+		return newStanding("✅", "Applied.", authority, recorded)
 	case approvals.Redeemed:
-		return stands("📤", "Redeemed.", authority, "The outside agent took the signed approval. The server does not know whether the work was done.")
+		return newStanding("📤", "Redeemed.", authority, "The outside agent took the signed approval. The server does not know whether the work was done.")
 	case approvals.Denied:
-		return stands("⛔", "Denied"+by+".", nothing)
+		return newStanding("⛔", "Denied"+by+".", nothing)
 	case approvals.Expired:
-		return stands("⌛", "Expired.", nothing)
+		return newStanding("⌛", "Expired.", nothing)
 	case approvals.Cancelled:
-		return stands("✋", "Cancelled"+by+".", nothing)
+		return newStanding("✋", "Cancelled"+by+".", nothing)
 	case approvals.Undeliverable:
-		return stands("📭", "Undeliverable.", "It could not be shown to those who decide.", nothing)
+		return newStanding("📭", "Undeliverable.", "It could not be shown to those who decide.", nothing)
 	case approvals.Refused:
-		return stands("🚫", "Refused.", nothing, formerly)
+		return newStanding("🚫", "Refused.", nothing, formerly)
 	case approvals.Stale:
-		return stands("🔁", "Stale.", nothing, formerly, "Ask again if it is still wanted.")
+		return newStanding("🔁", "Stale.", nothing, formerly, "Ask again if it is still wanted.")
 	case approvals.Failed:
-		return stands("❌", "Failed.", nothing, formerly, recorded)
+		return newStanding("❌", "Failed.", nothing, formerly, recorded)
 	}
-	return stands("❓", "Outcome unknown.", "It may or may not have been applied.", authority,
+	return newStanding("❓", "Outcome unknown.", "It may or may not have been applied.", authority,
 		"A decider or an admin should check the target system and record what happened.")
 }
 
 // progress shows a first approver that their click counted. A vote that has since
 // stopped counting could make it read as complete, and then it says nothing.
 func progress(r approvals.Request) string {
-	needed := seats(r)
+	needed := approvalsNeeded(r)
 	if len(r.Votes) == 0 || len(r.Votes) >= needed {
 		return ""
 	}
 	return fmt.Sprintf("%d of %d so far.", len(r.Votes), needed)
 }
 
-func seats(r approvals.Request) (n int) {
+func approvalsNeeded(r approvals.Request) (n int) {
 	for _, need := range r.Needs {
 		n += need.Count
 	}
 	return n
 }
 
-func stands(icon, headline string, sentences ...string) Standing {
+func newStanding(icon, headline string, sentences ...string) Standing {
 	sentences = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
 	return Standing{icon, headline, strings.Join(sentences, " ")}
 }

@@ -22,7 +22,7 @@ func (s Span) warning() string {
 
 // date shows t in the reader's own time zone.
 func date(t time.Time) run {
-	return run{Type: "date", Timestamp: t.Unix(), Format: "{date_short} at {time}", Fallback: moment(t).Text}
+	return run{Type: "date", Timestamp: t.Unix(), Format: "{date_short} at {time}", Fallback: timeSpan(t).Text}
 }
 
 func fieldLabel(name string) run { return bold(spell.Line(name) + ":") }
@@ -76,7 +76,7 @@ func drawLines(lines []Line) (e entry) {
 func field(name string, spans ...approvals.Span) entry { return labelled(name, spans...).draw() }
 
 // statement draws a label and the server's own words, which must be spelled out.
-func statement(name, text string) entry { return stated(name, words(text)).draw() }
+func statement(name, text string) entry { return newLine(name, serverText(text)).draw() }
 
 // heading opens a group of fields.
 func heading(text string) entry {

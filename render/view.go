@@ -63,9 +63,9 @@ func ViewOf(r approvals.Request) View { return viewOf(r, math.MaxInt) }
 // viewOf spends at most size on each list of names.
 func viewOf(r approvals.Request, size int) View {
 	v := View{
-		Title: title(r), Standing: standingOf(r, size), Account: account(r).lines(), Precedent: precedent(r).lines(),
+		Title: title(r), Standing: standingOf(r, size), Account: explanation(r).lines(), Precedent: precedent(r).lines(),
 		Summary: linesOf(r.Card.Fields), Arguments: linesOf(r.Card.Arguments), Facts: linesOf(r.Card.Facts),
-		Grant: grant(r, size), Particulars: particulars(r, size), Offers: offers(r),
+		Grant: grant(r, size), Particulars: requestDetails(r, size), Offers: offers(r),
 	}
 	if len(v.Offers) > 0 { // like the buttons, they go once the request is closed
 		for _, link := range r.Card.Links {
@@ -85,19 +85,19 @@ func labelled(label string, spans ...approvals.Span) Line {
 
 func spelled(span approvals.Span) Span {
 	if span.Author == approvals.FromOperator {
-		return words(spell.Prose(span.Text))
+		return serverText(spell.Prose(span.Text))
 	}
 	return Span{Text: spell.Value(span.Text), Author: span.Author}
 }
 
-// words are the server's own, and must be spelled out already.
-func words(text string) Span { return Span{Text: text, Author: approvals.FromOperator} }
+// serverText is the server's own words, which must be spelled out already.
+func serverText(text string) Span { return Span{Text: text, Author: approvals.FromOperator} }
 
-func moment(t time.Time) Span {
+func timeSpan(t time.Time) Span {
 	return Span{t.UTC().Format("2 Jan 2006 at 15:04 UTC"), approvals.FromOperator, t}
 }
 
-func stated(label string, spans ...Span) Line { return Line{Label: label, Spans: spans} }
+func newLine(label string, spans ...Span) Line { return Line{Label: label, Spans: spans} }
 
 func linesOf(fields []approvals.Field) (lines []Line) {
 	for _, f := range fields {
@@ -110,7 +110,7 @@ func lineOf(f approvals.Field) Line {
 	if f.Table == nil {
 		return labelled(f.Label, f.Spans...)
 	}
-	l := stated(spell.Line(f.Label), words(fmt.Sprintf("%d in all", len(f.Table.Rows))))
+	l := newLine(spell.Line(f.Label), serverText(fmt.Sprintf("%d in all", len(f.Table.Rows))))
 	for _, row := range slices.Concat([][]string{f.Table.Columns}, f.Table.Rows) {
 		var cells []string
 		for _, cell := range row {

@@ -10,18 +10,18 @@ import (
 // Pointer stands in for the card among people who may not see the conversation. It has
 // nothing that came out of it: no title, value, reason or requester.
 func Pointer(r approvals.Request) Message {
-	s := standingOf(approvals.Request{State: r.State, Held: r.Held, HandsOver: r.HandsOver, Needs: seatsOnly(r).Needs}, namesSize)
+	s := standingOf(approvals.Request{State: r.State, Held: r.Held, HandsOver: r.HandsOver, Needs: withoutNames(r).Needs}, namesSize)
 	hint := "Its details are not shown here."
 	if r.State == approvals.Pending {
 		hint += " Its card goes by direct message to those who may decide it."
 	}
-	body := slices.Concat(s.entry(), identifiers(r), whoMayDecide(seatsOnly(r), namesSize).draw(), entry{line(italic(hint))})
+	body := slices.Concat(s.entry(), idEntry(r), whoMayDecide(withoutNames(r), namesSize).draw(), entry{line(italic(hint))})
 	return notice(s.Headline+" "+excerpt(spell.Line(r.Action))+" (request "+spell.Line(r.ID)+")", body)
 }
 
-// seatsOnly keeps of who may decide only what the rule itself says. A list of deciders gives
+// withoutNames keeps of who may decide only what the rule itself says. A list of deciders gives
 // a requester away by leaving them out, and a name from the facts tells what the request is about.
-func seatsOnly(r approvals.Request) approvals.Request {
+func withoutNames(r approvals.Request) approvals.Request {
 	needs := slices.Clone(r.Needs)
 	for i := range needs {
 		if len(needs[i].People) > 0 {
@@ -36,7 +36,7 @@ func Reminder(r approvals.Request, links ...approvals.Link) Message {
 	const opening = "Still waiting for your decision:"
 	body := slices.Concat(
 		entry{line(plain("⏰ "+opening+" "), bold(excerpt(title(r))))},
-		stated("Expires", moment(r.Expires)).draw(), field("ID", data(r.ID)),
+		newLine("Expires", timeSpan(r.Expires)).draw(), field("ID", data(r.ID)),
 	)
 	if len(links) == 0 {
 		body = append(body, line(plain("It is listed in this app's Home tab.")))
@@ -46,7 +46,7 @@ func Reminder(r approvals.Request, links ...approvals.Link) Message {
 
 // Question says who asked the agent what about r.
 func Question(r approvals.Request, q approvals.Vote) []Message {
-	about := roll([]string{q.Person}, "", namesSize) + " asked the agent about request " + spell.Line(r.ID) + "."
+	about := joinWithin([]string{q.Person}, "", namesSize) + " asked the agent about request " + spell.Line(r.ID) + "."
 	var g pager
 	g.add(entry{line(plain(about))})
 	g.add(field("Question", data(q.Reason)))

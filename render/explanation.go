@@ -16,13 +16,13 @@ type detail struct {
 
 type details []detail
 
-// account is all that explains a request's state.
-func account(r approvals.Request) (all details) {
+// explanation is all that explains a request's state.
+func explanation(r approvals.Request) (all details) {
 	if len(r.Summary) > 0 {
 		all = append(all, detail{"the result", labelled("Result", r.Summary...)})
 	}
 	if r.Reason != "" {
-		all = append(all, detail{"the cause", stated("Why", words(spell.Line(r.Reason)))})
+		all = append(all, detail{"the cause", newLine("Why", serverText(spell.Line(r.Reason)))})
 	}
 	votes := r.Votes
 	if r.Under != "" {
@@ -51,7 +51,7 @@ func precedent(r approvals.Request) details {
 	}
 	// The tail is enough to look it up by, and leaves the card with only one whole ID.
 	tail := "…" + p.Request[max(0, len(p.Request)-approvals.MinTail):]
-	opening := stated(verdict, spelled(data(tail)), words(", denied by "+roll([]string{p.Denial.Person}, "", namesSize)))
+	opening := newLine(verdict, spelled(data(tail)), serverText(", denied by "+joinWithin([]string{p.Denial.Person}, "", namesSize)))
 	// Set in, so that a difference between two requests is not read as what this one will do.
 	all := append(details{{"the denied request", opening}}, changes(p.Changes, "↳ %s")...)
 	if p.Denial.Reason != "" {

@@ -10,21 +10,21 @@ import (
 	"github.com/countersign-dev/countersign/internal/spell"
 )
 
-func particulars(r approvals.Request, size int) (lines []Line) {
-	add := func(label string, spans ...Span) { lines = append(lines, stated(label, spans...)) }
+func requestDetails(r approvals.Request, size int) (lines []Line) {
+	add := func(label string, spans ...Span) { lines = append(lines, newLine(label, spans...)) }
 	list := func(label string, items []string) {
 		if len(items) > 0 {
-			add(label, words(roll(items, ", ", size)))
+			add(label, serverText(joinWithin(items, ", ", size)))
 		}
 	}
 	pending := r.State == approvals.Pending
 
-	add("Requested by", words(roll(names(r.Requesters), ", ", size)))
+	add("Requested by", serverText(joinWithin(names(r.Requesters), ", ", size)))
 	if r.Outside != "" {
-		add("Proposed by", words("the outside agent "), spelled(data(r.Outside)), words(", which takes no questions"))
+		add("Proposed by", serverText("the outside agent "), spelled(data(r.Outside)), serverText(", which takes no questions"))
 	}
 	if pending && r.HandsOver {
-		add("If approved", words("that agent gets a signed approval and does the work itself, unseen by the server"))
+		add("If approved", serverText("that agent gets a signed approval and does the work itself, unseen by the server"))
 	}
 	list("Also directed the agent earlier", r.Others)
 	if r.Gated() {
@@ -36,17 +36,17 @@ func particulars(r approvals.Request, size int) (lines []Line) {
 	}
 	list("Budgets, counting this request", totals(r))
 	if len(r.Questions) > 0 {
-		add("Asked of the agent", words(count(len(r.Questions), "question")+", by "+roll(askers(r), ", ", size)))
+		add("Asked of the agent", serverText(count(len(r.Questions), "question")+", by "+joinWithin(requesterNames(r), ", ", size)))
 	}
-	if e, to := r.Escalation, roll(r.Escalation.To, " or ", size); e.Done && r.Gated() {
-		add("Escalated", words("to "+to+" on "), moment(e.At))
+	if e, to := r.Escalation, joinWithin(r.Escalation.To, " or ", size); e.Done && r.Gated() {
+		add("Escalated", serverText("to "+to+" on "), timeSpan(e.At))
 	} else if pending && len(e.To) > 0 {
-		add("Escalates", words("to "+to+" on "), moment(e.At))
+		add("Escalates", serverText("to "+to+" on "), timeSpan(e.At))
 	}
 	if isStoppable(r) && r.Expires.Unix() > 0 {
-		add("Expires", moment(r.Expires))
+		add("Expires", timeSpan(r.Expires))
 	}
-	return append(lines, identifying(r)...)
+	return append(lines, idLines(r)...)
 }
 
 func whoMayDecide(r approvals.Request, size int) Line {
@@ -54,19 +54,19 @@ func whoMayDecide(r approvals.Request, size int) Line {
 	for _, n := range r.Needs {
 		needs = append(needs, n.String())
 	}
-	who := roll(needs, ", and ", size)
+	who := joinWithin(needs, ", and ", size)
 	if len(needs) > 1 {
 		who += "; nobody counts twice"
 	}
 	// Where the needs name everybody, a list would only repeat them.
-	if len(r.Deciders) > 0 && who != roll(names(r.Deciders), " or ", size) {
-		who += " (" + roll(names(r.Deciders), ", ", size) + ")"
+	if len(r.Deciders) > 0 && who != joinWithin(names(r.Deciders), " or ", size) {
+		who += " (" + joinWithin(names(r.Deciders), ", ", size) + ")"
 	}
-	return stated("Who may decide", words(who))
+	return newLine("Who may decide", serverText(who))
 }
 
 func votesSoFar(r approvals.Request) []string {
-	all := voters(r)
+	all := approverNames(r)
 	for i, v := range r.Votes {
 		if v.Grants {
 			all[i] += " (with the grant)"
@@ -92,7 +92,7 @@ func totals(r approvals.Request) (all []string) {
 	return all
 }
 
-func identifying(r approvals.Request) (lines []Line) {
+func idLines(r approvals.Request) (lines []Line) {
 	if r.Action != "" && length(r.Action) <= captionSize {
 		lines = append(lines, labelled("Action", data(r.Action)))
 	}
@@ -102,7 +102,7 @@ func identifying(r approvals.Request) (lines []Line) {
 	return lines
 }
 
-func identifiers(r approvals.Request) entry { return drawLines(identifying(r)) }
+func idEntry(r approvals.Request) entry { return drawLines(idLines(r)) }
 
 func names(people []identity.Person) (all []string) {
 	for _, p := range people {
@@ -111,14 +111,14 @@ func names(people []identity.Person) (all []string) {
 	return all
 }
 
-func voters(r approvals.Request) (all []string) {
+func approverNames(r approvals.Request) (all []string) {
 	for _, v := range r.Votes {
 		all = append(all, v.Person)
 	}
 	return all
 }
 
-func askers(r approvals.Request) (all []string) {
+func requesterNames(r approvals.Request) (all []string) {
 	for _, q := range r.Questions {
 		if !slices.Contains(all, q.Person) {
 			all = append(all, q.Person)
@@ -134,8 +134,8 @@ func count(n int, thing string) string {
 	return fmt.Sprint(n, " ", thing)
 }
 
-// roll lists as many whole items as fit in size, and counts the rest.
-func roll(items []string, separator string, size int) string {
+// joinWithin lists as many whole items as fit in size, and counts the rest.
+func joinWithin(items []string, separator string, size int) string {
 	var shown []string
 	for _, item := range items {
 		item = spell.Line(item)
