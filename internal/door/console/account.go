@@ -38,14 +38,14 @@ type linkPage struct {
 }
 
 func notLinked(refusal identity.Refusal) problem {
-	return problem{Status: http.StatusConflict, Title: "Nothing was changed", Text: string(refusal), Way: way{"Go to your account", Root + "account"}}
+	return problem{Status: http.StatusConflict, Title: "Nothing was changed", Text: string(refusal), Link: link{"Go to your account", Root + "account"}}
 }
 
 // offerLink changes nothing, since anything may fetch a link.
-func (v *visit) offerLink() error { return v.link(false) }
-func (v *visit) claimLink() error { return v.link(true) }
+func (v *visit) offerLink() error { return v.showLink(false) }
+func (v *visit) claimLink() error { return v.showLink(true) }
 
-func (v *visit) link(claim bool) error {
+func (v *visit) showLink(claim bool) error {
 	page := linkPage{frame: v.frame("Link your Slack account", "account"), Email: v.login.Email, Path: v.r.URL.EscapedPath()}
 	var refusal identity.Refusal
 	ticket := v.r.PathValue("ticket")
@@ -69,5 +69,5 @@ func (v *visit) unlink() error {
 	} else if refusal != "" {
 		return notLinked(refusal)
 	}
-	return v.done(Root+"account", "Your Slack account is unlinked.")
+	return v.redirectWithNotice(Root+"account", "Your Slack account is unlinked.")
 }

@@ -18,14 +18,14 @@ import (
 
 const maxSubject = 255 // bytes, by the standard
 
-// A proof is a sign-in that the provider has vouched for.
-type proof struct {
+// A verifiedSignIn is a sign-in that the provider has vouched for.
+type verifiedSignIn struct {
 	identity.Claims
 	// At is when the person authenticated, or zero if the provider does not say.
 	At time.Time
 }
 
-func (p proof) account() identity.Account { return identity.LoginAccount(p.Issuer, p.Subject) }
+func (p verifiedSignIn) account() identity.Account { return identity.LoginAccount(p.Issuer, p.Subject) }
 
 // claims are read by name, as the operator chooses one of the names.
 type claims map[string]json.RawMessage
@@ -40,17 +40,17 @@ func claim[T any](c claims, name string) (value T) {
 }
 
 // verify trades the callback's code for an ID token, and checks that it answers f.
-func (v *visit) verify(f flow) (proof, error) {
+func (v *visit) verify(f flow) (verifiedSignIn, error) {
 	p, err := v.providers.get(v.ctx, v.OIDC.Issuer)
 	if err != nil {
-		return proof{}, v.providerDown(err)
+		return verifiedSignIn{}, v.providerDown(err)
 	}
 	ctx := oidc.ClientContext(v.ctx, providerClient)
 	token, err := p.client(v.Console).Exchange(ctx, v.r.URL.Query().Get("code"), oauth2.VerifierOption(f.verifier()))
 	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok && answer.Response.StatusCode < http.StatusInternalServerError {
-		return proof{}, v.rejected(f, err)
+		return verifiedSignIn{}, v.rejected(f, err)
 	} else if err != nil {
-		return proof{}, v.providerDown(err)
+		return verifiedSignIn{}, v.providerDown(err)
 	}
 	raw, _ := token.Extra("id_token").(string)
 	id, err := p.Verifier(&oidc.Config{ClientID: v.OIDC.ClientID, Now: v.cfg.Store.Now}).Verify(ctx, raw)
@@ -60,13 +60,13 @@ func (v *visit) verify(f flow) (proof, error) {
 	}
 	switch party := claim[string](said, "azp"); {
 	case err != nil:
-		return proof{}, v.rejected(f, err)
+		return verifiedSignIn{}, v.rejected(f, err)
 	case subtle.ConstantTimeCompare([]byte(id.Nonce), []byte(f.nonce())) != 1:
-		return proof{}, v.rejected(f, errors.New("the ID token answers another sign-in"))
+		return verifiedSignIn{}, v.rejected(f, errors.New("the ID token answers another sign-in"))
 	case party != "" && party != v.OIDC.ClientID, id.Subject == "", len(id.Subject) > maxSubject:
-		return proof{}, v.rejected(f, errors.New("the ID token is another client's, or has no usable subject"))
+		return verifiedSignIn{}, v.rejected(f, errors.New("the ID token is another client's, or has no usable subject"))
 	}
-	found := proof{Claims: identity.Claims{Issuer: v.OIDC.Issuer, Subject: id.Subject, Email: v.email(said), Groups: v.groups(said)}}
+	found := verifiedSignIn{Claims: identity.Claims{Issuer: v.OIDC.Issuer, Subject: id.Subject, Email: v.email(said), Groups: v.groups(said)}}
 	if at := claim[float64](said, "auth_time"); at > 0 {
 		found.At = time.Unix(int64(at), 0).UTC()
 	}
@@ -77,9 +77,9 @@ func (v *visit) verify(f flow) (proof, error) {
 		var more claims
 		info, err := p.UserInfo(ctx, oauth2.StaticTokenSource(token))
 		if err != nil {
-			return proof{}, v.providerDown(err)
+			return verifiedSignIn{}, v.providerDown(err)
 		} else if info.Subject != id.Subject || info.Claims(&more) != nil {
-			return proof{}, v.rejected(f, errors.New("the user info is another subject's"))
+			return verifiedSignIn{}, v.rejected(f, errors.New("the user info is another subject's"))
 		}
 		if lacksEmail {
 			found.Email = v.email(more)
@@ -91,7 +91,7 @@ func (v *visit) verify(f flow) (proof, error) {
 	domain := found.Email[strings.LastIndexByte(found.Email, '@')+1:]
 	same := func(allowed string) bool { return len(allowed) == len(domain) && strings.EqualFold(allowed, domain) } // no Kelvin sign
 	if len(v.OIDC.Domains) > 0 && !slices.ContainsFunc(v.OIDC.Domains, same) {
-		return proof{}, v.refusedSignIn(f, "Only a verified address at "+strings.Join(v.OIDC.Domains, " or ")+" can sign in here.")
+		return verifiedSignIn{}, v.refusedSignIn(f, "Only a verified address at "+strings.Join(v.OIDC.Domains, " or ")+" can sign in here.")
 	}
 	return found, nil
 }
@@ -122,7 +122,7 @@ func (v *visit) forLog(err error) string {
 
 func (v *visit) providerDown(err error) problem {
 	v.cfg.Logger.Error("cannot reach the identity provider", "error", v.forLog(err))
-	return problem{Status: http.StatusBadGateway, Title: "The identity provider is not answering", Text: "Nobody can sign in just now. Try again in a minute.", Way: way{"Back to the console", Root}}
+	return problem{Status: http.StatusBadGateway, Title: "The identity provider is not answering", Text: "Nobody can sign in just now. Try again in a minute.", Link: link{"Back to the console", Root}}
 }
 
 func (v *visit) rejected(f flow, err error) problem {
@@ -131,9 +131,9 @@ func (v *visit) rejected(f flow, err error) problem {
 }
 
 func (v *visit) refusedSignIn(f flow, why string) problem {
-	p := problem{Status: http.StatusForbidden, Title: "That sign-in did not count", Text: why, Way: v.signInWay(f.next)}
+	p := problem{Status: http.StatusForbidden, Title: "That sign-in did not count", Text: why, Link: v.signInLink(f.next)}
 	if f.stepUp {
-		p.Way = way{"Back to the request", f.next}
+		p.Link = link{"Back to the request", f.next}
 	}
 	return p
 }

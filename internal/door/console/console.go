@@ -91,7 +91,7 @@ func New(cfg Config) http.Handler {
 		c.mux.Handle(r.method+" "+Root+r.path, c.handler(r.needs, r.serve))
 	}
 	c.mux.Handle("GET /{$}", c.handler(anyone, func(v *visit) error { return v.redirect(Root) }))
-	c.mux.Handle(Root, c.handler(anyone, (*visit).stray))
+	c.mux.Handle(Root, c.handler(anyone, (*visit).unknownRoute))
 	return c
 }
 
@@ -117,8 +117,8 @@ func serveStatic(v *visit) error {
 	return nil
 }
 
-// stray tells a wrong method from a wrong path.
-func (v *visit) stray() error {
+// unknownRoute tells a wrong method from a wrong path.
+func (v *visit) unknownRoute() error {
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
 		other := *v.r
 		other.Method = method

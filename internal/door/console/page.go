@@ -88,8 +88,8 @@ type notice struct {
 	Time time.Time `json:"time"`
 }
 
-// done leads to a page that says text.
-func (v *visit) done(path, text string) error {
+// redirectWithNotice leads to a page that says text.
+func (v *visit) redirectWithNotice(path, text string) error {
 	if err := v.amend(nil, func(tx *store.Tx, s *session) { s.Notice = notice{path, text, tx.Now()} }); err != nil {
 		v.cfg.Logger.Warn("cannot leave a notice in a console session", "error", err) // what it tells of has happened
 	}
@@ -114,31 +114,31 @@ type problem struct {
 	Title, Text string
 	Refusal     approvals.Refusal
 	HowToLink   bool
-	Way         way
+	Link        link
 }
 
-// A way leads on from a problem.
-type way struct{ Label, URL string }
+// A link leads on from a problem.
+type link struct{ Label, URL string }
 
 func (p problem) Error() string { return p.Title }
 
 var (
-	noSuchPage    = problem{Status: http.StatusNotFound, Title: "No such page", Text: "There is nothing at this address.", Way: way{"Go to your inbox", Root}}
+	noSuchPage    = problem{Status: http.StatusNotFound, Title: "No such page", Text: "There is nothing at this address.", Link: link{"Go to your inbox", Root}}
 	noSuchRequest = problem{
-		Status: http.StatusNotFound, Title: "No such request", Refusal: approvals.NoSuchRequest, Way: noSuchPage.Way,
+		Status: http.StatusNotFound, Title: "No such request", Refusal: approvals.NoSuchRequest, Link: noSuchPage.Link,
 		Text: "There is no request with that ID among those that you asked for, may decide or may audit.",
 	}
 )
 
 func badInput(text string) problem {
-	return problem{Status: http.StatusBadRequest, Title: "That was not understood", Text: text, Way: noSuchPage.Way}
+	return problem{Status: http.StatusBadRequest, Title: "That was not understood", Text: text, Link: noSuchPage.Link}
 }
 
 func (v *visit) fail(err error) {
 	p, expected := errors.AsType[problem](err)
 	if !expected {
 		v.cfg.Logger.Error("the console cannot serve a page", "route", v.r.Pattern, "error", err) // a path may hold a ticket
-		p = problem{Status: http.StatusServiceUnavailable, Title: "Countersign cannot answer just now", Text: "If you were changing something, look whether it changed before you try again.", Way: noSuchPage.Way}
+		p = problem{Status: http.StatusServiceUnavailable, Title: "Countersign cannot answer just now", Text: "If you were changing something, look whether it changed before you try again.", Link: noSuchPage.Link}
 	}
 	f := v.frame(p.Title, "")
 	f.Refusal = p.Refusal

@@ -31,9 +31,9 @@ var providerClient = &http.Client{
 // A provider is what an issuer has published of itself.
 type provider struct {
 	*oidc.Provider
-	issuer string
-	read   time.Time
-	offers struct {
+	issuer    string
+	read      time.Time
+	published struct {
 		Keys   string   `json:"jwks_uri"`
 		Scopes []string `json:"scopes_supported"`
 		Claims []string `json:"claims_supported"`
@@ -46,10 +46,10 @@ func discover(ctx context.Context, issuer string) (*provider, error) {
 		return nil, err
 	}
 	p := &provider{Provider: found, issuer: issuer, read: time.Now()}
-	if err := found.Claims(&p.offers); err != nil {
+	if err := found.Claims(&p.published); err != nil {
 		return nil, err
 	}
-	needed := []string{p.Endpoint().AuthURL, p.Endpoint().TokenURL, p.offers.Keys}
+	needed := []string{p.Endpoint().AuthURL, p.Endpoint().TokenURL, p.published.Keys}
 	if slices.Contains(needed, "") {
 		return nil, errors.New("it publishes no address for signing in, for tokens or for its keys")
 	}
@@ -91,7 +91,7 @@ func (p *provider) client(c config.Console) *oauth2.Config {
 		}
 	}
 	// Some providers need this scope, and others refuse a sign-in that asks for it.
-	if c.OIDC.Scopes == nil && c.OIDC.WantsGroups && slices.Contains(p.offers.Scopes, "groups") {
+	if c.OIDC.Scopes == nil && c.OIDC.WantsGroups && slices.Contains(p.published.Scopes, "groups") {
 		scopes = append(scopes, "groups")
 	}
 	return &oauth2.Config{
@@ -114,7 +114,9 @@ func Probe(ctx context.Context, c config.Console) (doubts []string, err error) {
 	} else if ok && (answer.ErrorCode == "invalid_client" || answer.ErrorCode == "unauthorized_client") {
 		return nil, fmt.Errorf("it does not accept client_id and client_secret (%s)", answer.ErrorCode)
 	}
-	lacks := func(claim string) bool { return len(p.offers.Claims) > 0 && !slices.Contains(p.offers.Claims, claim) }
+	lacks := func(claim string) bool {
+		return len(p.published.Claims) > 0 && !slices.Contains(p.published.Claims, claim)
+	}
 	if lacks("email_verified") && !c.OIDC.AssumeVerified {
 		doubts = append(doubts, "it does not list the claim email_verified, without which nobody can sign in")
 	}

@@ -25,7 +25,7 @@ type requestPage struct {
 	frame
 	Request  approvals.Request
 	View     render.View
-	Timeline []moment
+	Timeline []timelineStep
 	choices
 	// Reason and Question are what was typed into a form that was refused.
 	Reason, Question string

@@ -75,8 +75,8 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 	})
 }
 
-// resume finds the session that the cookie names, if it still counts.
-func (v *visit) resume(tx *store.Tx) {
+// loadSession finds the session that the cookie names, if it still counts.
+func (v *visit) loadSession(tx *store.Tx) {
 	account, secret, _ := strings.Cut(v.cookie(sessionCookie), ".")
 	if secret == "" {
 		return
@@ -90,8 +90,8 @@ func (v *visit) resume(tx *store.Tx) {
 	}
 }
 
-// open stores a new session, and returns its cookie's value.
-func (v *visit) open(tx *store.Tx, account identity.Account) string {
+// openSession stores a new session, and returns its cookie's value.
+func (v *visit) openSession(tx *store.Tx, account identity.Account) string {
 	earlier := sessions.Scan(tx, store.Range{Prefix: string(account) + "/"})
 	slices.SortFunc(earlier, func(a, b session) int { return b.Created.Compare(a.Created) })
 	for _, s := range earlier[min(len(earlier), maxSessions-1):] {
@@ -135,7 +135,7 @@ func (v *visit) signOut() error {
 		for _, s := range ending {
 			sessions.Delete(tx, s)
 		}
-		v.record(tx, auditEntry{Event: what})
+		v.writeAudit(tx, auditEntry{Event: what})
 	})
 	if err != nil {
 		return err
@@ -145,10 +145,10 @@ func (v *visit) signOut() error {
 }
 
 func (v *visit) signedOut() error {
-	if err := v.view(v.resume); err != nil {
+	if err := v.view(v.loadSession); err != nil {
 		return err
 	} else if v.standing != anyone {
 		return v.redirect(Root)
 	}
-	return problem{Status: http.StatusOK, Title: "You are signed out", Text: "You may still be signed in at your identity provider.", Way: v.signInWay(Root)}
+	return problem{Status: http.StatusOK, Title: "You are signed out", Text: "You may still be signed in at your identity provider.", Link: v.signInLink(Root)}
 }

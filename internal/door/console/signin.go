@@ -34,7 +34,7 @@ type flow struct {
 	stepUp bool
 }
 
-func newFlow(next string) flow { return flow{secret: rand.Text() + rand.Text(), next: within(next)} }
+func newFlow(next string) flow { return flow{secret: rand.Text() + rand.Text(), next: safeNext(next)} }
 
 func (f flow) state() string    { return derive(f.secret, "state") }
 func (f flow) nonce() string    { return derive(f.secret, "nonce") }
@@ -43,8 +43,8 @@ func (f flow) verifier() string { return derive(f.secret, "verifier") }
 // Sign-ins in several tabs get a cookie each, from few enough names that they cannot pile up.
 func flowCookie(state string) string { return "flow-" + derive(state, "slot")[:1] }
 
-// within returns next if it is one of our pages, and else the first.
-func within(next string) string {
+// safeNext returns next if it is one of our pages, and else the first.
+func safeNext(next string) string {
 	u, err := url.Parse(next)
 	if err != nil || len(next) > maxNext || !strings.HasPrefix(next, Root) || path.Clean(u.Path) != u.Path || strings.Contains(u.Path, `\`) {
 		return Root
@@ -52,13 +52,13 @@ func within(next string) string {
 	return u.RequestURI()
 }
 
-func (v *visit) signInWay(next string) way {
+func (v *visit) signInLink(next string) link {
 	// By the whole address, or the cookie might be left on a host that the provider does not return to.
-	return way{"Sign in", v.URL + Root + "sign-in?" + url.Values{"next": {within(next)}}.Encode()}
+	return link{"Sign in", v.URL + Root + "sign-in?" + url.Values{"next": {safeNext(next)}}.Encode()}
 }
 
-// begin leaves f with the browser, and returns the provider's page for it.
-func (v *visit) begin(f flow, options ...oauth2.AuthCodeOption) (string, error) {
+// beginFlow leaves f with the browser, and returns the provider's page for it.
+func (v *visit) beginFlow(f flow, options ...oauth2.AuthCodeOption) (string, error) {
 	p, err := v.providers.get(v.ctx, v.OIDC.Issuer)
 	if err != nil {
 		return "", v.providerDown(err)
@@ -68,18 +68,18 @@ func (v *visit) begin(f flow, options ...oauth2.AuthCodeOption) (string, error) 
 }
 
 func (v *visit) signIn() error {
-	address, err := v.begin(newFlow(v.r.URL.Query().Get("next")))
+	address, err := v.beginFlow(newFlow(v.r.URL.Query().Get("next")))
 	if err == nil {
 		http.Redirect(v.w, v.r, address, http.StatusSeeOther)
 	}
 	return err
 }
 
-// end takes back the flow that the provider is answering.
-func (v *visit) end() (f flow, ok bool) {
+// endFlow takes back the flow that the provider is answering.
+func (v *visit) endFlow() (f flow, ok bool) {
 	state := v.r.URL.Query().Get("state")
 	kept, _ := url.ParseQuery(v.cookie(flowCookie(state))) // what is missing fails below
-	f = flow{kept.Get("secret"), within(kept.Get("next")), kept.Get("step_up") == "true"}
+	f = flow{kept.Get("secret"), safeNext(kept.Get("next")), kept.Get("step_up") == "true"}
 	if f.secret == "" || subtle.ConstantTimeCompare([]byte(state), []byte(f.state())) != 1 {
 		return f, false
 	}
@@ -88,20 +88,20 @@ func (v *visit) end() (f flow, ok bool) {
 }
 
 func (v *visit) callback() error {
-	f, ok := v.end()
+	f, ok := v.endFlow()
 	if !ok {
-		return problem{Status: http.StatusBadRequest, Title: "That sign-in did not start here", Text: "It was begun in another browser, took over ten minutes, or is finished already.", Way: v.signInWay(Root)}
+		return problem{Status: http.StatusBadRequest, Title: "That sign-in did not start here", Text: "It was begun in another browser, took over ten minutes, or is finished already.", Link: v.signInLink(Root)}
 	}
 	if code := v.r.URL.Query().Get("error"); code != "" {
 		return v.refusedSignIn(f, fmt.Sprintf("The identity provider did not sign you in. It answered %.60q.", code))
 	}
-	if err := v.recognise(); err != nil {
+	if err := v.identify(); err != nil {
 		return err
 	}
 	// Someone whom the directory knows is exempt, so that a flood holds up no step-up.
 	if v.standing < known && !v.exchanges.AllowN(v.cfg.Store.Now(), 1) {
 		v.w.Header().Set("Retry-After", "60")
-		return problem{Status: http.StatusTooManyRequests, Title: "Too many sign-ins", Text: "Try again in a minute.", Way: v.signInWay(f.next)}
+		return problem{Status: http.StatusTooManyRequests, Title: "Too many sign-ins", Text: "Try again in a minute.", Link: v.signInLink(f.next)}
 	}
 	p, err := v.verify(f)
 	switch {
@@ -120,7 +120,7 @@ func (v *visit) callback() error {
 		if v.standing != anyone {
 			sessions.Delete(tx, v.session)
 		}
-		cookie = v.open(tx, p.account())
+		cookie = v.openSession(tx, p.account())
 	})
 	if err != nil {
 		return err

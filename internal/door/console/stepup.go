@@ -13,8 +13,8 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// skew is how far the provider's clock may be from ours.
-const skew = 15 * time.Second
+// maxClockSkew is how far the provider's clock may be from ours.
+const maxClockSkew = 15 * time.Second
 
 // A stepUp is a fresh sign-in for one request: first awaited, then proved, then used.
 type stepUp struct {
@@ -45,7 +45,7 @@ type auditEntry struct {
 	Reason   string           `json:"reason,omitempty"`
 }
 
-func (v *visit) record(tx *store.Tx, entry auditEntry) {
+func (v *visit) writeAudit(tx *store.Tx, entry auditEntry) {
 	entry.Time, entry.Person, entry.Account, entry.Route = tx.Now(), v.caller.Person.Name, v.session.Account, route
 	store.Log(tx, entry)
 }
@@ -72,7 +72,7 @@ func (v *visit) stepUp() error {
 	}
 	f := newFlow(requestPath(r.ID))
 	f.stepUp = true
-	address, err := v.begin(f, oauth2.SetAuthURLParam("prompt", "login"), oauth2.SetAuthURLParam("max_age", "0"))
+	address, err := v.beginFlow(f, oauth2.SetAuthURLParam("prompt", "login"), oauth2.SetAuthURLParam("max_age", "0"))
 	if err != nil {
 		return err
 	}
@@ -82,10 +82,10 @@ func (v *visit) stepUp() error {
 	}
 	// Not a redirect: a browser holds those to form-action, wherever the provider goes on to.
 	v.w.Header().Set("Refresh", "0; url="+address)
-	return problem{Status: http.StatusOK, Title: "Signing in again", Text: "Your identity provider will ask who you are. Then you come back to confirm.", Way: way{"Continue", address}}
+	return problem{Status: http.StatusOK, Title: "Signing in again", Text: "Your identity provider will ask who you are. Then you come back to confirm.", Link: link{"Continue", address}}
 }
 
-func (v *visit) finishStepUp(f flow, p proof) error {
+func (v *visit) finishStepUp(f flow, p verifiedSignIn) error {
 	const unasked = "This sign-in is not the one that was last asked for. Open the request and start again."
 	if v.standing == anyone {
 		return v.refusedSignIn(f, unasked)
@@ -101,14 +101,14 @@ func (v *visit) finishStepUp(f flow, p proof) error {
 		if p.account() != s.Account {
 			why, entry.Other = "You signed in as someone else. The person who approves must be the one who signs in again.", p.account()
 		} else {
-			why = cmp.Or(string(v.Directory.SignIn(tx, p.Claims)), unfresh(p.At, asked.Began, s.Proved, tx.Now()))
+			why = cmp.Or(string(v.Directory.SignIn(tx, p.Claims)), whyNotFresh(p.At, asked.Began, s.Proved, tx.Now()))
 		}
 		if why == "" {
 			s.StepUp, s.Proved = stepUp{Request: asked.Request, Began: asked.Began, At: p.At}, p.At
 		} else {
 			s.StepUp, entry.Event, entry.Reason = stepUp{}, event.StepUpRefused, why
 		}
-		v.record(tx, entry)
+		v.writeAudit(tx, entry)
 	})
 	if err != nil {
 		return err
@@ -118,14 +118,14 @@ func (v *visit) finishStepUp(f flow, p proof) error {
 	return v.redirect(f.next)
 }
 
-// unfresh does not take it on trust that the provider did as it was asked.
-func unfresh(at, began, previous, now time.Time) string {
+// whyNotFresh does not take it on trust that the provider did as it was asked.
+func whyNotFresh(at, began, previous, now time.Time) string {
 	switch {
 	case at.IsZero():
 		return "The identity provider did not say when you signed in. An admin must have it put auth_time in its ID tokens."
-	case at.Before(began.Add(-skew)), !at.After(previous):
+	case at.Before(began.Add(-maxClockSkew)), !at.After(previous):
 		return "The identity provider let you through on an earlier sign-in. Sign out there, and try again."
-	case at.After(now.Add(skew)):
+	case at.After(now.Add(maxClockSkew)):
 		return "The identity provider dates your sign-in in the future. An admin must set its clock, or this server's."
 	}
 	return ""

@@ -62,9 +62,9 @@ func (v *visit) createToken() error {
 func (v *visit) revokeToken() error {
 	token, err := credential.RevokeOwn(v.ctx, v.cfg.Store, v.Directory, v.session.Account, v.id(), route)
 	if _, refused := errors.AsType[credential.Refusal](err); refused {
-		return problem{Status: http.StatusNotFound, Title: "No such token", Text: "You have no token with that ID.", Way: way{"Back to your tokens", Root + "tokens"}}
+		return problem{Status: http.StatusNotFound, Title: "No such token", Text: "You have no token with that ID.", Link: link{"Back to your tokens", Root + "tokens"}}
 	} else if err != nil {
 		return err
 	}
-	return v.done(Root+"tokens", "The token "+token.Name+" is revoked.")
+	return v.redirectWithNotice(Root+"tokens", "The token "+token.Name+" is revoked.")
 }

@@ -15,8 +15,8 @@ import (
 
 const (
 	maxForm = 32 << 10 // bytes
-	// vetTime is how long a page waits for Slack before it goes by what is on record.
-	vetTime = time.Second
+	// slackTimeout is how long a page waits for Slack before it goes by what is on record.
+	slackTimeout = time.Second
 )
 
 // A standing is what a page asks of its visitor. Each includes those before it.
@@ -54,7 +54,7 @@ func (c *server) handler(needs standing, serve func(*visit) error) http.Handler 
 		if v.secure() {
 			w.Header().Set("Strict-Transport-Security", "max-age=31536000")
 		}
-		err := v.admit(needs)
+		err := v.checkAccess(needs)
 		if err == nil {
 			err = serve(v)
 		}
@@ -74,11 +74,11 @@ func (v *visit) update(locks []store.Lock, change func(*store.Tx)) error {
 	return v.cfg.Store.Update(v.ctx, locks, func(tx *store.Tx) error { change(tx); return nil })
 }
 
-func (v *visit) admit(needs standing) error {
+func (v *visit) checkAccess(needs standing) error {
 	if needs == anyone {
 		return nil
 	}
-	if err := v.recognise(); err != nil {
+	if err := v.identify(); err != nil {
 		return err
 	}
 	posting := v.r.Method == http.MethodPost
@@ -86,7 +86,7 @@ func (v *visit) admit(needs standing) error {
 	case v.standing == anyone && posting:
 		return v.sessionOver()
 	case v.standing == anyone:
-		return problem{Status: http.StatusUnauthorized, Title: "Sign in", Text: "Use your company account to see and decide requests.", Way: v.signInWay(v.r.URL.RequestURI())}
+		return problem{Status: http.StatusUnauthorized, Title: "Sign in", Text: "Use your company account to see and decide requests.", Link: v.signInLink(v.r.URL.RequestURI())}
 	case v.standing < needs:
 		return v.lacking()
 	case posting:
@@ -95,12 +95,12 @@ func (v *visit) admit(needs standing) error {
 	return nil
 }
 
-// recognise finds the visitor's session, and who that is now.
-func (v *visit) recognise() error {
-	if err := v.view(v.resume); err != nil || v.standing == anyone {
+// identify finds the visitor's session, and who that is now.
+func (v *visit) identify() error {
+	if err := v.view(v.loadSession); err != nil || v.standing == anyone {
 		return err
 	}
-	brief, cancel := context.WithTimeout(v.ctx, vetTime)
+	brief, cancel := context.WithTimeout(v.ctx, slackTimeout)
 	defer cancel()
 	_ = v.cfg.Vet(brief, v.session.Account, false) // a decision asks again, and minds the answer
 	return v.view(func(tx *store.Tx) {
@@ -114,7 +114,7 @@ func (v *visit) recognise() error {
 }
 
 func (v *visit) sessionOver() problem {
-	return problem{Status: http.StatusUnauthorized, Title: "You are signed out", Text: "Nothing was changed. Sign in and try again.", Way: v.signInWay(Root)}
+	return problem{Status: http.StatusUnauthorized, Title: "You are signed out", Text: "Nothing was changed. Sign in and try again.", Link: v.signInLink(Root)}
 }
 
 func (v *visit) lacking() problem {

@@ -68,7 +68,7 @@ var (
 
 // IssueAgent makes an agent token.
 func IssueAgent(ctx context.Context, s *store.Store, dir *identity.Directory, order AgentOrder) (Issued, error) {
-	return locked(ctx, s, func(tx *store.Tx) (Issued, error) {
+	return updateLocked(ctx, s, func(tx *store.Tx) (Issued, error) {
 		owner := dir.Find(tx, order.Owner)
 		switch {
 		case len(order.Actions) == 0:
@@ -87,7 +87,7 @@ func IssueAgent(ctx context.Context, s *store.Store, dir *identity.Directory, or
 
 // IssuePersonal makes a personal token for the person who is asking.
 func IssuePersonal(ctx context.Context, s *store.Store, dir *identity.Directory, order PersonalOrder) (Issued, error) {
-	return locked(ctx, s, func(tx *store.Tx) (Issued, error) { return order.Issue(tx, dir, s.NewID()) })
+	return updateLocked(ctx, s, func(tx *store.Tx) (Issued, error) { return order.Issue(tx, dir, s.NewID()) })
 }
 
 // Issue is [IssuePersonal] in a transaction that holds [Lock]. After an error it has written nothing.
@@ -118,13 +118,13 @@ func issue(tx *store.Tx, t Token, life, longest time.Duration, route string) (Is
 	}
 	t.Status, t.Created, t.Expires = Active, tx.Now(), tx.Now().Add(life)
 	secret := fmt.Sprintf("cs_%s_%s_%s", t.Kind, t.ID, rand.Text()+rand.Text())
-	tokens.Put(tx, record{t, digest(secret), store.Restored(tx)})
+	tokens.Put(tx, storedToken{t, digest(secret), store.Restored(tx)})
 	audit(tx, event.TokenCreated, t, t.Account, route)
 	return Issued{t, secret}, nil
 }
 
-// locked returns what fn did only once that is committed.
-func locked[T any](ctx context.Context, s *store.Store, fn func(*store.Tx) (T, error)) (none T, err error) {
+// updateLocked returns what fn did only once that is committed.
+func updateLocked[T any](ctx context.Context, s *store.Store, fn func(*store.Tx) (T, error)) (none T, err error) {
 	var result T
 	if err := s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) (err error) { result, err = fn(tx); return err }); err != nil {
 		return none, err

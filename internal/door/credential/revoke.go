@@ -16,14 +16,14 @@ const routeHost = "host"
 
 // Revoke ends any token, for an operator. Revoking twice changes nothing.
 func Revoke(ctx context.Context, s *store.Store, id string) (Token, error) {
-	return locked(ctx, s, func(tx *store.Tx) (Token, error) {
+	return updateLocked(ctx, s, func(tx *store.Tx) (Token, error) {
 		return revoke(tx, id, "", routeHost, func(Token) bool { return true })
 	})
 }
 
 // RevokeOwn ends a token that account's person owns. Anyone else's does not exist for them.
 func RevokeOwn(ctx context.Context, s *store.Store, dir *identity.Directory, account identity.Account, id, route string) (Token, error) {
-	return locked(ctx, s, func(tx *store.Tx) (Token, error) { return RevokeOwnIn(tx, dir, account, id, route) })
+	return updateLocked(ctx, s, func(tx *store.Tx) (Token, error) { return RevokeOwnIn(tx, dir, account, id, route) })
 }
 
 // RevokeOwnIn is [RevokeOwn] in a transaction that holds [Lock].
@@ -36,7 +36,7 @@ func RevokeOwnIn(tx *store.Tx, dir *identity.Directory, account identity.Account
 func RevokeObtained(tx *store.Tx, accounts ...identity.Account) {
 	for _, r := range tokens.Scan(tx, store.Range{}) {
 		if r.Token.Kind == Personal && r.view(tx).Status == Active && slices.Contains(accounts, r.Token.Account) {
-			r.end(tx, "", routeHost)
+			r.markRevoked(tx, "", routeHost)
 		}
 	}
 }
@@ -50,12 +50,12 @@ func revoke(tx *store.Tx, id string, by identity.Account, route string, may func
 		return Token{}, Refusal("there is no token with that ID")
 	}
 	if r.Token.Status != Revoked {
-		r.end(tx, by, route)
+		r.markRevoked(tx, by, route)
 	}
 	return r.Token, nil
 }
 
-func (r *record) end(tx *store.Tx, by identity.Account, route string) {
+func (r *storedToken) markRevoked(tx *store.Tx, by identity.Account, route string) {
 	r.Token.Status = Revoked
 	tokens.Put(tx, *r)
 	audit(tx, event.TokenRevoked, r.Token, by, route)

@@ -64,19 +64,19 @@ type Token struct {
 // Lock guards all tokens, which change seldom.
 const Lock store.Lock = "credential/tokens"
 
-var tokens = store.Table[record]("credential.tokens")
+var tokens = store.Table[storedToken]("credential.tokens")
 
-type record struct {
+type storedToken struct {
 	Token  Token  `json:"token"`
 	Digest []byte `json:"digest"`
 	// Era is the store's last restore when it was issued. Unlike an order of times, that trusts no clock.
 	Era time.Time `json:"era,omitzero"`
 }
 
-func (r record) Key() string      { return r.Token.ID }
-func (r record) Lock() store.Lock { return Lock }
+func (r storedToken) Key() string      { return r.Token.ID }
+func (r storedToken) Lock() store.Lock { return Lock }
 
-func (r record) view(tx *store.Tx) Token {
+func (r storedToken) view(tx *store.Tx) Token {
 	t := r.Token
 	switch {
 	case t.Status != Active:
