@@ -22,31 +22,31 @@ func policyCommand() *cobra.Command {
 	return group("policy", "Try the rules without running anything", policyTestCommand(), policyExplainCommand())
 }
 
-func onStage(cmd *cobra.Command, path string, fn func(*config.Config, *dryrun.Stage) error) error {
+func withRunner(cmd *cobra.Command, path string, fn func(*config.Config, *dryrun.Runner) error) error {
 	cfg, err := config.Load(path, config.Options{Lenient: true})
 	if err != nil {
 		return err
 	}
-	stage, err := dryrun.Open(cmd.Context(), cfg, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	runner, err := dryrun.Open(cmd.Context(), cfg, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 	if err != nil {
 		return err
 	}
-	return errors.Join(fn(cfg, stage), stage.Close())
+	return errors.Join(fn(cfg, runner), runner.Close())
 }
 
 func policyTestCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "test CASES.yaml...", Short: "Run cases through the rules, offline", Args: cobra.MinimumNArgs(1)}
 	path := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		return onStage(cmd, *path, func(_ *config.Config, stage *dryrun.Stage) error {
+		return withRunner(cmd, *path, func(_ *config.Config, runner *dryrun.Runner) error {
 			var report dryrun.Report
 			for _, file := range files {
-				if err := stage.Test(cmd.Context(), file, &report); err != nil {
+				if err := runner.Test(cmd.Context(), file, &report); err != nil {
 					return err
 				}
 			}
 			total := fmt.Sprintf("%d passed, %d failed.", report.Passed, len(report.Failures))
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(slices.Concat(report.Failures, report.Untried(stage.Actions()), []string{total}), "\n"))
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(slices.Concat(report.Failures, report.UnusedRules(runner.Actions()), []string{total}), "\n"))
 			if len(report.Failures) > 0 {
 				return errors.New("the policy is not as the cases expect")
 			}
@@ -78,22 +78,22 @@ func policyExplainCommand() *cobra.Command {
 		if slices.ContainsFunc(slices.Collect(maps.Values(c.Spent)), func(n int64) bool { return n < 0 }) {
 			return errors.New("--spent cannot be negative")
 		}
-		return onStage(cmd, *path, func(cfg *config.Config, stage *dryrun.Stage) error {
+		return withRunner(cmd, *path, func(cfg *config.Config, runner *dryrun.Runner) error {
 			for _, name := range *requesters {
 				if !slices.ContainsFunc(cfg.People, func(p config.Person) bool { return p.Name == name }) {
 					return fmt.Errorf("%q is not in people", name)
 				}
 				c.Origin.Requesters = append(c.Origin.Requesters, identity.Person{Name: name})
 			}
-			i := slices.IndexFunc(stage.Actions(), func(a *approvals.Action) bool { return a.Name() == c.Action })
+			i := slices.IndexFunc(runner.Actions(), func(a *approvals.Action) bool { return a.Name() == c.Action })
 			if i < 0 {
 				return fmt.Errorf("there is no action %q; `countersign check` lists them", c.Action)
 			}
-			result, err := stage.Run(cmd.Context(), c)
+			result, err := runner.Run(cmd.Context(), c)
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), result.Explain(stage.Actions()[i]))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), result.Explain(runner.Actions()[i]))
 			if result.Verdict == approvals.VerdictInvalid || result.Verdict == approvals.VerdictError {
 				return errors.New("the proposal could not be judged; the reason is above")
 			}

@@ -68,7 +68,7 @@ func (l *loader) readActions(n *node) (actions []Action) {
 	for _, entry := range n.entries() {
 		entry.checkIdentifier()
 		folded := strings.ToLower(entry.key)
-		if slices.Contains(controls, folded) {
+		if slices.Contains(controlWords, folded) {
 			entry.fail("%s is a control, which people type to the bot; choose another name", folded)
 		}
 		if other, taken := seen[folded]; taken {

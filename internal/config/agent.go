@@ -64,7 +64,7 @@ func readAgent(n *node, key, name string, actions []string) Agent {
 	if len(n.children) > 0 {
 		agent.Kind = n.need("kind", "choose from "+strings.Join(kinds, ", ")).name("kind of agent", kinds)
 	}
-	agent.Name = cmp.Or(tidyName(n.get("name").text()), name)
+	agent.Name = cmp.Or(normalizeName(n.get("name").text()), name)
 	if err := render.CheckAgentName(agent.Name); err != nil {
 		n.get("name").fail("%v", err)
 	}

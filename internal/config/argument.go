@@ -103,7 +103,7 @@ func readSchema(n *node, types []string, otherKeys ...string) json.RawMessage {
 		case !known:
 		case entry.key == "required" && entry.kind == scalar:
 			entry.fail("arguments are required unless they have `optional: true`; inside an object, list the required properties in [ ]")
-		case word.only != "" && !admits(types, word.only) && !n.get("type").failed:
+		case word.only != "" && !allowsType(types, word.only) && !n.get("type").failed:
 			entry.fail("this only limits a value of type %s, and would be ignored for any other; %s", word.only, typeAdvice(types, word.only))
 		default:
 			schema[entry.key] = readKeyword(entry, word, types)
@@ -168,7 +168,7 @@ func readTypes(n *node) []string {
 	return types
 }
 
-func admits(types []string, want string) bool {
+func allowsType(types []string, want string) bool {
 	return slices.Contains(types, want) || want == "number" && slices.Contains(types, "integer")
 }
 

@@ -26,7 +26,7 @@ type backendReader struct {
 	runner func(l *loader, n *node, args []string) builder[approvals.Runner]
 }
 
-const longestFact = 2 * time.Minute // as approvals allows a proposal
+const maxFactTimeout = 2 * time.Minute // as approvals allows a proposal
 
 var backends = map[string]backendReader{
 	"exec": {(*loader).readCommandSource, (*loader).readCommandRunner},
@@ -37,8 +37,8 @@ var backends = map[string]backendReader{
 
 func (l *loader) readSource(n *node, args []string) builder[approvals.Source] {
 	if chosen := chooseBackend(n, "bind", "select"); chosen != nil {
-		if timeout := chosen.get("timeout"); timeout.duration(0) > longestFact {
-			timeout.fail("all of an action's facts must be read within %s, so this would be cut short", longestFact)
+		if timeout := chosen.get("timeout"); timeout.duration(0) > maxFactTimeout {
+			timeout.fail("all of an action's facts must be read within %s, so this would be cut short", maxFactTimeout)
 		}
 		if source := backends[chosen.key].source(l, chosen, args); source != nil && chosen.key == "sql" {
 			return source

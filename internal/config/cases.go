@@ -37,7 +37,7 @@ var verdicts = []string{
 
 // LoadCases reads a file of cases for c's actions. If it is wrong, the error is [Problems].
 func (c *Config) LoadCases(path string) (cases []Case, err error) {
-	data, _, err := readBounded(path)
+	data, _, err := readLimited(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
@@ -71,7 +71,7 @@ func (l *loader) readCase(n *node) Case {
 		roles = append(roles, role)
 	}
 	c := Case{
-		Line: n.line, Name: n.get("name").text(), At: n.get("at").moment(), Roles: map[string][]string{},
+		Line: n.line, Name: n.get("name").text(), At: n.get("at").timestamp(), Roles: map[string][]string{},
 		Expect: approvals.Verdict(n.need("expect", "write allow, approve or deny").name("verdict", verdicts)),
 		Rule:   n.get("rule").count(0, maxNodes), Reason: n.get("reason").text(), Needs: n.get("needs").text(), Title: n.get("title").text(),
 	}
@@ -99,13 +99,13 @@ func (l *loader) readCase(n *node) Case {
 		}
 	}
 	if i := slices.Index(actions, c.Action); i >= 0 {
-		c.Facts = readSupposedFacts(n.get("facts"), l.cfg.Actions[i].facts, c.Expect == approvals.VerdictInvalid)
+		c.Facts = readCaseFacts(n.get("facts"), l.cfg.Actions[i].facts, c.Expect == approvals.VerdictInvalid)
 	}
 	return c
 }
 
-// readSupposedFacts gives every fact a value, so that a test never reads a real system.
-func readSupposedFacts(n *node, names []string, unused bool) map[string]json.RawMessage {
+// readCaseFacts gives every fact a value, so that a test never reads a real system.
+func readCaseFacts(n *node, names []string, unused bool) map[string]json.RawMessage {
 	facts := map[string]json.RawMessage{}
 	if len(names) == 0 && len(n.entries()) > 0 {
 		n.fail("this action has no facts")
@@ -134,7 +134,7 @@ func (n *node) value() json.RawMessage {
 	return n.literal(nil)
 }
 
-func (n *node) moment() time.Time {
+func (n *node) timestamp() time.Time {
 	text := n.text()
 	t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
 	if text != "" && err != nil {

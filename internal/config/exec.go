@@ -13,7 +13,7 @@ import (
 const (
 	programReadTimeout  = 30 * time.Second
 	programWriteTimeout = 5 * time.Minute
-	mostExitCode        = 255
+	maxExitCode         = 255
 )
 
 func (l *loader) readCommandSource(n *node, scope []string) builder[approvals.Source] {
@@ -130,7 +130,7 @@ func readStdin(n *node, scope backend.Scope, command *execaction.Command, writte
 
 func readExitCodes(n *node) (codes []int) {
 	for _, item := range n.items() {
-		codes = append(codes, item.count(0, mostExitCode))
+		codes = append(codes, item.count(0, maxExitCode))
 	}
 	return codes
 }

@@ -24,7 +24,7 @@ func (l *loader) resolve(path string) string {
 
 // readFile notes the file as one to watch. Its errors leave out the path.
 func (l *loader) readFile(path string) (data []byte, written time.Time, err error) {
-	data, written, err = readBounded(path)
+	data, written, err = readLimited(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
@@ -34,7 +34,7 @@ func (l *loader) readFile(path string) (data []byte, written time.Time, err erro
 	return data, written, err
 }
 
-func readBounded(path string) ([]byte, time.Time, error) {
+func readLimited(path string) ([]byte, time.Time, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, time.Time{}, err

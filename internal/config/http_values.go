@@ -42,7 +42,7 @@ func variables(n *node) (values []string) {
 func (r *httpReader) url(n *node) (text string, ok bool) {
 	text, ok = n.expanded(true)
 	if text = strings.TrimSpace(text); ok && text == "" {
-		n.unavailable(true, "the value is empty; give one or remove the line")
+		n.reportMissing(true, "the value is empty; give one or remove the line")
 	}
 	for _, value := range variables(n) {
 		if !strings.Contains(originAtStart.FindString(text), value) {

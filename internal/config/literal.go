@@ -29,9 +29,9 @@ func (n *node) number() json.RawMessage {
 func (n *node) literal(types []string) json.RawMessage {
 	switch n.kind {
 	case sequence:
-		return n.fit(types, "array", encodeEach(n.children, func(item *node) json.RawMessage { return item.literal(nil) }))
+		return n.checkType(types, "array", encodeEach(n.children, func(item *node) json.RawMessage { return item.literal(nil) }))
 	case mapping:
-		return n.fit(types, "object", encodeEntries(n.children, func(entry *node) json.RawMessage { return entry.literal(nil) }))
+		return n.checkType(types, "object", encodeEntries(n.children, func(entry *node) json.RawMessage { return entry.literal(nil) }))
 	case null:
 		n.fail("null means that an argument was not given; use `optional: true`, or quotes if you mean the word")
 		return nil
@@ -41,26 +41,26 @@ func (n *node) literal(types []string) json.RawMessage {
 	case !ok:
 		return nil
 	case !n.plain, len(types) == 1 && types[0] == "string":
-		return n.fit(types, "string", encode(text))
+		return n.checkType(types, "string", encode(text))
 	case strings.EqualFold(text, "true"), strings.EqualFold(text, "false"):
-		return n.fit(types, "boolean", json.RawMessage(strings.ToLower(text)))
+		return n.checkType(types, "boolean", json.RawMessage(strings.ToLower(text)))
 	case !numberLike.MatchString(text):
-		return n.fit(types, "string", encode(text))
-	case !jsonNumber.MatchString(text), types == nil && losesDigits(text):
+		return n.checkType(types, "string", encode(text))
+	case !jsonNumber.MatchString(text), types == nil && changesAsNumber(text):
 		n.fail("%.40q could be text or a number; put it in quotes, or write the number in its shortest plain digits", n.written)
 		return nil
 	}
-	return n.fit(types, "number", json.RawMessage(text))
+	return n.checkType(types, "number", json.RawMessage(text))
 }
 
-// losesDigits is true of what would read differently as a number, like version 1.10.
-func losesDigits(number string) bool {
+// changesAsNumber is true of what would read differently as a number, like version 1.10.
+func changesAsNumber(number string) bool {
 	return strings.ContainsAny(number, "eE") || strings.Contains(number, ".") && strings.HasSuffix(number, "0")
 }
 
-// fit refuses a value that its own schema's type rules out.
-func (n *node) fit(types []string, is string, value json.RawMessage) json.RawMessage {
-	if len(types) > 0 && !admits(types, is) {
+// checkType refuses a value that its own schema's type rules out.
+func (n *node) checkType(types []string, is string, value json.RawMessage) json.RawMessage {
+	if len(types) > 0 && !allowsType(types, is) {
 		n.fail("this is read as %s, but the type is %s; change one of them", is, strings.Join(types, " or "))
 	}
 	return value

@@ -29,10 +29,10 @@ func (l *loader) readMCPServers(n *node) map[string]mcpaction.Endpoint {
 		entry.oneOf("command", "url")
 		endpoint := mcpaction.Endpoint{Name: entry.key, Timeout: entry.get("timeout").duration(programReadTimeout)}
 		if entry.has("url") {
-			refuseBeside(entry, "url", "env", "dir")
+			rejectKeysBeside(entry, "url", "env", "dir")
 			readMCPAddress(entry, &endpoint)
 		} else {
-			refuseBeside(entry, "command", "token", "headers")
+			rejectKeysBeside(entry, "command", "token", "headers")
 			l.readMCPProgram(entry, &endpoint)
 		}
 		servers[entry.key] = endpoint
@@ -40,7 +40,7 @@ func (l *loader) readMCPServers(n *node) map[string]mcpaction.Endpoint {
 	return servers
 }
 
-func refuseBeside(n *node, chosen string, others ...string) {
+func rejectKeysBeside(n *node, chosen string, others ...string) {
 	for _, key := range others {
 		if n.has(key) && n.has(chosen) {
 			n.get(key).fail("a server with a %s has no use for this; remove it", chosen)

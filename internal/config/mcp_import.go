@@ -53,7 +53,7 @@ func (i MCPImport) Draft(ctx context.Context) (string, error) {
 	if len(tools) == 0 {
 		return "", fmt.Errorf("MCP server %s has no tools", i.Server)
 	}
-	taken := namer{}
+	taken := nameSet{}
 	if i.Config != nil {
 		for _, action := range i.Config.Actions {
 			taken.name(action.Name())
@@ -120,14 +120,14 @@ func (i MCPImport) endpoint() (endpoint mcpaction.Endpoint, entry string, err er
 	return endpoint, entry + "\n", nil
 }
 
-// wireName is a tool's or a parameter's name that means the same after a trip through the file.
-var wireName = regexp.MustCompile(`^[\w$@./:\[\]-]{1,128}$`)
+// plainName is a tool's or a parameter's name that means the same after a trip through the file.
+var plainName = regexp.MustCompile(`^[\w$@./:\[\]-]{1,128}$`)
 
-func (i MCPImport) draftAction(tool *mcp.Tool, taken namer) string {
+func (i MCPImport) draftAction(tool *mcp.Tool, taken nameSet) string {
 	leftOut := func(reason string) string {
 		return "  # Left out, because " + reason + ": " + comment(tool.Name) + "\n"
 	}
-	if !wireName.MatchString(tool.Name) {
+	if !plainName.MatchString(tool.Name) {
 		return leftOut("its name has unusual characters")
 	}
 	input, _ := tool.InputSchema.(jsonObject)
@@ -137,12 +137,12 @@ func (i MCPImport) draftAction(tool *mcp.Tool, taken namer) string {
 	required, _ := input["required"].([]any)
 
 	var args, arguments string
-	names := namer{}
+	names := nameSet{}
 	for _, wire := range slices.Sorted(maps.Keys(properties)) {
 		optional := !slices.Contains(required, any(wire))
-		if !wireName.MatchString(wire) && !optional {
+		if !plainName.MatchString(wire) && !optional {
 			return leftOut("it needs a parameter whose name has unusual characters")
-		} else if !wireName.MatchString(wire) {
+		} else if !plainName.MatchString(wire) {
 			args += "      # Left out, because its name has unusual characters: " + comment(wire) + "\n"
 			continue
 		}
@@ -167,14 +167,14 @@ func (i MCPImport) draftAction(tool *mcp.Tool, taken namer) string {
 	return text
 }
 
-// A namer makes identifiers that differ in more than their capitals.
-type namer map[string]bool
+// A nameSet makes identifiers that differ in more than their capitals.
+type nameSet map[string]bool
 
 var notIdentifier = regexp.MustCompile(`\W+`)
 
-func (taken namer) name(from string) string {
+func (taken nameSet) name(from string) string {
 	stem := fmt.Sprintf("%.58s", strings.Trim(notIdentifier.ReplaceAllString(from, "_"), "_"))
-	if !identifier.MatchString(stem) || slices.Contains(celWords, stem) || slices.Contains(controls, strings.ToLower(stem)) {
+	if !identifier.MatchString(stem) || slices.Contains(celWords, stem) || slices.Contains(controlWords, strings.ToLower(stem)) {
 		stem = "x" + stem
 	}
 	name := stem

@@ -15,8 +15,8 @@ const maxName = 100
 var identifier = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,63}$`)
 
 var (
-	celWords = []string{"in", "null", "true", "false"}
-	controls = []string{"approve", "deny", "cancel", "invite", "remove", "stop", "end", "status", "help"}
+	celWords     = []string{"in", "null", "true", "false"}
+	controlWords = []string{"approve", "deny", "cancel", "invite", "remove", "stop", "end", "status", "help"}
 )
 
 // checkIdentifier checks the key of an action, an argument or a fact.

@@ -51,7 +51,7 @@ func (n *node) given() bool { return n.kind != absent }
 
 func (n *node) has(key string) bool { return n.get(key).given() }
 
-func (n *node) excused() bool { return n != nil && (n.replaced || n.parent.excused()) }
+func (n *node) isReplaced() bool { return n != nil && (n.replaced || n.parent.isReplaced()) }
 
 // need is get for a key that must be there.
 func (n *node) need(key, advice string) *node {

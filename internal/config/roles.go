@@ -56,9 +56,9 @@ func (l *loader) readMember(n *node, role *Role) {
 
 func (l *loader) readRoleNames(n *node) []string { return n.names("role", l.roleNames) }
 
-// mostHolders is how many people could hold any of roles. Anyone in the directory
+// maxHolders is how many people could hold any of roles. Anyone in the directory
 // may turn out to be in a group, and with a console so may anyone who signs in.
-func (l *loader) mostHolders(roles []string) int {
+func (l *loader) maxHolders(roles []string) int {
 	holders := map[string]bool{}
 	for _, name := range roles {
 		role := l.cfg.Roles[name]
@@ -86,7 +86,7 @@ func (l *loader) readSessions(n *node) Sessions {
 		MaxPending:   n.get("max_pending").count(10, 1000),
 		MaxProposals: n.get("max_proposals").count(100, 1_000_000),
 	}
-	if l.mostHolders(sessions.Start) == 0 {
+	if l.maxHolders(sessions.Start) == 0 {
 		n.get("start").warn("nobody can start a session; name a role that has people in it")
 	}
 	return sessions

@@ -100,7 +100,7 @@ func (l *loader) readNeeds(n *node) (needs []approvals.Need) {
 			roles, seats = append(roles, need.Roles...), seats+need.Count
 		}
 	}
-	if holders := l.mostHolders(roles); len(needs) > 1 && holders < seats {
+	if holders := l.maxHolders(roles); len(needs) > 1 && holders < seats {
 		all.warn("nobody can approve, because it takes %d different people and these roles can supply only %d; add people or ask for fewer", seats, holders)
 	}
 	return needs
@@ -130,7 +130,7 @@ func (l *loader) readNeed(n *node) approvals.Need {
 	}
 	need.Roles = l.readRoleNames(n.need("by", "name the roles that decide, as in `by: [leads]`"))
 	roles := strings.Join(need.Roles, ", ")
-	switch holders := l.mostHolders(need.Roles); {
+	switch holders := l.maxHolders(need.Roles); {
 	case holders == 0:
 		n.warn("nobody can approve, because nobody is in %s; add people to the role", roles)
 	case holders < need.Count:

@@ -16,7 +16,7 @@ import (
 func (n *node) text() string {
 	text, ok := n.expanded(false)
 	if text = strings.TrimSpace(text); ok && text == "" {
-		n.unavailable(false, "the value is empty; give one or remove the line")
+		n.reportMissing(false, "the value is empty; give one or remove the line")
 	}
 	return text
 }

@@ -31,13 +31,13 @@ func (Secret) LogValue() slog.Value { return slog.StringValue(redacted) }
 func (Secret) MarshalText() ([]byte, error) { return []byte(redacted), nil }
 
 // Taken literally, another program's way to name a variable is a guessable secret.
-var foreignVariable = regexp.MustCompile(`^(\$[A-Z_][A-Z0-9_]*|\$\([A-Z0-9_]+\)|%[A-Z0-9_]+%|\$?\{\{.*\}\})$`)
+var otherVariableSyntax = regexp.MustCompile(`^(\$[A-Z_][A-Z0-9_]*|\$\([A-Z0-9_]+\)|%[A-Z0-9_]+%|\$?\{\{.*\}\})$`)
 
 // secret reads a value or {file: PATH} that must not be empty.
 func (n *node) secret() Secret {
 	value, found := n.findSecret()
 	if found && value == "" {
-		n.unavailable(true, "the secret is empty; check the variable or file that it comes from")
+		n.reportMissing(true, "the secret is empty; check the variable or file that it comes from")
 	}
 	return value
 }
@@ -49,7 +49,7 @@ func (n *node) findSecret() (value Secret, found bool) {
 		text, found = n.get("file").secretFile()
 	case n.kind == mapping, n.kind == sequence:
 		n.fail("expected a value, ${NAME} or {file: PATH}")
-	case foreignVariable.MatchString(n.written):
+	case otherVariableSyntax.MatchString(n.written):
 		n.fail("write ${NAME} to read an environment variable")
 	default:
 		text, found = n.expanded(true)
@@ -69,7 +69,7 @@ func (n *node) secretFile() (string, bool) {
 	}
 	data, _, err := n.loader.readFile(n.loader.resolve(path))
 	if err != nil {
-		n.unavailable(true, fmt.Sprintf("cannot read the file (%v); a relative path starts at the configuration's folder", err))
+		n.reportMissing(true, fmt.Sprintf("cannot read the file (%v); a relative path starts at the configuration's folder", err))
 		return "", false
 	}
 	text, badLine := textfile.Decode(data)
@@ -80,10 +80,10 @@ func (n *node) secretFile() (string, bool) {
 	return text, true
 }
 
-// unavailable reports a value that is missing from this machine, not from the file.
-func (n *node) unavailable(secret bool, message string) {
+// reportMissing reports a value that is missing from this machine, not from the file.
+func (n *node) reportMissing(secret bool, message string) {
 	switch {
-	case n.excused():
+	case n.isReplaced():
 	case secret && n.loader.opts.Lenient:
 		n.warn("%s", message)
 	default:

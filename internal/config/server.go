@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 )
 
 func readListen(n *node) string {
@@ -55,4 +56,28 @@ func (n *node) endpoint(fallback string) (address string, exposed bool) {
 	}
 	ip, _ := netip.ParseAddr(u.Hostname())
 	return address, u.Scheme == "http" && !ip.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost")
+}
+
+// Retention says how long the store keeps what is over. Zero is for ever.
+type Retention struct {
+	Transcripts time.Duration
+	Requests    time.Duration
+}
+
+func readRetention(n *node) Retention {
+	n.object("transcripts", "requests")
+	return Retention{Transcripts: readRetentionPeriod(n.get("transcripts")), Requests: readRetentionPeriod(n.get("requests"))}
+}
+
+// readRetentionPeriod refuses 0, which could mean either never or at once, and anything short
+// enough to be minutes written for months.
+func readRetentionPeriod(n *node) time.Duration {
+	if !n.given() || n.text() == "forever" {
+		return 0
+	}
+	keep := n.durationOrZero(0)
+	if keep < day && !n.failed {
+		n.fail("keep records for at least 1d (m is minutes), or write `forever`")
+	}
+	return keep
 }

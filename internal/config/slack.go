@@ -24,7 +24,7 @@ var slackSources = map[string]string{ //nolint:gosec // where to find each secre
 }
 
 func readSlack(n *node) Slack {
-	if n.object("api_url", "bot_token", "signing_secret", "app_token", "catch_up", "conversations", "command", "files") && !n.excused() {
+	if n.object("api_url", "bot_token", "signing_secret", "app_token", "catch_up", "conversations", "command", "files") && !n.isReplaced() {
 		n.need("bot_token", "add `bot_token: ${SLACK_BOT_TOKEN}`")
 		n.oneOf("signing_secret", "app_token")
 	}

@@ -10,7 +10,7 @@ import (
 
 // suggest advises on a name that is not among the known ones.
 func suggest(name string, known []string) string {
-	const mostListed = 12
+	const maxListed = 12
 	switch meant := closest(name, known); {
 	case meant != "":
 		return fmt.Sprintf("did you mean %q?", meant)
@@ -18,7 +18,7 @@ func suggest(name string, known []string) string {
 		return "write several as a list: [a, b]"
 	case len(known) == 0:
 		return "none is defined yet"
-	case len(known) > mostListed:
+	case len(known) > maxListed:
 		return "check the spelling"
 	}
 	return "choose from " + strings.Join(known, ", ")

@@ -54,15 +54,15 @@ func (r Result) reasoning(a *approvals.Action) []string {
 		lines = append(lines, fmt.Sprintf("Budget %s: %d, with this request", total.Budget, total.Amount))
 	}
 	for i, condition := range a.Conditions() {
-		fate := "no match"
+		outcome := "no match"
 		if matched := r.Request.Rule; matched == i+1 {
-			fate = "DECIDES"
+			outcome = "DECIDES"
 		} else if matched != 0 && matched <= i {
-			fate = "not tried"
+			outcome = "not tried"
 		}
-		lines = append(lines, fmt.Sprintf("  Rule %d  %-9s  %s", i+1, fate, cmp.Or(strings.Join(strings.Fields(condition), " "), "(always)")))
+		lines = append(lines, fmt.Sprintf("  Rule %d  %-9s  %s", i+1, outcome, cmp.Or(strings.Join(strings.Fields(condition), " "), "(always)")))
 	}
-	if len(r.Request.Needs) > 0 && r.Verdict != approvals.VerdictError { // nobody was sought
+	if len(r.Request.Needs) > 0 && r.Verdict != approvals.VerdictError { // after an error, no deciders were looked up
 		lines = append(lines, "Needs: "+r.needs(), "Could decide: "+cmp.Or(r.deciders(), "nobody"))
 	}
 	return lines

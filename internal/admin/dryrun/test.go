@@ -19,8 +19,8 @@ type Report struct {
 }
 
 // Test runs a file's cases and adds them to report.
-func (s *Stage) Test(ctx context.Context, path string, report *Report) error {
-	cases, err := s.cfg.LoadCases(path)
+func (r *Runner) Test(ctx context.Context, path string, report *Report) error {
+	cases, err := r.cfg.LoadCases(path)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (s *Stage) Test(ctx context.Context, path string, report *Report) error {
 		report.matched = map[string][]int{}
 	}
 	for _, c := range cases {
-		result, err := s.Run(ctx, c)
+		result, err := r.Run(ctx, c)
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", path, c.Line, err)
 		}
@@ -67,17 +67,17 @@ func (r Result) differences(c config.Case) (wrong []string) {
 	return wrong
 }
 
-// Untried lists, for each action, the rules that decided no case.
-func (r *Report) Untried(actions []*approvals.Action) (lines []string) {
+// UnusedRules lists, for each action, the rules that decided no case.
+func (r *Report) UnusedRules(actions []*approvals.Action) (lines []string) {
 	for _, a := range actions {
-		var places []string
+		var numbers []string
 		for i := range a.Conditions() {
 			if !slices.Contains(r.matched[a.Name()], i+1) {
-				places = append(places, strconv.Itoa(i+1))
+				numbers = append(numbers, strconv.Itoa(i+1))
 			}
 		}
-		if len(places) > 0 {
-			lines = append(lines, fmt.Sprintf("%s: no case reaches rule %s", a.Name(), strings.Join(places, ", ")))
+		if len(numbers) > 0 {
+			lines = append(lines, fmt.Sprintf("%s: no case reaches rule %s", a.Name(), strings.Join(numbers, ", ")))
 		}
 	}
 	return lines

@@ -11,8 +11,8 @@ import (
 	"github.com/countersign-dev/countersign/internal/textfile"
 )
 
-// headerWithin is how many lines of titles and notes an export may start with.
-const headerWithin = 30
+// maxHeaderLine is how many lines of titles and notes an export may start with.
+const maxHeaderLine = 30
 
 // Headings are compared after fold. Where a table has several, the earliest here wins.
 var (
@@ -86,7 +86,7 @@ func (l *loader) readRow(at place, h header, row []string) {
 		return cell{at, row[i]}
 	}
 	switch {
-	case strings.Join(row, "") == "", slices.Equal(foldAll(row), h.headings): // blank, or the header again
+	case strings.Join(row, "") == "", slices.Equal(foldCells(row), h.headings): // blank, or the header again
 	case len(row) > len(h.headings) && strings.Join(row[len(h.headings):], "") != "":
 		l.fail(at, "this row has more cells than the header; put quotes around a cell that has %q in it", h.comma)
 	default:
@@ -97,13 +97,13 @@ func (l *loader) readRow(at place, h header, row []string) {
 // findHeader picks the line and the separator that give the most known columns.
 func findHeader(lines []string) header {
 	best := header{name: -1, email: -1, slack: -1}
-	for i, line := range lines[:min(len(lines), headerWithin)] {
+	for i, line := range lines[:min(len(lines), maxHeaderLine)] {
 		for _, comma := range ",;\t|" {
 			row, err := newRows(line, comma).Read()
 			if err != nil {
 				continue
 			}
-			headings := foldAll(row)
+			headings := foldCells(row)
 			h := header{i + 1, comma, headings, findColumn(headings, nameHeadings), findColumn(headings, emailHeadings), findColumn(headings, slackHeadings)}
 			if h.score() > best.score() {
 				best = h
@@ -129,7 +129,7 @@ func findColumn(headings, known []string) int {
 	return -1
 }
 
-func foldAll(row []string) []string {
+func foldCells(row []string) []string {
 	folded := make([]string, len(row))
 	for i, text := range row {
 		folded[i] = fold(text)

@@ -9,7 +9,7 @@ import (
 const (
 	planFact       = "plan"
 	defaultMaxRows = 100
-	mostRows       = 1_000_000
+	maxRowsLimit   = 1_000_000
 )
 
 // readAdHoc completes an action whose SQL is one of its arguments.
@@ -31,7 +31,7 @@ func (l *loader) readAdHoc(n *node, a *Action) {
 	if slices.ContainsFunc(a.definition.Facts, func(f approvals.Fact) bool { return f.Name == planFact }) {
 		action.get("facts").get(planFact).fail("the server adds the fact %s to ad-hoc SQL; choose another name", planFact)
 	}
-	maxRows := n.get("max_rows").count(defaultMaxRows, mostRows)
+	maxRows := n.get("max_rows").count(defaultMaxRows, maxRowsLimit)
 
 	// A plan's estimates drift with the data, so it is not bound.
 	plan := approvals.Fact{Name: planFact, Unbound: true}

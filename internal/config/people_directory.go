@@ -47,7 +47,7 @@ type claim struct {
 
 func (d *directory) add(in listing) {
 	p := Person{Email: d.checkEmail(in.email), Service: in.service}
-	p.Name = cmp.Or(tidyName(in.name.text), p.Email)
+	p.Name = cmp.Or(normalizeName(in.name.text), p.Email)
 	if strings.EqualFold(p.Name, p.Email) {
 		p.Name = p.Email
 	}
@@ -112,7 +112,7 @@ func (d *directory) checkEmail(c cell) string {
 
 // find returns the name of the person with this name or e-mail address.
 func (d *directory) find(text string) (name string, ok bool) {
-	c, ok := d.claims[strings.ToLower(tidyName(text))]
+	c, ok := d.claims[strings.ToLower(normalizeName(text))]
 	if !ok {
 		return "", false
 	}
@@ -138,8 +138,8 @@ func (d *directory) services() (names []string) {
 
 var typography = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "‐", "-", "‑", "-", "–", "-", "—", "-")
 
-// tidyName removes the differences that two programs' spellings of a name can have.
-func tidyName(name string) string {
+// normalizeName removes the differences that two programs' spellings of a name can have.
+func normalizeName(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.Is(unicode.Zs, r) })
 	return norm.NFC.String(typography.Replace(strings.Join(words, " ")))
 }

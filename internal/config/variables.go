@@ -36,7 +36,7 @@ func (n *node) expanded(secret bool) (text string, ok bool) {
 			return fallback
 		}
 		if !set {
-			n.unavailable(secret, "the environment variable "+name+" is not set")
+			n.reportMissing(secret, "the environment variable "+name+" is not set")
 			ok = false
 		}
 		return value
