@@ -30,9 +30,15 @@ type OIDC struct {
 	GroupsLast     time.Duration
 	// WantsGroups is whether a role is filled by the provider's groups.
 	WantsGroups bool
+	// Google is set if the issuer is Google, where anyone can have an account and
+	// nobody can be asked to sign in again.
+	Google bool
 }
 
-const providerPrefix = "oidc:"
+const (
+	providerPrefix = "oidc:"
+	googleHost     = "accounts.google.com"
+)
 
 var domainName = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+$`)
 
@@ -87,6 +93,12 @@ func readOIDC(n *node) OIDC {
 	if issuer.secureEndpoint("https://login.example.com") != "" {
 		o.Issuer = issuer.text() // a final slash is part of it
 	}
+	if u, err := url.Parse(o.Issuer); err == nil {
+		o.Google = strings.EqualFold(u.Hostname(), googleHost)
+	}
+	if o.Google && !n.get("domains").given() {
+		issuer.warn("any Google account can sign in, even a personal one that was made with a company address; add `domains` to accept only the accounts that your company manages")
+	}
 	if strings.Contains(o.Issuer, "/.well-known/") {
 		issuer.fail("give the issuer, which is this address without /.well-known/ and what follows")
 	}
@@ -107,6 +119,16 @@ func readOIDC(n *node) OIDC {
 		domains.fail("nobody could sign in; name a domain, or remove the key to allow any")
 	}
 	return o
+}
+
+// checkSignIn refuses a rule's sign_in if nobody could ever meet it.
+func (l *loader) checkSignIn(n *node) {
+	switch {
+	case !l.hasConsole:
+		n.fail("nobody could approve, because signing in takes the console; add a `console` section")
+	case l.cfg.Console.OIDC.Google:
+		n.fail("nobody could approve, because Google cannot be made to ask for a fresh sign-in; remove sign_in, or use another identity provider")
+	}
 }
 
 func (l *loader) readAuditors(n *node) []string {
@@ -136,6 +158,9 @@ func (l *loader) readProviderGroup(n *node, role *Role) bool {
 	case !l.hasConsole:
 		n.fail("the provider's groups come with a sign-in; add a `console` section")
 	default:
+		if l.cfg.Console.OIDC.Google {
+			n.warn("Google does not say which groups someone is in, so this gives the role to nobody; use a Slack user group, or name the people")
+		}
 		role.ProviderGroups, l.cfg.Console.OIDC.WantsGroups = appendNew(role.ProviderGroups, group), true
 	}
 	return true

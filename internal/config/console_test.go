@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -55,4 +56,20 @@ func TestConsoleMistakesAreNamed(t *testing.T) {
 	} {
 		assert.ErrorContains(t, refuse(t, t.TempDir(), edit(t, "\npeople:", consoleSection, c[0], c[1]), env()), c[2])
 	}
+}
+
+func TestWhatGoogleCannotDoIsNamed(t *testing.T) {
+	google := strings.Replace(consoleSection, "https://login.example.com/", "https://accounts.google.com", 1)
+	warnings := func(edits ...string) string {
+		cfg := load(t, t.TempDir(), edit(t, append([]string{"\npeople:", google}, edits...)...), env())
+		assert.True(t, cfg.Console.OIDC.Google)
+		return fmt.Sprint(cfg.Warnings)
+	}
+	assert.Contains(t, warnings(), "any Google account can sign in")
+	assert.NotContains(t, warnings("1234", "1234\n    domains: [example.com]"), "any Google account")
+	assert.Contains(t, warnings("leads: [", "leads: [oidc:leads, "), "Google does not say which groups")
+
+	stepUp := edit(t, "\npeople:", google, "{by: [leads],", "{by: [leads], sign_in: 5m,")
+	assert.ErrorContains(t, refuse(t, t.TempDir(), stepUp, env()), "Google cannot be made to ask for a fresh sign-in")
+	assert.False(t, load(t, t.TempDir(), strings.Replace(stepUp, "accounts.google.com", "accounts.google.com.example.com", 1), env()).Console.OIDC.Google)
 }

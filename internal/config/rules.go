@@ -55,8 +55,8 @@ func (l *loader) readApprove(n *node, rule *approvals.Rule) {
 	for _, channel := range rule.Reach.Channels {
 		l.cfg.SendTo = appendNew(l.cfg.SendTo, channel)
 	}
-	if rule.SignIn > 0 && !l.hasConsole {
-		n.get("sign_in").fail("nobody could approve, because signing in takes the console; add a `console` section")
+	if rule.SignIn > 0 {
+		l.checkSignIn(n.get("sign_in"))
 	}
 	rule.NeedsReason = n.get("reason").name("setting", []string{"optional", "required"}) == "required"
 	for _, item := range n.get("remind").items() {

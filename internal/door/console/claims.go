@@ -1,33 +1,17 @@
 package console
 
 import (
-	"crypto/subtle"
+	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/coreos/go-oidc/v3/oidc"
-	"golang.org/x/oauth2"
-
-	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/config"
 )
 
-const maxSubject = 255 // bytes, by the standard
-
-// A verifiedSignIn is a sign-in that the provider has vouched for.
-type verifiedSignIn struct {
-	identity.Claims
-	// At is when the person authenticated, or zero if the provider does not say.
-	At time.Time
-}
-
-func (p verifiedSignIn) account() identity.Account { return identity.LoginAccount(p.Issuer, p.Subject) }
-
-// claims are read by name, as the operator chooses one of the names.
+// claims are what an ID token or the user info says. They are read by name, as the
+// operator chooses one of the names.
 type claims map[string]json.RawMessage
 
 // claim returns the zero value for a claim that is absent or of another type.
@@ -39,101 +23,57 @@ func claim[T any](c claims, name string) (value T) {
 	return read
 }
 
-// verify trades the callback's code for an ID token, and checks that it answers f.
-func (v *visit) verify(f flow) (verifiedSignIn, error) {
-	p, err := v.providers.get(v.ctx, v.OIDC.Issuer)
-	if err != nil {
-		return verifiedSignIn{}, v.providerDown(err)
+// authTime is when the person authenticated, or zero if the provider does not say.
+func (c claims) authTime() time.Time {
+	if at := claim[float64](c, "auth_time"); at > 0 {
+		return time.Unix(int64(at), 0).UTC()
 	}
-	ctx := oidc.ClientContext(v.ctx, providerClient)
-	token, err := p.client(v.Console).Exchange(ctx, v.r.URL.Query().Get("code"), oauth2.VerifierOption(f.verifier()))
-	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok && answer.Response.StatusCode < http.StatusInternalServerError {
-		return verifiedSignIn{}, v.rejected(f, err)
-	} else if err != nil {
-		return verifiedSignIn{}, v.providerDown(err)
-	}
-	raw, _ := token.Extra("id_token").(string)
-	id, err := p.Verifier(&oidc.Config{ClientID: v.OIDC.ClientID, Now: v.cfg.Store.Now}).Verify(ctx, raw)
-	var said claims
-	if err == nil {
-		err = id.Claims(&said)
-	}
-	switch party := claim[string](said, "azp"); {
-	case err != nil:
-		return verifiedSignIn{}, v.rejected(f, err)
-	case subtle.ConstantTimeCompare([]byte(id.Nonce), []byte(f.nonce())) != 1:
-		return verifiedSignIn{}, v.rejected(f, errors.New("the ID token answers another sign-in"))
-	case party != "" && party != v.OIDC.ClientID, id.Subject == "", len(id.Subject) > maxSubject:
-		return verifiedSignIn{}, v.rejected(f, errors.New("the ID token is another client's, or has no usable subject"))
-	}
-	found := verifiedSignIn{Claims: identity.Claims{Issuer: v.OIDC.Issuer, Subject: id.Subject, Email: v.email(said), Groups: v.groups(said)}}
-	if at := claim[float64](said, "auth_time"); at > 0 {
-		found.At = time.Unix(int64(at), 0).UTC()
-	}
+	return time.Time{}
+}
 
-	// Some providers keep the ID token small.
-	lacksGroups := v.OIDC.WantsGroups && said[v.OIDC.GroupsClaim] == nil
-	if lacksEmail := found.Email == "" && said["email_verified"] == nil; (lacksEmail || lacksGroups) && p.UserInfoEndpoint() != "" {
-		var more claims
-		info, err := p.UserInfo(ctx, oauth2.StaticTokenSource(token))
-		if err != nil {
-			return verifiedSignIn{}, v.providerDown(err)
-		} else if info.Subject != id.Subject || info.Claims(&more) != nil {
-			return verifiedSignIn{}, v.rejected(f, errors.New("the user info is another subject's"))
-		}
-		if lacksEmail {
-			found.Email = v.email(more)
-		}
-		if lacksGroups {
-			found.Groups = v.groups(more)
-		}
-	}
-	domain := found.Email[strings.LastIndexByte(found.Email, '@')+1:]
-	same := func(allowed string) bool { return len(allowed) == len(domain) && strings.EqualFold(allowed, domain) } // no Kelvin sign
-	if len(v.OIDC.Domains) > 0 && !slices.ContainsFunc(v.OIDC.Domains, same) {
-		return verifiedSignIn{}, v.refusedSignIn(f, "Only a verified address at "+strings.Join(v.OIDC.Domains, " or ")+" can sign in here.")
-	}
-	return found, nil
+// verifiedFlag is the JSON that says whether the address is verified, or "" if there is
+// none. Entra ID has no email_verified. Its xms_edov says that the domain's owner is verified.
+func (c claims) verifiedFlag() string {
+	return cmp.Or(string(c["email_verified"]), string(c["xms_edov"]))
 }
 
 // email returns "" unless the address is verified. Some providers quote the flag.
-func (v *visit) email(c claims) string {
-	if claim[bool](c, "email_verified") || claim[string](c, "email_verified") == "true" || c["email_verified"] == nil && v.OIDC.AssumeVerified {
+func (c claims) email(o config.OIDC) string {
+	if flag := c.verifiedFlag(); flag == `true` || flag == `"true"` || flag == `"1"` || flag == "" && o.AssumeVerified {
 		return claim[string](c, "email")
 	}
 	return ""
 }
 
-func (v *visit) groups(c claims) []string {
-	if one := claim[string](c, v.OIDC.GroupsClaim); one != "" {
+func (c claims) groups(o config.OIDC) []string {
+	if one := claim[string](c, o.GroupsClaim); one != "" {
 		return []string{one}
 	}
-	return claim[[]string](c, v.OIDC.GroupsClaim)
+	return claim[[]string](c, o.GroupsClaim)
 }
 
-// forLog leaves out the body of an answer about a token, which may repeat our secret.
-func (v *visit) forLog(err error) string {
-	text := err.Error()
-	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		text = fmt.Sprintf("the token endpoint answered %d %s", answer.Response.StatusCode, answer.ErrorCode)
+// omitsGroups reports whether the token only says where the groups could be fetched.
+// Entra ID does that for someone in more than 200 groups.
+func (c claims) omitsGroups(o config.OIDC) bool {
+	return claim[map[string]string](c, "_claim_names")[o.GroupsClaim] != ""
+}
+
+// whyOutsideDomains returns "" if `domains` lets this sign-in in. email is verified or empty.
+func (c claims) whyOutsideDomains(o config.OIDC, email string) string {
+	allowed := func(domain string) bool {
+		// With equal lengths, the Kelvin sign cannot pass for a k.
+		return slices.ContainsFunc(o.Domains, func(d string) bool { return len(d) == len(domain) && strings.EqualFold(d, domain) })
 	}
-	return fmt.Sprintf("%.300s", strings.ReplaceAll(text, v.OIDC.ClientSecret.Reveal(), v.OIDC.ClientSecret.String()))
-}
-
-func (v *visit) providerDown(err error) problem {
-	v.cfg.Logger.Error("cannot reach the identity provider", "error", v.forLog(err))
-	return problem{Status: http.StatusBadGateway, Title: "The identity provider is not answering", Text: "Nobody can sign in just now. Try again in a minute.", Link: link{"Back to the console", Root}}
-}
-
-func (v *visit) rejected(f flow, err error) problem {
-	v.cfg.Logger.Warn("a sign-in could not be verified", "error", v.forLog(err))
-	return v.refusedSignIn(f, "The identity provider's answer could not be verified. If this happens again, the server's log tells an admin why.")
-}
-
-func (v *visit) refusedSignIn(f flow, why string) problem {
-	p := problem{Status: http.StatusForbidden, Title: "That sign-in did not count", Text: why, Link: v.signInLink(f.next)}
-	if f.stepUp {
-		p.Link = link{"Back to the request", f.next}
+	domain, domains := email[strings.LastIndexByte(email, '@')+1:], strings.Join(o.Domains, " or ")
+	switch {
+	case len(o.Domains) == 0:
+		return ""
+	case !allowed(domain):
+		return "Only a verified address at " + domains + " can sign in here."
+	// Anyone who once had a company address can keep a personal Google account with it.
+	// Only hd shows that the company runs the account. Google itself runs gmail.com.
+	case o.Google && !strings.EqualFold(domain, "gmail.com") && !allowed(claim[string](c, "hd")):
+		return "This Google account is not managed by " + domains + ", although it has an address there. Sign in with your work account."
 	}
-	return p
+	return ""
 }

@@ -40,6 +40,8 @@ type frame struct {
 	// Notice says what the last form did, and Error why it did nothing.
 	Notice, Error string
 	Refusal       approvals.Refusal
+	// GroupsOmitted explains why the visitor may lack a role.
+	GroupsOmitted bool
 
 	Who, CSRF, Command string
 	Known, Auditor     bool
@@ -48,6 +50,7 @@ type frame struct {
 
 func (v *visit) frame(title, tab string) frame {
 	f := frame{Title: title, Tab: tab, Who: v.caller.Person.Name, CSRF: v.csrf, Command: v.Command, Known: v.standing >= known, Auditor: v.standing == auditor, now: v.cfg.Store.Now()}
+	f.GroupsOmitted = v.session.GroupsOmitted
 	if f.Who == "" {
 		f.Who = v.login.Email
 	}

@@ -118,9 +118,9 @@ func Probe(ctx context.Context, c config.Console) (doubts []string, err error) {
 		return len(p.published.Claims) > 0 && !slices.Contains(p.published.Claims, claim)
 	}
 	if lacks("email_verified") && !c.OIDC.AssumeVerified {
-		doubts = append(doubts, "it does not list the claim email_verified, without which nobody can sign in")
+		doubts = append(doubts, "it does not list the claim email_verified; without that, or Entra ID's xms_edov, nobody can sign in")
 	}
-	if lacks("auth_time") {
+	if lacks("auth_time") && !c.OIDC.Google { // with Google, no rule has sign_in
 		doubts = append(doubts, "it does not list the claim auth_time, without which nobody can approve under a rule with sign_in")
 	}
 	if lacks(c.OIDC.GroupsClaim) && c.OIDC.WantsGroups {

@@ -38,6 +38,8 @@ type session struct {
 	// Proved is the time of the last sign-in that a step-up accepted.
 	Proved time.Time `json:"proved,omitzero"`
 	Notice notice    `json:"notice,omitzero"`
+	// GroupsOmitted is set if the provider did not list the person's groups at this sign-in.
+	GroupsOmitted bool `json:"groups_omitted,omitzero"`
 }
 
 func (s session) Key() string      { return string(s.Account) + "/" + s.Digest }
@@ -91,14 +93,15 @@ func (v *visit) loadSession(tx *store.Tx) {
 }
 
 // openSession stores a new session, and returns its cookie's value.
-func (v *visit) openSession(tx *store.Tx, account identity.Account) string {
+func (v *visit) openSession(tx *store.Tx, signIn verifiedSignIn) string {
+	account := signIn.account()
 	earlier := sessions.Scan(tx, store.Range{Prefix: string(account) + "/"})
 	slices.SortFunc(earlier, func(a, b session) int { return b.Created.Compare(a.Created) })
 	for _, s := range earlier[min(len(earlier), maxSessions-1):] {
 		sessions.Delete(tx, s)
 	}
 	secret := rand.Text() + rand.Text()
-	s := session{Account: account, Digest: derive(secret, "session"), Created: tx.Now(), Expires: tx.Now().Add(v.Session)}
+	s := session{Account: account, Digest: derive(secret, "session"), Created: tx.Now(), Expires: tx.Now().Add(v.Session), GroupsOmitted: signIn.GroupsOmitted}
 	sessions.Put(tx, s)
 	sessionEnds.At(tx, s.Expires, s)
 	return string(account) + "." + secret

@@ -120,7 +120,7 @@ func (v *visit) callback() error {
 		if v.standing != anyone {
 			sessions.Delete(tx, v.session)
 		}
-		cookie = v.openSession(tx, p.account())
+		cookie = v.openSession(tx, p)
 	})
 	if err != nil {
 		return err

@@ -101,6 +101,7 @@ func (v *visit) finishStepUp(f flow, p verifiedSignIn) error {
 		if p.account() != s.Account {
 			why, entry.Other = "You signed in as someone else. The person who approves must be the one who signs in again.", p.account()
 		} else {
+			s.GroupsOmitted = p.GroupsOmitted
 			why = cmp.Or(string(v.Directory.SignIn(tx, p.Claims)), whyNotFresh(p.At, asked.Began, s.Proved, tx.Now()))
 		}
 		if why == "" {

@@ -84,7 +84,11 @@ func (r *Rig) TryStart(ctx context.Context, configPath string) (*Bot, error) {
 
 func (r *Rig) load(path string) (*config.Config, error) {
 	getenv := func(name string) (string, bool) { value, ok := r.Env[name]; return value, ok }
-	return config.Load(path, config.Options{Getenv: getenv, Root: r.Root})
+	cfg, err := config.Load(path, config.Options{Getenv: getenv, Root: r.Root})
+	if err == nil && r.adjust != nil {
+		r.adjust(cfg)
+	}
+	return cfg, err
 }
 
 func (b *Bot) runHere(ctx context.Context, configPath string) error {

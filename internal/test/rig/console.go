@@ -1,9 +1,7 @@
 package rig
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -12,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
 	"github.com/oauth2-proxy/mockoidc"
 	"github.com/stretchr/testify/require"
 )
@@ -28,14 +25,30 @@ type Console struct {
 	mu    sync.Mutex // the provider has none
 	asked url.Values
 	down  bool
+	kind  ProviderKind
 }
 
 // WithConsole configures a console, and lists everyone's address as NAME@example.com.
 // The bot must not have started. With secure, browsers reach it over https.
 func (r *Rig) WithConsole(secure bool) *Console {
 	r.t.Helper()
-	c := &Console{rig: r}
+	c := r.newConsole(secure)
 	c.startProvider()
+	c.configure(c.Provider.Issuer(), c.Provider.ClientID, c.Provider.ClientSecret)
+	return c
+}
+
+// WithConsoleAt is [Rig.WithConsole] for a provider that the test runs itself. start is
+// given the address to register, and returns the issuer.
+func (r *Rig) WithConsoleAt(clientID, clientSecret string, start func(callback string) (issuer string)) *Console {
+	r.t.Helper()
+	c := r.newConsole(false)
+	c.configure(start(c.URL+"/console/callback"), clientID, clientSecret)
+	return c
+}
+
+func (r *Rig) newConsole(secure bool) *Console {
+	c := &Console{rig: r}
 	c.proxy = httptest.NewUnstartedServer(&httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
 		p.Out.URL.Scheme, p.Out.URL.Host = "http", r.Bot.URL[len("http://"):]
 	}})
@@ -45,14 +58,18 @@ func (r *Rig) WithConsole(secure bool) *Console {
 		c.proxy.Start()
 	}
 	r.t.Cleanup(c.proxy.Close)
-	c.URL, r.Env["OIDC_CLIENT_SECRET"] = c.proxy.URL, c.Provider.ClientSecret
+	c.URL = c.proxy.URL
+	return c
+}
 
+func (c *Console) configure(issuer, clientID, clientSecret string) {
+	r := c.rig
+	r.Env["OIDC_CLIENT_SECRET"] = clientSecret
 	r.Edit("\npeople:", fmt.Sprintf("\nconsole:\n  url: %s\n  oidc:\n    issuer: %s\n    client_id: %q\n    client_secret: ${OIDC_CLIENT_SECRET}\n\npeople:",
-		c.URL, c.Provider.Issuer(), c.Provider.ClientID))
+		c.URL, issuer, clientID))
 	for _, name := range []string{"support2", "lead1", "lead2", "finance1", "finance2"} {
 		r.Edit(name+": {", name+": {email: "+name+"@example.com, ")
 	}
-	return c
 }
 
 func (c *Console) startProvider() {
@@ -95,44 +112,4 @@ func (c *Console) Asked() url.Values {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.asked
-}
-
-// A Login is someone at the provider.
-type Login struct {
-	Subject, Email string
-	Groups         []string
-	// Token overrides the ID token's claims, and Info the user info's. Nil removes one.
-	Token, Info map[string]any
-}
-
-// As is the login whose address is name@example.com.
-func As(name string, groups ...string) Login {
-	return Login{Subject: "id-" + name, Email: name + "@example.com", Groups: groups}
-}
-
-// Next says who types their password at the provider next, which is now.
-func (c *Console) Next(l Login) { c.Provider.QueueUser(user{l, c.rig.Clock.Now()}) }
-
-type user struct {
-	Login
-	at time.Time
-}
-
-func (u user) ID() string { return u.Subject }
-
-func (u user) claims(claims, overrides map[string]any) jwt.MapClaims {
-	claims["sub"], claims["email"], claims["email_verified"], claims["groups"] = u.Subject, u.Email, true, append([]string{}, u.Groups...)
-	maps.Copy(claims, overrides)
-	maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
-	return claims
-}
-
-func (u user) Userinfo([]string) ([]byte, error) {
-	return json.Marshal(u.claims(map[string]any{}, u.Info))
-}
-
-func (u user) Claims(_ []string, base *mockoidc.IDTokenClaims) (jwt.Claims, error) {
-	return u.claims(map[string]any{
-		"iss": base.Issuer, "aud": base.Audience, "exp": base.ExpiresAt, "iat": base.IssuedAt, "nonce": base.Nonce, "auth_time": u.at.Unix(),
-	}, u.Token), nil
 }

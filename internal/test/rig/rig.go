@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	_ "modernc.org/sqlite" // registers the driver
 
+	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/demo/clocktest"
 	"github.com/countersign-dev/countersign/internal/demo/helpdesk"
 	"github.com/countersign-dev/countersign/internal/demo/slacksim"
@@ -83,6 +84,8 @@ type Rig struct {
 
 	t    testing.TB
 	opts Options
+	// adjust changes each configuration that a bot in process loads.
+	adjust func(*config.Config)
 }
 
 // New sets up a rig that lasts as long as t. At the end it fails t if Slack would
