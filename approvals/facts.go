@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals/internal/card"
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 )
 
 // A Change is a fact that moved between the card and the write.
@@ -18,26 +19,29 @@ type Change struct {
 	New  Span   `json:"new"`
 }
 
+// A rowSource is a Source that also gives its row with array and JSON columns as text.
+type rowSource interface {
+	ReadRow(ctx context.Context, in Inputs) (row, asText []byte, err error)
+}
+
 // readFacts returns in with the facts as they are now, but for any that are supposed.
 func (a *Action) readFacts(ctx context.Context, in Inputs, supposed map[string]json.RawMessage) (Inputs, error) {
-	in.values.Facts = jsonvalue.Object{}
+	in.values = policy.Inputs{Args: in.values.Args, Facts: jsonvalue.Object{}}
 	for i, f := range a.def.Facts {
 		data, given := supposed[f.Name]
-		if !given {
-			var err error
-			if data, err = f.Source.Read(ctx, in); err != nil {
-				return in, fmt.Errorf("fact %s: %w", f.Name, err)
-			}
-		}
-		const depth = 1 // the facts are stored, and read at the write, as one object
-		value, err := jsonvalue.Parse(data, depth)
-		if err == nil && !given {
-			value, err = a.compiled.SelectFact(i, in.values, value, depth)
+		read := policy.Reading{Data: data, Selected: given}
+		var err error
+		if source, ok := f.Source.(rowSource); ok && !given {
+			read.Data, read.AsText, err = source.ReadRow(ctx, in)
+		} else if !given {
+			read.Data, err = f.Source.Read(ctx, in)
 		}
 		if err != nil {
+			return in, fmt.Errorf("fact %s: %w", f.Name, err)
+		}
+		if err := a.compiled.AddFact(&in.values, i, read); err != nil {
 			return in, &Failure{fmt.Sprintf("fact %s: %v", f.Name, err)}
 		}
-		in.values.Facts[f.Name] = value
 	}
 	return in, nil
 }

@@ -49,10 +49,7 @@ func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
 	if result == nil {
 		return o
 	}
-	value, err := jsonvalue.Parse(result, 0)
-	if err == nil {
-		value, err = a.compiled.SelectResult(in.values, value)
-	}
+	value, err := a.compiled.SelectResult(in.values, result)
 	if err == nil && len(jsonvalue.Canonical(value)) > maxResult {
 		err = fmt.Errorf("it is over %d KiB", maxResult>>10)
 	}

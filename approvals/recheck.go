@@ -16,7 +16,7 @@ func (s *Service) checkAgain(ctx context.Context, policy *Policy, action *Action
 	if err != nil {
 		return nil, err
 	}
-	changes := action.changes(shown.values.Facts, now.values.Facts)
+	changes := action.changes(now.values.Respell(shown.values.Facts), now.values.Facts)
 	return jsonvalue.Canonical(now.values.Facts), s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		v := action.judge(now, r.situation(tx, policy.Directory))
 		needs := v.needs(tx, policy.Directory)

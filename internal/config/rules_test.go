@@ -13,7 +13,7 @@ const lastRefundRule = "- approve: {by: [finance], quorum: 2}"
 func TestMistakesInRulesAreNamed(t *testing.T) {
 	for rule, want := range map[string]string{
 		`{when: args.amount_cents == "100", allow: true}`:                                     "'(int, string)'",
-		`{when: args.amount_cents * 1.5 > 100, allow: true}`:                                  "'(int, double)'",
+		`{when: args.amount_cents * "2" > 100, allow: true}`:                                  "'_*_'",
 		`{when: args.ticket_id, allow: true}`:                                                 "this gives string",
 		`{when: budgets.daily > 1, allow: true}`:                                              "budgets.daily is not defined",
 		`{when: 'requesters.all(r, r.role == "leads")', allow: true}`:                         "a requester has no role",

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,6 +30,13 @@ type Object = map[string]any
 // invalid UTF-8, trailing data and whole numbers that would be rounded.
 // depth is the number of levels that will be around the value when it is stored.
 func Parse(data []byte, depth int) (any, error) {
+	value, err := ParseDecimals(data, depth)
+	return Whole(value), err
+}
+
+// ParseDecimals is [Parse], except that a number written like 20.0 stays a float64.
+// That form is for expressions only. [Whole] gives the one that is shown and stored.
+func ParseDecimals(data []byte, depth int) (any, error) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
 	value, err := readValue(dec, depth)
 	if err != nil {
@@ -114,10 +122,33 @@ func parseNumber(text string) (any, error) {
 	switch {
 	case err != nil, math.Abs(f) >= ExactFloats:
 		return nil, fmt.Errorf("the number %.40s cannot be kept exactly; write it as a 64-bit integer or a string", text)
-	case f == math.Trunc(f):
+	case f == math.Trunc(f) && !strings.Contains(text, "."):
 		return int64(f), nil
 	}
 	return f, nil
+}
+
+// Whole returns a copy of value in which every whole number is an int64.
+func Whole(value any) any {
+	switch v := value.(type) {
+	case float64:
+		if v == math.Trunc(v) && math.Abs(v) < ExactFloats {
+			return int64(v)
+		}
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = Whole(item)
+		}
+		return list
+	case Object:
+		fields := make(Object, len(v))
+		for name, field := range v {
+			fields[name] = Whole(field)
+		}
+		return fields
+	}
+	return value
 }
 
 // Canonical writes a parsed value in its one form: keys sorted, no spaces.

@@ -7,8 +7,6 @@ import (
 	"strconv"
 
 	"cel.dev/cel-go/cel"
-
-	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 )
 
 // An Action is a compiled [Definition]. It is immutable.
@@ -26,11 +24,6 @@ type Action struct {
 	selectFacts                       []*expression
 
 	typedEnv *cel.Env // only while it is compiled
-}
-
-// Inputs are a request's parsed arguments and facts.
-type Inputs struct {
-	Args, Facts jsonvalue.Object
 }
 
 // Compile returns def's action. If there are flaws, the action is good only for

@@ -24,16 +24,18 @@ type Requester struct {
 	Service bool
 }
 
-func (s Situation) addTo(variables jsonvalue.Object) jsonvalue.Object {
-	variables["channel"], variables["now"], variables["budgets"] = s.Channel, s.Now, s.Budgets
-	variables["requesters"] = func() any {
+func (s Situation) addTo(v variables) variables {
+	v.set("channel", s.Channel)
+	v.set("now", s.Now)
+	v.set("budgets", s.Budgets)
+	v.set("requesters", func() any {
 		list := []any{}
 		for _, r := range s.Requesters() {
 			list = append(list, jsonvalue.Object{"name": r.Name, "roles": r.Roles, "service": r.Service})
 		}
 		return list
-	}
-	return variables
+	})
+	return v
 }
 
 // A Match is the first rule that applies to a request.
@@ -65,7 +67,7 @@ func (a *Action) Judge(in Inputs, s Situation) Match {
 	return Match{Denial: "No rule allows this."}
 }
 
-func (r rule) try(variables jsonvalue.Object) (m Match, matches bool, err error) {
+func (r rule) try(variables variables) (m Match, matches bool, err error) {
 	if r.when != nil {
 		if matches, err = r.when.holds(variables); !matches {
 			return m, false, err
@@ -78,7 +80,7 @@ func (r rule) try(variables jsonvalue.Object) (m Match, matches bool, err error)
 	return m, true, err
 }
 
-func (r rule) named(variables jsonvalue.Object) (named [][]string, err error) {
+func (r rule) named(variables variables) (named [][]string, err error) {
 	named = make([][]string, len(r.deciders))
 	for i, deciders := range r.deciders {
 		if deciders != nil && err == nil {

@@ -13,32 +13,26 @@ import (
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 )
 
-// SelectFact trims what the source of the i-th fact read. depth is as for [jsonvalue.Parse].
-func (a *Action) SelectFact(i int, in Inputs, value any, depth int) (any, error) {
-	return a.selectFacts[i].trim(a.variables(in), value, depth)
-}
-
-// SelectResult trims what the action returned.
-func (a *Action) SelectResult(in Inputs, value any) (any, error) {
-	return a.selectResult.trim(a.variables(in), value, 0)
-}
-
-// trim applies a select to what a back end returned. Null stays null, so that an
+// SelectResult parses what the action returned, and trims it. Null stays null, so that an
 // expression need not guard against a thing that does not exist.
-func (e *expression) trim(variables jsonvalue.Object, value any, depth int) (any, error) {
-	if e == nil || value == nil {
-		return value, nil
+func (a *Action) SelectResult(in Inputs, result []byte) (any, error) {
+	value, err := jsonvalue.ParseDecimals(result, 0)
+	if err == nil && value != nil && a.selectResult != nil {
+		v := a.variables(in)
+		v.typed["value"], v.asText["value"] = value, jsonvalue.Whole(value)
+		value, err = a.selectResult.trim(v, 0)
 	}
-	variables["value"] = value
-	out, _, err := e.program.Eval(variables)
-	if err == nil {
-		value, err = plain(out)
-	}
+	return jsonvalue.Whole(value), err
+}
+
+// trim applies a select. Decimals stay decimals. depth is as for [jsonvalue.Parse].
+func (e *expression) trim(v variables, depth int) (any, error) {
+	value, err := evaluate(e, v, plain)
 	if err != nil {
 		return nil, fmt.Errorf("select: %.200s", err.Error())
 	}
-	// Parsing it again gives numbers their one form.
-	return jsonvalue.Parse(jsonvalue.Canonical(value), depth)
+	_, err = jsonvalue.Parse(jsonvalue.Canonical(value), depth) // it must be readable once it is stored
+	return value, err
 }
 
 // plain turns a CEL value into JSON's terms without passing integers through floats.
@@ -77,8 +71,12 @@ func plainScalar(v ref.Val) (any, error) {
 		return nil, nil
 	}
 	switch value := v.Value().(type) {
-	case bool, int64, uint64:
+	case bool, int64:
 		return value, nil
+	case uint64:
+		if value <= math.MaxInt64 {
+			return int64(value), nil
+		}
 	case string:
 		if utf8.ValidString(value) {
 			return value, nil

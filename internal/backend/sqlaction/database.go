@@ -26,10 +26,11 @@ type engine interface {
 	// begin starts a transaction that sees one state of the database throughout.
 	begin(ctx context.Context, pool *sql.DB, readOnly bool) (*sql.Tx, error)
 
-	// parameter converts a scalar argument to what the driver should send.
-	parameter(value any) any
+	// parameters converts a statement's values to what the driver should be given.
+	parameters(values []any) []any
 
 	// rows reads a query's result, as far as it fits in limit rows and maxResult bytes.
+	// Here and below, values are as [statement.values] gives them.
 	rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error)
 
 	// fact reads f in a transaction that may be a writing one, and lets it write nothing.

@@ -16,5 +16,5 @@
 // Facts and queries cannot write: the database itself stops them.
 //
 // Two values of a column read as the same JSON only if they are equal, so a fact
-// cannot move unnoticed.
+// cannot move unnoticed. A value that was read can be bound again without loss.
 package sqlaction

@@ -82,7 +82,7 @@ func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMessa
 func (r *execRunner) apply(ctx context.Context, tx *sql.Tx, args approvals.Inputs) (execResult, error) {
 	var result execResult
 	for i, s := range r.statements {
-		n, err := affected(tx.ExecContext(ctx, s.text, s.bind(r.db.engine, args)...))
+		n, err := affected(tx.ExecContext(ctx, s.text, r.db.engine.parameters(s.values(args))...))
 		if err != nil {
 			return execResult{}, fmt.Errorf("statement %d: %w", i+1, r.db.failure(err))
 		}

@@ -54,16 +54,24 @@ func (d *Database) Fact(query string, args []string, forUpdate bool) (approvals.
 }
 
 func (f *fact) Read(ctx context.Context, args approvals.Inputs) (json.RawMessage, error) {
+	row, _, err := f.ReadRow(ctx, args)
+	return row, err
+}
+
+// ReadRow is Read with a second form of the row, in which arrays and documents are text.
+// Package approvals needs it for requests and rules from the first release.
+func (f *fact) ReadRow(ctx context.Context, args approvals.Inputs) (row, asText []byte, err error) {
 	d := f.db
 	var found page
-	err := d.borrow(ctx, func(in loan) (err error) {
-		found, err = d.engine.fact(ctx, in, f, f.query.bind(d.engine, args))
+	err = d.borrow(ctx, func(in loan) (err error) {
+		found, err = d.engine.fact(ctx, in, f, f.query.values(args))
 		return d.failure(err)
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return found.only()
+	row, err = found.only()
+	return row, found.firstAsText, err
 }
 
 // borrow runs read in the transaction that a runner has lent, or else in one of its own.

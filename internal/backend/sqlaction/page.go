@@ -20,13 +20,23 @@ const (
 type page struct {
 	rows      [][]byte // JSON objects
 	truncated bool
+	// firstAsText is the first row with its arrays and documents as text, if it has any.
+	firstAsText []byte
 }
 
 // A column says how to write one value of each row.
 type column struct {
-	name     string
-	typeName string // empty if the value's Go type says it all
+	name        string
+	typeName    string  // empty if the value's Go type says it all
+	decimal     bool    // even its whole numbers are decimals
+	sentAsBytes bool    // the driver gives its text as []byte
+	element     *column // of an array
+	asText      bool    // an array or a document is not to be parsed
 }
+
+func (c column) isDocument() bool { return c.typeName == "JSON" || c.typeName == "JSONB" }
+
+func (c column) isParsed() bool { return c.element != nil || c.isDocument() }
 
 // readPage takes whole rows while they fit in limit and in maxResult bytes.
 func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
@@ -42,7 +52,10 @@ func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
 		if err := rows.Scan(targets...); err != nil {
 			return page{}, err
 		}
-		row, err := jsonRow(columns, values)
+		row, err := jsonRow(columns, values, false)
+		if err == nil && len(p.rows) == 0 && slices.ContainsFunc(columns, column.isParsed) {
+			p.firstAsText, err = jsonRow(columns, values, true)
+		}
 		if err != nil {
 			return page{}, err
 		}
@@ -56,10 +69,11 @@ func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
 }
 
 // jsonRow keeps the columns in the order that the operator chose.
-func jsonRow(columns []column, values []any) ([]byte, error) {
+func jsonRow(columns []column, values []any, asText bool) ([]byte, error) {
 	members := make([][]byte, len(columns))
 	for i, c := range columns {
-		value, err := jsonValue(values[i], c.typeName)
+		c.asText = asText
+		value, err := jsonValue(values[i], c)
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", c.name, err)
 		}

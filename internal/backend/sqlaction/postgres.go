@@ -91,31 +91,17 @@ func (postgresEngine) begin(ctx context.Context, pool *sql.DB, readOnly bool) (*
 	return tx, nil
 }
 
-// parameter sends text for the server to convert, which refuses 1.5 for an integer
-// where a driver might round it.
-func (postgresEngine) parameter(value any) any {
-	if text, ok := value.(string); ok {
-		return text
-	}
-	return string(encode(value))
-}
+func (postgresEngine) parameters(values []any) []any { return []any{&binding{values: values}} }
 
 func (postgresEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error) {
+	b := &binding{values: values, wantColumns: true}
 	// Without a limit the server would send every row, wanted or not.
-	rows, err := tx.QueryContext(ctx, fmt.Sprintf("SELECT * FROM (%s) AS countersign_rows LIMIT %d", query, limit+1), values...)
+	rows, err := tx.QueryContext(ctx, fmt.Sprintf("SELECT * FROM (%s) AS countersign_rows LIMIT %d", query, limit+1), b)
 	if err != nil {
 		return page{}, err
 	}
 	defer func() { _ = rows.Close() }() // readPage reports what went wrong
-	types, err := rows.ColumnTypes()
-	if err != nil {
-		return page{}, err
-	}
-	columns := make([]column, len(types))
-	for i, t := range types {
-		columns[i] = column{t.Name(), t.DatabaseTypeName()}
-	}
-	return readPage(rows, columns, limit)
+	return readPage(rows, b.columns, limit)
 }
 
 // SQLSTATE codes, and classes of them.

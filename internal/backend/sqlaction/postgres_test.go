@@ -58,7 +58,7 @@ func TestPostgresValues(t *testing.T) {
 		`'{"a":1e400,"a":2}'::json`:                    `"{\"a\":1e400,\"a\":2}"`,
 		`'null'::jsonb`:                                `"null"`,
 		`'\xff'::bytea`:                                `{"hex":"ff"}`,
-		`ARRAY[1, NULL]`:                               `"{1,NULL}"`,
+		`ARRAY[1, NULL]`:                               `[1,null]`,
 		`$q$:a;$q$ || E'\':b' || '\'`:                  `":a;':b\\"`,
 	} {
 		row, err := f.read("SELECT " + stored + " AS v")

@@ -40,7 +40,7 @@ func (q *queryRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMess
 			if _, err := e.Check(d.lend(ctx, loan{tx: tx})); err != nil {
 				return err
 			}
-			found, err = d.engine.rows(ctx, tx, q.query.text, q.query.bind(d.engine, e.Inputs), maxRows)
+			found, err = d.engine.rows(ctx, tx, q.query.text, q.query.values(e.Inputs), maxRows)
 			return d.failure(err)
 		})
 	})

@@ -57,13 +57,30 @@ func (sqliteEngine) begin(ctx context.Context, pool *sql.DB, readOnly bool) (*sq
 	return pool.BeginTx(ctx, &sql.TxOptions{ReadOnly: readOnly})
 }
 
-func (sqliteEngine) parameter(value any) any { return value }
+// parameters sends a list or an object as JSON text, unless it stands for a stored value.
+func (sqliteEngine) parameters(values []any) []any {
+	parameters := make([]any, len(values))
+	for i, value := range values {
+		if read, ok := value.(fromFact); ok {
+			value = untagged(read.value)
+		}
+		switch v := value.(type) {
+		case []any, map[string]any:
+			value = string(encode(v))
+		case longNumber:
+			value = v.nearest()
+		}
+		parameters[i] = value
+	}
+	return parameters
+}
 
 // rows nests the query, to get round two habits of the driver. It parses the text of
 // DATETIME columns, which makes different values read the same: a unary plus changes
 // no value but hides the type. And it can cancel only the search for the first row:
 // materialising makes that all of the work.
-func (sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error) {
+func (e sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error) {
+	values = e.parameters(values)
 	columns, err := sqliteColumns(ctx, tx, query, values)
 	if err != nil {
 		return page{}, err
@@ -85,15 +102,22 @@ func (sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values [
 // renamed is what SQLite adds to a name that a nested query has used already.
 var renamed = regexp.MustCompile(`:\d+$`)
 
+// declaredDecimal finds the types that have a fraction, in which SQLite stores 20.00 as an integer.
+var declaredDecimal = regexp.MustCompile(`^(NUMERIC|DECIMAL)\s*(\(.*,\s*0*[1-9]\d*\s*\))?$`)
+
 func sqliteColumns(ctx context.Context, tx *sql.Tx, query string, values []any) ([]column, error) {
 	rows, err := tx.QueryContext(ctx, "SELECT * FROM ("+query+") LIMIT 0", values...) //nolint:gosec,rowserrcheck // the operator's query, and no row is read
 	if err != nil {
 		return nil, err
 	}
-	names, err := rows.Columns()
-	columns := make([]column, len(names))
-	for i, name := range names {
-		columns[i].name = renamed.ReplaceAllString(name, "")
+	types, err := rows.ColumnTypes()
+	columns := make([]column, len(types))
+	for i, t := range types {
+		declared := strings.ToUpper(t.DatabaseTypeName())
+		columns[i] = column{name: renamed.ReplaceAllString(t.Name(), ""), decimal: declaredDecimal.MatchString(declared)}
+		if declared == "JSON" {
+			columns[i].typeName = declared
+		}
 	}
 	return columns, errors.Join(err, rows.Close()) //nolint:sqlclosecheck // nothing returns before this
 }

@@ -113,16 +113,15 @@ func (d *dialect) number(tokens []token, args []string) (statement, error) {
 	return s, nil
 }
 
-// bind returns the values of s's parameters.
-func (s statement) bind(e engine, args approvals.Inputs) []any {
+// A fromFact is a value that was read, and so may be tagged.
+type fromFact struct{ value any }
+
+// values returns those of s's parameters.
+func (s statement) values(args approvals.Inputs) []any {
 	values := make([]any, len(s.names))
 	for i, name := range s.names {
-		switch value := args.Get(name).(type) {
-		case nil:
-		case []any, map[string]any:
-			values[i] = string(encode(value))
-		default:
-			values[i] = e.parameter(value)
+		if values[i] = args.Get(name); strings.HasPrefix(name, "facts.") {
+			values[i] = fromFact{values[i]}
 		}
 	}
 	return values
