@@ -39,6 +39,9 @@ func openPostgres(ctx context.Context, url string, readOnly bool, wake *signals,
 	if err != nil {
 		return nil, err
 	}
+	if err := requireSessions(ctx, config.ConnConfig); err != nil {
+		return nil, err
+	}
 	b := &pgBackend{log: log, leases: pgLeases{held: map[uint64]lease{}}}
 	b.adopted.Store(&adoption{ticket: rand.Text()})
 	if b.pool, err = pgxpool.NewWithConfig(ctx, config.Copy()); err != nil {

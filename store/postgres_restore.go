@@ -32,6 +32,9 @@ func holdPostgres(ctx context.Context, opts Options) (_ destination, err error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := requireSessions(ctx, config.ConnConfig); err != nil {
+		return nil, fmt.Errorf("open store in PostgreSQL: %w", err)
+	}
 	config.MaxConns, config.MinConns, config.MinIdleConns = 1, 0, 0
 	config.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		// The wait lets the sessions of a server that has just stopped go.

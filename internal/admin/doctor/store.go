@@ -24,8 +24,18 @@ func (e *exam) store(ctx context.Context, cfg config.Store) {
 	}
 }
 
+// An explained error knows its own fix.
+type explained interface {
+	error
+	Cause() string
+	Fix() string
+}
+
 func (e *exam) postgresStore(ctx context.Context, url config.Secret) {
-	switch err := look(ctx, store.Options{Postgres: url.Reveal()}); {
+	err := look(ctx, store.Options{Postgres: url.Reveal()})
+	switch known, isKnown := errors.AsType[explained](err); {
+	case isKnown:
+		e.fail(storeSubject, known.Cause(), known.Fix())
 	case err == nil:
 		e.pass(storeSubject, "PostgreSQL holds a store that this version can read")
 	case errors.Is(err, store.ErrNoStore):

@@ -56,7 +56,11 @@ func (p programs) own(paths ...string) error {
 }
 
 func (p programs) commandLine(name string, args ...string) []string {
-	line := append([]string{filepath.Join(p.bin, name)}, args...)
+	return p.asOwner(append([]string{filepath.Join(p.bin, name)}, args...)...)
+}
+
+// asOwner makes a command line run as the user that the server runs as.
+func (p programs) asOwner(line ...string) []string {
 	if p.nobody != nil {
 		return append([]string{"setpriv", "--reuid=" + p.nobody.Uid, "--regid=" + p.nobody.Gid, "--clear-groups"}, line...)
 	}
