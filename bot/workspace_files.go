@@ -63,7 +63,7 @@ func (w *Workspace) followWithinSlack(next *http.Request, earlier []*http.Reques
 	case len(earlier) > maxRedirects:
 		return errors.New("it redirects too often")
 	case w.isFileURL(next.URL.String()):
-		next.Header.Set("Authorization", "Bearer "+w.credentials.BotToken)
+		next.Header.Set("Authorization", "Bearer "+w.credentials.BotToken) //nolint:gosec // only for Slack's own file hosts
 	case !isSlackCDN(next.URL):
 		return fmt.Errorf("it redirects to %s, which is not where Slack keeps files", next.URL.Host)
 	}
