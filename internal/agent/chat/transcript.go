@@ -46,7 +46,7 @@ func (r *Request) replied(reply Reply, results []session.Result) {
 	if asCalls {
 		m.Verbatim = reply.Verbatim
 		for i, call := range reply.Calls {
-			m.Calls = append(m.Calls, answered(call, results[i])) //nolint:gosec // there is a result for each call
+			m.Calls = append(m.Calls, answered(call, results[i]))
 		}
 	}
 	if m.Text != "" || len(m.Calls) > 0 {
@@ -54,7 +54,7 @@ func (r *Request) replied(reply Reply, results []session.Result) {
 	}
 	if !asCalls {
 		for i, call := range reply.Calls {
-			r.tell(Line(session.Entry{Kind: session.Called, Arguments: call.Arguments, Result: results[i]})) //nolint:gosec // as above
+			r.tell(Line(session.Entry{Kind: session.Called, Arguments: call.Arguments, Result: results[i]}))
 		}
 	}
 }
