@@ -20,7 +20,7 @@ const (
 )
 
 var (
-	httpKeys    = []string{"service", "method", "url", "allow_slashes", "headers", "json", "form", "timeout"}
+	httpKeys    = []string{"service", "method", "url", "allow_slashes", "headers", "json", "form", "timeout", "failed_when"}
 	httpMethods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 )
 
@@ -33,6 +33,7 @@ type writtenCall struct {
 	Headers      map[string]string `json:"headers,omitempty"`
 	JSON         json.RawMessage   `json:"json,omitempty"`
 	Form         json.RawMessage   `json:"form,omitempty"`
+	FailedWhen   string            `json:"failed_when,omitempty"`
 }
 
 func (l *loader) readHTTPSource(n *node, scope []string) approvals.Source {
@@ -120,6 +121,12 @@ func (l *loader) readCall(n *node, scope []string, method string, body httpactio
 		asForm.fail("expected `name: value` entries, indented below it or in { }")
 	case asForm.given():
 		call.Body, written.Form = r.body(asForm, scope, httpaction.Form)
+	}
+	if written.FailedWhen = n.get("failed_when").text(); written.FailedWhen != "" {
+		var err error
+		if call.FailedWhen, err = httpaction.ParseCondition(written.FailedWhen); err != nil {
+			n.get("failed_when").fail("%v", err)
+		}
 	}
 	call.Secrets, call.Written = r.secrets, encode(written)
 	return call

@@ -88,6 +88,8 @@ func TestOneHTTPMistakeOneProblem(t *testing.T) {
 		{address, "/${BRACES}", "reads as a placeholder"},
 		{timeout, "method: FETCH", "choose from GET"},
 		{timeout, "idempotent: 24", "needs a unit"},
+		{timeout, "failed_when: has(body.errors)", "over `value` and `status`: undeclared reference to 'body'"},
+		{timeout, "failed_when: size(value.errors)", "must be true or false"},
 		{timeout, "idempotent: 30s", "longer than the timeout"},
 		{timeout, "headers: {X-Id: {id}}", "in quotes"},
 		{body, body + "\n        form: {a: 1}", "keep one"},
@@ -118,7 +120,7 @@ func TestTheVersionFollowsWhatRunsAndNoSecret(t *testing.T) {
 	assert.NotEqual(t, original, version(withHTTP, "PAY_URL=https://other.invalid/dummy-a"))
 	for _, edit := range [][2]string{
 		{"/v1", "/v2"}, {"X-Version: one", "X-Version: two"}, {"/refunds", "/payouts"}, {"/charges/", "/orders/"}, {"charge.id", "charge.ref"},
-		{"json:", "form:"}, {"timeout: 10s", "method: PUT"}, {"timeout: 10s", "idempotent: true"}, {"timeout: 10s", "allow_slashes: true"},
+		{"json:", "form:"}, {"timeout: 10s", "method: PUT"}, {"timeout: 10s", "failed_when: has(value.errors)"}, {"timeout: 10s", "idempotent: true"}, {"timeout: 10s", "allow_slashes: true"},
 		{"timeout: 10s", "read_only: true\n        method: POST"}, {"timeout: 10s", "headers: {X-Lock-Key: '{id}'}"}, {"token: $", "audience: other\n    token: $"},
 	} {
 		assert.NotEqual(t, original, version(editHTTP(t, edit[0], edit[1])), edit[1])

@@ -35,6 +35,8 @@ type Call struct {
 	Body    Body
 	Timeout time.Duration
 	Secrets backend.Secrets
+	// FailedWhen, if set, finds a failure that the API reports inside a 2xx answer.
+	FailedWhen *Condition
 
 	// Written is the text that the call came from, with no secret in it.
 	Written json.RawMessage

@@ -7,7 +7,7 @@
 //
 // One attempt at a write sends at most one request: no redirect is followed, and the
 // transport repeats nothing. "Not sent" is said only if no connection was made, and "not
-// applied" only of a status that means so.
+// applied" only of a status that means so, or of an answer that the operator's condition finds.
 //
 // Credentials are struck out of every answer and error before it leaves this package.
 // No connection or program outlives the call that needed it.

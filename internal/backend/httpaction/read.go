@@ -56,7 +56,14 @@ func (r *Reader) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage
 	case err != nil:
 		return nil, err
 	case a.succeeded():
-		return a.value()
+		value, err := a.value()
+		if err != nil {
+			return nil, err
+		}
+		if err := r.checkBody(a); err != nil {
+			return nil, failure("%v", err) // the same answer would come again
+		}
+		return value, nil
 	case a.status/100 == 3, a.refused() && a.status != http.StatusTooManyRequests:
 		return nil, failure("%v", a)
 	}

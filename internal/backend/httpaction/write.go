@@ -76,6 +76,9 @@ func (w *Writer) judge(a *answer) (json.RawMessage, error) {
 	idempotent := w.Idempotent > 0
 	switch {
 	case a.succeeded():
+		if err := w.checkBody(a); err != nil {
+			return nil, err
+		}
 		result, _ := a.value() // it was applied, whatever became of the body
 		return result, nil
 	case idempotent && a.status == http.StatusTooManyRequests:
