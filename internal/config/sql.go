@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
@@ -85,10 +86,10 @@ func (l *loader) readSQLSource(n *node, args []string) builder[approvals.Source]
 	if name == "" || query == "" {
 		return nil
 	}
-	key := n.keyPath()
+	key, action := n.keyPath(), n.parent.parent.parent.key
 	return checkSQL(l, func(b *Backends) (approvals.Source, error) {
 		db := b.Databases[name]
-		b.Trials = append(b.Trials, Trial{key, db, func(ctx context.Context) error { return db.TryRead(ctx, query, args, forUpdate) }})
+		b.Trials = append(b.Trials, Trial{key, db, func(ctx context.Context) error { return db.TryRead(ctx, query, b.arguments(action, args), forUpdate) }})
 		return db.Fact(query, args, forUpdate)
 	}, n.get("query"))
 }
@@ -109,10 +110,10 @@ func (l *loader) readSQLRunner(n *node, args []string) builder[approvals.Runner]
 	if name == "" || query == "" {
 		return nil
 	}
-	key := n.keyPath()
+	key, action := n.keyPath(), n.parent.parent.key
 	return checkSQL(l, func(b *Backends) (approvals.Runner, error) {
 		db := b.Databases[name]
-		b.Trials = append(b.Trials, Trial{key, db, func(ctx context.Context) error { return db.TryRead(ctx, query, args, false) }})
+		b.Trials = append(b.Trials, Trial{key, db, func(ctx context.Context) error { return db.TryRead(ctx, query, b.arguments(action, args), false) }})
 		return db.Query(query, args)
 	}, n.get("query"))
 }
@@ -128,12 +129,18 @@ func (l *loader) readExec(n *node, name string, args []string) builder[approvals
 	if name == "" || n.failed {
 		return nil
 	}
-	key := n.parent.keyPath()
+	key, action := n.parent.keyPath(), n.parent.parent.parent.key
 	return checkSQL(l, func(b *Backends) (approvals.Runner, error) {
 		db := b.Databases[name]
-		b.Trials = append(b.Trials, Trial{key, db, func(ctx context.Context) error { return db.TryWrite(ctx, statements, args) }})
+		b.Trials = append(b.Trials, Trial{key, db, func(ctx context.Context) error { return db.TryWrite(ctx, statements, b.arguments(action, args)) }})
 		return db.Exec(statements, args)
 	}, n.items()...)
+}
+
+// arguments adds the named action's schema to its placeholders, for a trial.
+func (b *Backends) arguments(action string, names []string) sqlaction.Arguments {
+	i := slices.IndexFunc(b.Actions, func(a *approvals.Action) bool { return a.Name() == action })
+	return sqlaction.Arguments{Names: names, Schema: b.Actions[i].Schema()}
 }
 
 // checkSQL returns build if it works. If not, it reports the error at the statement

@@ -2,11 +2,14 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/countersign-dev/countersign/bot"
+	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
 	"github.com/countersign-dev/countersign/internal/config"
 )
 
@@ -32,12 +35,28 @@ func (e *exam) databases(ctx context.Context, backends *config.Backends) {
 				continue
 			}
 			tried++
-			if err := try(ctx, trial.Try); err != nil {
-				e.fail(trial.Key, err.Error(), "Correct the SQL, or create what it names and give the database's user the rights to it.")
-			} else {
+			if e.trial(trial.Key, try(ctx, trial.Try)) {
 				accepted++
 			}
 		}
 		e.pass(subject, fmt.Sprintf("it can be read, and accepts the SQL of %d of %d facts and actions", accepted, tried))
 	}
+}
+
+// trial reports what went wrong with a fact's or an action's SQL, and whether it can run at all.
+func (e *exam) trial(key string, err error) (accepted bool) {
+	binding, isBinding := errors.AsType[*sqlaction.BindingError](err)
+	switch {
+	case err == nil:
+		return true
+	case !isBinding:
+		e.fail(key, err.Error(), "Correct the SQL, or create what it names and give the database's user the rights to it.")
+	case binding.Partial:
+		e.report(bot.Finding{Subject: key, Found: err.Error(),
+			Fix: "A request with such a value would fail, even after an approval. Narrow the argument with type, format, enum, pattern or a limit."})
+		return true
+	default:
+		e.fail(key, err.Error(), "Make the argument's type and values fit the column, or convert it in the SQL. To compare with a list, write `= ANY(:name)`.")
+	}
+	return false
 }

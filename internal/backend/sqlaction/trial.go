@@ -1,6 +1,7 @@
 package sqlaction
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,10 +10,10 @@ import (
 )
 
 // TryRead has the database plan a query without running it, which shows that its
-// tables and columns exist and may be read. With forUpdate, PostgreSQL is also asked
-// whether it may lock them.
-func (d *Database) TryRead(ctx context.Context, query string, args []string, forUpdate bool) error {
-	s, err := d.engine.dialect().parseRead(query, args)
+// tables and columns exist and may be read, and that its arguments fit their places.
+// With forUpdate, PostgreSQL is also asked whether it may lock them.
+func (d *Database) TryRead(ctx context.Context, query string, args Arguments, forUpdate bool) error {
+	s, err := d.engine.dialect().parseRead(query, args.Names)
 	if err != nil {
 		return err
 	}
@@ -24,25 +25,30 @@ func (d *Database) TryRead(ctx context.Context, query string, args []string, for
 			return fmt.Errorf("its rows cannot be locked, which `for_update: false` would do without: %w", err)
 		}
 	}
-	return nil
+	return d.tryBindings(ctx, s, args)
 }
 
 // TryWrite does the same for statements that write and for countersign_applied, and
 // sees that a writing transaction can begin. It writes nothing.
-func (d *Database) TryWrite(ctx context.Context, statements []string, args []string) error {
+func (d *Database) TryWrite(ctx context.Context, statements []string, args Arguments) error {
+	var partial error // reported only if nothing worse is found
 	for i, text := range statements {
-		s, err := d.engine.dialect().parseWrite(text, args)
+		s, err := d.engine.dialect().parseWrite(text, args.Names)
 		if err == nil && !d.isCall(text) {
-			err = d.plan(ctx, s.text, len(s.names))
+			if err = d.plan(ctx, s.text, len(s.names)); err == nil {
+				err = d.tryBindings(ctx, s, args)
+			}
 		}
-		if err != nil {
+		if wrong, ok := errors.AsType[*BindingError](err); ok && wrong.Partial {
+			partial = cmp.Or[error](partial, &StatementError{i, err})
+		} else if err != nil {
 			return &StatementError{i, err}
 		}
 	}
 	if err := d.tryLedger(ctx); err != nil {
 		return err
 	}
-	return d.use(func() error { return d.transact(ctx, false, func(*sql.Tx) error { return nil }) })
+	return cmp.Or(d.use(func() error { return d.transact(ctx, false, func(*sql.Tx) error { return nil }) }), partial)
 }
 
 // isCall finds the one kind of statement that has no plan.
@@ -74,9 +80,17 @@ func (d *Database) tryLedger(ctx context.Context) error {
 // plan binds NULL to every parameter, so a complaint about a value says nothing.
 func (d *Database) plan(ctx context.Context, text string, parameters int) error {
 	const integrityViolation = "23"
-	err := d.use(func() error {
+	err := d.explainWith(ctx, text, make([]any, parameters))
+	if strings.HasPrefix(sqlState(err), integrityViolation) {
+		return nil
+	}
+	return err
+}
+
+func (d *Database) explainWith(ctx context.Context, text string, values []any) error {
+	return d.use(func() error {
 		return d.transact(ctx, true, func(tx *sql.Tx) error {
-			rows, err := tx.QueryContext(ctx, "EXPLAIN "+text, make([]any, parameters)...)
+			rows, err := tx.QueryContext(ctx, "EXPLAIN "+text, d.engine.parameters(values)...)
 			if err != nil {
 				return err
 			}
@@ -85,8 +99,4 @@ func (d *Database) plan(ctx context.Context, text string, parameters int) error 
 			return rows.Err()
 		})
 	})
-	if strings.HasPrefix(sqlState(err), integrityViolation) {
-		return nil
-	}
-	return err
 }

@@ -45,3 +45,17 @@ func TestDoctorTriesPostgreSQLsRights(t *testing.T) {
 	output, _ = r.Run("doctor")
 	assert.Regexp(t, "FAIL  store: .*may not create one; grant it CREATE", output)
 }
+
+func TestDoctorFindsABindingThatWouldFailAfterTheApproval(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{Stopped: true, Postgres: pgtest.Shared(t)})
+	r.Exec("ALTER TABLE tickets ALTER note TYPE uuid USING NULL")
+	output, code := r.Run("doctor")
+	assert.Zero(t, code, output)
+	assert.Regexp(t, "warn  actions.set_priority.run.sql: statement 1: args.note allows .* type uuid.*\n.*Narrow the argument", output)
+
+	r.Exec("ALTER TABLE refunds ALTER amount_cents TYPE date USING NULL")
+	output, code = r.Run("doctor")
+	assert.Equal(t, 1, code)
+	assert.Regexp(t, "FAIL  actions.refund.run.sql: statement 1: args.amount_cents allows 2, .* type date", output)
+}
