@@ -70,7 +70,7 @@ func (d Definition) data() policy.Definition {
 			return policy.Fact{Name: f.Name, Source: describe(f.Source), Select: f.Select, Unbound: f.Unbound}
 		}),
 		Card: policy.CardText{
-			Title: d.Card.Title, Result: d.Card.Result, Tables: d.Card.Tables,
+			Title: d.Card.Title, Result: d.Card.Result, Tables: d.Card.Tables, MinorDigits: d.Card.MinorDigits,
 			Fields: mapSlice(d.Card.Fields, field), Links: mapSlice(d.Card.Links, field),
 		},
 	}

@@ -115,6 +115,9 @@ type CardTemplate struct {
 	Tables []string
 	// Result states what an applied request returned, which it sees as .result.
 	Result string
+	// MinorDigits gives money a currency's digits after the point, by its code in
+	// capitals, where they are not those of ISO 4217.
+	MinorDigits map[string]int
 }
 
 // A FieldTemplate is one labelled line of a card.

@@ -169,15 +169,28 @@ func readOneAtATime(action *node) string {
 }
 
 func readCard(n *node) approvals.CardTemplate {
-	n.object("title", "fields", "links", "tables", "result")
+	n.object("title", "fields", "links", "tables", "result", "minor_digits")
 	card := approvals.CardTemplate{
 		Title: n.get("title").text(), Result: n.get("result").text(),
 		Fields: readLabelled(n.get("fields")), Links: readLabelled(n.get("links")),
+		MinorDigits: readMinorDigits(n.get("minor_digits")),
 	}
 	for _, argument := range n.get("tables").items() {
 		card.Tables = append(card.Tables, argument.text())
 	}
 	return card
+}
+
+func readMinorDigits(n *node) map[string]int {
+	byCode := map[string]int{}
+	for _, entry := range n.entries() {
+		digits, err := strconv.Atoi(entry.text())
+		if err != nil && !entry.failed {
+			entry.fail("write how many digits follow the point, as in `ISK: 2`")
+		}
+		byCode[entry.key] = digits
+	}
+	return byCode
 }
 
 func readLabelled(n *node) (templates []approvals.FieldTemplate) {

@@ -75,3 +75,14 @@ func TestMistakesInTriggersAreNamed(t *testing.T) {
 		assert.ErrorContains(t, refuse(t, t.TempDir(), strings.Replace(good, change[0], change[1], 1), env()), want)
 	}
 }
+
+func TestMistakesInMinorDigitsAreNamed(t *testing.T) {
+	const title = "title: Refund"
+	for digits, want := range map[string]string{
+		"{isk: 2}": "capitals", "{ISK: two}": "how many digits", "{ISK: 1.5}": "how many digits", "{ISK: -1}": "0 to 18", "{ISK: 19}": "0 to 18",
+	} {
+		problems := refuse(t, t.TempDir(), edit(t, title, "minor_digits: "+digits+"\n      "+title), env())
+		require.Len(t, problems, 1, digits)
+		assert.Contains(t, problems[0].Message, want, digits)
+	}
+}

@@ -44,7 +44,10 @@ type Writer struct {
 
 // Compile adds each flaw of the templates to found.
 func Compile(action *policy.Action, text policy.CardText, found *policy.Flaws) *Writer {
-	w, scope := &Writer{action: action, text: text}, templateScope{Action: action}
+	w, scope := &Writer{action: action, text: text}, templateScope{Action: action, digits: text.MinorDigits}
+	for _, code := range slices.Sorted(maps.Keys(text.MinorDigits)) {
+		found.Add(checkMinorDigits(code, text.MinorDigits[code]), "card", "minor_digits", code)
+	}
 	var err error
 	w.title, err = scope.compile(text.Title)
 	found.Add(err, "card", "title")
@@ -72,13 +75,13 @@ func Compile(action *policy.Action, text policy.CardText, found *policy.Flaws) *
 
 // Summary puts an action's result into the operator's words.
 func (w *Writer) Summary(in policy.Inputs, result any) ([]Span, error) {
-	return (&filling{action: w.action, inputs: in, result: result, shown: map[string]bool{}}).fill(w.result)
+	return (&filling{action: w.action, digits: w.text.MinorDigits, inputs: in, result: result, shown: map[string]bool{}}).fill(w.result)
 }
 
 // Write returns the card of a request. It shows every argument and every fact.
 func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 	var card Card
-	in := &filling{action: w.action, inputs: inputs, shown: map[string]bool{}}
+	in := &filling{action: w.action, digits: w.text.MinorDigits, inputs: inputs, shown: map[string]bool{}}
 
 	for i, l := range w.text.Links {
 		address, err := in.link(w.links[i])

@@ -2,23 +2,60 @@ package card
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/currency"
+	"github.com/bojanz/currency"
+	cldr "golang.org/x/text/currency"
 )
 
 // Other currencies are written with their code, which cannot be mistaken.
-var currencySigns = map[currency.Unit]string{currency.USD: "$", currency.EUR: "€", currency.GBP: "£"}
+var currencySigns = map[string]string{"USD": "$", "EUR": "€", "GBP": "£"}
+
+// currencyCode has room for codes outside ISO 4217, such as USDC, and none for a sentence.
+var currencyCode = regexp.MustCompile(`^[A-Z][A-Z0-9]{2,7}$`)
+
+const maxMinorDigits = 18
+
+// minorDigits are the admin's own, by currency code.
+type minorDigits map[string]int
+
+func checkMinorDigits(code string, digits int) error {
+	if !currencyCode.MatchString(code) {
+		return fmt.Errorf("%.20q is not a currency code; write 3 to 8 capitals or digits, such as ISK", code)
+	}
+	if digits < 0 || digits > maxMinorDigits {
+		return fmt.Errorf("a currency can have 0 to %d digits after the point", maxMinorDigits)
+	}
+	return nil
+}
+
+// of prefers the admin's digits, and then those of ISO 4217. CLDR's are how people round
+// an amount, not how it is stored, so they serve only for codes to which ISO gives none today.
+func (stated minorDigits) of(code string) (int, error) {
+	if digits, ok := stated[code]; ok {
+		return digits, nil
+	}
+	if digits, ok := currency.GetDigits(code); ok {
+		return int(digits), nil
+	}
+	unit, err := cldr.ParseISO(code)
+	if err != nil {
+		return 0, fmt.Errorf("%.20q is not an ISO 4217 currency code such as USD, and card.minor_digits does not list it", code)
+	}
+	digits, _ := cldr.Standard.Rounding(unit)
+	return digits, nil
+}
 
 // money writes an amount given in a currency's smallest unit. It works on digits,
 // because a float would round a large amount.
-func money(minor int64, code string) (string, error) {
-	unit, err := currency.ParseISO(code)
+func (stated minorDigits) money(minor int64, code string) (string, error) {
+	code = strings.ToUpper(code)
+	places, err := stated.of(code)
 	if err != nil {
-		return "", fmt.Errorf("%.20q is not an ISO 4217 currency code such as USD", code)
+		return "", err
 	}
-	places, _ := currency.Standard.Rounding(unit)
 	digits, negative := strings.CutPrefix(strconv.FormatInt(minor, 10), "-")
 	digits = strings.Repeat("0", max(places+1-len(digits), 0)) + digits
 
@@ -29,10 +66,10 @@ func money(minor int64, code string) (string, error) {
 	if places > 0 {
 		amount += "." + fraction
 	}
-	if sign, ok := currencySigns[unit]; ok {
+	if sign, ok := currencySigns[code]; ok {
 		amount = sign + amount
 	} else {
-		amount += " " + unit.String()
+		amount += " " + code
 	}
 	if negative {
 		amount = "-" + amount

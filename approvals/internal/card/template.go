@@ -33,6 +33,7 @@ var errTemplateSyntax = errors.New(`a card can use {{.args.NAME}}, {{.facts.NAME
 // A templateScope is what a template may name. Only a result's may name .result.
 type templateScope struct {
 	*policy.Action
+	digits minorDigits
 	result bool
 }
 
@@ -101,7 +102,7 @@ func (a templateScope) compilePipe(pipe *parse.PipeNode) (p piece, err error) {
 			}
 			if code, ok := words[2].(*parse.StringNode); ok {
 				p.currency = &operand{constant: code.Text}
-				_, err = money(0, code.Text)
+				_, err = a.digits.money(0, code.Text)
 			} else {
 				p.currency, err = a.compilePath(words[2])
 			}

@@ -11,6 +11,7 @@ import (
 // A filling is one request's values on their way into templates.
 type filling struct {
 	action *policy.Action
+	digits minorDigits
 	inputs policy.Inputs
 	result any
 	title  bool
@@ -68,7 +69,7 @@ func (in *filling) span(p piece, value any) (Span, error) {
 		if !whole {
 			return Span{}, fmt.Errorf("money needs a whole number, which %s is not", strings.Join(p.value.path, "."))
 		}
-		text, err := money(minor, jsonvalue.Display(code))
+		text, err := in.digits.money(minor, jsonvalue.Display(code))
 		return Span{text, FromData}, err
 	case p.value.path[0] == "args":
 		param, _ := in.action.Parameter(p.value.path[1])

@@ -79,6 +79,7 @@ type CardText struct {
 	Title, Result string
 	Fields, Links []FieldText
 	Tables        []string
+	MinorDigits   map[string]int
 }
 
 // FieldText is one labelled template.
