@@ -65,7 +65,7 @@ func policyExplainCommand() *cobra.Command {
 	var c config.Case
 	arguments := flags.String("args", "{}", "the arguments, as a `JSON` object")
 	facts := flags.String("facts", "{}", "facts to suppose, as a `JSON` object; the others are read from their systems")
-	requesters := flags.StringArray("requester", nil, "the `PERSON` who asks; repeat it for several")
+	requesters := flags.StringArray("requester", nil, "the `PERSON` who asks, by name or e-mail address; repeat it for several")
 	flags.StringVar(&c.Origin.Channel, "channel", "", "the channel's `ID`")
 	flags.TimeVar(&c.At, "at", time.Time{}, []string{time.RFC3339}, "the `TIME`, such as 2026-03-14T09:30:00Z (default now)")
 	flags.StringToInt64Var(&c.Spent, "spent", nil, "what others have spent, as `BUDGET=AMOUNT`")
@@ -79,9 +79,10 @@ func policyExplainCommand() *cobra.Command {
 			return errors.New("--spent cannot be negative")
 		}
 		return withRunner(cmd, *path, func(cfg *config.Config, runner *dryrun.Runner) error {
-			for _, name := range *requesters {
-				if !slices.ContainsFunc(cfg.People, func(p config.Person) bool { return p.Name == name }) {
-					return fmt.Errorf("%q is not in people", name)
+			for _, requester := range *requesters {
+				name, found := cfg.FindPerson(requester)
+				if !found {
+					return fmt.Errorf("%q is not in people", requester)
 				}
 				c.Origin.Requesters = append(c.Origin.Requesters, identity.Person{Name: name})
 			}

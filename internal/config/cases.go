@@ -60,10 +60,7 @@ func (c *Config) LoadCases(path string) (cases []Case, err error) {
 }
 
 func (l *loader) readCase(n *node) Case {
-	var people, actions, roles []string
-	for _, p := range l.cfg.People {
-		people = append(people, p.Name)
-	}
+	var actions, roles []string
 	for _, a := range l.cfg.Actions {
 		actions = append(actions, a.Name())
 	}
@@ -76,18 +73,18 @@ func (l *loader) readCase(n *node) Case {
 		Rule:   n.get("rule").count(0, maxNodes), Reason: n.get("reason").text(), Needs: n.get("needs").text(), Title: n.get("title").text(),
 	}
 	if deciders := n.get("deciders"); deciders.given() {
-		c.Deciders = append([]string{}, deciders.names("person", people)...)
+		c.Deciders = append([]string{}, l.readCasePeople(deciders)...)
 	}
 	c.Action, c.Origin.Channel = n.need("action", "name one of the configuration's actions").name("action", actions), n.get("channel").text()
 	c.Arguments = encodeEntries(n.get("args").entries(), (*node).value)
-	for _, name := range n.need("requester", "name who asks, from people").names("person", people) {
+	for _, name := range l.readCasePeople(n.need("requester", "name who asks, from people")) {
 		c.Origin.Requesters = append(c.Origin.Requesters, identity.Person{Name: name})
 	}
 	if len(c.Origin.Requesters) == 0 && !n.failed {
 		n.get("requester").fail("name at least one person")
 	}
 	for _, role := range n.get("roles").entries() {
-		if c.Roles[role.key] = role.names("person", people); !slices.Contains(roles, role.key) {
+		if c.Roles[role.key] = l.readCasePeople(role); !slices.Contains(roles, role.key) {
 			role.fail("there is no such role; %s", suggest(role.key, sorted(roles)))
 		}
 	}
@@ -102,6 +99,22 @@ func (l *loader) readCase(n *node) Case {
 		c.Facts = readCaseFacts(n.get("facts"), l.cfg.Actions[i].facts, c.Expect == approvals.VerdictInvalid)
 	}
 	return c
+}
+
+// readCasePeople takes names or e-mail addresses, as a role does, and returns names.
+func (l *loader) readCasePeople(n *node) (names []string) {
+	var known []string
+	for _, p := range l.cfg.People {
+		known = append(known, p.Name)
+	}
+	for _, item := range n.items() {
+		name, found := l.cfg.FindPerson(item.text())
+		if !found {
+			name = item.name("person", known) // which reports it
+		}
+		names = appendNew(names, name)
+	}
+	return names
 }
 
 // readCaseFacts gives every fact a value, so that a test never reads a real system.

@@ -9,7 +9,7 @@ import (
 )
 
 func (l *loader) readPeople(n *node) []Person {
-	l.directory = directory{loader: l, claims: map[string]claim{}}
+	l.directory = directory{loader: l, claims: map[string]claim{}, reasons: map[string]string{}}
 	if n.kind == scalar {
 		l.cfg.PeopleApart = true
 		l.readPeopleFile(n)
@@ -84,6 +84,17 @@ func (l *loader) readPerson(n *node, name string) {
 	}
 	person.reported = n.failed
 	l.directory.add(person)
+}
+
+// FindPerson returns the name of the person with this name or e-mail address, in any letter case.
+func (c *Config) FindPerson(text string) (name string, ok bool) {
+	key := strings.ToLower(normalizeName(text))
+	for _, p := range c.People {
+		if key != "" && (key == p.Email || key == strings.ToLower(p.Name)) {
+			return p.Name, true
+		}
+	}
+	return "", false
 }
 
 // Listings returns the people as the directory takes them.

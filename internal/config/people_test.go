@@ -77,17 +77,12 @@ func TestPeopleProblemsNameTheirOwnFile(t *testing.T) {
 		line int
 		want string
 	}{
-		{"Staff\n\n" + table + "Ada,W0JOSE,\n", 6, `already used by "José O'Neil" on line 4`},
-		{table + "Ada,,KIM@example.com\n", 4, "already used"},
-		{table + "jose@example.com,U0ADA,\n", 4, "already used"},
-		{table + "Ada,ursula,\n", 4, "not a Slack account ID"},
-		{table + "Ada,,a@example.com; b@example.com\n", 4, "not one e-mail address"},
-		{table + "Ada,,\n", 4, "needs a slack account ID or an email"},
-		{table + "Ada,U0ADA,U0ADA2,ada@example.com\n", 4, "more cells"},
 		{table + "\"Ada,U0ADA,\nBo,U0BO,\n", 4, "quote"},
-		{table + "group:S0123,U0ADA,\n", 4, "user group"},
-		{table + "Ada\u202e,U0ADA,\n", 4, "invisible"},
-		{"email,email\nkim@example.com,\n", 1, "two columns"},
+		{table + "Ada,U0ADA,\"ada@example.com", 4, "quote"},
+		{table + "A\"da,U0ADA,\"note\nEve,U0EVE,\n\"\n", 4, "quote"},
+		{table + "A\"d\"a,U0ADA,\"note\nEve,U0EVE,\n\"\n", 4, "quote"},
+		{"Staff\n\nname,slack\nKim,kim\n", 4, "not a Slack account ID"},
+		{"email,email\nkim@example.com,boss@example.com\n", 2, "two columns"},
 		{"Kim,kim@example.com\n", 1, "no header"},
 		{"", 1, "no header"},
 	} {

@@ -49,7 +49,7 @@ func (l *loader) readMember(n *node, role *Role) {
 	} else if ok {
 		role.People = appendNew(role.People, name)
 	} else if member != "" && !l.directory.partial {
-		stray := n.problem("%s%.100q is not in people; %s", n.label(), n.written, suggest(member, l.directory.names()))
+		stray := n.problem("%s%.100q is not in people; %s", n.label(), n.written, l.directory.advise(member))
 		l.cfg.Strays = append(l.cfg.Strays, stray)
 	}
 }

@@ -34,7 +34,7 @@ func TestPolicyTestSaysWhatIsWrong(t *testing.T) {
 		return output
 	}
 	output := run(
-		ask+"expect: approve, deciders: [lead2, finance1], roles: {leads: [finance1]}}",
+		ask+"expect: approve, deciders: [lead2, support1], roles: {leads: [support1@example.com]}}",
 		ask+"expect: allow, name: leads go alone}",
 		ask+"expect: approve, rule: 3, deciders: [lead1, lead2]}",
 		strings.Replace(ask, "TKT-1", "tkt-1", 1)+"expect: deny}",
@@ -74,6 +74,8 @@ func TestPolicyExplainShowsTheRuleAndTheCardBesideARunningServer(t *testing.T) {
 	assert.Contains(t, explain("refund", "--args", `{"ticket_id": "TKT-1", "amount_cents": 1}`), "Verdict: allow")
 	const ask = "policy explain refund --requester support1 --args "
 	runWell(t, r, ask+`{"ticket_id":"TKT-99","amount_cents":1}`, "Verdict: deny")
+	runWell(t, r, `policy explain refund --requester Support1@example.com --args {"ticket_id":"TKT-2","amount_cents":24000}`, "Requested by: support1")
+	runBadly(t, r, "policy explain refund --requester nobody@example.com", `"nobody@example.com" is not in people`)
 	runBadly(t, r, ask+`{"ticket_id":"TKT-1"}`, "Verdict: invalid")
 	runBadly(t, r, ask+`{"ticket_id":"TKT-1","amount_cents":1} --facts {"order":{}}`, "Verdict: error")
 	assert.Equal(t, "0", r.Value("SELECT count(*) FROM refunds"))
