@@ -132,14 +132,14 @@ func (i MCPImport) draftAction(tool *mcp.Tool, taken nameSet) string {
 	}
 	input, _ := tool.InputSchema.(jsonObject)
 	drafter := &schemaDrafter{root: input}
-	input = drafter.resolve(input)
-	properties, _ := input["properties"].(jsonObject)
-	required, _ := input["required"].([]any)
+	drafter.start()
+	properties := drafter.parameters(tool.InputSchema, "", 0)
+	notes := drafter.notes("  ")
 
 	var args, arguments string
 	names := nameSet{}
 	for _, wire := range slices.Sorted(maps.Keys(properties)) {
-		optional := !slices.Contains(required, any(wire))
+		optional := !properties[wire].required
 		if !plainName.MatchString(wire) && !optional {
 			return leftOut("it needs a parameter whose name has unusual characters")
 		} else if !plainName.MatchString(wire) {
@@ -147,7 +147,7 @@ func (i MCPImport) draftAction(tool *mcp.Tool, taken nameSet) string {
 			continue
 		}
 		name := names.name(wire)
-		args += drafter.argument(name, properties[wire], optional)
+		args += drafter.argument(name, properties[wire])
 		arguments += fmt.Sprintf("          %s: \"{%s}\"\n", yamlKey(wire), name)
 	}
 
@@ -156,7 +156,7 @@ func (i MCPImport) draftAction(tool *mcp.Tool, taken nameSet) string {
 	if tool.Description != "" {
 		text = "  # " + comment(tool.Description) + "\n"
 	}
-	text += fmt.Sprintf("  %s:\n    description: %s\n", name, yamlText("Call the tool "+name+"."))
+	text += notes + fmt.Sprintf("  %s:\n    description: %s\n", name, yamlText("Call the tool "+name+"."))
 	if args != "" {
 		text += "    args:\n" + args
 	}

@@ -46,6 +46,16 @@ func imported(t *testing.T, tools ...*mcp.Tool) (draft string, actions []config.
 	return draft, actions
 }
 
+// notKept returns the comments about what a draft has lost.
+func notKept(draft string) (notes []string) {
+	for line := range strings.Lines(draft) {
+		if note, ok := strings.CutPrefix(strings.TrimSpace(line), "# Not kept: "); ok {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
 func toolWith(name, schema string) *mcp.Tool {
 	return &mcp.Tool{Name: name, InputSchema: json.RawMessage(schema)}
 }
@@ -71,7 +81,7 @@ func TestImportKeepsASchemasLimitsAndNotItsProse(t *testing.T) {
 		"remote":{},
 		"row":{"type":"object","properties":{"description":{"type":"string"}},"required":["description"],"additionalProperties":false}}}`, string(actions[0].Schema()))
 	assert.Contains(t, draft, `ticket-id: "{ticket_id}"`)
-	assert.Equal(t, 2, strings.Count(draft, "says more than could be kept"))
+	assert.Equal(t, []string{`"$ref"`, `"default"`, `"format"`, `"pattern"`}, notKept(draft))
 }
 
 func TestImportSurvivesSchemasThatAreEndlessOrWrong(t *testing.T) {
@@ -104,9 +114,10 @@ func FuzzImport(f *testing.F) {
 		_, actions := imported(t, values, toolWith(text, `{}`),
 			toolWith("optional", with(`{"properties":{TEXT:{"type":"string","pattern":TEXT,"format":TEXT,"$ref":TEXT}}}`)),
 			toolWith("required", with(`{"required":[TEXT],"properties":{TEXT:{"type":TEXT}}}`)),
+			toolWith("forms", with(`{TEXT:1,"oneOf":[{"properties":{TEXT:{TEXT:1}}},{"required":[TEXT]}],"dependencies":{TEXT:[TEXT]}}`)),
 			toolWith("nested", with(`{"properties":{"a":{"type":"object","properties":{TEXT:{}},"required":[TEXT],"default":{TEXT:1}}}}`)),
 		)
-		require.LessOrEqual(t, len(actions), 5)
+		require.LessOrEqual(t, len(actions), 6)
 		assert.JSONEq(t, with(`{"type":"object","additionalProperties":false,"required":[],"properties":{"a":{"enum":[TEXT],"default":TEXT}}}`), string(actions[0].Schema()))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // These write YAML that this package reads back as it was given: on one line, in
@@ -46,10 +47,10 @@ func yamlSequence[T any](items []T, write func(T) string) string {
 
 func yamlMapping(fields []string) string { return "{" + strings.Join(fields, ", ") + "}" }
 
-func yamlObject(object jsonObject, write func(any) string) string {
+func yamlObject(object jsonObject, write func(key string) string) string {
 	var fields []string
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		fields = append(fields, yamlKey(key)+": "+write(object[key]))
+		fields = append(fields, yamlKey(key)+": "+write(key))
 	}
 	return yamlMapping(fields)
 }
@@ -65,7 +66,7 @@ func yamlValue(value any) string {
 	case []any:
 		return yamlSequence(value, yamlValue)
 	case jsonObject:
-		return yamlObject(value, yamlValue)
+		return yamlObject(value, func(key string) string { return yamlValue(value[key]) })
 	}
 	return "null"
 }
@@ -73,5 +74,11 @@ func yamlValue(value any) string {
 // comment quotes a server's prose, so that it can neither leave its line, steer a
 // terminal nor pass for a directive to an editor.
 func comment(text string) string {
-	return fmt.Sprintf("%+.300q", strings.Join(strings.Fields(text), " "))
+	const maxLength = 300
+	text = strings.Join(strings.Fields(text), " ")
+	quoted := fmt.Sprintf("%+.*q", maxLength, text)
+	if more := utf8.RuneCountInString(text) - maxLength; more > 0 {
+		quoted += fmt.Sprintf(" (and %d more characters)", more)
+	}
+	return quoted
 }
