@@ -127,13 +127,25 @@ func TestAWholeDecimalIsADecimalInRules(t *testing.T) {
 }
 
 func TestIntegersStayIntegers(t *testing.T) {
-	onEach(t, func(t *testing.T, f *fixture) {
+	onEach(t, func(_ *testing.T, f *fixture) {
 		f.sql("CREATE TABLE items (a BIGINT, b numeric(12,0), c numeric(12)); INSERT INTO items VALUES (20, 20, 20)")
 		d := newDesk(f)
 		for _, column := range []string{"a", "b", "c", "sum(a)"} {
 			d.hold("SELECT "+column+" AS n FROM items", "facts.item.n / 3 == 6", "facts.item.n * 0.5 == 10.0")
 		}
 	})
+}
+
+func TestASupposedFactIsADecimalIfItHasAPoint(t *testing.T) {
+	d := newDesk(onSQLite(t, "WAL"))
+	d.define(approvals.Fact{Source: d.fact("SELECT 1", false)}, approvals.Definition{Rules: []approvals.Rule{{When: "facts.item / 8 == 2.5", Allow: true}}})
+	for price, want := range map[string]approvals.Verdict{"20.00": approvals.VerdictAllow, "20": approvals.VerdictDeny} {
+		_, verdict, err := d.service.Rehearse(t.Context(), approvals.Case{
+			Action: "act", Arguments: []byte(`{}`), Origin: origin, Facts: map[string]json.RawMessage{"item": []byte(price)},
+		})
+		require.NoError(t, err)
+		assert.Equal(t, want, verdict, price)
+	}
 }
 
 func TestAWholeDecimalServesWhereAnIntegerIsNeeded(t *testing.T) {
@@ -162,7 +174,7 @@ func TestAWholeDecimalServesWhereAnIntegerIsNeeded(t *testing.T) {
 }
 
 func TestStoredTimesCompareWithNow(t *testing.T) {
-	onEach(t, func(t *testing.T, f *fixture) {
+	onEach(t, func(_ *testing.T, f *fixture) {
 		f.sql(`CREATE TABLE items (day DATE, plain TIMESTAMP, zoned TIMESTAMPTZ);
 INSERT INTO items VALUES ('2020-01-02', '2020-01-02 03:04:05.5', '2020-01-02 05:04:05+02:00')`)
 		newDesk(f).hold("SELECT * FROM items", "facts.item.day < now", `now - facts.item.plain > duration("24h")`, `facts.item.zoned + duration("1h") < now`,
