@@ -30,6 +30,7 @@ func (ov *overviews) overview(tx *store.Tx, account identity.Account) render.Ove
 	page := approvals.Page{Limit: render.OverviewRows + 1} // one more shows that there are more
 	o := render.Overview{
 		Command: ov.command, Admin: directory.Holds(tx, caller, ov.admins()), Pauses: approvals.Pauses(tx),
+		Warning: directory.AddLapseAdvice(tx, "", caller, directory.LapsedRoles(tx, caller)),
 		Waiting: requests.Waiting(tx, account, page), Grants: requests.Revocable(tx, account, page),
 	}
 	involved := requests.Involving(tx, account, approvals.Page{Limit: involvedDepth + 1})
@@ -61,8 +62,11 @@ func (ov *overviews) whyUnlisted(caller identity.Caller) string {
 
 // whyNotShown does not tell a request that is missing from one that is somebody else's.
 func (ov *overviews) whyNotShown(tx *store.Tx, account identity.Account) string {
-	if caller := ov.directory().Identify(tx, account); !caller.Known() {
+	directory := ov.directory()
+	caller := directory.Identify(tx, account)
+	if !caller.Known() {
 		return ov.whyUnlisted(caller)
 	}
-	return "No request that you took part in or may decide has that ID. If you gave only its end, give more of it."
+	const message = "No request that you took part in or may decide has that ID. If you gave only its end, give more of it."
+	return directory.AddLapseAdvice(tx, message, caller, directory.LapsedRoles(tx, caller))
 }

@@ -18,13 +18,19 @@ func signInLink(requests *approvals.Service, r approvals.Request) []approvals.Li
 	return []approvals.Link{{Label: signInLabel, URL: page + r.ID}}
 }
 
-// privateAnswer draws an answer to one person. If it ends in the address of a request in
-// our console, as the refusal for want of a sign-in does, that becomes a button.
+// privateAnswer draws an answer to one person. If it ends in the address of our console's
+// sign-in page, or of a request there, that address becomes a button.
 func privateAnswer(requests *approvals.Service, text string) []render.Message {
 	page := requests.SignInPage()
-	words, id, found := strings.Cut(text, " "+page)
-	if page == "" || !found || !slackID.MatchString(id) {
+	if page == "" {
 		return render.Notice(text)
 	}
-	return []render.Message{render.Invitation(words, approvals.Link{Label: signInLabel, URL: page + id})}
+	if words, id, found := strings.Cut(text, " "+page); found && slackID.MatchString(id) {
+		return []render.Message{render.Invitation(words, approvals.Link{Label: signInLabel, URL: page + id})}
+	}
+	signIn := strings.TrimSuffix(page, "requests/") + "sign-in"
+	if words, found := strings.CutSuffix(text, " "+signIn); found {
+		return []render.Message{render.Invitation(words, approvals.Link{Label: "Sign in", URL: signIn})}
+	}
+	return render.Notice(text)
 }

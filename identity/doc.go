@@ -22,5 +22,6 @@
 //
 // An [Account], a [Profile] and [Claims] are believed as given, so they must come from an
 // authenticated delivery and never from text that someone typed. A chat group's members
-// count for an hour after [SetGroup]. With a provider, call [HandleJobs].
+// count for an hour after [SetGroup]. With a provider, call [HandleJobs],
+// and [HandleLapseWarnings] to tell people before their groups lapse.
 package identity

@@ -18,6 +18,9 @@ type Provider struct {
 	GroupsLast time.Duration
 	// LinkCommand is what a person sends in the chat system to link their account.
 	LinkCommand string
+	// SignInPage is the address at which a person renews their groups. If it is set, they
+	// are warned before those lapse; see [HandleLapseWarnings].
+	SignInPage string
 }
 
 // WithProvider returns a directory that also knows those who have signed in at p.
@@ -73,6 +76,10 @@ type login struct {
 	Groups    []string  `json:"groups,omitempty"` // those that filled a role
 	Refreshed time.Time `json:"refreshed"`
 	Lapses    time.Time `json:"lapses"`
+	// Warned is set once the person has been told to renew these groups.
+	Warned bool `json:"warned,omitzero"`
+	// Lapsed are the groups that it had until they lapsed. They give no role.
+	Lapsed []string `json:"lapsed,omitempty"`
 }
 
 func (l login) Key() string      { return string(l.Account) }

@@ -1,7 +1,6 @@
 package identity_test
 
 import (
-	"context"
 	"slices"
 	"testing"
 	"time"
@@ -55,11 +54,7 @@ func (o *office) kin(p identity.Person, account identity.Account) bool {
 func TestProviderGroupsLapseUnlessRefreshed(t *testing.T) {
 	o := newOffice(t)
 	o.provide(issuer, ada, kim)
-	identity.HandleJobs(o.store)
-	ctx, stop := context.WithCancel(t.Context())
-	stopped := make(chan struct{})
-	go func() { o.store.Run(ctx, 0); close(stopped) }()
-	defer func() { stop(); <-stopped }()
+	o.runJobs()
 
 	o.signIn("a", ada.Email, "money", "chess")
 	eve := o.signIn("e", "eve@example.com", "money")
@@ -144,7 +139,7 @@ func TestAResetFreesAnAddressAndForgetsNoKin(t *testing.T) {
 	assert.False(t, o.who("UADA").Is(o.who("UOTHER")), "kin have none of each other's rights")
 }
 
-func TestTiesOutlastTheProvider(t *testing.T) {
+func TestAliasesOutlastTheProvider(t *testing.T) {
 	o := newOffice(t)
 	o.provide(issuer, ada)
 	login := o.signIn("e", "eve@example.com")

@@ -28,6 +28,7 @@ func HandleJobs(s *store.Store) {
 	groupLapses.Handle(s, 1, func(ctx context.Context, _ *store.Job, account Account) error {
 		return s.Update(ctx, []store.Lock{Lock}, func(tx *store.Tx) error {
 			if l, _ := logins.Get(tx, string(account)); len(l.Groups) > 0 && !tx.Now().Before(l.Lapses) {
+				l.Lapsed = l.Groups
 				setGroups(tx, &l, l.Person, nil, event.ProviderGroupsLapsed)
 				logins.Put(tx, l)
 			}
@@ -57,8 +58,13 @@ func (d *Directory) refreshGroups(tx *store.Tx, l *login, name string, claimed [
 	slices.Sort(groups)
 	setGroups(tx, l, name, slices.Compact(groups), event.ProviderGroupsChanged)
 	l.Person, l.Refreshed, l.Lapses = name, tx.Now(), tx.Now().Add(d.provider.GroupsLast)
-	if len(l.Groups) > 0 {
-		groupLapses.At(tx, l.Lapses, l.Account)
+	l.Warned, l.Lapsed = false, nil
+	if len(l.Groups) == 0 {
+		return
+	}
+	groupLapses.At(tx, l.Lapses, l.Account)
+	if d.provider.SignInPage != "" {
+		lapseWarnings.At(tx, d.warnAt(*l), l.Account)
 	}
 }
 

@@ -18,6 +18,8 @@ const OverviewRows = 15
 type Overview struct {
 	// Unlisted, if set, is all that is shown: why this account has no lists.
 	Unlisted string
+	// Warning, if set, comes before the lists, and says why they may lack something.
+	Warning string
 	// Approved are others' requests that are still open after the person's vote.
 	Waiting, Asked, Approved, Grants, Outcomes []approvals.Request
 	Pauses                                     []approvals.Pause
@@ -55,7 +57,7 @@ func (o Overview) Home(note string) json.RawMessage {
 	if note != "" {
 		blocks = append(blocks, richText(entry{{kind: quotation, runs: []run{bold(spell.Line(note))}}}))
 	}
-	blocks = append(blocks, o.lists(homeTab)...)
+	blocks = slices.Concat(blocks, o.warning(), o.lists(homeTab))
 	if o.Admin {
 		blocks = append(blocks, o.pauseControls()...)
 	}
@@ -74,7 +76,14 @@ func (o Overview) message(text string, lists []block) Message {
 	if o.Unlisted != "" {
 		return Notice(o.Unlisted)[0]
 	}
-	return newMessage(noticeType, systemMark+": "+text, slices.Concat([]block{contextBlock(systemMark)}, lists)...)
+	return newMessage(noticeType, systemMark+": "+text, slices.Concat([]block{contextBlock(systemMark)}, o.warning(), lists)...)
+}
+
+func (o Overview) warning() []block {
+	if o.Warning == "" {
+		return nil
+	}
+	return []block{paragraph(o.Warning)}
 }
 
 const grantsHeading = "Grants that you can revoke"

@@ -65,7 +65,8 @@ func (v *outsideCall) whyBlocked(tx *store.Tx) *Rebuff {
 	objected := objections.Scan(tx, store.Range{Prefix: o.ID + "/", Reverse: true, Limit: maxObjections})
 	switch {
 	case !slices.ContainsFunc(dir.Accounts(tx, o.Owner.Name), stands):
-		return &Rebuff{NoStanding, fmt.Sprintf("The agent's owner, %s, has no standing now, so nothing may be proposed. That takes an active account and %s.", o.Owner.Name, anyRole(v.settings.Start))}
+		return &Rebuff{NoStanding, fmt.Sprintf("The agent's owner, %s, has no standing now, so nothing may be proposed. That takes an active account and %s.", o.Owner.Name, anyRole(v.settings.Start)) +
+			v.settings.lapseNote(tx, o.Owner.Name)}
 	case t.whyWaiting() != "":
 		return &Rebuff{NeedsPerson, t.whyWaiting() + " The agent may propose nothing more in this conversation" + lift + "its thread."}
 	case len(objected) == maxObjections && tx.Now().Sub(objected[maxObjections-1].Time) < objectionLife:

@@ -27,11 +27,24 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 	case (!t.owned() || t.unclaimed()) && starts, t.owned() && s.leads(tx, t, caller), starts && slices.Contains(t.Invited, caller.Person.Name):
 		return ""
 	case starts:
-		return fmt.Sprintf("This session is %s's. Ask them to invite you, or mention me in a new thread.", t.Owner.Name)
+		why := fmt.Sprintf("This session is %s's. Ask them to invite you, or mention me in a new thread.", t.Owner.Name)
+		return s.Directory.AddLapseAdvice(tx, why, caller, s.Join)
 	case identity.AnyUnread(tx, s.Directory.GroupsOf(slices.Concat(s.Start, s.Join))):
 		return "The user groups that say who may work with the agent cannot be read just now. Try again in a minute."
 	}
-	return "Working with the agent takes " + anyRole(s.Start) + "."
+	return s.Directory.AddLapseAdvice(tx, "Working with the agent takes "+anyRole(s.Start)+".", caller, slices.Concat(s.Start, s.Join))
+}
+
+// lapseNote is a sentence to add when others are told that a person may not start
+// sessions. It is "" unless that is because their groups have lapsed.
+func (s *Settings) lapseNote(tx *store.Tx, name string) string {
+	for _, account := range s.Directory.Accounts(tx, name) {
+		lapsed := s.Directory.LapsedRoles(tx, s.Directory.Identify(tx, account))
+		if slices.ContainsFunc(lapsed, func(role string) bool { return slices.Contains(s.Start, role) }) {
+			return " Their groups have lapsed, so they must sign in to the console again."
+		}
+	}
+	return ""
 }
 
 func anyRole(roles []string) string {

@@ -172,6 +172,11 @@ func (a *App) wire() {
 		Refresh:   func(ctx context.Context) { a.reload(ctx, false) },
 	})
 	a.api = a.newAPI(sessions)
+	identity.HandleJobs(a.store)
+	identity.HandleLapseWarnings(a.store, func() *identity.Directory { return a.current.Load().policy.Directory },
+		func(tx *store.Tx, to identity.Account, text string) {
+			outbox.Whisper(tx, session.Message{Sender: to}, text) // with no address, it is a direct message
+		})
 }
 
 // Addr is where the bot listens.

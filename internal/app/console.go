@@ -4,13 +4,11 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/door/console"
 )
 
 // wireConsole is needed with or without a console, which a reload can turn on or off.
 func (a *App) wireConsole() http.Handler {
-	identity.HandleJobs(a.store)
 	return console.New(console.Config{
 		Store: a.store, Approvals: a.requests, Vet: a.inbox.Vet, Logger: a.log,
 		Settings: func(ctx context.Context) console.Settings {

@@ -17,6 +17,13 @@ type Console struct {
 	OIDC    OIDC
 }
 
+func (c Console) signInPage() string {
+	if c.URL == "" {
+		return ""
+	}
+	return c.URL + "/console/sign-in"
+}
+
 // OIDC is a client of the company's identity provider.
 type OIDC struct {
 	Issuer       string

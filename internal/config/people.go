@@ -120,5 +120,7 @@ func (c *Config) Directory() (*identity.Directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	return directory.WithProvider(identity.Provider{Issuer: c.Console.OIDC.Issuer, GroupsLast: c.Console.OIDC.GroupsLast, LinkCommand: c.Slack.Command + " link"}), nil
+	return directory.WithProvider(identity.Provider{
+		Issuer: c.Console.OIDC.Issuer, GroupsLast: c.Console.OIDC.GroupsLast, LinkCommand: c.Slack.Command + " link", SignInPage: c.Console.signInPage(),
+	}), nil
 }

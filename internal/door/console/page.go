@@ -40,8 +40,10 @@ type frame struct {
 	// Notice says what the last form did, and Error why it did nothing.
 	Notice, Error string
 	Refusal       approvals.Refusal
-	// GroupsOmitted explains why the visitor may lack a role.
+	// GroupsOmitted and LapsedRoles explain why the visitor may lack a role.
 	GroupsOmitted bool
+	LapsedRoles   []string
+	SignIn        link
 
 	Who, CSRF, Command string
 	Known, Auditor     bool
@@ -50,7 +52,10 @@ type frame struct {
 
 func (v *visit) frame(title, tab string) frame {
 	f := frame{Title: title, Tab: tab, Who: v.caller.Person.Name, CSRF: v.csrf, Command: v.Command, Known: v.standing >= known, Auditor: v.standing == auditor, now: v.cfg.Store.Now()}
-	f.GroupsOmitted = v.session.GroupsOmitted
+	f.GroupsOmitted, f.LapsedRoles, f.SignIn = v.session.GroupsOmitted, v.lapsedRoles, v.signInLink(Root)
+	if v.r.Method == http.MethodGet {
+		f.SignIn = v.signInLink(v.r.URL.RequestURI())
+	}
 	if f.Who == "" {
 		f.Who = v.login.Email
 	}

@@ -42,6 +42,8 @@ type visit struct {
 	csrf     string
 	login    identity.Login
 	caller   identity.Caller
+	// lapsedRoles are those that a new sign-in may bring back.
+	lapsedRoles []string
 }
 
 func (c *server) handler(needs standing, serve func(*visit) error) http.Handler {
@@ -105,6 +107,7 @@ func (v *visit) identify() error {
 	_ = v.cfg.Vet(brief, v.session.Account, false) // a decision asks again, and minds the answer
 	return v.view(func(tx *store.Tx) {
 		v.caller = v.Directory.Identify(tx, v.session.Account)
+		v.lapsedRoles = v.Directory.LapsedRoles(tx, v.caller)
 		if v.Directory.Holds(tx, v.caller, v.Auditors) {
 			v.standing = auditor
 		} else if v.caller.Known() {
