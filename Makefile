@@ -3,6 +3,7 @@ APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b
 ALL_TAGS := integration,postgres
 EMULATE := internal/test/e2e/testdata/emulate
 MCP_SERVERS := internal/test/e2e/testdata/mcp
+OIDC_PROVIDER := internal/test/e2e/testdata/oidc
 ACP_AGENTS := internal/test/e2e/acp/testdata/agents
 
 .PHONY: build dist demo test race vet lint api api-check integration soak bench fuzz mutants
@@ -74,6 +75,10 @@ $(ACP_AGENTS)/node_modules/.package-lock.json: $(ACP_AGENTS)/package-lock.json
 integration: $(MCP_SERVERS)/node_modules/.package-lock.json
 $(MCP_SERVERS)/node_modules/.package-lock.json: $(MCP_SERVERS)/package-lock.json
 	cd $(MCP_SERVERS) && npm ci --ignore-scripts --no-audit --no-fund
+
+integration: $(OIDC_PROVIDER)/node_modules/.package-lock.json
+$(OIDC_PROVIDER)/node_modules/.package-lock.json: $(OIDC_PROVIDER)/package-lock.json
+	cd $(OIDC_PROVIDER) && npm ci --ignore-scripts --no-audit --no-fund
 
 # Runs each fuzz target for FUZZTIME. `make test` runs only their seeds.
 FUZZTIME ?= 30s

@@ -27,9 +27,9 @@ type consoleVisitor struct {
 	*rig.Console
 }
 
-func visitConsole(t *testing.T, edits ...string) consoleVisitor {
+func visitConsole(t *testing.T, withConsole consoleSetup, edits ...string) consoleVisitor {
 	r := rig.New(t, rig.Options{Stopped: true})
-	c := r.WithConsole(false)
+	c := withConsole(r)
 	r.Edit(rig.WithAPI(edits...)...)
 	r.Start()
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -99,8 +99,10 @@ func (v consoleVisitor) look(name string) {
 	}
 }
 
-func TestConsoleStepUpInABrowser(t *testing.T) {
-	v := visitConsole(t, "{by: [finance], quorum: 2}", "{by: [finance], quorum: 2, sign_in: 5m}", "admins:", "auditors: [finance]\nadmins:")
+func TestConsoleStepUpInABrowser(t *testing.T) { atEachProvider(t, stepUpInABrowser) }
+
+func stepUpInABrowser(t *testing.T, withConsole consoleSetup) {
+	v := visitConsole(t, withConsole, "{by: [finance], quorum: 2}", "{by: [finance], quorum: 2, sign_in: 5m}", "admins:", "auditors: [finance]\nadmins:")
 	const hostile, spelled = hostileMarkup + "\u202egnp.exe", hostileMarkup + "⟨U+202E⟩gnp.exe"
 	v.Exec("UPDATE orders SET total_cents = 500000, customer = 'Example" + hostile + "'")
 	v.Ask(rig.Support2, "refund ticket_id=TKT-1 amount_cents=24000").Wait(rig.Card)
@@ -143,9 +145,11 @@ func TestConsoleStepUpInABrowser(t *testing.T) {
 	v.enter("Sign out", "You are signed out")
 }
 
-func TestConsoleLinkingAndHostileTextInABrowser(t *testing.T) {
+func TestConsoleLinkingAndHostileTextInABrowser(t *testing.T) { atEachProvider(t, linkInABrowser) }
+
+func linkInABrowser(t *testing.T, withConsole consoleSetup) {
 	const group, role, asker = "<b>leads</b>", "<i>audit</i>", "<u>support</u>"
-	v := visitConsole(t, "leads: [", `"`+role+`": ["oidc:`+group+`"]`+"\n  leads: [\"oidc:"+group+`", `, "admins:", `auditors: ["`+role+`"]`+"\nadmins:",
+	v := visitConsole(t, withConsole, "leads: [", `"`+role+`": ["oidc:`+group+`"]`+"\n  leads: [\"oidc:"+group+`", `, "admins:", `auditors: ["`+role+`"]`+"\nadmins:",
 		"support1: {", `"`+asker+`": {`, "[support1,", `["`+asker+`",`, "Now:", `"<s>Now</s>":`, "title: Change", "title: </title><script>alert(3)</script> Change")
 	hostile := hostileMarkup + "\u202egnp.exe Z\u0301\u0301\u0301\u0301\u0301\u0301 " + strings.Repeat("W", 150)
 	const spelled = hostileMarkup + "⟨U+202E⟩gnp.exe"

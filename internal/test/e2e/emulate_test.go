@@ -33,12 +33,10 @@ type emulation struct {
 	team, self string
 }
 
-func startEmulation(t *testing.T, opts rig.Options) *emulation {
-	opts.Binary, opts.Stopped = true, true
-	opts.Edits = []string{"{slack: U0SUPPORT1, email:", "{email:", "{slack: U0LEAD2}", "{email: lead2@example.com}", "leads: [lead1, lead2]", "leads: [lead2]"}
-	manifest, _ := printManifest(t, false, opts.Edits)
-
-	node := exec.Command("node", append([]string{"testdata/emulate/serve.js"}, manifest.OAuthConfig.Scopes.Bot...)...)
+// serveWithNode runs serve.js of a folder in testdata until the test ends, and returns
+// the address that it prints.
+func serveWithNode(t *testing.T, folder string, args ...string) string {
+	node := exec.Command("node", append([]string{"testdata/" + folder + "/serve.js"}, args...)...)
 	node.Env, node.Stderr = []string{"PATH=" + os.Getenv("PATH")}, os.Stderr
 	stdin, err := node.StdinPipe()
 	require.NoError(t, err)
@@ -47,8 +45,16 @@ func startEmulation(t *testing.T, opts rig.Options) *emulation {
 	require.NoError(t, node.Start(), "this test needs Node.js")
 	t.Cleanup(func() { _, _ = stdin.Close(), node.Wait() })
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	require.NoError(t, err, "run `npm ci` in testdata/emulate")
-	address, err := url.Parse(strings.TrimSpace(line))
+	require.NoError(t, err, "run `npm ci` in testdata/"+folder)
+	return strings.TrimSpace(line)
+}
+
+func startEmulation(t *testing.T, opts rig.Options) *emulation {
+	opts.Binary, opts.Stopped = true, true
+	opts.Edits = []string{"{slack: U0SUPPORT1, email:", "{email:", "{slack: U0LEAD2}", "{email: lead2@example.com}", "leads: [lead1, lead2]", "leads: [lead2]"}
+	manifest, _ := printManifest(t, false, opts.Edits)
+
+	address, err := url.Parse(serveWithNode(t, "emulate", manifest.OAuthConfig.Scopes.Bot...))
 	require.NoError(t, err)
 	address.Host = "127.0.0.1:" + address.Port()
 

@@ -26,6 +26,8 @@ type Console struct {
 	asked url.Values
 	down  bool
 	kind  ProviderKind
+
+	outside OutsideProvider // if it is set, Provider is nil
 }
 
 // WithConsole configures a console, and lists everyone's address as NAME@example.com.
@@ -38,12 +40,21 @@ func (r *Rig) WithConsole(secure bool) *Console {
 	return c
 }
 
-// WithConsoleAt is [Rig.WithConsole] for a provider that the test runs itself. start is
-// given the address to register, and returns the issuer.
-func (r *Rig) WithConsoleAt(clientID, clientSecret string, start func(callback string) (issuer string)) *Console {
+// An OutsideProvider is an identity provider that a test runs itself.
+type OutsideProvider interface {
+	// Start registers the console as a client, and returns the issuer.
+	Start(clientID, clientSecret, callback string) (issuer string)
+	// Next is as [Console.Next].
+	Next(Login)
+}
+
+// WithConsoleAt is [Rig.WithConsole] with p in place of the rig's provider.
+func (r *Rig) WithConsoleAt(p OutsideProvider) *Console {
 	r.t.Helper()
+	const id, secret = "countersign", "dummy-client-secret"
 	c := r.newConsole(false)
-	c.configure(start(c.URL+"/console/callback"), clientID, clientSecret)
+	c.outside = p
+	c.configure(p.Start(id, secret, c.URL+"/console/callback"), id, secret)
 	return c
 }
 

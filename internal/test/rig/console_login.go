@@ -48,7 +48,13 @@ func As(name string, groups ...string) Login {
 }
 
 // Next says who types their password at the provider next, which is now.
-func (c *Console) Next(l Login) { c.Provider.QueueUser(user{l, c, c.rig.Clock.Now()}) }
+func (c *Console) Next(l Login) {
+	if c.outside != nil {
+		c.outside.Next(l)
+		return
+	}
+	c.Provider.QueueUser(user{l, c, c.rig.Clock.Now()})
+}
 
 // A user's methods are called by the provider, which holds the console's lock.
 type user struct {
