@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -12,19 +13,19 @@ import (
 // state as the event. Results are left out: they may be personal data that a read
 // returned.
 type auditEntry struct {
-	Time          time.Time `json:"time"`
-	Event         string    `json:"event"`
-	Request       string    `json:"request,omitempty"`
-	Thread        string    `json:"thread,omitempty"`
-	Session       string    `json:"session,omitempty"`
-	Action        string    `json:"action,omitempty"`
-	PolicyVersion string    `json:"policy_version,omitempty"`
-	Rule          int       `json:"rule,omitzero"`
-	Requesters    []string  `json:"requesters,omitempty"`
-	Approvers     []string  `json:"approvers,omitempty"`
-	Grant         string    `json:"grant,omitempty"` // the request that gave it
-	Agent         string    `json:"agent,omitempty"` // an outside one
-	Token         string    `json:"token,omitempty"`
+	Time          time.Time  `json:"time"`
+	Event         event.Name `json:"event"`
+	Request       string     `json:"request,omitempty"`
+	Thread        string     `json:"thread,omitempty"`
+	Session       string     `json:"session,omitempty"`
+	Action        string     `json:"action,omitempty"`
+	PolicyVersion string     `json:"policy_version,omitempty"`
+	Rule          int        `json:"rule,omitzero"`
+	Requesters    []string   `json:"requesters,omitempty"`
+	Approvers     []string   `json:"approvers,omitempty"`
+	Grant         string     `json:"grant,omitempty"` // the request that gave it
+	Agent         string     `json:"agent,omitempty"` // an outside one
+	Token         string     `json:"token,omitempty"`
 
 	Person   string           `json:"person,omitempty"`
 	Account  identity.Account `json:"account,omitempty"`
@@ -50,34 +51,39 @@ func audit(tx *store.Tx, entry auditEntry) {
 	store.Log(tx, entry)
 }
 
-func (r record) entry(event string) auditEntry {
+func (r record) entry(name event.Name) auditEntry {
 	return auditEntry{
-		Event: event, Request: r.ID, Thread: r.Thread, Session: r.Session,
+		Event: name, Request: r.ID, Thread: r.Thread, Session: r.Session,
 		Action: r.Action, PolicyVersion: r.PolicyVersion, Rule: r.Rule,
 		Requesters: names(r.Requesters), Approvers: r.approvers(), Grant: r.Under, Agent: r.Outside, Token: r.Token,
 	}
 }
 
 func (r record) approvers() []string {
-	var people []string
-	for _, v := range r.Votes {
-		people = append(people, v.Person)
-	}
-	return people
-}
-
-// A change that only needs noting is audited under the name of its event.
-func (s *Service) note(tx *store.Tx, r record, event Event) {
-	entry := r.entry(string(event))
-	entry.Needs = r.Needs
-	audit(tx, entry)
-	s.publish(tx, r, event)
+	return mapSlice(r.Votes, func(v Vote) string { return v.Person })
 }
 
 func names(people []identity.Person) []string {
-	var list []string
-	for _, p := range people {
-		list = append(list, p.Name)
+	return mapSlice(people, func(p identity.Person) string { return p.Name })
+}
+
+// A frozenDefinition is kept once for all the requests made under it.
+type frozenDefinition struct {
+	Version    string          `json:"version"`
+	Definition json.RawMessage `json:"definition"`
+}
+
+func (d frozenDefinition) Key() string      { return d.Version }
+func (d frozenDefinition) Lock() store.Lock { return store.Lock("definition/" + d.Version) }
+
+// recordDefinition lets an auditor read what a policy version stood for.
+func recordDefinition(tx *store.Tx, a *Action) {
+	if _, known := definitions.Get(tx, a.Version()); !known {
+		definitions.Put(tx, frozenDefinition{a.Version(), a.compiled.Text})
+		auditDefinition(tx, a)
 	}
-	return list
+}
+
+func auditDefinition(tx *store.Tx, a *Action) {
+	audit(tx, auditEntry{Event: event.Policy, Action: a.Name(), PolicyVersion: a.Version(), Definition: a.compiled.Text})
 }

@@ -49,9 +49,9 @@ func (a *Action) charges(in Inputs) ([]charge, error) {
 	}), err
 }
 
-// reckon works out r's budgets. Each of several requesters is charged in full, and the
+// computeBudgets works out r's budgets. Each of several requesters is charged in full, and the
 // one who has spent most decides the total.
-func (r *record) reckon(tx *store.Tx, a *Action, supposed map[string]int64) {
+func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]int64) {
 	asked := r.Charges
 	r.Charges = nil
 	for i, c := range asked {
@@ -67,7 +67,7 @@ func (r *record) reckon(tx *store.Tx, a *Action, supposed map[string]int64) {
 			total.Amount = max(total.Amount, r.addUp(tx, c, b.Window))
 			r.Charges = append(r.Charges, c)
 		}
-		total.Amount = saturated(total.Amount, supposed[b.Name])
+		total.Amount = saturated(total.Amount, alsoSpent[b.Name])
 		r.Budgets = append(r.Budgets, total)
 	}
 }

@@ -71,20 +71,13 @@ func TestDecideRefuses(t *testing.T) {
 			before:   func(d *desk, r approvals.Request) { d.must(finance2, approvals.Deny, r) },
 			decision: decision{Account: finance1}, refusal: approvals.AlreadySettled, state: approvals.Denied,
 		},
-		"a cancel after the approval": {
-			before: func(d *desk, r approvals.Request) {
-				d.must(finance1, approvals.Approve, r)
-				d.must(finance2, approvals.Approve, r)
-			},
-			decision: decision{Account: lead1, Choice: approvals.Cancel}, refusal: approvals.AlreadySettled, state: approvals.Approved,
-		},
 		"an outcome for what never ran": {decision: decision{Account: finance1, Choice: approvals.WasApplied}, refusal: approvals.AlreadySettled},
 		"an overdue request whose timer is late": {
 			before:   func(d *desk, _ approvals.Request) { d.clock.Advance(7 * 24 * time.Hour) },
 			decision: decision{Account: finance1}, refusal: approvals.AlreadySettled, state: approvals.Expired,
 		},
 		"a changed definition": {
-			before:   edit("quorum: 2", "quorum: 1"),
+			before:   edit("+ :amount_cents", "+ 2 * :amount_cents"),
 			decision: decision{Account: finance1}, refusal: approvals.DefinitionChanged, state: approvals.Stale,
 		},
 	} {

@@ -1,14 +1,6 @@
 package approvals
 
-import (
-	"context"
-	"time"
-
-	"github.com/countersign-dev/countersign/store"
-)
-
-// deliveryGrace covers the moment between a card appearing and that being recorded.
-const deliveryGrace = time.Second
+import "github.com/countersign-dev/countersign/store"
 
 // MarkDelivered records that the whole request has been shown, which an approval
 // waits for. tx must hold the thread's lock.
@@ -20,27 +12,9 @@ func (s *Service) MarkDelivered(tx *store.Tx, id string) {
 	}
 }
 
-// MarkUndeliverable closes a pending request whose card cannot be shown. tx must
-// hold the request's [Locks].
+// MarkUndeliverable closes a pending request whose card cannot be shown. It leaves any
+// other as it is. tx must hold the request's [Locks].
 func (s *Service) MarkUndeliverable(tx *store.Tx, id, reason string) {
-	if r, _ := requests.Get(tx, id); r.State == Pending {
-		s.settle(tx, r, Undeliverable, reason)
-	}
-}
-
-// AwaitDelivery gives a card that is being posted a moment to be recorded, so that
-// someone who answers it at once is not told that it has not been shown.
-func (s *Service) AwaitDelivery(ctx context.Context, ref string) {
-	ctx, cancel := context.WithTimeout(ctx, deliveryGrace)
-	defer cancel()
-	var r record
-	delivered := func(tx *store.Tx) bool {
-		r, _ = find(tx, ref)
-		return r.State != Pending || r.Delivered
-	}
-	// Whatever goes wrong here, Decide has the last word.
-	var done bool
-	if s.cfg.Store.View(ctx, func(tx *store.Tx) error { done = delivered(tx); return nil }) == nil && !done {
-		_ = s.cfg.Store.Await(ctx, topic(r.ID), delivered)
-	}
+	r, _ := requests.Get(tx, id)
+	s.move(tx, &r, cardNotShown, reason)
 }

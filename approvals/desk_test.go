@@ -125,6 +125,14 @@ func (d *desk) work() {
 	d.t.Cleanup(func() { stop(); <-done })
 }
 
+// workUntilStopped is work for a test that must know that the running jobs are over.
+func (d *desk) workUntilStopped() (stop func()) {
+	ctx, cancel := context.WithCancel(d.ctx)
+	done := make(chan struct{})
+	go func() { defer close(done); d.store.Run(ctx, time.Minute) }()
+	return func() { cancel(); <-done }
+}
+
 func (d *desk) update(ref string, fn func(*store.Tx)) {
 	d.t.Helper()
 	var locks []store.Lock
@@ -213,6 +221,7 @@ func (d *desk) refunds() (n int) {
 type auditRecord struct {
 	Event, Request, Person, Account, Refusal, Reason string
 	PolicyVersion                                    string `json:"policy_version"`
+	Approvers                                        []string
 	Arguments, Definition                            json.RawMessage
 }
 

@@ -1,8 +1,12 @@
 // Package approvals stands between an agent's proposal and its effect.
 //
 //	Prepare, Submit   schema, facts, policy: refuse, allow, or ask people
+//	PrepareDecision   what a decision needs from outside its transaction
 //	Decide            the one check of every decision, by whatever route it came
 //	(a job)           facts again, policy again, votes again; then the effect
+//
+// Two tables hold a request's life. lifecycle.go lists every move between phases, and
+// choices.go says who may make each choice, and when.
 //
 // # Promises
 //
@@ -18,6 +22,9 @@
 // it just before its call, so there the facts can still move in between. The call is
 // recorded as begun before it is made, and is repeated only inside the Remote's Window
 // and after the check has passed again.
+//
+// A no always counts. Until the write begins, a denial, cancel, revoke or pause stops it,
+// by the last known roles and whatever has been edited. An edit never starts a request.
 //
 // A grant lends one request's votes to later ones, which are checked like any other. A
 // budget is held from the proposal on, so parallel requests cannot overrun it. A pause
@@ -35,5 +42,6 @@
 // A door is trusted: the account in a [Decision] and the requesters in an [Origin] must
 // come from its own authentication. A [Runner] is trusted to call [Effect.Check] before
 // it writes, and to report only what it can prove. The agent is not trusted at all.
+// Call [Service.Review] at start and after each change of policy.
 // Without [Config.Vet], a vote counts until the directory is told that its account is closed.
 package approvals

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -51,8 +52,9 @@ func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdic
 	}
 	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		var r record
-		r, verdict = p.assess(tx, c.Origin)
+		r, _, verdict = p.assess(tx, c.Origin)
 		request = r.view()
+		request.State = cmp.Or(map[Verdict]State{VerdictAllow: Approved, VerdictApprove: Pending}[verdict], Refused)
 		return nil
 	})
 	return request, verdict, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -28,12 +29,12 @@ func TestTheWriteChecksAgain(t *testing.T) {
 		"a fact moved":            {func(d *desk) { d.exec("UPDATE orders SET total_cents = 99000") }, approvals.Stale, "facts changed"},
 		"the SQL changed":         {func(d *desk) { d.reconfigure("+ :amount_cents", "+ 2 * :amount_cents") }, approvals.Stale, "definition changed"},
 		"the action is gone":      {func(d *desk) { d.reconfigure("  refund:", "  repay:") }, approvals.Stale, "definition changed"},
-		"the voter lost the role": {func(d *desk) { d.reconfigure("[finance1, finance2]", "[finance2]") }, approvals.Stale, "fall short"},
-		"the voter has left":      {func(d *desk) { d.deactivate(finance1) }, approvals.Stale, "fall short"},
+		"the voter lost the role": {func(d *desk) { d.reconfigure("[finance1, finance2]", "[finance2]") }, approvals.Pending, "too few"},
+		"the voter has left":      {func(d *desk) { d.deactivate(finance1) }, approvals.Pending, "too few"},
 		"the voter turns out to be the requester": {
 			func(d *desk) {
 				d.reconfigure("slack: U0SUPPORT1", "slack: U0OTHER", "slack: U0FINANCE1", "slack: [U0FINANCE1, U0SUPPORT1]")
-			}, approvals.Stale, "fall short",
+			}, approvals.Pending, "too few",
 		},
 		"the second statement fails": {
 			func(d *desk) {
@@ -48,11 +49,11 @@ func TestTheWriteChecksAgain(t *testing.T) {
 			c.meanwhile(d)
 			d.work()
 
-			r = d.settled(r)
+			r = d.until(r, func(r approvals.Request) bool { return r.State != approvals.Approved })
 			assert.Equal(t, c.state, r.State)
 			assert.Contains(t, r.Reason, c.reason)
 			assert.Equal(t, c.state == approvals.Applied, d.refunds() == 1)
-			audited := d.audited(string(c.state))
+			audited := slices.Concat(d.audited(string(c.state)), d.audited("reopened"))
 			require.Len(t, audited, 1)
 			assert.Equal(t, r.PolicyVersion, audited[0].PolicyVersion)
 		})
@@ -94,13 +95,19 @@ func TestAnUnboundFactMayMoveButPolicyStillSeesIt(t *testing.T) {
 	}
 }
 
+// failAfterTheWrite lets the commit that begins a write pass, and puts fault in place of the next.
+func (d *desk) failAfterTheWrite(fault func(commit func() error) error) {
+	begin := func(commit func() error) error { d.fault.Store(&fault); return commit() }
+	d.fault.Store(&begin)
+}
+
 // crashAfterWrite lets the target commit and loses the store's record of it.
 func crashAfterWrite(d *desk, meanwhile func()) approvals.Request {
 	r := d.propose("refund", oneRefund, support1)
 	d.must(finance1, approvals.Approve, r)
 	written, resume := make(chan struct{}), make(chan struct{})
 	fault := func(func() error) error { close(written); <-resume; return errors.New("lost") }
-	d.fault.Store(&fault)
+	d.failAfterTheWrite(fault)
 	d.work()
 	<-written
 	defer close(resume)
@@ -112,7 +119,7 @@ func crashAfterWrite(d *desk, meanwhile func()) approvals.Request {
 func TestAWriteWhoseRecordWasLostIsReportedAsApplied(t *testing.T) {
 	for name, edits := range map[string][]string{
 		"though the facts now deny it": nil,
-		"though the action changed":    {"quorum: 2", "quorum: 3"},
+		"though the action changed":    {"+ :amount_cents", "+ 2 * :amount_cents"},
 		"though the action is gone":    {"  refund:", "  repay:"},
 		"though the voter is gone":     {"[finance1, finance2]", "[finance2]"},
 	} {
@@ -180,7 +187,7 @@ func TestAnUnreachableTargetIsRetriedAndNeverGuessedAt(t *testing.T) {
 			r = d.hurry(r, func(r approvals.Request) bool { return r.Reason != "" })
 			assert.Equal(t, approvals.Approved, r.State)
 			assert.Contains(t, r.Reason, "not answering")
-			want := approvals.Unknown
+			want := approvals.Failed // no write ever began
 			if returns {
 				want = approvals.Applied
 				require.NoError(t, os.Rename(file+".away", file))

@@ -1,6 +1,27 @@
 package approvals
 
-import "github.com/countersign-dev/countersign/store"
+import (
+	"context"
+	"errors"
+
+	"github.com/countersign-dev/countersign/store"
+)
 
 // IndexTail makes two IDs share a tail, which chance would take too long to do.
 func IndexTail(tx *store.Tx, id, thread string) { tails.Put(tx, tail{id, thread}) }
+
+// SubmitLate stands in for a paused replica, which a store in one file cannot have.
+func SubmitLate(ctx context.Context, s *store.Store, lane store.Lane, request string, state State) error {
+	return lateOutcomes.Submit(ctx, s, lane, lateOutcome{request, outcome{State: state}})
+}
+
+// GiveUpOnCall stands in for the replica that takes over from a paused one.
+func GiveUpOnCall(s *Service, tx *store.Tx, request string) {
+	r, _ := requests.Get(tx, request)
+	s.conclude(tx, &r, unanswered(""))
+}
+
+// ReviewNow does the work of [Service.Review] and its job, with no other job running.
+func ReviewNow(ctx context.Context, s *Service) error {
+	return errors.Join(s.reviewGrants(ctx), s.review(ctx, new(store.Job), requestJob{}))
+}

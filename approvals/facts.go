@@ -24,11 +24,11 @@ type rowSource interface {
 	ReadRow(ctx context.Context, in Inputs) (row, asText []byte, err error)
 }
 
-// readFacts returns in with the facts as they are now, but for any that are supposed.
-func (a *Action) readFacts(ctx context.Context, in Inputs, supposed map[string]json.RawMessage) (Inputs, error) {
+// readFacts returns in with the facts as they are now, but for any that are known.
+func (a *Action) readFacts(ctx context.Context, in Inputs, known map[string]json.RawMessage) (Inputs, error) {
 	in.values = policy.Inputs{Args: in.values.Args, Facts: jsonvalue.Object{}}
 	for i, f := range a.def.Facts {
-		data, given := supposed[f.Name]
+		data, given := known[f.Name]
 		read := policy.Reading{Data: data, Selected: given}
 		var err error
 		if source, ok := f.Source.(rowSource); ok && !given {
@@ -46,11 +46,11 @@ func (a *Action) readFacts(ctx context.Context, in Inputs, supposed map[string]j
 	return in, nil
 }
 
-func (a *Action) bound(facts jsonvalue.Object) []byte {
+func (a *Action) boundFacts(in Inputs) []byte {
 	bound := jsonvalue.Object{}
 	for _, f := range a.def.Facts {
 		if !f.Unbound {
-			bound[f.Name] = facts[f.Name]
+			bound[f.Name] = in.values.Facts[f.Name]
 		}
 	}
 	return jsonvalue.Canonical(bound)

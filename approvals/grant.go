@@ -1,26 +1,22 @@
 package approvals
 
 import (
-	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals/internal/card"
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
-const (
-	// maxResource is the longest resource, in bytes, for which a grant is offered.
-	maxResource = 200
-	// grantWatch is how often a live grant's givers are looked up. Each use looks too.
-	grantWatch = 30 * time.Second
-
-	usedUp = "It has been used up."
-)
+// maxResource is the longest resource, in bytes, for which a grant is offered.
+const maxResource = 200
 
 // A Grant lets later requests run without a card, on the approvals of the request that
-// offered it, whose ID it shares. It covers those of the same thread, action, policy
-// version and Resource that match the same rule, whatever their other arguments.
+// offered it, whose ID it shares. It covers those of the same thread, action and
+// Resource that match the same rule, whatever their other arguments.
 type Grant struct {
 	Resource Span
 	For      time.Duration
@@ -41,8 +37,16 @@ type grant struct {
 	Times    int       `json:"times"`
 	Until    time.Time `json:"until,omitzero"`
 	Used     int       `json:"used,omitzero"`
-	Ended    string    `json:"ended,omitempty"`
+	// End is why it is over, and Ended says that in words.
+	End   grantEnd `json:"end,omitempty"`
+	Ended string   `json:"ended,omitempty"`
+	// It was given under this version and rule. Its request may be judged again later.
+	PolicyVersion string `json:"policy_version,omitempty"`
+	Rule          int    `json:"rule,omitzero"`
 }
+
+func (g *grant) given() bool { return g != nil && !g.Until.IsZero() }
+func (g *grant) live() bool  { return g.given() && g.end() == "" }
 
 func (g *grant) view() *Grant {
 	if g == nil {
@@ -59,99 +63,78 @@ func (v verdict) offer() *grant {
 	return &grant{Resource: v.Resource, Millis: v.Grant.For.Milliseconds(), Times: v.Grant.Times}
 }
 
-func (r record) grantVotes() []Vote {
-	return slices.DeleteFunc(slices.Clone(r.Votes), func(v Vote) bool { return !v.Grants })
+// setGrantOffer leaves a grant that was given as it is. Whoever agreed to an earlier offer
+// has not agreed to this one.
+func (r *record) setGrantOffer(offer *grant) {
+	if r.Grant.given() || jsonvalue.Same(r.Grant, offer) {
+		return
+	}
+	r.Grant, r.Votes = offer, mapSlice(r.Votes, func(v Vote) Vote { v.Grants = false; return v })
 }
 
-func (r record) auditGrant(tx *store.Tx, event string, by Vote) {
-	entry := r.entry(event)
+func (r record) grantVotes() []Vote { return filter(r.Votes, func(v Vote) bool { return v.Grants }) }
+
+func (r record) grantHasQuorum(tx *store.Tx, dir *identity.Directory) bool {
+	_, enough := r.countVotes(tx, dir, r.grantVotes())
+	return enough
+}
+
+func (r record) auditGrant(tx *store.Tx, name event.Name, by Vote) {
+	entry := r.entry(name)
 	entry.Grant, entry.Scope, entry.Reason, entry.Person, entry.Account = r.ID, r.Grant, r.Grant.Ended, by.Person, by.Account
 	audit(tx, entry)
 }
 
-// give starts the grant of a request that has just been approved, if those who also gave
-// it would have been enough on their own.
-func (r *record) give(tx *store.Tx, policy *Policy) {
-	if r.Grant == nil || !r.carried(tx, policy.Directory, r.Needs, r.grantVotes()) {
+// giveGrant starts the grant of a request that has just been approved, if those who also
+// gave it would have been enough on their own.
+func (r *record) giveGrant(tx *store.Tx, policy *Policy) {
+	if r.Grant == nil || r.Grant.given() || !r.grantHasQuorum(tx, policy.Directory) {
 		return
 	}
-	r.Grant.Until = tx.Now().Add(r.Grant.view().For)
-	r.auditGrant(tx, "grant_given", Vote{})
+	r.Grant.Until, r.Grant.PolicyVersion, r.Grant.Rule = tx.Now().Add(r.Grant.view().For), r.PolicyVersion, r.Rule
+	r.auditGrant(tx, event.GrantGiven, Vote{})
 	r.watchGrant(tx)
 }
 
-// lapse returns why r's live grant can serve no more, or "".
-func (r record) lapse(tx *store.Tx, policy *Policy) string {
-	switch {
-	case !tx.Now().Before(r.Grant.Until):
-		return "Its time is up."
-	case policy.current(r) == nil:
-		return "The action's definition has changed."
-	case !r.carried(tx, policy.Directory, r.Needs, r.grantVotes()):
-		return "Someone who gave it may no longer approve."
-	}
-	return ""
-}
-
-// cover looks for a grant that serves r, and gives r its votes. They are counted as any
-// are, so a giver who is now a requester does not count.
-func (r *record) cover(tx *store.Tx, policy *Policy, v verdict) bool {
+// findGrant looks for a grant that covers r, and gives r its votes. They are counted as any
+// are, so an approver who is now a requester does not count.
+func (r *record) findGrant(tx *store.Tx, policy *Policy, v verdict) bool {
 	if v.Grant == nil {
 		return false
 	}
-	for _, giver := range listed(tx, grantsIn(r.Thread), "", 0) {
-		if giver.PolicyVersion != r.PolicyVersion || !giver.covers(v) || giver.lapse(tx, policy) != "" {
+	for _, source := range listed(tx, grantsIn(r.Thread), "", 0) {
+		if source.Action != r.Action || !source.grantCovers(v) || source.grantLapse(tx, policy) != "" {
 			continue
 		}
-		if needs := giver.Escalation.applyTo(r.Needs); r.carried(tx, policy.Directory, needs, giver.grantVotes()) {
-			r.Under, r.Votes, r.Needs, r.Escalation = giver.ID, giver.grantVotes(), needs, giver.Escalation
+		covered := *r
+		covered.Under, covered.Escalation = source.ID, source.Escalation
+		covered.setConditions(tx, policy.Directory, v)
+		if votes, enough := covered.countVotes(tx, policy.Directory, source.grantVotes()); enough {
+			covered.Votes = votes
+			*r = covered
 			return true
 		}
 	}
 	return false
 }
 
-func (r record) covers(v verdict) bool { return r.Rule == v.Place && r.Grant.Resource == v.Resource }
+func (r record) grantCovers(v verdict) bool {
+	_, rule := r.grantBasis()
+	return rule == v.Place && r.Grant.Resource == v.Resource
+}
 
-// stillCovered is the grant's part of the second check.
+// stillCovered is the grant's part of the second check. The request that used a grant up is covered.
 func (r record) stillCovered(tx *store.Tx, v verdict) bool {
-	giver, _ := requests.Get(tx, r.Under)
-	g := giver.Grant
-	return g != nil && giver.covers(v) && (g.Ended == "" || g.Ended == usedUp) && tx.Now().Before(g.Until)
+	source, _ := requests.Get(tx, r.Under)
+	g := source.Grant
+	return g != nil && source.grantCovers(v) && (g.live() || g.end() == grantUsedUp) && tx.Now().Before(g.Until)
 }
 
 func (s *Service) useGrant(tx *store.Tx, id string) {
-	giver, _ := requests.Get(tx, id)
-	if giver.Grant.Used++; giver.Grant.Used >= giver.Grant.Times {
-		s.endGrant(tx, giver, usedUp, Vote{})
+	source, _ := requests.Get(tx, id)
+	if source.Grant.Used++; source.Grant.Used >= source.Grant.Times {
+		s.endGrant(tx, &source, grantUsedUp, Vote{})
 	} else {
-		s.publish(tx, giver, OnGrant)
+		s.publish(tx, &source, OnGrant)
 	}
-}
-
-func (s *Service) endGrant(tx *store.Tx, giver record, why string, by Vote) {
-	giver.Grant.Ended = why
-	giver.auditGrant(tx, "grant_ended", by)
-	s.publish(tx, giver, OnGrant)
-}
-
-// endGrantsLike keeps the agent from doing under a grant what has just been denied.
-func (s *Service) endGrantsLike(tx *store.Tx, policy *Policy, denied record) {
-	for _, giver := range listed(tx, grantsIn(denied.Thread), "", 0) {
-		if giver.Action == denied.Action && !giver.apartFrom(policy, denied) {
-			s.endGrant(tx, giver, "A request for the same resource was denied.", *denied.Closing)
-		}
-	}
-}
-
-// apartFrom reports whether other is certainly not about the resource of r's grant. It goes
-// by r's rule, since other may have offered no grant, or one that names resources differently.
-func (r record) apartFrom(policy *Policy, other record) bool {
-	action := policy.current(r)
-	in, err := other.inputs()
-	if action == nil || err != nil {
-		return false
-	}
-	resource, err := action.compiled.Resource(r.Rule, in.values)
-	return err == nil && resource != r.Grant.Resource
 }

@@ -114,7 +114,7 @@ func TestDenyRulesApplyUnderAGrant(t *testing.T) {
 func TestAGrantIsCheckedAgainAtTheWrite(t *testing.T) {
 	for name, spoil := range map[string]func(*desk, approvals.Request){
 		"revoked":   func(d *desk, giver approvals.Request) { d.must(lead2, approvals.Revoke, giver) },
-		"run out":   func(d *desk, _ approvals.Request) { d.clock.Advance(time.Hour) },
+		"run out":   func(d *desk, _ approvals.Request) { d.clock.Advance(59 * time.Minute) },
 		"role lost": func(d *desk, _ approvals.Request) { d.reconfigure("leads: [lead1, lead2]", "leads: [lead2]") },
 	} {
 		t.Run(name, func(t *testing.T) {

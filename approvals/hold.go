@@ -2,61 +2,79 @@ package approvals
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"time"
 
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
-// holdAllowed is how long a pause holds a request that had no expiry of its own.
-const holdAllowed = 24 * time.Hour
+var (
+	releases = store.Queue[struct{}]("approvals.release")
 
-var releases = store.Queue[struct{}]("approvals.release")
+	errHeldBack  = errors.New("the request is held back")
+	errNoIsAhead = errors.New("a no that was acknowledged is still to be decided")
+)
 
-func (s *Service) unlessPaused(ctx context.Context, action string) error {
-	return s.cfg.Store.View(ctx, func(tx *store.Tx) error {
-		if isPaused(tx, action) {
-			return ErrPaused
-		}
-		return nil
-	})
+// StopLane is where a door puts a no that it has acknowledged but could not pass on yet. No
+// write begins while a job is in it, so its jobs must fail only if the store does.
+func StopLane() store.Lane { return store.Lane{Lock: "stops", Name: "stops"} }
+
+// holdCause returns what keeps r from beginning, or "".
+func (r record) holdCause(tx *store.Tx) cause {
+	switch {
+	case isPaused(tx, r.Action):
+		return actionPaused
+	case hasUnconfirmedNo(tx, r.ID), r.Under != "" && hasUnconfirmedNo(tx, r.Under):
+		return noUnconfirmed
+	}
+	return ""
 }
 
-// hold sets aside a request that certainly has not run. The lock orders this with a
-// resume, so that none is left behind.
-func (s *Service) hold(ctx context.Context, job *store.Job, r record) error {
-	return s.cfg.Store.Update(ctx, append(r.locks(), PauseLock), func(tx *store.Tx) error {
-		r, _ := requests.Get(tx, r.ID)
-		if r.State != Approved || !isPaused(tx, r.Action) {
-			return store.RetryIn(time.Millisecond, ErrPaused)
+// mayBegin returns errHeldBack, errNoIsAhead or nil.
+func (r record) mayBegin(tx *store.Tx) error {
+	switch {
+	case r.holdCause(tx) != "":
+		return errHeldBack
+	case !StopLane().Idle(tx):
+		return errNoIsAhead
+	}
+	return nil
+}
+
+// hold sets a queued request aside. PauseLock orders this with the end of its cause, so
+// that none is left behind.
+func (s *Service) hold(ctx context.Context, job *store.Job, r *record) error {
+	return s.update(ctx, r, func(tx *store.Tx, r *record) error {
+		if !s.move(tx, r, r.holdCause(tx), "") {
+			return errTryAgain
 		}
-		if r.Expires.IsZero() {
-			r.Expires = tx.Now().Add(holdAllowed)
-		}
-		r.Held, r.Reason = true, "An admin has paused this action. It is checked again and runs when they resume it."
-		timers.At(tx, r.Expires, requestJob{r.ID})
-		s.note(tx, r, OnHold)
+		s.auditAndPublish(tx, r, event.Held, OnHold)
 		job.Finish(tx)
 		return nil
-	})
+	}, PauseLock)
 }
 
-// release lets go, oldest first, of what is no longer paused.
+// releaseHeld has every held request looked at again. tx must hold [PauseLock].
+func releaseHeld(tx *store.Tx) {
+	releases.Add(tx, store.Lane{Lock: PauseLock, Name: "release"}, struct{}{})
+}
+
+// release lets go, oldest first, of what has no more cause to be held.
 func (s *Service) release(ctx context.Context, _ *store.Job, _ struct{}) error {
-	var held []record
-	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error { held = listed(tx, allHeld, "", 0); return nil })
-	dir := s.cfg.Policy().Directory
-	for _, r := range slices.Backward(held) {
-		if err != nil {
-			break
-		}
-		err = s.change(ctx, r, func(tx *store.Tx, r record) {
-			if r = s.catchUp(tx, dir, r); r.Held && !isPaused(tx, r.Action) {
-				r.Held, r.Reason = false, ""
-				authorise(tx, &r)
-				s.note(tx, r, OnRelease)
+	var all []record
+	if err := s.cfg.Store.View(ctx, func(tx *store.Tx) error { all = listed(tx, allHeld, "", 0); return nil }); err != nil {
+		return err
+	}
+	for _, r := range slices.Backward(all) {
+		err := s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
+			if s.applyTimers(tx, s.cfg.Policy().Directory, r); r.holdCause(tx) == "" && s.move(tx, r, holdEnded, "") {
+				s.auditAndPublish(tx, r, event.Released, OnRelease)
 			}
 		})
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

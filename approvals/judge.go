@@ -3,7 +3,6 @@ package approvals
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/identity"
@@ -40,7 +39,7 @@ func (a *Action) judge(in Inputs, s policy.Situation) verdict {
 	return verdict{rule, match}
 }
 
-func (r Rule) gated() bool { return len(r.Approve) > 0 }
+func (r Rule) needsApproval() bool { return len(r.Approve) > 0 }
 
 // needs looks up the people whom the facts name. A name that is nobody's adds nobody.
 func (v verdict) needs(tx *store.Tx, dir *identity.Directory) []Need {
@@ -54,20 +53,4 @@ func (v verdict) needs(tx *store.Tx, dir *identity.Directory) []Need {
 		}
 	}
 	return needs
-}
-
-// shortfall returns why an approval does not meet the rule's terms, or "".
-func (r Rule) shortfall(v Vote) Refusal {
-	switch {
-	case r.SignIn > 0 && v.Time.Sub(v.SignedIn).Abs() > r.SignIn:
-		return SignInRequired
-	case r.NeedsReason && strings.TrimSpace(v.Reason) == "":
-		return ReasonRequired
-	}
-	return ""
-}
-
-// accepted keeps the votes that meet this rule's terms. They may have been cast under another.
-func (r Rule) accepted(votes []Vote) []Vote {
-	return slices.DeleteFunc(slices.Clone(votes), func(v Vote) bool { return r.shortfall(v) != "" })
 }

@@ -31,7 +31,7 @@ func involving(person string) string { return "by:" + digest(person)[:16] }
 
 // participants are those who asked for r or had their say on it.
 func (r record) participants() []string {
-	people := union(names(r.Requesters), r.approvers())
+	people := union(union(names(r.Requesters), r.approvers()), r.Uncounted)
 	if r.Closing != nil {
 		people = union(people, []string{r.Closing.Person})
 	}
@@ -44,7 +44,7 @@ func (r record) lists() (lists []string) {
 			lists = append(lists, involving(person))
 		}
 	}
-	if r.State == Pending || r.State == Unknown {
+	if r.in(waiting, unknown) {
 		seats := anySeat(r.Needs)
 		for _, role := range seats.Roles {
 			lists = append(lists, forRole(role))
@@ -53,13 +53,13 @@ func (r record) lists() (lists []string) {
 			lists = append(lists, forPerson(person))
 		}
 	}
-	if r.State == Unknown {
+	if r.in(unknown) {
 		lists = append(lists, forAdmins)
 	}
-	if r.Held {
+	if r.in(held) {
 		lists = append(lists, allHeld)
 	}
-	if r.Grant.view().Live() {
+	if r.Grant.live() {
 		lists = append(lists, allGrants, grantsIn(r.Thread))
 	}
 	return lists

@@ -47,11 +47,17 @@ func (s *Service) Waiting(tx *store.Tx, account identity.Account, page Page) []R
 		}
 	}
 	return page.gather(tx, lists, func(r record) bool {
-		if r.State == Unknown {
-			return admit(tx, policy, caller, r, Decision{Choice: WasApplied}) == ""
+		if r.in(unknown) {
+			return policy.refusal(tx, caller, r, Decision{Choice: WasApplied}) == ""
 		}
-		return tx.Now().Before(r.Expires) && admit(tx, policy, caller, r, Decision{Choice: Deny}) == ""
+		return tx.Now().Before(r.Expires) && policy.mayVote(tx, caller, r)
 	})
+}
+
+// mayVote reports whether r waits for an approval that caller could give.
+func (p *Policy) mayVote(tx *store.Tx, caller identity.Caller, r record) bool {
+	rule, counts := Approve.ruleIn(r.phase())
+	return counts && p.partyRefusal(tx, caller, r, rule) == "" && !r.needsSomeoneElse(tx, p.Directory, caller.Person)
 }
 
 // Undecided returns the people who could decide a pending request now and have not voted,
@@ -59,13 +65,13 @@ func (s *Service) Waiting(tx *store.Tx, account identity.Account, page Page) []R
 func (s *Service) Undecided(tx *store.Tx, id string) (people []identity.Person) {
 	policy := s.cfg.Policy()
 	r, _ := requests.Get(tx, id)
-	if r.State != Pending {
+	if !r.in(waiting) {
 		return nil
 	}
 	seats := anySeat(r.Needs)
 	for _, person := range policy.Directory.Holders(tx, seats.Roles, seats.People...) {
 		person.Accounts = slices.DeleteFunc(person.Accounts, func(account identity.Account) bool {
-			return admit(tx, policy, policy.Directory.Identify(tx, account), r, Decision{Choice: Deny}) != ""
+			return !policy.mayVote(tx, policy.Directory.Identify(tx, account), r)
 		})
 		if len(person.Accounts) > 0 {
 			people = append(people, person)
@@ -88,15 +94,15 @@ func (s *Service) Involving(tx *store.Tx, account identity.Account, page Page) [
 func (s *Service) Revocable(tx *store.Tx, account identity.Account, page Page) []Request {
 	policy := s.cfg.Policy()
 	caller := policy.Directory.Identify(tx, account)
-	return page.gather(tx, []string{allGrants}, func(r record) bool { return admit(tx, policy, caller, r, Decision{Choice: Revoke}) == "" })
+	return page.gather(tx, []string{allGrants}, func(r record) bool { return policy.refusal(tx, caller, r, Decision{Choice: Revoke}) == "" })
 }
 
 // Granted returns the requests of a thread whose grants are live, newest first.
-func Granted(tx *store.Tx, thread string) (givers []Request) {
+func Granted(tx *store.Tx, thread string) (granted []Request) {
 	for _, r := range listed(tx, grantsIn(thread), "", 0) {
-		givers = append(givers, r.view())
+		granted = append(granted, r.view())
 	}
-	return givers
+	return granted
 }
 
 // Show returns the request that ref, an ID or the tail of one, names, if account's person
@@ -109,7 +115,7 @@ func (s *Service) Show(tx *store.Tx, account identity.Account, ref string) (Requ
 		return Request{}, false
 	}
 	seats := anySeat(r.Needs)
-	if r.State == Unknown || r.idle() || r.Grant.view().Live() {
+	if r.in(unknown) || r.in(ready...) || r.Grant.live() {
 		seats.Roles = union(seats.Roles, policy.Admins)
 	}
 	if r.requestedBy(caller.Person) || slices.Contains(r.participants(), caller.Person.Name) || seats.admits(tx, policy.Directory, caller) {

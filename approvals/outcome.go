@@ -23,8 +23,8 @@ type outcome struct {
 
 func (o *outcome) Error() string { return o.Reason }
 
-// interpret reads what a Runner returned. An error means that the outcome is still open.
-func (a *Action) interpret(in Inputs, result json.RawMessage, err error) (*outcome, error) {
+// outcomeOf reads what a Runner returned. An error means that the outcome is still open.
+func (a *Action) outcomeOf(in Inputs, result json.RawMessage, err error) (*outcome, error) {
 	if o, ok := errors.AsType[*outcome](err); ok {
 		return o, nil
 	}
@@ -65,7 +65,15 @@ func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
 	return o
 }
 
-func (s *Service) conclude(tx *store.Tx, r record, o *outcome) {
-	r.Changes, r.Result, r.Summary = o.Changes, o.Result, o.Summary
-	s.settle(tx, r, o.State, o.Reason)
+var outcomeCauses = map[State]cause{Applied: targetApplied, Failed: targetFailed, Refused: targetHasOnceKey, Unknown: targetSilent}
+
+// conclude reports whether r was in a phase that o can end.
+func (s *Service) conclude(tx *store.Tx, r *record, o *outcome) bool {
+	ended := *r
+	ended.Changes, ended.Result, ended.Summary = o.Changes, o.Result, o.Summary
+	if !s.move(tx, &ended, outcomeCauses[o.State], o.Reason) {
+		return false
+	}
+	*r = ended
+	return true
 }

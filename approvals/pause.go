@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -57,36 +58,40 @@ type Order struct {
 	Action string
 	Reason string
 	Route  string
+
+	lookupFailed bool // as in a Decision
 }
 
 // Obey checks an order, carries it out if it is an admin's and audits it either way. tx
-// must hold [PauseLock].
+// must hold the locks from [Service.PrepareOrder].
 func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 	policy := s.cfg.Policy()
 	caller, pauses := policy.Directory.Identify(tx, o.Account), Pauses(tx)
 	i := slices.IndexFunc(pauses, func(p Pause) bool { return p.Action == o.Action })
-	entry := auditEntry{Event: "paused", Action: fmt.Sprintf("%.64s", o.Action), Person: caller.Person.Name, Account: o.Account, Route: o.Route}
+	entry := auditEntry{Event: event.Paused, Action: fmt.Sprintf("%.64s", o.Action), Person: caller.Person.Name, Account: o.Account, Route: o.Route}
 
 	var ruling Ruling
-	switch nobody := identify(caller); {
-	case nobody != "":
-		ruling = policy.refuse(nobody, record{}, Decision{Account: o.Account})
-	case !policy.Directory.Holds(tx, caller, policy.Admins):
-		ruling = Ruling{LacksRole, "Only an admin can pause or resume."}
+	switch refusal := policy.orderRefusal(tx, caller, o); {
+	case refusal == LacksRole:
+		ruling = Ruling{refusal, policy.Directory.AddLapseAdvice(tx, "Only an admin can pause or resume.", caller, policy.Admins)}
+	case refusal == RolesUnknown:
+		ruling = Ruling{refusal, "Your roles cannot be confirmed just now, so nothing has changed. Try again, or ask an admin who is listed by name."}
+	case refusal != "":
+		ruling = policy.refuse(tx, refusal, record{}, Decision{Account: o.Account})
 	case i < 0 && o.Action != "" && policy.action(o.Action) == nil:
 		ruling = Ruling{Malformed, fmt.Sprintf("There is no action %.64q.", o.Action)}
 	case utf8.RuneCountInString(o.Reason) > MaxReason:
-		ruling = Ruling{Malformed, Malformed.explain(record{}, Decision{})}
+		ruling = Ruling{Malformed, fmt.Sprintf("Nothing has changed. A reason can be at most %d characters long.", MaxReason)}
 	case o.Resume == (i < 0):
 		return Ruling{Message: "That changes nothing. " + describePauses(pauses)}
 	case o.Resume:
-		entry.Event, pauses = "resumed", slices.Delete(pauses, i, i+1)
-		releases.Add(tx, store.Lane{Lock: PauseLock, Name: "release"}, struct{}{})
+		entry.Event, pauses = event.Resumed, slices.Delete(pauses, i, i+1)
+		releaseHeld(tx)
 	default:
 		pauses = append(pauses, Pause{o.Action, caller.Person.Name, o.Reason, tx.Now()})
 	}
 	if ruling.Refusal != "" {
-		entry.Event, entry.Refusal = "order_refused", ruling.Refusal
+		entry.Event, entry.Refusal = event.OrderRefused, ruling.Refusal
 	} else {
 		pauseLists.Put(tx, pauseList{pauses})
 		entry.Reason, ruling.Message = o.Reason, "Done. "+describePauses(pauses)
@@ -96,6 +101,21 @@ func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 	}
 	audit(tx, entry)
 	return ruling
+}
+
+// orderRefusal returns why caller is no admin, or "". A pause is a no, and goes by the last known roles.
+func (p *Policy) orderRefusal(tx *store.Tx, caller identity.Caller, o Order) Refusal {
+	switch dir := p.directoryFor(o.Resume); {
+	case o.lookupFailed && callerRefusal(caller) == UnknownPerson:
+		return RolesUnknown
+	case !caller.Known():
+		return callerRefusal(caller)
+	case dir.Holds(tx, caller, p.Admins):
+		return ""
+	case dir.Unread(tx, dir.GroupsOf(p.Admins)):
+		return RolesUnknown
+	}
+	return LacksRole
 }
 
 func (o Order) news(done auditEntry, pauses []Pause) string {

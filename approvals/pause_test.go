@@ -89,7 +89,7 @@ func TestAWriteThatLandedIsNotHeld(t *testing.T) {
 	r := d.submit("refund", smallRefund, support1)
 	lost := make(chan struct{})
 	fault := func(func() error) error { close(lost); return assert.AnError }
-	d.fault.Store(&fault)
+	d.failAfterTheWrite(fault)
 	d.work()
 	<-lost
 	d.order(approvals.Order{Account: lead1})

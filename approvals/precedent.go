@@ -32,8 +32,8 @@ func (d denial) Lock() store.Lock { return ThreadLock(d.Thread) }
 
 func (r record) denial() denial { return denial{r.Thread, r.Action, r.ID} }
 
-// overrule forgets the denial that r's approvers were shown.
-func (r record) overrule(tx *store.Tx) {
+// forgetPrecedent forgets the denial that r's approvers were shown.
+func (r record) forgetPrecedent(tx *store.Tx) {
 	if r.Precedent == nil {
 		return
 	}

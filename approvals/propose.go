@@ -20,11 +20,11 @@ type Proposal struct {
 	action *Action
 	record record
 	inputs Inputs
-	spent  map[string]int64 // only in a rehearsal
-	// refusal stops it before policy. trouble stops it only if policy would not: a rule
+	spent  map[string]int64 // only in a dry run
+	// refusal stops it before policy. flaw stops it only if policy would not: a rule
 	// that denies has the better explanation, such as that there is no such ticket.
-	refusal, trouble string
-	firstUse         bool // of this policy version
+	refusal, flaw string
+	firstUse      bool // of this policy version
 }
 
 // Prepare checks the arguments, reads the facts and writes the card. It stores nothing.
@@ -38,7 +38,7 @@ func (s *Service) prepare(ctx context.Context, c Case) (*Proposal, error) {
 	if p.action = p.policy.action(action); p.action == nil {
 		return s.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
 	}
-	p.record = record{Action: action, PolicyVersion: p.action.Version(), Target: p.action.def.Runner.Target()}
+	p.record.Action, p.record.PolicyVersion, p.record.Target = action, p.action.Version(), p.action.def.Runner.Target()
 	_, p.record.Remote = p.action.def.Runner.(Remote)
 	if h, is := p.action.def.Runner.(Handover); is {
 		p.record.RedeemWithin = max(h.Within.Milliseconds(), 1)
@@ -57,7 +57,7 @@ func (s *Service) prepare(ctx context.Context, c Case) (*Proposal, error) {
 
 // Reject returns a proposal that is refused for the door's own reason, with no fact read.
 func (s *Service) Reject(action, reason string) *Proposal {
-	return &Proposal{policy: s.cfg.Policy(), record: record{Action: fmt.Sprintf("%.64s", action)}, refusal: reason}
+	return &Proposal{policy: s.cfg.Policy(), record: record{frozen: frozen{Action: fmt.Sprintf("%.64s", action)}}, refusal: reason}
 }
 
 // examine fills in p and returns the reason to refuse it, if there is one.
@@ -81,13 +81,13 @@ func (s *Service) examine(ctx context.Context, p *Proposal, c Case, paused bool)
 		s.cfg.Logger.Error("cannot read facts", "action", r.Action, "error", err)
 		return "The facts could not be read just now. Try again later; the server's log has the cause."
 	}
-	p.inputs, r.Facts = in, jsonvalue.Canonical(in.values.Facts)
-	p.trouble = a.derive(r, in)
+	p.inputs, r.Facts, r.FactForms = in, jsonvalue.Canonical(in.values.Facts), in.values.Forms()
+	p.flaw = a.derive(r, in)
 	return ""
 }
 
 // derive sets all of r that follows from its inputs alone, or says what cannot be.
-func (a *Action) derive(r *record, in Inputs) (trouble string) {
+func (a *Action) derive(r *record, in Inputs) (flaw string) {
 	var err error
 	if r.Charges, err = a.charges(in); err != nil {
 		return err.Error()

@@ -45,63 +45,60 @@ func anySeat(needs []Need) (all Need) {
 	return all
 }
 
-// widen opens every seat to more roles.
-func widen(needs []Need, roles []string) []Need {
-	wider := slices.Clone(needs)
-	for i := range wider {
-		wider[i].Roles = union(wider[i].Roles, roles)
-	}
-	return wider
-}
-
 func (r record) requestedBy(person identity.Person) bool {
 	return slices.ContainsFunc(r.Requesters, person.Is)
 }
 
-// barred returns the requesters, each with every account that may be theirs.
-func (r record) barred(tx *store.Tx, dir *identity.Directory) (people []identity.Person) {
-	for _, person := range r.Requesters {
-		people = append(people, dir.Kin(tx, person))
-	}
-	return people
+// requesterAliases returns the requesters, each with every account that may be theirs.
+func (r record) requesterAliases(tx *store.Tx, dir *identity.Directory) []identity.Person {
+	return mapSlice(r.Requesters, func(p identity.Person) identity.Person { return dir.Kin(tx, p) })
 }
 
-func (r record) votedOnBy(tx *store.Tx, dir *identity.Directory, person identity.Person) bool {
-	return slices.ContainsFunc(r.Votes, func(v Vote) bool {
+// findDeciders notes on r who could approve it, and reports whether they are enough.
+func (r *record) findDeciders(tx *store.Tx, dir *identity.Directory) bool {
+	all, requesters := anySeat(r.Needs), r.requesterAliases(tx, dir)
+	r.Deciders = filter(dir.Holders(tx, all.Roles, all.People...), func(p identity.Person) bool { return !slices.ContainsFunc(requesters, p.Is) })
+	return fillsSeats(tx, dir, r.Needs, mapSlice(r.Deciders, func(p identity.Person) identity.Caller { return identity.Caller{Person: p} }))
+}
+
+// countVotes returns those of votes that count for r as the directory stands now, and
+// whether they meet its quorum. A vote counts if it meets r's conditions, its account is
+// still the same person's, and that person may decide, is no requester and has not counted yet.
+func (r record) countVotes(tx *store.Tx, dir *identity.Directory, votes []Vote) (counted []Vote, enough bool) {
+	var approvers []identity.Caller
+	seats, excluded := anySeat(r.Needs), r.requesterAliases(tx, dir)
+	for _, v := range votes {
+		approver := dir.Identify(tx, v.Account)
+		if approver.Person.Name == v.Person && r.unmetCondition(v) == "" && seats.admits(tx, dir, approver) && !slices.ContainsFunc(excluded, approver.Person.Is) {
+			counted, approvers, excluded = append(counted, v), append(approvers, approver), append(excluded, dir.Kin(tx, approver.Person))
+		}
+	}
+	return counted, fillsSeats(tx, dir, r.Needs, approvers)
+}
+
+// keepVotes leaves r with only these of its votes, so that nobody else is named as an approver.
+func (r *record) keepVotes(counted []Vote) {
+	had := r.approvers()
+	r.Votes = counted
+	r.Uncounted = union(r.Uncounted, filter(had, func(name string) bool { return !slices.Contains(r.approvers(), name) }))
+}
+
+// needsSomeoneElse reports whether person has approved r and a second approval of theirs
+// would do nothing. It does something after an edit has lowered the quorum: that starts
+// nothing by itself, so one of the approvers confirms.
+func (r record) needsSomeoneElse(tx *store.Tx, dir *identity.Directory, person identity.Person) bool {
+	voted := slices.ContainsFunc(r.Votes, func(v Vote) bool {
 		return person.Is(dir.Kin(tx, identity.Person{Name: v.Person, Accounts: []identity.Account{v.Account}}))
 	})
-}
-
-// seek notes on r who could approve it, and reports whether they are enough.
-func (r *record) seek(tx *store.Tx, dir *identity.Directory) bool {
-	r.Deciders = nil
-	var candidates []identity.Caller
-	all, barred := anySeat(r.Needs), r.barred(tx, dir)
-	for _, person := range dir.Holders(tx, all.Roles, all.People...) {
-		if !slices.ContainsFunc(barred, person.Is) {
-			r.Deciders = append(r.Deciders, person)
-			candidates = append(candidates, identity.Caller{Person: person})
-		}
+	if !voted {
+		return false
 	}
-	return met(tx, dir, r.Needs, candidates)
+	_, enough := r.countVotes(tx, dir, r.Votes)
+	return !enough
 }
 
-// carried counts votes for r against needs as the directory stands now. A vote
-// counts if its account is still the same person's, and they are no requester and
-// no earlier voter.
-func (r record) carried(tx *store.Tx, dir *identity.Directory, needs []Need, votes []Vote) bool {
-	var voters []identity.Caller
-	barred := r.barred(tx, dir)
-	for _, v := range votes {
-		if voter := dir.Identify(tx, v.Account); voter.Person.Name == v.Person && !slices.ContainsFunc(barred, voter.Person.Is) {
-			voters, barred = append(voters, voter), append(barred, dir.Kin(tx, voter.Person))
-		}
-	}
-	return met(tx, dir, needs, voters)
-}
-
-// met reports whether people can fill every seat of needs, one seat each.
-func met(tx *store.Tx, dir *identity.Directory, needs []Need, people []identity.Caller) bool {
+// fillsSeats reports whether people can fill every seat of needs, one seat each.
+func fillsSeats(tx *store.Tx, dir *identity.Directory, needs []Need, people []identity.Caller) bool {
 	seated := make([]*Need, len(people))
 	// fill finds someone for a seat, moving people between seats where that helps.
 	var fill func(seat *Need, asked []bool) bool

@@ -4,8 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -18,64 +21,111 @@ var (
 	definitions  = store.Table[frozenDefinition]("approvals.definitions")
 )
 
-// A record is a request as stored.
+// A record is a request as stored. Its parts are stored as one flat object.
 type record struct {
-	// Frozen at the proposal.
-	ID            string            `json:"id"`
-	Thread        string            `json:"thread"`
-	Session       string            `json:"session"`
-	Action        string            `json:"action"`
-	PolicyVersion string            `json:"policy_version"` // a key of definitions
-	Target        string            `json:"target,omitempty"`
-	Remote        bool              `json:"remote,omitzero"`
-	RedeemWithin  int64             `json:"redeem_within,omitzero"` // milliseconds; set if there is no back end
-	Outside       string            `json:"outside,omitempty"`
-	Token         string            `json:"token,omitempty"` // the ID of Outside's credential
-	Arguments     json.RawMessage   `json:"arguments"`
-	Facts         json.RawMessage   `json:"facts"`
-	OnceKey       string            `json:"once_key,omitempty"`
-	Queue         string            `json:"queue,omitempty"` // the value of one_at_a_time
-	Card          Card              `json:"card"`
-	Requesters    []identity.Person `json:"requesters"`
-	Others        []string          `json:"others,omitempty"`
-	Channel       string            `json:"channel,omitempty"`
-	Charges       []charge          `json:"charges,omitempty"`
-	Budgets       []Total           `json:"budgets,omitempty"`
-	Rule          int               `json:"rule"`
-	NeedsReason   bool              `json:"needs_reason,omitzero"`
-	NeedsSignIn   bool              `json:"needs_sign_in,omitzero"`
-	Reach         Reach             `json:"reach,omitzero"`
-	Precedent     *Precedent        `json:"precedent,omitempty"`
-	Under         string            `json:"under,omitempty"` // the request whose grant authorised this one
-	Created       time.Time         `json:"created"`
+	frozen
+	terms
+	progress
 
-	// Escalation widens these.
-	Needs    []Need            `json:"needs,omitempty"`
-	Deciders []identity.Person `json:"deciders,omitempty"`
+	lapsed      []charge // other requests', met while its budgets were added up
+	newDeciders []string // only while a change to them is published
+}
 
-	Expires    time.Time   `json:"expires,omitzero"`
-	RemindAt   []time.Time `json:"remind_at,omitempty"` // those still to come
-	Reminders  int         `json:"reminders,omitzero"`
-	Escalation Escalation  `json:"escalation,omitzero"`
+// frozen is the part of a request that is fixed at its proposal.
+type frozen struct {
+	ID           string            `json:"id"`
+	Thread       string            `json:"thread"`
+	Session      string            `json:"session"`
+	Action       string            `json:"action"`
+	Target       string            `json:"target,omitempty"`
+	Remote       bool              `json:"remote,omitzero"`
+	RedeemWithin int64             `json:"redeem_within,omitzero"` // milliseconds; set if there is no back end
+	Outside      string            `json:"outside,omitempty"`
+	Token        string            `json:"token,omitempty"` // the ID of Outside's credential
+	Arguments    json.RawMessage   `json:"arguments"`
+	Facts        json.RawMessage   `json:"facts"`
+	FactForms    policy.Forms      `json:"fact_forms,omitzero"`
+	OnceKey      string            `json:"once_key,omitempty"`
+	Queue        string            `json:"queue,omitempty"` // the value of one_at_a_time
+	Card         Card              `json:"card"`
+	Requesters   []identity.Person `json:"requesters"`
+	Others       []string          `json:"others,omitempty"`
+	Channel      string            `json:"channel,omitempty"`
+	Charges      []charge          `json:"charges,omitempty"`
+	Budgets      []Total           `json:"budgets,omitempty"`
+	Reach        Reach             `json:"reach,omitzero"`
+	Precedent    *Precedent        `json:"precedent,omitempty"`
+	Under        string            `json:"under,omitempty"` // the request whose grant authorised this one
+	Created      time.Time         `json:"created"`
+}
 
-	State     State           `json:"state"`
-	Revision  int             `json:"revision"`
-	Delivered bool            `json:"delivered,omitzero"`
-	Votes     []Vote          `json:"votes,omitempty"`
-	Questions []Vote          `json:"questions,omitempty"`
-	Grant     *grant          `json:"grant,omitempty"`
-	Held      bool            `json:"held,omitzero"`    // by a pause, with proof that nothing was applied
-	Listed    []string        `json:"listed,omitempty"` // the lists that it is on
-	Started   time.Time       `json:"started,omitzero"` // of the first call, while running
-	Repeats   int             `json:"repeats,omitzero"`
-	Settled   time.Time       `json:"settled,omitzero"`
-	Closing   *Vote           `json:"closing,omitempty"`
-	Reason    string          `json:"reason,omitempty"`
-	Changes   []Change        `json:"changes,omitempty"`
-	Result    json.RawMessage `json:"result,omitzero"`
-	Summary   []Span          `json:"summary,omitempty"`
+// terms are what policy asks of a request. An edit or an escalation can change them.
+type terms struct {
+	// PolicyVersion is the one that it was last judged under. ProposedUnder is set once that
+	// has changed. The version of the proposal is a key of definitions.
+	PolicyVersion string `json:"policy_version"`
+	ProposedUnder string `json:"proposed_under,omitempty"`
+	Rule          int    `json:"rule"`
 
-	lapsed []charge // other requests', met while its budgets were added up
+	Needs        []Need            `json:"needs,omitempty"`
+	Deciders     []identity.Person `json:"deciders,omitempty"`
+	NeedsReason  bool              `json:"needs_reason,omitzero"`
+	NeedsSignIn  bool              `json:"needs_sign_in,omitzero"`
+	SignInWithin int64             `json:"sign_in_within,omitzero"` // milliseconds
+	Expires      time.Time         `json:"expires,omitzero"`
+	Escalation   Escalation        `json:"escalation,omitzero"`
+	Grant        *grant            `json:"grant,omitempty"`
+
+	// Follows is set if its deciders follow unbound facts. Named then holds whom each `people`
+	// expression named when those were last read.
+	Follows bool                `json:"follows,omitzero"`
+	Named   map[string][]string `json:"named,omitempty"`
+}
+
+// progress is what has happened to a request.
+type progress struct {
+	// Only [Service.move] sets these.
+	State      State     `json:"state"`
+	Held       bool      `json:"held,omitzero"`
+	Cause      cause     `json:"cause,omitempty"`
+	ApprovedAt time.Time `json:"approved_at,omitzero"`
+	Started    time.Time `json:"started,omitzero"` // of the first call, while running
+	Settled    time.Time `json:"settled,omitzero"`
+
+	Revision  int         `json:"revision"`
+	Delivered bool        `json:"delivered,omitzero"`
+	Listed    []string    `json:"listed,omitempty"`    // the lists that it is on
+	RemindAt  []time.Time `json:"remind_at,omitempty"` // those still to come
+	Reminders int         `json:"reminders,omitzero"`
+	Votes     []Vote      `json:"votes,omitempty"`
+	Uncounted []string    `json:"uncounted,omitempty"` // people whose votes stopped counting
+	Questions []Vote      `json:"questions,omitempty"`
+	Delay     delay       `json:"delay,omitempty"`
+	Repeats   int         `json:"repeats,omitzero"`
+
+	Closing *Vote           `json:"closing,omitempty"`
+	Reason  string          `json:"reason,omitempty"` // for people; no code depends on it
+	Changes []Change        `json:"changes,omitempty"`
+	Result  json.RawMessage `json:"result,omitzero"`
+	Summary []Span          `json:"summary,omitempty"`
+}
+
+func (r record) writes() bool { return r.Target != "" }
+
+// gated reports whether r was put to people, and so has a card.
+func (r record) gated() bool { return len(r.Needs) > 0 && r.Under == "" }
+
+func (r record) inputs() (in Inputs, err error) {
+	if in.values.Args, err = jsonvalue.ParseObject(r.Arguments); err == nil {
+		in.values.Facts, err = jsonvalue.ParseObject(r.Facts)
+	}
+	if err == nil {
+		err = in.values.SetForms(r.FactForms)
+	}
+	if err != nil {
+		return in, fmt.Errorf("request %s is damaged: %w", r.ID, err)
+	}
+	return in, nil
 }
 
 func (r record) Key() string      { return r.ID }
@@ -107,22 +157,6 @@ func digest(value string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (r record) view() Request {
-	if r.State == running {
-		r.State = Approved
-	}
-	return Request{
-		ID: r.ID, Thread: r.Thread, Action: r.Action, PolicyVersion: r.PolicyVersion,
-		State: r.State, Revision: r.Revision, Card: r.Card, Writes: r.Target != "",
-		Session: r.Session, Created: r.Created, Arguments: r.Arguments, Requesters: r.Requesters, Others: r.Others,
-		Rule: r.Rule, Budgets: r.Budgets, Precedent: r.Precedent, Grant: r.Grant.view(), Under: r.Under,
-		Needs: r.Needs, NeedsReason: r.NeedsReason, NeedsSignIn: r.NeedsSignIn, Deciders: r.Deciders, Reach: r.Reach,
-		Votes: r.Votes, Questions: r.Questions, Expires: r.Expires, Reminders: r.Reminders, Escalation: r.Escalation, Held: r.Held,
-		Outside: r.Outside, HandsOver: r.RedeemWithin > 0,
-		Settled: r.Settled, Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
-	}
-}
-
 // An openRequest indexes, by thread, a request that is not settled.
 type openRequest struct {
 	Thread  string `json:"thread"`
@@ -144,12 +178,3 @@ func (r reservation) Lock() store.Lock { return store.Lock("once/" + r.Slot) }
 func (r record) reservation() reservation {
 	return reservation{r.Action + "/" + digest(r.OnceKey), r.ID}
 }
-
-// A frozenDefinition is kept once for all the requests made under it.
-type frozenDefinition struct {
-	Version    string          `json:"version"`
-	Definition json.RawMessage `json:"definition"`
-}
-
-func (d frozenDefinition) Key() string      { return d.Version }
-func (d frozenDefinition) Lock() store.Lock { return store.Lock("definition/" + d.Version) }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals/internal/keys"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -38,22 +39,12 @@ func (a *Action) HandsOver() bool {
 	return is
 }
 
-func (r record) redeemable() bool { return r.State == Approved && r.RedeemWithin > 0 }
-
-// idle is true of an approved request that certainly has not run, and can still be stopped.
-func (r record) idle() bool { return r.Held || r.redeemable() }
-
-func (r *record) offer(tx *store.Tx) {
-	r.Expires = tx.Now().Add(time.Duration(r.RedeemWithin) * time.Millisecond)
-	timers.At(tx, r.Expires, requestJob{r.ID})
-}
-
 // The reasons for which a request is not redeemed. After [ErrPaused] or [ErrFactsUnread]
 // it is as it was.
 var (
 	ErrNotRedeemable = errors.New("the request is not waiting to be redeemed")
 	ErrPaused        = errors.New("the action is paused")
-	ErrFactsUnread   = errors.New("the facts could not be read") // or a voter could not be vetted
+	ErrFactsUnread   = errors.New("the facts could not be read") // or someone who decided could not be confirmed
 )
 
 // Redeem runs the second check on a request that is [Request.Redeemable], and returns its
@@ -64,58 +55,100 @@ func (s *Service) Redeem(ctx context.Context, id string, may func(*store.Tx) err
 	r, err := s.load(ctx, id)
 	if err != nil {
 		return "", err
-	} else if !r.redeemable() {
+	} else if !r.in(redeemable) {
 		return "", ErrNotRedeemable
 	}
-	policy := s.cfg.Policy()
-	o := &outcome{State: Stale, Reason: definitionChanged}
-	if action := policy.current(r); action != nil {
-		if signed, o, err = s.vouch(ctx, policy, action, r); err != nil {
-			return "", err
-		}
-	}
-	var redeemed bool
-	err = s.cfg.Store.Update(ctx, append(r.locks(), PauseLock), func(tx *store.Tx) error {
-		r, _ := requests.Get(tx, id)
-		if r = s.catchUp(tx, policy.Directory, r); !r.redeemable() {
-			return nil
-		}
-		if isPaused(tx, r.Action) {
-			return ErrPaused
-		}
-		s.conclude(tx, r, o)
-		redeemed = o.State == Redeemed
-		return may(tx)
-	})
-	if err == nil && !redeemed {
-		err = ErrNotRedeemable
-	}
+	h, err := s.prepareHandover(ctx, r)
 	if err != nil {
+		return "", err
+	}
+	err = s.update(ctx, &r, func(tx *store.Tx, r *record) (err error) {
+		if signed, err = s.handOver(tx, r, h); err != nil {
+			return err
+		}
+		return may(tx)
+	}, PauseLock)
+	switch {
+	case errors.Is(err, errMoved), err == nil && r.State != Redeemed:
+		return "", ErrNotRedeemable
+	case err != nil:
 		return "", err
 	}
 	return signed, nil
 }
 
-// vouch returns r's token if the second check passes, and the outcome to record either way.
-func (s *Service) vouch(ctx context.Context, policy *Policy, action *Action, r record) (string, *outcome, error) {
-	if err := s.unlessPaused(ctx, r.Action); err != nil {
-		return "", nil, err
+// A handover is what redeeming needs from outside its transaction.
+type handover struct {
+	// action is nil if it has changed, and then nothing was read.
+	action     *Action
+	shown, now Inputs
+	signer     keys.Signer
+}
+
+func (s *Service) prepareHandover(ctx context.Context, r record) (h handover, err error) {
+	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		h.action, _ = s.cfg.Policy().current(tx, r)
+		return r.mayBeRedeemed(tx)
+	})
+	if err != nil || h.action == nil {
+		return h, err
 	}
-	effect, err := s.effect(policy, action, r, func(context.Context) error { return nil })
-	if err != nil {
-		return "", nil, err
+	if h.shown, err = r.inputs(); err != nil {
+		return h, err
 	}
 	reading, cancel := context.WithTimeout(ctx, factsTimeout)
 	defer cancel()
-	if err = s.confirmVoters(reading, r); err == nil {
-		_, err = effect.Check(reading)
+	if err = s.confirmApprovers(reading, r); err == nil {
+		h.now, err = h.action.readFacts(reading, h.shown, nil)
 	}
-	if o, stopped := errors.AsType[*outcome](err); stopped {
-		return "", o, nil
-	} else if err != nil {
+	if err != nil {
 		s.cfg.Logger.Error("cannot run the second check", "request", r.ID, "error", err)
-		return "", nil, ErrFactsUnread
+		return h, ErrFactsUnread
 	}
-	signed, err := effect.Sign(ctx, Aim{Audience: action.def.Runner.(Handover).Audience})
-	return signed, &outcome{State: Redeemed}, err
+	h.signer, err = keys.Load(ctx, s.cfg.Store)
+	return h, err
+}
+
+func (r record) mayBeRedeemed(tx *store.Tx) error {
+	switch {
+	case isPaused(tx, r.Action):
+		return ErrPaused
+	case r.mayBegin(tx) != nil:
+		return ErrFactsUnread
+	}
+	return nil
+}
+
+// handOver returns r's token if the second check passes. Otherwise it moves r as the check says.
+func (s *Service) handOver(tx *store.Tx, r *record, h handover) (string, error) {
+	policy := s.cfg.Policy()
+	s.applyEdit(tx, policy, r)
+	if s.applyTimers(tx, policy.Directory, r); !r.in(redeemable) {
+		return "", nil
+	}
+	if err := r.mayBeRedeemed(tx); err != nil {
+		return "", err
+	}
+	action, _ := policy.current(tx, *r)
+	if h.action == nil { // the change was undone meanwhile
+		return "", ErrFactsUnread
+	}
+	result := r.secondCheck(tx, policy.Directory, action, h.shown, h.now)
+	if result.stop != "" {
+		s.stopBeforeWrite(tx, policy.Directory, r, result)
+		return "", nil
+	}
+	r.keepVotes(result.counted)
+	s.move(tx, r, agentRedeemed, "")
+	return r.sign(h.signer, tx.Now(), action.boundFacts(h.shown), Aim{Audience: action.def.Runner.(Handover).Audience})
+}
+
+// Withdraw cancels a request for the outside agent that proposed it, which the door must
+// know its caller to be. That is no person's decision, and is recorded as nobody's.
+// One that can no longer be stopped is left as it is. tx must hold the request's [Locks].
+func (s *Service) Withdraw(tx *store.Tx, id string) {
+	r, _ := requests.Get(tx, id)
+	if s.applyTimers(tx, s.cfg.Policy().Directory, &r); r.Outside != "" {
+		s.move(tx, &r, agentWithdrew, "")
+	}
 }

@@ -3,12 +3,14 @@ package approvals
 import (
 	"fmt"
 	"slices"
+
+	"github.com/countersign-dev/countersign/store"
 )
 
 // A Refusal is why a decision did not count.
 type Refusal string
 
-// The refusals, in the order in which they are checked.
+// The refusals.
 const (
 	UnknownPerson     Refusal = "unknown_person"
 	Deactivated       Refusal = "deactivated"
@@ -21,6 +23,7 @@ const (
 	NotRequester      Refusal = "not_requester"
 	OwnRequest        Refusal = "own_request"
 	LacksRole         Refusal = "lacks_role"
+	RolesUnknown      Refusal = "roles_unknown" // a no is kept, and holds its request back until they are known
 	AlreadyVoted      Refusal = "already_voted"
 	DefinitionChanged Refusal = "definition_changed"
 	CannotAsk         Refusal = "cannot_ask"
@@ -29,8 +32,6 @@ const (
 	SignInRequired    Refusal = "sign_in_required"
 	ReasonRequired    Refusal = "reason_required"
 )
-
-const definitionChanged = "The action's definition changed after this was proposed."
 
 func (f Refusal) explain(r record, d Decision) string {
 	switch f {
@@ -45,13 +46,17 @@ func (f Refusal) explain(r record, d Decision) string {
 	case AmbiguousID:
 		return "More than one request ends that way. Give more of the ID."
 	case Malformed:
-		if !slices.Contains(choices, d.Choice) {
+		if rule, _ := d.Choice.ruleIn(""); rule.choice == "" {
+			choices := slices.Compact(mapSlice(choiceRules, func(rule choiceRule) Choice { return rule.choice }))
 			return fmt.Sprintf("That decision was not understood. The choice must be one of %q.", choices)
 		}
 		return fmt.Sprintf("That decision was not understood. A reason can be at most %d characters long, and a question cannot be empty.", MaxReason)
 	case AlreadySettled:
-		if d.Choice.resolves() && !r.State.Settled() {
+		if (d.Choice == WasApplied || d.Choice == WasNotApplied) && !r.State.Settled() {
 			return fmt.Sprintf("Request %s is still %s, so there is no outcome to record.", r.ID, r.view().State)
+		}
+		if d.Choice.Stops() && r.in(running) {
+			return fmt.Sprintf("Request %s has already begun to run, so it can no longer be stopped. Its outcome will follow.", r.ID)
 		}
 		return fmt.Sprintf("Request %s is already %s, so your decision changed nothing.", r.ID, r.view().State)
 	case NoGrant:
@@ -72,13 +77,15 @@ func (f Refusal) explain(r record, d Decision) string {
 			seats.Roles = append(seats.Roles, "those named on its card")
 		}
 		return fmt.Sprintf("You do not hold a role that may decide this request. It needs: %s.", listOr(seats.Roles, "an admin"))
-	case AlreadyVoted:
-		if d.Choice == Deny {
-			return "You have already approved this request, and a vote cannot be taken back. Another decider can deny it, or a requester can cancel it."
+	case RolesUnknown:
+		if d.Choice.Stops() {
+			return "Your roles cannot be confirmed just now. The request is held back until they are, and if you may decide it, your no then counts."
 		}
+		return "Your roles cannot be confirmed just now, so your decision has not counted. Try again in a minute."
+	case AlreadyVoted:
 		return "You have already approved this request. It needs a different person too."
 	case DefinitionChanged:
-		return definitionChanged + " Nothing was applied; ask for it again."
+		return "The action's definition changed after this was proposed. Nothing was applied; ask for it again."
 	case CannotAsk:
 		return "An outside agent proposed this, and it takes no questions. Ask its requester, or deny it with a reason."
 	case TooManyQuestions:
@@ -92,11 +99,14 @@ func (f Refusal) explain(r record, d Decision) string {
 	}
 }
 
-func (p *Policy) refuse(refusal Refusal, r record, d Decision) Ruling {
+func (p *Policy) refuse(tx *store.Tx, refusal Refusal, r record, d Decision) Ruling {
 	message := refusal.explain(r, d)
 	switch {
 	case refusal == UnknownPerson:
 		message += " " + p.Directory.Advice(d.Account)
+	case refusal == LacksRole:
+		rule, _ := d.Choice.ruleIn(r.phase())
+		message = p.Directory.AddLapseAdvice(tx, message, p.Directory.Identify(tx, d.Account), p.allowedBy(rule, r).Roles)
 	case refusal == SignInRequired && p.SignInPage != "":
 		message += " " + p.SignInPage + r.ID
 	}

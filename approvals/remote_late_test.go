@@ -42,6 +42,17 @@ func TestAnAnswerThatComesAsTheServerStopsIsKept(t *testing.T) {
 	assert.JSONEq(t, `{"id":"pay_1"}`, string(r.Result))
 }
 
+func TestAnAnswerIsKeptWhenAnotherReplicaHasGivenUp(t *testing.T) {
+	d := newDesk(t)
+	r := d.approvedPayment(new(farEnd).then(func(_ context.Context, e approvals.Effect) error {
+		d.update(e.Request, func(tx *store.Tx) { approvals.GiveUpOnCall(d.Service, tx, e.Request) })
+		return nil
+	}))
+	d.work()
+	d.until(r, func(r approvals.Request) bool { return r.State == approvals.Applied })
+	assert.Len(t, d.audited("unknown"), 1)
+}
+
 // arriveLate queues the answer of a replica that was paused in mid-call, and returns once
 // it has been dealt with.
 func (d *desk) arriveLate(r approvals.Request, state approvals.State, handled <-chan struct{}) {

@@ -157,14 +157,15 @@ func TestAChangeStopsAFirstCallAndLeavesARepeatUnknown(t *testing.T) {
 	}{
 		"facts":      {func(_ *desk, f *farEnd) { f.balance.Store(5) }, approvals.Stale, "The facts changed"},
 		"verdict":    {func(_ *desk, f *farEnd) { f.balance.Store(-5) }, approvals.Refused, "Overdrawn"},
-		"approver":   {func(d *desk, _ *farEnd) { d.deactivate(finance1) }, approvals.Stale, "fall short"},
-		"definition": {func(d *desk, f *farEnd) { d.serve(f, func(def *approvals.Definition) { def.Description = "New." }) }, approvals.Stale, "changed"},
+		"approver":   {func(d *desk, _ *farEnd) { d.deactivate(finance1) }, approvals.Pending, "too few"},
+		"definition": {func(d *desk, f *farEnd) { d.serve(f, func(def *approvals.Definition) { def.OncePer = `"two"` }) }, approvals.Stale, "changed"},
 	} {
 		t.Run(name+" before the call", func(t *testing.T) {
 			d, far := newDesk(t), answering(forever, nil)
 			r := d.approvedPayment(far)
 			c.change(d, far)
-			assert.Equal(t, c.first, d.outcome(r).State)
+			d.work()
+			assert.Equal(t, c.first, d.until(r, func(r approvals.Request) bool { return r.State != approvals.Approved }).State)
 			assert.Zero(t, far.calls.Load())
 			assert.Empty(t, d.audited("running"))
 		})

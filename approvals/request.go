@@ -8,13 +8,8 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// A State is where a request stands.
-//
-//	pending  -> approved | denied | expired | cancelled | undeliverable | stale
-//	approved -> applied | failed | refused | stale | unknown
-//	approved -> redeemed                            (only with no back end)
-//	approved -> denied | expired | cancelled        (only while a pause holds it, or it waits to be redeemed)
-//	unknown  -> applied | failed
+// A State is where a request stands, as people and agents see it. lifecycle.go lists
+// every move between states.
 type State string
 
 // The states of a request.
@@ -33,12 +28,11 @@ const (
 	Redeemed      State = "redeemed"      // its token went to an outside agent, whose work the server does not see
 )
 
-// running is Approved once a call that cannot be traced may have begun. It is stored
-// and audited, but people and agents have no use for the difference.
-const running State = "running"
+// storedRunning is Approved once the write may have begun. People and agents see no difference.
+const storedRunning = State(running)
 
 // Settled reports whether the server has finished with a request in this state.
-func (s State) Settled() bool { return s != Pending && s != Approved && s != running }
+func (s State) Settled() bool { return s != Pending && s != Approved && s != storedRunning }
 
 // An Event is a kind of change to a request.
 type Event string
@@ -52,8 +46,9 @@ const (
 	OnEscalation Event = "escalated"
 	OnHold       Event = "held"
 	OnRelease    Event = "released"
-	OnDelay      Event = "delayed" // its target is not answering
-	OnGrant      Event = "grant"   // its grant was used or has ended
+	OnDelay      Event = "delayed"  // its target is not answering
+	OnGrant      Event = "grant"    // its grant was used or has ended
+	OnRejudged   Event = "rejudged" // whom it needs, or whose votes count, has changed
 	OnSettled    Event = "settled"
 )
 
@@ -93,23 +88,28 @@ type Request struct {
 	// Needs is empty if that rule allowed the request without asking anyone.
 	Needs                    []Need
 	NeedsReason, NeedsSignIn bool
-	// Deciders could approve when it was proposed or escalated. Decide looks again.
+	// Deciders could approve when it was last judged. Decide looks again.
 	Deciders []identity.Person
-	Reach    Reach
-	Votes    []Vote
+	// NewDeciders names those of them who have yet to hear of it. It is set only with [OnRejudged].
+	NewDeciders []string
+	Reach       Reach
+	Votes       []Vote
 	// Questions were put to the agent by deciders. Each one's text is its Reason.
 	Questions []Vote
 	Expires   time.Time
 	// Reminders counts the times that deciders were due a reminder, escalation included.
 	Reminders  int
 	Escalation Escalation
-	// Held is set while a pause keeps an approved request from running.
-	Held bool
+	// Held is set while a pause, or a no that cannot be confirmed yet, keeps an approved request
+	// from running. Queued is set while one waits only for its turn. Both can still be stopped.
+	Held, Queued bool
 
 	// Settled is when it reached its state, if that is a settled one.
 	Settled time.Time
 	// Reason is the server's account of the state, where it needs one.
 	Reason string
+	// ActionChanged is set if it is stale because an admin changed what its action does.
+	ActionChanged bool
 	// Closing is the decision that denied, cancelled or resolved the request.
 	Closing *Vote
 	Changes []Change
@@ -123,6 +123,24 @@ func (r Request) Gated() bool { return len(r.Needs) > 0 && r.Under == "" }
 
 // Redeemable reports whether the request waits, until it Expires, for its agent to redeem it.
 func (r Request) Redeemable() bool { return r.HandsOver && r.State == Approved }
+
+func (r record) view() Request {
+	state := r.State
+	if state == storedRunning {
+		state = Approved
+	}
+	return Request{
+		ID: r.ID, Thread: r.Thread, Action: r.Action, PolicyVersion: r.PolicyVersion,
+		State: state, Revision: r.Revision, Card: r.Card, Writes: r.writes(),
+		Session: r.Session, Created: r.Created, Arguments: r.Arguments, Requesters: r.Requesters, Others: r.Others,
+		Rule: r.Rule, Budgets: r.Budgets, Precedent: r.Precedent, Grant: r.Grant.view(), Under: r.Under,
+		Needs: r.Needs, NeedsReason: r.NeedsReason, NeedsSignIn: r.NeedsSignIn, Deciders: r.Deciders, Reach: r.Reach,
+		Votes: r.Votes, Questions: r.Questions, Expires: r.deadline(), Reminders: r.Reminders, Escalation: r.Escalation, Held: r.Held,
+		Outside: r.Outside, HandsOver: r.RedeemWithin > 0,
+		Queued: r.in(queued), NewDeciders: r.newDeciders, ActionChanged: r.Cause == actionChanged,
+		Settled: r.Settled, Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
+	}
+}
 
 // A Vote is an accepted decision.
 type Vote struct {

@@ -7,13 +7,8 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals/internal/keys"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
-)
-
-const (
-	wasOpen    = "The server was restored from a backup in which this was still open. "
-	notApplied = wasOpen + "Nothing was applied, but it may have been denied since, so it has to be asked for anew."
-	untraced   = wasOpen + "It may have been approved and carried out since. Someone has to check, and record what happened."
 )
 
 // A Restoration reports what [Restore] did.
@@ -46,14 +41,14 @@ type restorer struct {
 // policy it needs only Actions and Ledgers. People are told when a server next starts.
 func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Time) (Restoration, error) {
 	re := &restorer{Service: &Service{Config{Store: s, Changed: announceLater}}, policy: policy}
-	var open, givers []record
+	var open, granted []record
 	var signs bool
 	err := s.View(ctx, func(tx *store.Tx) error {
 		for _, o := range openRequests.Scan(tx, store.Range{}) {
 			r, _ := requests.Get(tx, o.Request)
 			open = append(open, r)
 		}
-		givers = listed(tx, allGrants, "", 0)
+		granted = listed(tx, allGrants, "", 0)
 		signs = keys.Exist(tx)
 		return nil
 	})
@@ -63,11 +58,9 @@ func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Tim
 	if err := re.readLedgers(ctx, open, taken); err != nil {
 		return Restoration{}, err
 	}
-	for _, giver := range givers {
+	for _, r := range granted {
 		re.report.GrantsEnded++
-		err := re.change(ctx, giver, func(tx *store.Tx, giver record) {
-			re.endGrant(tx, giver, "The server was restored from a backup.", Vote{})
-		})
+		err := re.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) { re.endGrant(tx, r, grantRestored, Vote{}) })
 		if err != nil {
 			return Restoration{}, err
 		}
@@ -87,14 +80,14 @@ func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Tim
 }
 
 func (re *restorer) settleOpen(ctx context.Context, r record) error {
-	state, reason, list := Unknown, untraced, &re.report.Unknown
+	why, list := restoredUnknown, &re.report.Unknown
 	if re.applied[r.ID] { // in any ledger: a recovery may have put the database elsewhere
-		state, reason, list = Applied, wasOpen+"The target's own records show that it was applied.", &re.report.Applied
-	} else if r.Target == "" || re.traced[r.Target] && !r.Remote {
-		state, reason, list = Stale, notApplied, &re.report.Stale
+		why, list = restoredApplied, &re.report.Applied
+	} else if !r.writes() || re.traced[r.Target] && !r.Remote {
+		why, list = restoredStale, &re.report.Stale
 	}
 	*list = append(*list, r.ID)
-	return re.change(ctx, r, func(tx *store.Tx, r record) { re.settle(tx, r, state, reason) })
+	return re.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) { re.move(tx, r, why, "") })
 }
 
 // blindTo reports whether a's limits may have been spent unseen. A ledger refuses a used
@@ -121,7 +114,7 @@ func (re *restorer) pause(ctx context.Context, taken time.Time) error {
 			if !slices.ContainsFunc(pauses, func(earlier Pause) bool { return earlier.Action == p.Action }) {
 				pauses = append(pauses, p)
 			}
-			audit(tx, auditEntry{Event: "paused", Action: p.Action, Reason: p.Reason})
+			audit(tx, auditEntry{Event: event.Paused, Action: p.Action, Reason: p.Reason})
 		}
 		pauseLists.Put(tx, pauseList{pauses})
 		return nil

@@ -24,7 +24,7 @@ func (s *Service) announce(ctx context.Context, job *store.Job, a announcement) 
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, r, func(tx *store.Tx, r record) {
+	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
 		if r.Revision == a.Revision { // or else people have heard something newer
 			s.cfg.Changed(tx, r.view(), a.Event)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -73,7 +74,7 @@ func (re *restorer) recover(ctx context.Context, row LedgerRow, recent string) e
 			return nil
 		}
 		audit(tx, auditEntry{
-			Event: "recovered", Request: row.Request, Action: row.Action, PolicyVersion: row.PolicyVersion,
+			Event: event.Recovered, Request: row.Request, Action: row.Action, PolicyVersion: row.PolicyVersion,
 			Requesters: row.Requesters, Approvers: row.Approvers, Arguments: row.Arguments, Facts: row.Facts, AppliedAt: row.Applied,
 		})
 		if known { // its charges are in the backup
@@ -90,7 +91,7 @@ func (re *restorer) recover(ctx context.Context, row LedgerRow, recent string) e
 // chargeFor reports false if a's budgets cannot be worked out for row, as may be if a has
 // changed since.
 func (a *Action) chargeFor(tx *store.Tx, row LedgerRow) bool {
-	r := record{ID: row.Request, Arguments: row.Arguments, Facts: row.Facts}
+	r := record{frozen: frozen{ID: row.Request, Arguments: row.Arguments, Facts: row.Facts}}
 	for _, name := range row.Requesters {
 		r.Requesters = append(r.Requesters, identity.Person{Name: name})
 	}
@@ -101,7 +102,7 @@ func (a *Action) chargeFor(tx *store.Tx, row LedgerRow) bool {
 	if r.Charges, err = a.charges(in); err != nil {
 		return false
 	}
-	r.reckon(tx, a, nil)
+	r.computeBudgets(tx, a, nil)
 	for _, c := range r.Charges {
 		c.Applied = row.Applied
 		charges.Put(tx, c.of(r))

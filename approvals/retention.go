@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,11 +17,11 @@ import (
 // packages keep of the request, or returns false if they still need it.
 func (s *Service) Forget(ctx context.Context, before time.Time, release func(*store.Tx, Request) bool) (forgotten int, err error) {
 	err = requests.Pages(ctx, s.cfg.Store, store.FirstID(before), func(page []record) error {
-		for _, r := range slices.DeleteFunc(slices.Clone(page), func(r record) bool { return !r.spent(before) }) {
+		for _, r := range slices.DeleteFunc(slices.Clone(page), func(r record) bool { return !r.finishedBefore(before) }) {
 			var gone bool
 			err := s.cfg.Store.Update(ctx, []store.Lock{r.Lock()}, func(tx *store.Tx) error {
 				fresh, _ := requests.Get(tx, r.ID)
-				if gone = fresh.ID != "" && fresh.spent(before) && release(tx, fresh.view()); gone {
+				if gone = fresh.ID != "" && fresh.finishedBefore(before) && release(tx, fresh.view()); gone {
 					fresh.forget(tx)
 				}
 				return nil
@@ -39,12 +40,12 @@ func (s *Service) Forget(ctx context.Context, before time.Time, release func(*st
 	return forgotten, s.forgetCharges(ctx, before)
 }
 
-// spent reports whether nobody can act on r any more, and nobody has since before.
-func (r record) spent(before time.Time) bool {
+// finishedBefore reports whether nobody can act on r any more, and nobody has since before.
+func (r record) finishedBefore(before time.Time) bool {
 	switch {
-	case !r.State.Settled(), r.State == Unknown, r.Grant.view().Live():
+	case !r.State.Settled(), r.State == Unknown, r.Grant.live():
 		return false
-	case r.State == Expired && !r.Expires.Before(before), r.Closing != nil && !r.Closing.Time.Before(before):
+	case r.State == Expired && !cmp.Or(r.Expires, r.Settled).Before(before), r.Closing != nil && !r.Closing.Time.Before(before):
 		return false
 	}
 	return !slices.ContainsFunc(r.Votes, func(v Vote) bool { return !v.Time.Before(before) })

@@ -70,7 +70,10 @@ func TestAFormerOwnersVoteDoesNotCountAtTheWrite(t *testing.T) {
 	d.must(finance2, approvals.Approve, r)
 	d.exec("UPDATE tickets SET subject = 'finance1'")
 	d.work()
-	assert.Contains(t, d.settled(r).Reason, "It now needs finance1")
+	r = d.until(r, func(r approvals.Request) bool { return r.State != approvals.Approved })
+	assert.Equal(t, approvals.Pending, r.State)
+	assert.Equal(t, []string{"finance1"}, r.Needs[0].People)
+	assert.Empty(t, r.Votes)
 }
 
 func TestTermsOfAnApproval(t *testing.T) {

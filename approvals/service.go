@@ -30,6 +30,9 @@ type Policy struct {
 	// Ledgers holds every configured target, used by an action or not, so that an
 	// interrupted write can be traced after its action has changed.
 	Ledgers map[string]Ledger
+	// Digest, if set, must change with the people, roles or actions. It lets [Service.Review]
+	// skip a policy that it has seen.
+	Digest string
 }
 
 func (p *Policy) action(name string) *Action {
@@ -39,18 +42,10 @@ func (p *Policy) action(name string) *Action {
 	return nil
 }
 
-// current returns r's action, unless its definition has changed or gone.
-func (p *Policy) current(r record) *Action {
-	if a := p.action(r.Action); a != nil && a.Version() == r.PolicyVersion {
-		return a
-	}
-	return nil
-}
-
 // Config wires a [Service]. Every field but PauseChanged and Vet is required.
 type Config struct {
 	Store *store.Store
-	// Policy returns the current snapshot. It is called once per operation.
+	// Policy returns the current snapshot. It may be called inside a transaction.
 	Policy func() *Policy
 	// Changed is called inside each transaction that creates or changes a request,
 	// with the thread's lock held. It may only write records and jobs.
@@ -59,7 +54,8 @@ type Config struct {
 	// each end of one. The news is a sentence or two for people.
 	PauseChanged func(tx *store.Tx, news string)
 	// Vet brings the directory up to date on an account. It is called before a write for
-	// each vote that is over a minute old, and nothing is written while it fails.
+	// each vote that is over a minute old, and nothing is written while it fails. It is
+	// also called for a no from someone whose roles are not known yet.
 	Vet    func(context.Context, identity.Account) error
 	Logger *slog.Logger
 }
@@ -74,7 +70,10 @@ func New(cfg Config) *Service {
 	s := &Service{cfg}
 	executions.Handle(cfg.Store, executionsAtOnce, s.execute)
 	lateOutcomes.Handle(cfg.Store, timersAtOnce, s.recordLate)
-	timers.Handle(cfg.Store, timersAtOnce, s.tick)
+	timers.Handle(cfg.Store, timersAtOnce, s.runTimer)
+	followJobs.Handle(cfg.Store, timersAtOnce, s.follow)
+	noChecks.Handle(cfg.Store, timersAtOnce, s.confirmNo)
+	reviews.Handle(cfg.Store, 1, s.review)
 	grantChecks.Handle(cfg.Store, timersAtOnce, s.checkGrant)
 	releases.Handle(cfg.Store, 1, s.release)
 	announcements.Handle(cfg.Store, timersAtOnce, s.announce)
@@ -102,45 +101,6 @@ func (s *Service) load(ctx context.Context, id string) (r record, err error) {
 		return nil
 	})
 	return r, err
-}
-
-// change runs fn on a fresh copy of r under its locks, if its state is still r's.
-func (s *Service) change(ctx context.Context, r record, fn func(*store.Tx, record)) error {
-	return s.cfg.Store.Update(ctx, r.locks(), func(tx *store.Tx) error {
-		if fresh, _ := requests.Get(tx, r.ID); fresh.State == r.State {
-			fn(tx, fresh)
-		}
-		return nil
-	})
-}
-
-// publish stores a change that people should see, and tells those who wait for it.
-func (s *Service) publish(tx *store.Tx, r record, event Event) {
-	r.Revision++
-	r.relist(tx)
-	requests.Put(tx, r)
-	tx.Signal(topic(r.ID))
-	s.cfg.Changed(tx, r.view(), event)
-}
-
-// settle is the only way to a settled state.
-func (s *Service) settle(tx *store.Tx, r record, state State, reason string) {
-	r.State, r.Reason, r.Held, r.Settled = state, reason, false, tx.Now()
-	openRequests.Delete(tx, openRequest{r.Thread, r.ID})
-	if r.OnceKey != "" && state != Applied && state != Unknown && state != Redeemed {
-		reservations.Delete(tx, r.reservation())
-	}
-	r.settleCharges(tx)
-	entry := r.entry(string(state))
-	entry.Reason, entry.Changes = reason, r.Changes
-	if r.Closing != nil {
-		entry.Person, entry.Account = r.Closing.Person, r.Closing.Account
-	}
-	if state == Applied || state == Redeemed {
-		entry.Arguments = r.Arguments
-	}
-	audit(tx, entry)
-	s.publish(tx, r, OnSettled)
 }
 
 // SignInPage returns [Policy.SignInPage] as it is now.

@@ -3,6 +3,7 @@ package approvals
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals/internal/keys"
 	"github.com/countersign-dev/countersign/approvals/token"
@@ -21,26 +22,21 @@ type Aim struct {
 	Body     []byte
 }
 
-// signer returns r's [Effect.Sign].
-func (s *Service) signer(r record, boundFacts json.RawMessage) func(context.Context, Aim) (string, error) {
-	return func(ctx context.Context, aim Aim) (string, error) {
-		var err error
-		now := s.cfg.Store.Now()
-		claims := token.Claims{
-			ID: r.ID, Audience: aim.Audience, IssuedAt: now.Unix(), Expires: now.Add(token.Lifetime).Unix(),
-			Action: r.Action, PolicyVersion: r.PolicyVersion, Requesters: names(r.Requesters), Approvers: r.approvers(),
-		}
-		if claims.Arguments, claims.ArgumentsDigest, err = inToken(r.Arguments); err != nil {
-			return "", err
-		}
-		if claims.Facts, claims.FactsDigest, err = inToken(boundFacts); err != nil {
-			return "", err
-		}
-		if aim.Method != "" {
-			claims.Method, claims.URIDigest, claims.BodyDigest = aim.Method, token.Digest([]byte(aim.URI)), token.Digest(aim.Body)
-		}
-		return keys.Sign(ctx, s.cfg.Store, claims)
+func (r record) sign(signer keys.Signer, now time.Time, boundFacts json.RawMessage, aim Aim) (signed string, err error) {
+	claims := token.Claims{
+		ID: r.ID, Audience: aim.Audience, IssuedAt: now.Unix(), Expires: now.Add(token.Lifetime).Unix(),
+		Action: r.Action, PolicyVersion: r.PolicyVersion, Requesters: names(r.Requesters), Approvers: r.approvers(),
 	}
+	if claims.Arguments, claims.ArgumentsDigest, err = inToken(r.Arguments); err != nil {
+		return "", err
+	}
+	if claims.Facts, claims.FactsDigest, err = inToken(boundFacts); err != nil {
+		return "", err
+	}
+	if aim.Method != "" {
+		claims.Method, claims.URIDigest, claims.BodyDigest = aim.Method, token.Digest([]byte(aim.URI)), token.Digest(aim.Body)
+	}
+	return signer.Sign(claims)
 }
 
 func inToken(value json.RawMessage) (spelled json.RawMessage, digest string, err error) {

@@ -2,13 +2,16 @@ package approvals
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
+
+// beginWithin is the least time that an approved request has to begin.
+const beginWithin = time.Hour
 
 var timers = store.Queue[requestJob]("approvals.timer")
 
@@ -16,89 +19,58 @@ type requestJob struct {
 	Request string `json:"request"`
 }
 
-// An Escalation opens a request to more roles if it waits too long.
-type Escalation struct {
-	At   time.Time `json:"at"`
-	To   []string  `json:"to"`
-	Done bool      `json:"done,omitzero"`
+// deadline is when r expires, if it is still in its phase then.
+func (r record) deadline() time.Time {
+	if earliest := r.approvedAt().Add(beginWithin); r.in(queued, held) && earliest.After(r.Expires) {
+		return earliest
+	}
+	return r.Expires
 }
 
-func (e Escalation) waiting() bool { return len(e.To) > 0 && !e.Done }
-
-// await puts r to people, on the terms of the rule that matched.
-func (r *record) await(tx *store.Tx, v verdict) {
-	r.State, r.Expires = Pending, tx.Now().Add(v.Expires)
-	r.NeedsReason, r.NeedsSignIn, r.Reach, r.Grant = v.NeedsReason, v.SignIn > 0, v.Reach, v.offer()
-	if v.Grant != nil && r.Grant == nil {
-		why := fmt.Sprintf("None is on offer, because its resource is over %d bytes.", maxResource)
-		r.Card.Fields = append(slices.Clone(r.Card.Fields), Field{Label: "Grant", Spans: []Span{{why, FromOperator}}})
+func (r record) nextTimer() time.Time {
+	due := []time.Time{r.deadline()}
+	if r.in(waiting) {
+		if due = append(due, r.RemindAt...); r.Escalation.planned() {
+			due = append(due, r.Escalation.At)
+		}
 	}
-	for _, after := range v.Remind {
-		r.RemindAt = append(r.RemindAt, tx.Now().Add(after))
-	}
+	return slices.MinFunc(due, time.Time.Compare)
 }
 
-// setTimer arms the request's one timer for whatever comes next.
-func (r record) setTimer(tx *store.Tx) {
-	due := append([]time.Time{r.Expires}, r.RemindAt...)
-	if r.Escalation.waiting() {
-		due = append(due, r.Escalation.At)
-	}
-	timers.At(tx, slices.MinFunc(due, time.Time.Compare), requestJob{r.ID})
-}
+func (r record) setTimer(tx *store.Tx) { timers.At(tx, r.nextTimer(), requestJob{r.ID}) }
 
-func (s *Service) tick(ctx context.Context, job *store.Job, j requestJob) error {
+func (s *Service) runTimer(ctx context.Context, job *store.Job, j requestJob) error {
 	r, err := s.load(ctx, j.Request)
-	if err != nil || r.State != Pending && !r.idle() {
+	if err != nil || !r.in(stoppable...) {
 		return err
 	}
-	dir := s.cfg.Policy().Directory
-	return s.change(ctx, r, func(tx *store.Tx, r record) {
-		if r = s.catchUp(tx, dir, r); r.State == Pending {
+	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
+		if s.applyTimers(tx, s.cfg.Policy().Directory, r); r.in(stoppable...) {
 			r.setTimer(tx)
 		}
 		job.Finish(tx)
 	})
 }
 
-// catchUp does what has fallen due, and returns r as it then is. However much that is
-// after downtime, people hear only of the latest step.
-func (s *Service) catchUp(tx *store.Tx, dir *identity.Directory, r record) record {
+// applyTimers does what has fallen due. However much that is after downtime, people hear
+// only of the latest step.
+func (s *Service) applyTimers(tx *store.Tx, dir *identity.Directory, r *record) {
 	passed := func(t time.Time) bool { return !tx.Now().Before(t) }
+	if r.in(stoppable...) && passed(r.deadline()) {
+		s.move(tx, r, timeRanOut, "")
+	}
+	if !r.in(waiting) {
+		return
+	}
 	remind := slices.ContainsFunc(r.RemindAt, passed)
 	r.RemindAt = slices.DeleteFunc(r.RemindAt, passed)
 	switch {
-	case r.Held && passed(r.Expires):
-		s.settle(tx, r, Expired, "It stayed paused for too long.")
-	case r.redeemable() && passed(r.Expires):
-		s.settle(tx, r, Expired, "It was approved, but the outside agent did not redeem the approval in time.")
-	case r.State != Pending:
-		return r
-	case passed(r.Expires):
-		s.settle(tx, r, Expired, "It was not decided in time.")
-	case r.Escalation.waiting() && passed(r.Escalation.At):
+	case r.Escalation.planned() && passed(r.Escalation.At):
 		r.escalate(tx, dir)
 		r.Reminders++
-		s.note(tx, r, OnEscalation)
+		s.auditAndPublish(tx, r, event.Escalated, OnEscalation)
 	case remind:
 		r.Reminders++
-		s.note(tx, r, OnReminder)
-	default:
-		return r
+		s.auditAndPublish(tx, r, event.Reminded, OnReminder)
 	}
-	r, _ = requests.Get(tx, r.ID)
-	return r
-}
-
-// escalate reports whether enough people could now approve.
-func (r *record) escalate(tx *store.Tx, dir *identity.Directory) bool {
-	r.Needs, r.Escalation.At, r.Escalation.Done = widen(r.Needs, r.Escalation.To), tx.Now(), true
-	return r.seek(tx, dir)
-}
-
-func (e Escalation) applyTo(needs []Need) []Need {
-	if !e.Done {
-		return needs
-	}
-	return widen(needs, e.To)
 }

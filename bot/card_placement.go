@@ -14,9 +14,15 @@ import (
 // maxDirectCopies bounds the edits that one change to a request can cost.
 const maxDirectCopies = 25
 
+var placeJobs = store.Queue[placeJob]("bot.place")
+
 // A placeJob gives a request the copies and reminders that are due. It waits in no
 // lane, so that trouble with the thread does not keep a card from everywhere else.
-var placeJobs = store.Queue[requestJob]("bot.place")
+type placeJob struct {
+	requestJob
+	// NewDeciders could not decide when the card was posted, so each is sent it.
+	NewDeciders []string `json:"new_deciders,omitempty"`
+}
 
 type requestJob struct {
 	Request string `json:"request"`
@@ -25,8 +31,8 @@ type requestJob struct {
 
 func goesBeyondThread(r approvals.Request) bool { return r.Reach.Direct || len(r.Reach.Channels) > 0 }
 
-func (o *Outbox) deliverPlaces(ctx context.Context, job *store.Job, j requestJob) error {
-	s, err := o.loadCardState(ctx, j)
+func (o *Outbox) deliverPlaces(ctx context.Context, job *store.Job, j placeJob) error {
+	s, err := o.loadCardState(ctx, j.requestJob)
 	if err != nil || s.request.State != approvals.Pending {
 		return err
 	}
@@ -43,7 +49,8 @@ func (o *Outbox) deliverPlaces(ctx context.Context, job *store.Job, j requestJob
 }
 
 // place adds the copies that a card lacks, each with the job that posts it.
-func (o *Outbox) place(tx *store.Tx, j requestJob, a audience) {
+func (o *Outbox) place(tx *store.Tx, job placeJob, a audience) {
+	j := job.requestJob
 	r, _ := approvals.Get(tx, j.Request)
 	if r.State != approvals.Pending {
 		return
@@ -64,12 +71,21 @@ func (o *Outbox) place(tx *store.Tx, j requestJob, a audience) {
 				maxDirectCopies, r.ID, strings.Join(left, ", ")))
 		}
 	}
+	for _, person := range undecided {
+		if !slices.Contains(job.NewDeciders, person.Name) {
+			continue
+		}
+		// Someone with a copy from before, or no room for one, is led to the card.
+		if c.sendTo([]identity.Person{person}, a); c.copyOf(person.Name) < had {
+			remind(tx, reminderJob{requestJob: j, Person: person.Name, Round: r.Reminders, Public: a.public, Revision: r.Revision}, c.copyOf(person.Name))
+		}
+	}
 	if c.Reminded < r.Reminders {
 		c.Reminded = r.Reminders
 		c.sendTo(undecided, a)
 		for _, person := range undecided {
 			if i := c.copyOf(person.Name); i < had { // a new copy is reminder enough
-				remind(tx, reminderJob{j, person.Name, c.Reminded, a.public}, i)
+				remind(tx, reminderJob{requestJob: j, Person: person.Name, Round: c.Reminded, Public: a.public}, i)
 			}
 		}
 	}

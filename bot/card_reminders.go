@@ -18,6 +18,8 @@ type reminderJob struct {
 	requestJob
 	Person string `json:"person"`
 	Round  int    `json:"round"`
+	// Revision is set on one that follows an edit, which belongs to no round of its own.
+	Revision int `json:"revision,omitzero"`
 	// Public is set if a link may lead to the thread.
 	Public bool `json:"public,omitzero"`
 }
@@ -54,6 +56,9 @@ func (o *Outbox) deliverReminder(ctx context.Context, job *store.Job, j reminder
 		links = o.w.link("Open the card", c.Copies[0].At, c.Copies[0].card())
 	}
 	id := fmt.Sprintf("%s.reminder%d", r.ID, j.Round)
+	if j.Revision > 0 {
+		id += fmt.Sprint(".", j.Revision)
+	}
 	err = o.postDirect(ctx, job, undecided[i].Accounts[0], id, []render.Message{render.Reminder(r, append(links, signInLink(o.approvals, r)...)...)})
 	return o.giveUp(ctx, job, "a reminder", j.Thread, err)
 }

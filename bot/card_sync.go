@@ -109,7 +109,7 @@ func (o *Outbox) placeIfHidden(ctx context.Context, s cardState) error {
 		return err
 	}
 	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
-		o.place(tx, s.card.requestJob, a)
+		o.place(tx, placeJob{requestJob: s.card.requestJob}, a)
 		return nil
 	})
 }

@@ -82,7 +82,7 @@ func (cw *cardWatcher) eachCopy(ctx context.Context, there func(location) bool, 
 
 // channelClosed does not take a late event's word: the channel may be open again.
 func (cw *cardWatcher) channelClosed(channel, why string, late bool) task {
-	return task{channel, func(ctx context.Context, _ bool) error {
+	return task{channel: channel, run: func(ctx context.Context, _ bool) error {
 		return cw.eachCopy(ctx, func(at location) bool { return at.Channel == channel && channel != "" }, func(c card, i int) error {
 			if late {
 				return cw.checkCopy(ctx, c, i)
@@ -95,7 +95,7 @@ func (cw *cardWatcher) channelClosed(channel, why string, late bool) task {
 func (cw *cardWatcher) postDeleted(from location, ts string) task {
 	// A copy at top level is the root of its own thread once it has replies.
 	there := func(at location) bool { return at.Channel == from.Channel && (at.Root == from.Root || at.Root == "") }
-	return task{from.Channel, func(ctx context.Context, _ bool) error {
+	return task{channel: from.Channel, run: func(ctx context.Context, _ bool) error {
 		return cw.eachCopy(ctx, there, func(c card, i int) error {
 			return cw.queueCopyUpdate(ctx, c, i, cardJob{Deleted: []string{ts}, In: from.Channel})
 		})

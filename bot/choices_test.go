@@ -186,7 +186,7 @@ func TestAHeldRequestSaysSoAndCanBeStopped(t *testing.T) {
 	thread, card := d.pending(rig.Channel, raise)
 	d.Ask(rig.Lead2, "pause set_priority")
 	d.Click(rig.Lead1, card, "Approve")
-	held := thread.Wait(rig.Card, "Held by a pause", "Approved by lead1", "Expires")
+	held := thread.Wait(rig.Card, "On hold", "Approved by lead1", "Expires")
 	assert.Equal(t, []string{"Deny", "Deny with reason…", "Cancel"}, held.Buttons())
 	d.Click(rig.Support1, held, "Cancel")
 	assert.Empty(t, thread.Wait(rig.Card, "Cancelled by support1").Buttons())
@@ -225,7 +225,7 @@ actions:
 	require.Eventually(t, func() bool { return strings.Count(d.Bot.Log(), `"event":"allowed"`) == 2 }, patience, poll)
 	d.Ask(rig.Lead2, "pause nudge")
 	free()
-	thread.Ask(rig.Support1, "cancel "+rig.RequestID(thread.Wait(rig.Notice, "Held by a pause", "To stop it")))
+	thread.Ask(rig.Support1, "cancel "+rig.RequestID(thread.Wait(rig.Notice, "On hold", "To stop it")))
 	thread.Wait(rig.Notice, "Cancelled by support1", "Nothing was applied")
 	assert.Empty(t, thread.All(rig.Card))
 }

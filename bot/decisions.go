@@ -19,100 +19,98 @@ type decisions struct {
 	viewers   *viewers
 }
 
-func (dc *decisions) decide(ctx context.Context, p press, canRetry bool) error {
-	if err := dc.people.refreshSender(ctx, p.decision.Account, true); err != nil && canRetry {
-		return err
-	}
-	locks, err := requestLocks(ctx, dc.store, p.decision.Request)
-	if err != nil {
-		return err
-	}
-	return handleOnce(ctx, dc.store, p.digest, locks, func(tx *store.Tx) {
-		switch ruling := dc.approvals.Decide(tx, p.decision); {
-		case ruling.Refusal != "":
-			p.answer(tx, dc.store, ruling.Message)
-			redrawLost(tx, p.decision.Request)
-		case p.decision.Choice == approvals.Ask:
-			if !askedAt(tx, p.decision, p.at) {
-				p.answer(tx, dc.store, ruling.Message+" I will write to you when it has.")
-			}
-		case !p.decision.Shown && p.at.Channel != "": // a list, unlike a card, is not redrawn
-			p.answer(tx, dc.store, ruling.Message)
+func (dc *decisions) pressOnCard(p press) task {
+	return task{channel: p.at.Channel, isNo: p.decision.Choice.Stops(), run: func(ctx context.Context, canRetry bool) error {
+		d := p.decision
+		locks, err := dc.approvals.PrepareDecision(ctx, &d, dc.people.confirmSender(canRetry))
+		if err != nil {
+			return err
 		}
-	})
+		return handleOnce(ctx, dc.store, p.digest, locks, func(tx *store.Tx) {
+			switch ruling := dc.approvals.Decide(tx, d); {
+			case ruling.Refusal != "":
+				p.answer(tx, dc.store, ruling.Message)
+				redrawLost(tx, d.Request)
+			case d.Choice == approvals.Ask:
+				if !askedAt(tx, d, p.at) {
+					p.answer(tx, dc.store, ruling.Message+" I will write to you when it has.")
+				}
+			case !d.Shown && p.at.Channel != "": // a list, unlike a card, is not redrawn
+				p.answer(tx, dc.store, ruling.Message)
+			}
+		})
+	}}
 }
 
 // pressInOverview acts on a button of the Home tab, or of the slash command's answer. None
 // of them approves: a list shows too little for that.
 func (dc *decisions) pressInOverview(p press, intent render.Intent, subject string, at location) task {
-	account, atHome := p.decision.Account, at.Channel == ""
-	route := "button"
+	d, atHome := p.decision, at.Channel == ""
+	d.Request, d.Choice, d.Route = subject, approvals.Revoke, "button"
 	if p.at = at; atHome {
-		route = "home"
+		d.Route = "home"
 	}
-	return task{at.Channel, func(ctx context.Context, canRetry bool) error {
-		if err := dc.people.refreshSender(ctx, account, true); err != nil && canRetry {
+	return task{channel: at.Channel, isNo: intent == render.Revoke || intent == render.Pause, run: func(ctx context.Context, canRetry bool) error {
+		act, locks, err := dc.prepareIntent(ctx, intent, d, dc.people.confirmSender(canRetry))
+		if err != nil {
 			return err
-		}
-		locks, err := []store.Lock{approvals.PauseLock}, error(nil)
-		if intent == render.Review || intent == render.Revoke {
-			if locks, err = requestLocks(ctx, dc.store, subject); err != nil {
-				return err
-			}
 		}
 		var answer string
 		err = handleOnce(ctx, dc.store, p.digest, locks, func(tx *store.Tx) {
-			switch intent {
-			case render.Review:
-				answer = dc.reviews.send(tx, account, subject)
-			case render.Revoke:
-				answer = dc.approvals.Decide(tx, approvals.Decision{Account: account, Request: subject, Choice: approvals.Revoke, Route: route}).Message
-			default:
-				answer = dc.approvals.Obey(tx, approvals.Order{Account: account, Resume: intent == render.Resume, Action: subject, Route: route}).Message
-			}
-			if !atHome {
+			if answer = act(tx); !atHome {
 				p.answer(tx, dc.store, answer)
 			}
 		})
 		if err == nil && atHome && answer != "" {
-			dc.viewers.open(account, answer, dc.store.Now())
+			dc.viewers.open(d.Account, answer, dc.store.Now())
 		}
 		return err
 	}}
 }
 
-func requestLocks(ctx context.Context, s *store.Store, ref string) ([]store.Lock, error) {
-	return view(ctx, s, func(tx *store.Tx) []store.Lock {
-		locks, _ := approvals.Locks(tx, ref)
-		return locks
-	})
+// prepareIntent returns the locks that act needs. act returns the answer to the press.
+func (dc *decisions) prepareIntent(ctx context.Context, intent render.Intent, d approvals.Decision, confirm approvals.Confirm) (act func(*store.Tx) string, locks []store.Lock, err error) {
+	switch intent {
+	case render.Revoke:
+		locks, err = dc.approvals.PrepareDecision(ctx, &d, confirm)
+		return func(tx *store.Tx) string { return dc.approvals.Decide(tx, d).Message }, locks, err
+	case render.Review:
+		if err = confirm(ctx, d.Account, nil); err == nil {
+			locks, err = view(ctx, dc.store, func(tx *store.Tx) []store.Lock { locks, _ := approvals.Locks(tx, d.Request); return locks })
+		}
+		return func(tx *store.Tx) string { return dc.reviews.send(tx, d.Account, d.Request) }, locks, err
+	}
+	order := approvals.Order{Account: d.Account, Resume: intent == render.Resume, Action: d.Request, Route: d.Route}
+	locks, err = dc.approvals.PrepareOrder(ctx, &order, confirm)
+	return func(tx *store.Tx) string { return dc.approvals.Obey(tx, order).Message }, locks, err
 }
 
 func decisionCommand(choice approvals.Choice, usage, help string) subcommand {
+	var d approvals.Decision
 	return subcommand{
-		verb: string(choice), usage: usage, help: help, decides: true,
+		verb: string(choice), usage: usage, help: help, confirmsSender: true, isNo: choice.Stops(),
 		prepare: func(ctx context.Context, c invocation) ([]store.Lock, error) {
-			if choice.Approves() {
-				c.approvals.AwaitDelivery(ctx, c.subject)
-			}
-			return requestLocks(ctx, c.store, c.subject)
+			d = approvals.Decision{Account: c.account, Request: c.subject, Choice: choice, Reason: c.text, Route: slashRoute}
+			return c.approvals.PrepareDecision(ctx, &d, c.confirm)
 		},
 		run: func(tx *store.Tx, c invocation) []render.Message {
-			d := approvals.Decision{Account: c.account, Request: c.subject, Choice: choice, Reason: c.text, Route: slashRoute}
 			return privateAnswer(c.approvals, c.approvals.Decide(tx, d).Message)
 		},
 	}
 }
 
 func pauseCommand(verb, help string) subcommand {
+	var o approvals.Order
 	return subcommand{
-		verb: verb, usage: "all|ACTION [reason]", help: help, decides: true,
-		prepare: func(context.Context, invocation) ([]store.Lock, error) { return []store.Lock{approvals.PauseLock}, nil },
-		run: func(tx *store.Tx, c invocation) []render.Message {
-			o := approvals.Order{Account: c.account, Resume: verb == "resume", Reason: c.text, Route: slashRoute}
+		verb: verb, usage: "all|ACTION [reason]", help: help, confirmsSender: true, isNo: verb == "pause",
+		prepare: func(ctx context.Context, c invocation) ([]store.Lock, error) {
+			o = approvals.Order{Account: c.account, Resume: verb == "resume", Reason: c.text, Route: slashRoute}
 			if !strings.EqualFold(c.subject, "all") {
 				o.Action = c.subject
 			}
+			return c.approvals.PrepareOrder(ctx, &o, c.confirm)
+		},
+		run: func(tx *store.Tx, c invocation) []render.Message {
 			return render.Notice(c.approvals.Obey(tx, o).Message)
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -63,6 +64,16 @@ func (ds *directorySync) refreshSender(ctx context.Context, account identity.Acc
 	return ds.refreshAccount(ctx, account, deciding, false)
 }
 
+// confirmSender is the [approvals.Confirm] of a delivery from Slack.
+func (ds *directorySync) confirmSender(canRetry bool) approvals.Confirm {
+	return func(ctx context.Context, account identity.Account, _ []string) error {
+		if err := ds.refreshSender(ctx, account, true); canRetry {
+			return err
+		}
+		return nil
+	}
+}
+
 // refreshAccount fails, if strict, whenever Slack could not be asked about the account.
 func (ds *directorySync) refreshAccount(ctx context.Context, account identity.Account, deciding, strict bool) error {
 	timeout := lookupTimeout
@@ -93,7 +104,7 @@ func (ds *directorySync) refreshAccount(ctx context.Context, account identity.Ac
 		switch {
 		case caller.Person.Name == "", strict && err != nil:
 			return err
-		case deciding && caller.Person.InAny(tx, directory.Groups()), len(directory.Roles(tx, caller)) == 0 && identity.AnyUnread(tx, directory.Groups()):
+		case deciding && caller.Person.InAny(tx, directory.Groups()), len(directory.Roles(tx, caller)) == 0 && directory.Unread(tx, directory.Groups()):
 			return groupErr
 		}
 		return nil // the delivery itself shows that the account is in use

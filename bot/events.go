@@ -96,7 +96,7 @@ func (r *eventRouter) parse(d delivery) (task, error) {
 		if !slackID.MatchString(event.OldChannel) || !slackID.MatchString(event.NewChannel) {
 			return task{}, errMalformed
 		}
-		return task{event.NewChannel, func(ctx context.Context, _ bool) error {
+		return task{channel: event.NewChannel, run: func(ctx context.Context, _ bool) error {
 			return renameChannel(ctx, r.store, event.OldChannel, event.NewChannel)
 		}}, nil
 	case "channel_archive", "group_archive":

@@ -99,7 +99,7 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 		d.Shown = i.Message.User == in.w.self && slices.Contains(i.Message.Blocks, block{render.CardBlockID(d.Request)})
 		p.at = location{i.Container.Channel, i.Container.ThreadTS}
 		if askReason {
-			return task{p.at.Channel, func(ctx context.Context, _ bool) error { return in.askReason(ctx, p, i.Trigger) }}, nil
+			return task{channel: p.at.Channel, run: func(ctx context.Context, _ bool) error { return in.askReason(ctx, p, i.Trigger) }}, nil
 		}
 	case i.Type == "view_submission" && i.View.Callback == render.ReasonCallback:
 		state, d := decodeLenient[modalState]([]byte(i.View.Private)), &p.decision
@@ -108,7 +108,7 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 	default:
 		return task{}, ignored("nothing follows from this kind of interaction")
 	}
-	return task{p.at.Channel, func(ctx context.Context, canRetry bool) error { return in.decisions.decide(ctx, p, canRetry) }}, nil
+	return in.decisions.pressOnCard(p), nil
 }
 
 // modalState travels with a modal, whose submission names no message.

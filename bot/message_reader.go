@@ -23,14 +23,14 @@ type messageReader struct {
 
 func (mr *messageReader) parse(m message, late bool) (task, error) {
 	if mr.fromService(m) {
-		return task{m.Channel, func(ctx context.Context, canRetry bool) error { return mr.receiveAlert(ctx, m, canRetry) }}, nil
+		return task{channel: m.Channel, run: func(ctx context.Context, canRetry bool) error { return mr.receiveAlert(ctx, m, canRetry) }}, nil
 	}
 	typed, err := mr.read(m)
 	if err != nil {
 		return task{}, err
 	}
 	thread := m.Channel + "/" + m.thread().Root
-	return task{m.Channel, func(ctx context.Context, canRetry bool) error {
+	return task{channel: m.Channel, isNo: session.Stops(typed), run: func(ctx context.Context, canRetry bool) error {
 		if !typed.ToBot && m.TS > mr.replies.peek(thread) {
 			mr.replies.put(thread, m.TS)
 		}
@@ -97,10 +97,12 @@ func (mr *messageReader) receive(ctx context.Context, at location, m session.Mes
 		mr.w.log.Warn("a message from before the restore is ignored, as it may have been acted on", "channel", at.Channel, "ts", m.ID)
 		return nil
 	}
-	if err := mr.people.refreshSender(ctx, m.Sender, session.Decides(m)); err != nil && canRetry && m.ToBot {
+	if session.Decides(m) {
+		m.Confirm = mr.people.confirmSender(canRetry && m.ToBot)
+	} else if err := mr.people.refreshSender(ctx, m.Sender, false); err != nil && canRetry && m.ToBot {
 		return err
 	}
-	if m.Files, err = mr.w.describeFiles(ctx, files); err != nil && canRetry {
+	if m.Files, err = mr.w.describeFiles(ctx, files); err != nil && canRetry && !session.Stops(m) {
 		return err
 	}
 	return mr.sessions.Receive(ctx, m)

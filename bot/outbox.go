@@ -70,10 +70,12 @@ func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approva
 	}
 	switch {
 	case event == approvals.OnProposal && goesBeyondThread(r), event == approvals.OnReminder:
-		placeJobs.At(tx, tx.Now(), j)
+		placeJobs.At(tx, tx.Now(), placeJob{requestJob: j})
 	case event == approvals.OnEscalation:
-		placeJobs.At(tx, tx.Now(), j)
+		placeJobs.At(tx, tx.Now(), placeJob{requestJob: j})
 		o.notify(tx, r.Thread, "Request "+r.ID+" is still undecided, so it has been escalated: "+strings.Join(r.Escalation.To, " or ")+" may now decide it too.")
+	case event == approvals.OnRejudged && len(r.NewDeciders) > 0:
+		placeJobs.At(tx, tx.Now(), placeJob{j, r.NewDeciders})
 	case event == approvals.OnQuestion:
 		o.announceQuestion(tx, r)
 	case event == approvals.OnHold && !r.Gated():

@@ -61,9 +61,11 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 	c.subject = strings.Trim(c.subject, "`,:.") // as it may be when copied from a card
 	sub := c.find(strings.ToLower(verb))
 
-	return task{s.Channel, func(ctx context.Context, canRetry bool) error {
-		if err := sc.people.refreshSender(ctx, c.account, sub.decides); err != nil && canRetry {
-			return err
+	return task{channel: s.Channel, isNo: sub.isNo, run: func(ctx context.Context, canRetry bool) error {
+		if c.confirm = sc.people.confirmSender(canRetry); !sub.confirmsSender {
+			if err := sc.people.refreshSender(ctx, c.account, false); err != nil && canRetry {
+				return err
+			}
 		}
 		var locks []store.Lock
 		if sub.prepare != nil {

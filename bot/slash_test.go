@@ -103,7 +103,7 @@ func TestSlashCommandThatIsPutOffAnswersLater(t *testing.T) {
 
 	d.Sim.Fail("users.info", slacksim.Fault{Error: "internal_error"})
 	d.Sim.Fail("response_url", slacksim.Fault{Status: 404})
-	d.must(d.Sim.Command(d.Context(), rig.Stranger, elsewhere, "/countersign pause all"))
+	d.must(d.Sim.Command(d.Context(), rig.Stranger, elsewhere, "/countersign resume all"))
 	d.direct(rig.Stranger, rig.Notice, "its answer could not be shown")
 }
 

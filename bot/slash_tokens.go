@@ -18,8 +18,11 @@ const maxListedTokens = 50
 
 func tokenSubcommands() []subcommand {
 	lock := func(context.Context, invocation) ([]store.Lock, error) { return []store.Lock{credential.Lock}, nil }
+	confirmAndLock := func(ctx context.Context, c invocation) ([]store.Lock, error) {
+		return []store.Lock{credential.Lock}, c.confirm(ctx, c.account, nil)
+	}
 	return []subcommand{
-		{verb: "token", usage: "[days] [name]", help: "a personal token, to decide by the API or the command line", decides: true, prepare: lock, run: issueToken},
+		{verb: "token", usage: "[days] [name]", help: "a personal token, to decide by the API or the command line", confirmsSender: true, prepare: confirmAndLock, run: issueToken},
 		{verb: "tokens", help: "your active tokens, and those of the agents that you own", run: listTokens},
 		{verb: "revoke-token", usage: "ID", help: "end one of those", prepare: lock, run: revokeToken},
 	}

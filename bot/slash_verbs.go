@@ -21,6 +21,7 @@ type invocation struct {
 	*slashCommands
 	account                identity.Account
 	command, subject, text string
+	confirm                approvals.Confirm
 }
 
 // A subcommand is one verb of the slash command.
@@ -29,8 +30,9 @@ type subcommand struct {
 	// usage names the subject, then the text. Each is refused unless it is named, and
 	// required unless it is in brackets.
 	usage, help string
-	// decides has the sender looked at as closely as someone who presses a button.
-	decides bool
+	// confirmsSender is set if prepare asks Slack about the sender, as far as it needs to.
+	confirmsSender bool
+	isNo           bool // as for a task
 	// prepare, if set, returns the locks that run needs.
 	prepare func(context.Context, invocation) ([]store.Lock, error)
 	// run returns the private answer, in at most maxResponses parts. The transaction may

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -49,9 +50,20 @@ type delivery struct {
 type task struct {
 	// channel orders the task among others that were put off.
 	channel string
+	// isNo is set on a denial, cancel, revoke or pause.
+	isNo bool
 	// run may be repeated. Unless canRetry is false, it fails rather than treat an
 	// account as unknown because Slack would not say who it is.
 	run func(ctx context.Context, canRetry bool) error
+}
+
+// lane is where the task waits if it is put off. A no waits behind nothing that needs Slack,
+// and no write begins before it has been decided.
+func (t task) lane() store.Lane {
+	if t.isNo {
+		return approvals.StopLane()
+	}
+	return store.Lane{Lock: store.Lock("inbox/" + t.channel), Name: "deferred"}
 }
 
 func (tr *transport) parse(d delivery) (task, error) {
@@ -80,7 +92,7 @@ func (tr *transport) accept(ctx context.Context, d delivery) error {
 	tr.refresh(limited)
 	if err = t.run(limited, true); err != nil {
 		tr.w.log.Info("delivery put off", "reason", err)
-		err = deferred.Submit(ctx, tr.store, store.Lane{Lock: store.Lock("inbox/" + t.channel), Name: "deferred"}, d)
+		err = deferred.Submit(ctx, tr.store, t.lane(), d)
 	}
 	if tr.w.delivered(arrived, err == nil); err != nil {
 		tr.w.log.Error("cannot store a delivery, so it is not acknowledged", "error", err)

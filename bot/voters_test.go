@@ -26,8 +26,8 @@ func (d desk) carryLate(meanwhile func()) *rig.Thread {
 func TestTheWriteFindsAVoterWhoLeftUnheard(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	thread := d.carryLate(func() { d.unheard(d.Sim.Deactivate(d.Context(), rig.Finance1)) })
-	card := d.await(thread, func(m slacksim.Message) bool { return rig.Is(rig.Card, "Stale")(m) || rig.Is(rig.Card, "Applied")(m) })
-	assert.True(t, rig.Is(rig.Card, "fall short")(card))
+	card := d.await(thread, func(m slacksim.Message) bool { return rig.Is(rig.Card, "too few")(m) || rig.Is(rig.Card, "Applied")(m) })
+	assert.True(t, rig.Is(rig.Card, "Waiting for approval", "1 of 2")(card))
 	assert.Equal(t, "0", d.Value("SELECT count(*) FROM refunds"))
 }
 

@@ -39,6 +39,8 @@ type Directory struct {
 	emails    map[string]string // by name
 	roles     map[string]Role
 
+	lastKnown bool // groups do not lapse
+
 	provider Provider
 	// someoneLacksEmail is set if someone is listed without an address, and so could be any login.
 	someoneLacksEmail bool
@@ -154,7 +156,7 @@ func (d *Directory) Holds(tx *store.Tx, caller Caller, roles []string) bool {
 	return caller.Known() && slices.ContainsFunc(roles, func(name string) bool {
 		role := d.roles[name]
 		_, listed := slices.BinarySearch(role.People, caller.Person.Name)
-		return listed || caller.Person.InAny(tx, role.Groups) || d.inProviderGroup(tx, caller.Person.Name, role.ProviderGroups)
+		return listed || d.inAny(tx, caller.Person, role.Groups) || d.inProviderGroup(tx, caller.Person.Name, role.ProviderGroups)
 	})
 }
 
@@ -173,7 +175,7 @@ func (d *Directory) Holders(tx *store.Tx, roles []string, also ...string) []Pers
 			names = append(names, d.providerMembers(tx, group)...)
 		}
 		for _, group := range d.roles[name].Groups {
-			for _, account := range members(tx, group) {
+			for _, account := range d.members(tx, group) {
 				if member := d.Identify(tx, account); member.Known() {
 					names = append(names, member.Person.Name)
 				}

@@ -26,26 +26,10 @@ type group struct {
 func (g group) Key() string      { return g.ID }
 func (g group) Lock() store.Lock { return store.Lock("group/" + g.ID) }
 
-func members(tx *store.Tx, id string) []Account {
-	if g, _ := groups.Get(tx, id); tx.Now().Sub(g.Read) < groupLapse {
-		return g.Members
-	}
-	return nil
-}
+func (g group) lapsed(tx *store.Tx) bool { return tx.Now().Sub(g.Read) >= groupLapse }
 
 // InAny reports whether one of p's accounts is in one of these groups.
-func (p Person) InAny(tx *store.Tx, groups []string) bool {
-	return slices.ContainsFunc(groups, func(id string) bool { return p.Is(Person{Accounts: members(tx, id)}) })
-}
-
-// AnyUnread reports whether one of these groups was never read, or too long ago. Nobody
-// holds a role through such a group, but that does not show it to be empty.
-func AnyUnread(tx *store.Tx, ids []string) bool {
-	return slices.ContainsFunc(ids, func(id string) bool {
-		g, _ := groups.Get(tx, id)
-		return tx.Now().Sub(g.Read) >= groupLapse
-	})
-}
+func (p Person) InAny(tx *store.Tx, groups []string) bool { return new(Directory).inAny(tx, p, groups) }
 
 // Groups lists the groups that fill roles.
 func (d *Directory) Groups() []string { return d.GroupsOf(slices.Collect(maps.Keys(d.roles))) }

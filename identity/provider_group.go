@@ -92,6 +92,9 @@ func (d *Directory) groupsLapseAt(l login) time.Time {
 
 // freshGroups does not wait for the timer, which only writes the audit record.
 func (d *Directory) freshGroups(tx *store.Tx, l login) []string {
+	if d.lastKnown {
+		return slices.Concat(l.Groups, l.Lapsed)
+	}
 	if tx.Now().Before(d.groupsLapseAt(l)) {
 		return l.Groups
 	}

@@ -37,14 +37,15 @@ var controls = []control{
 	{Offer{"Deny with reason…", approvals.Deny, "What is wrong, or what should change?"}, "countersign_deny_with_reason", "", isStoppable},
 	{Offer{"Ask the agent…", approvals.Ask, "What do you want to know?"}, "countersign_ask", "",
 		func(r approvals.Request) bool { return isPending(r) && r.Outside == "" }},
-	{Offer{"Cancel", approvals.Cancel, ""}, "countersign_cancel", "", func(r approvals.Request) bool { return r.Held || r.Redeemable() }},
+	{Offer{"Cancel", approvals.Cancel, ""}, "countersign_cancel", "", isReady},
 	{Offer{"It was applied", approvals.WasApplied, ""}, "countersign_was_applied", "", isUnknown},
 	{Offer{"It was not applied", approvals.WasNotApplied, ""}, "countersign_was_not_applied", "", isUnknown},
 	{Offer{"Revoke grant", approvals.Revoke, ""}, "countersign_revoke", "danger", func(r approvals.Request) bool { return r.Grant.Live() }},
 }
 
 func isPending(r approvals.Request) bool   { return r.State == approvals.Pending }
-func isStoppable(r approvals.Request) bool { return isPending(r) || r.Held || r.Redeemable() }
+func isReady(r approvals.Request) bool     { return r.Queued || r.Held || r.Redeemable() }
+func isStoppable(r approvals.Request) bool { return isPending(r) || isReady(r) }
 func isUnknown(r approvals.Request) bool   { return r.State == approvals.Unknown }
 
 func controlsFor(r approvals.Request) []control {

@@ -38,7 +38,7 @@ func standingOf(r approvals.Request, size int) Standing {
 		return newStanding("⏳", "Waiting for approval.", progress(r), "Nothing has been applied yet.")
 	case approvals.Approved:
 		if r.Held {
-			return newStanding("⏸", "Held by a pause.", authority, "Nothing has been applied yet.")
+			return newStanding("⏸", "On hold.", authority, "Nothing has been applied yet.")
 		}
 		if r.HandsOver {
 			return newStanding("🎫", "Waiting to be redeemed.", authority, "The outside agent has not taken the approval yet. It is checked again when it does.")

@@ -99,5 +99,5 @@ func TestAHeldRequestWithoutACardSaysHowToStopIt(t *testing.T) {
 	r.State, r.Held, r.Needs, r.Rule, r.Expires = approvals.Approved, true, nil, 2, noon
 	outcome := render.Outcome(r)
 	requireSound(t, outcome...)
-	assert.Regexp(t, `(?s)Held by a pause. Allowed by rule 2.*Nothing has been applied yet.*Expires.*cancel `+requestID, seen(t, outcome...))
+	assert.Regexp(t, `(?s)On hold. Allowed by rule 2.*Nothing has been applied yet.*Expires.*cancel `+requestID, seen(t, outcome...))
 }

@@ -78,9 +78,15 @@ func parseControl(m Message) control {
 	return control{}
 }
 
-// Decides reports whether m reads as a decision or an admin's order. A door should look as
-// closely at its sender as at someone who presses a button.
+// Decides reports whether m reads as a decision or an admin's order. A door gives such a
+// message a [Message.Confirm].
 func Decides(m Message) bool {
 	c := parseControl(m)
 	return c.choice != "" || c.orders()
+}
+
+// Stops reports whether m reads as a no: a denial, a cancel, a revoke or a pause.
+func Stops(m Message) bool {
+	c := parseControl(m)
+	return c.choice.Stops() || c.verb == pause
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,10 +12,27 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
+const messageRoute = "message"
+
+// prepareControl adds the locks that a decision or an order needs.
+func (s *Service) prepareControl(ctx context.Context, a *arrival) (err error) {
+	var locks []store.Lock
+	switch c := a.control; {
+	case c.choice != "":
+		a.decision = approvals.Decision{Account: a.Sender, Request: c.request, Choice: c.choice, Reason: c.reason, Route: messageRoute}
+		locks, err = s.cfg.Approvals.PrepareDecision(ctx, &a.decision, a.Confirm)
+	case c.orders():
+		a.order = approvals.Order{Account: a.Sender, Resume: c.verb == resume, Action: c.action, Route: messageRoute}
+		locks, err = s.cfg.Approvals.PrepareOrder(ctx, &a.order, a.Confirm)
+	case a.Confirm != nil: // it only looked like one of those
+		err = a.Confirm(ctx, a.Sender, nil)
+	}
+	a.locks = append(a.locks, locks...)
+	return err
+}
+
 func (s *Service) decide(tx *store.Tx, a *arrival) {
-	ruling := s.cfg.Approvals.Decide(tx, approvals.Decision{
-		Account: a.Sender, Request: a.control.request, Choice: a.control.choice, Reason: a.control.reason, Route: "message",
-	})
+	ruling := s.cfg.Approvals.Decide(tx, a.decision)
 	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
 	// A question that began a turn in this very thread is answered where its asker is reading.
 	turn := a.thread.Last + 1
@@ -44,7 +62,7 @@ func (s *Service) warnUnpaused(tx *store.Tx, a *arrival) {
 }
 
 func (s *Service) order(tx *store.Tx, a *arrival) {
-	ruling := s.cfg.Approvals.Obey(tx, approvals.Order{Account: a.Sender, Resume: a.control.verb == resume, Action: a.control.action, Route: "message"})
+	ruling := s.cfg.Approvals.Obey(tx, a.order)
 	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
 }
 

@@ -139,6 +139,8 @@ func (s *Service) outsideChanged(tx *store.Tx, r approvals.Request, event approv
 		t.hold(tx, "Its owner cancelled a request.", false)
 	case r.State == approvals.Expired:
 		t.hold(tx, "A request expired.", false)
+	case r.ActionChanged:
+		t.hold(tx, "An admin changed the action of an open request.", false)
 	}
 	if event == approvals.OnSettled {
 		t.record(tx, t.Last+1, entry{Kind: Settled, Result: resultOf(r)})

@@ -35,6 +35,8 @@ type Message struct {
 	Reply  bool
 	Quotes []Quote
 	Files  []File
+	// Confirm, if set, asks the chat system about Sender, as far as the message needs that.
+	Confirm approvals.Confirm
 }
 
 var receipts = store.Table[receipt]("session.receipts")
@@ -68,6 +70,9 @@ type arrival struct {
 	fresh    bool // the thread has not been stored yet
 	caller   identity.Caller
 	control  control
+	// One of these is set if the control is a decision or an order.
+	decision approvals.Decision
+	order    approvals.Order
 	trigger  Trigger
 	session  string
 	locks    []store.Lock
@@ -86,8 +91,8 @@ func (s *Service) Receive(ctx context.Context, m Message) error {
 		if err != nil || !wanted {
 			return err
 		}
-		if a.control.choice.Approves() {
-			s.cfg.Approvals.AwaitDelivery(ctx, a.control.request)
+		if err := s.prepareControl(ctx, a); err != nil {
+			return err
 		}
 		err = s.cfg.Store.Update(ctx, a.locks, func(tx *store.Tx) error { return s.admit(tx, a) })
 		if !errors.Is(err, errThreadAppeared) {
@@ -118,17 +123,12 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 		}
 	}
 	if a.control = parseControl(a.Message); a.control.choice != "" {
-		locks, found := approvals.Locks(tx, a.control.request)
-		a.locks = append(a.locks, locks...)
-		if !found && !strings.ContainsAny(a.control.request, "0123456789") {
+		if _, found := approvals.Locks(tx, a.control.request); !found && !strings.ContainsAny(a.control.request, "0123456789") {
 			a.control = control{} // "cancel payment" is for the agent
 		}
 	}
-	if a.control.orders() {
-		a.locks = append(a.locks, approvals.PauseLock)
-		if !s.pausable(tx, a.control.action) {
-			a.control = control{} // "pause campaigns" is for the agent
-		}
+	if a.control.orders() && !s.pausable(tx, a.control.action) {
+		a.control = control{} // "pause campaigns" is for the agent
 	}
 	if t.Outside != nil && strings.EqualFold(spell.Unformat(a.Text), string(proceed)) {
 		a.control = control{verb: proceed}

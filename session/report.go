@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/store"
@@ -38,8 +39,8 @@ func (s *Service) question(tx *store.Tx, r approvals.Request, q approvals.Vote) 
 func (s *Service) report(tx *store.Tx, r approvals.Request) {
 	t, _ := threads.Get(tx, r.Thread)
 	outcome := entry{Kind: Settled, Result: resultOf(r)}
-	switch r.State {
-	case approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable:
+	// Under the changed action, the same proposal might need nobody's approval.
+	if r.ActionChanged || slices.Contains([]approvals.State{approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable}, r.State) {
 		t.HeldAt = t.Last
 	}
 	if outcome.Result.Comment != "" {

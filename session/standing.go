@@ -29,7 +29,7 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 	case starts:
 		why := fmt.Sprintf("This session is %s's. Ask them to invite you, or mention me in a new thread.", t.Owner.Name)
 		return s.Directory.AddLapseAdvice(tx, why, caller, s.Join)
-	case identity.AnyUnread(tx, s.Directory.GroupsOf(slices.Concat(s.Start, s.Join))):
+	case s.Directory.Unread(tx, s.Directory.GroupsOf(slices.Concat(s.Start, s.Join))):
 		return "The user groups that say who may work with the agent cannot be read just now. Try again in a minute."
 	}
 	return s.Directory.AddLapseAdvice(tx, "Working with the agent takes "+anyRole(s.Start)+".", caller, slices.Concat(s.Start, s.Join))
@@ -54,7 +54,7 @@ func anyRole(roles []string) string {
 	return "the role " + strings.Join(roles, " or ")
 }
 
-const onHold = "After a denial, expiry, cancel, question, comment, stop or end, nothing may be proposed until a person speaks again."
+const onHold = "After a denial, expiry, cancel, question, comment, stop, end or change to the action, nothing may be proposed until a person speaks again."
 
 // barred returns why the agent may not propose in a turn, or "" if it may. spoke
 // is the position of the newest message that the turn has seen.

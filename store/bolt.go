@@ -42,7 +42,10 @@ func openBolt(path string, readOnly bool) (backend, error) {
 		return nil, err
 	}
 	if !readOnly {
-		if err := b.db.View(checkNotMoved); err != nil {
+		if err = b.db.View(checkNotMoved); err == nil {
+			err = b.guard.run(b.raiseFormat)
+		}
+		if err != nil {
 			return nil, errors.Join(err, b.close())
 		}
 	}

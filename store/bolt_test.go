@@ -57,6 +57,28 @@ func damageBolt(t *testing.T, opts store.Options, d damage) {
 	})
 }
 
+func TestOnlyOpeningAFileForWritingRaisesItsFormat(t *testing.T) {
+	t.Parallel()
+	opts := boltPlace(t)
+	reopen := func(readOnly bool) (format uint64) {
+		opts.ReadOnly = readOnly
+		s, err := store.Open(t.Context(), opts)
+		require.NoError(t, err)
+		require.NoError(t, s.Close())
+		editBolt(t, opts.Path, func(tx *bbolt.Tx) error {
+			format = binary.BigEndian.Uint64(tx.Bucket([]byte("meta")).Get([]byte("format")))
+			return nil
+		})
+		return format
+	}
+	require.EqualValues(t, 2, reopen(false))
+	editBolt(t, opts.Path, func(tx *bbolt.Tx) error {
+		return tx.Bucket([]byte("meta")).Put([]byte("format"), binary.BigEndian.AppendUint64(nil, 1))
+	})
+	assert.EqualValues(t, 1, reopen(true))
+	assert.EqualValues(t, 2, reopen(false))
+}
+
 func TestFileServesOneProcess(t *testing.T) {
 	t.Parallel()
 	f := open(t, boltPlace(t))

@@ -94,7 +94,10 @@ func (b *pgBackend) prepare(ctx context.Context, readOnly bool) error {
 			if err := conn.QueryRow(ctx, `SELECT format FROM countersign_meta`).Scan(&format); err != nil {
 				return err
 			}
-			return checkFormat(format)
+			if err := checkFormat(format); err != nil || readOnly || format == formatVersion {
+				return err
+			}
+			return b.raiseFormat(ctx, conn)
 		case !mayCreate: // the default since PostgreSQL 15, for all but the database's owner
 			return fmt.Errorf("it holds no Countersign store, and this user may not create one; grant it CREATE on the schema %q", b.schema)
 		case readOnly:

@@ -78,6 +78,25 @@ func TestReplicasStartTogether(t *testing.T) {
 	require.NoError(t, group.Wait())
 }
 
+func TestRaisingTheFormatOutdatesOlderReplicasForGood(t *testing.T) {
+	t.Parallel()
+	const adoptAsFormat1 = `INSERT INTO countersign_configs (digest, ticket) VALUES ('old', '') ON CONFLICT (digest) DO UPDATE SET superseded = NULL`
+	opts := postgresPlace(t)
+	open(t, opts)
+	execute(t, opts, `UPDATE countersign_meta SET format = 1;`+adoptAsFormat1)
+
+	s, err := store.Open(t.Context(), opts)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, s.Close()) }()
+	assert.Equal(t, 2, query[int](t, opts, `SELECT format FROM countersign_meta`))
+	assert.Zero(t, query[int](t, opts, `SELECT count(*) FROM countersign_configs WHERE superseded IS NULL`))
+	_, err = connect(t, opts).Exec(t.Context(), adoptAsFormat1)
+	require.ErrorContains(t, err, "countersign_upgraded")
+
+	require.NoError(t, s.Adopt(t.Context(), "old", s.Now().AddDate(-1, 0, 0)))
+	assert.NoError(t, s.Ready(t.Context()), "the same file, however old, is current under the new program")
+}
+
 func TestSchemasAreSeparateStores(t *testing.T) {
 	t.Parallel()
 	opts := postgresPlace(t)

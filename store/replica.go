@@ -30,7 +30,7 @@ func (s *Store) Adopt(ctx context.Context, digest string, written time.Time) err
 	if s.readOnly {
 		return errReadOnly
 	}
-	if err := s.backend.adopt(ctx, digest, written); err != nil {
+	if err := s.backend.adopt(ctx, digestPrefix+digest, written); err != nil {
 		return fmt.Errorf("adopt the configuration: %w", err)
 	}
 	s.signals.raise(jobsTopic)

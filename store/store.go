@@ -14,9 +14,6 @@ import (
 	"github.com/oklog/ulid/v2"
 )
 
-// formatVersion counts the changes to stored data that need a migration.
-const formatVersion = 1
-
 // ErrInUse means that another process holds the store's file.
 var ErrInUse = errors.New("the store is in use by another process")
 
@@ -88,9 +85,9 @@ type Store struct {
 	unwritable   atomic.Bool // the disk has refused a commit, and not yet shown room
 }
 
-// Open opens the store that opts name. It refuses, untouched, a store written in
-// a format that this version does not know. A file that [Migrate] has moved opens
-// only for reading.
+// Open opens the store that opts name. It refuses, untouched, a store written in a format
+// that this version does not know, and raises an older format unless it only reads. A file
+// that [Migrate] has moved opens only for reading.
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{
 		readOnly:     opts.ReadOnly,
@@ -202,20 +199,6 @@ func (s *Store) commit(txn transaction, c *changes) error {
 	}
 	if c.finished != nil {
 		c.finished.finished.Store(true)
-	}
-	return nil
-}
-
-// A formatError is the version of a format that this program does not know.
-type formatError uint64
-
-func (e formatError) Error() string {
-	return fmt.Sprintf("its format is version %d and this program reads version %d; run the Countersign that wrote it, or a newer one", uint64(e), formatVersion)
-}
-
-func checkFormat(found uint64) error {
-	if found != formatVersion {
-		return formatError(found)
 	}
 	return nil
 }

@@ -107,7 +107,7 @@ func (a *App) adopt(ctx context.Context, s *snapshot) error {
 			a.retentionChanged()
 		}
 	}
-	if err := a.requests.ReviewGrants(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
+	if err := a.requests.Review(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
 		return err
 	}
 	if errors.Is(a.store.Ready(ctx), store.ErrOutdated) {

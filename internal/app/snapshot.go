@@ -34,7 +34,7 @@ func newSnapshot(cfg *config.Config, logger *slog.Logger) (*snapshot, error) {
 		config: cfg, backends: backends,
 		policy: approvals.Policy{
 			Directory: directory, Actions: backends.Actions, Admins: cfg.Admins, SignInPage: console.RequestPage(cfg.Console), Ledgers: backends.Ledgers(),
-			MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals,
+			MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals, Digest: cfg.Digest,
 		},
 		settings: session.Settings{
 			Directory: directory, Start: cfg.Sessions.Start, Join: cfg.Sessions.Join, IdleEnd: cfg.Sessions.IdleEnd,

@@ -170,3 +170,18 @@ func Display(value any) string {
 
 // Same reports whether two parsed values are equal.
 func Same(a, b any) bool { return bytes.Equal(Canonical(a), Canonical(b)) }
+
+// WithDecimals is [Canonical], but writes a whole float64 with a decimal point, so that
+// [ParseDecimals] reads it back as one.
+func WithDecimals(value any) []byte {
+	data, err := json.Marshal(value, json.Deterministic(true), json.WithMarshalers(json.MarshalFunc(func(f float64) ([]byte, error) {
+		if f == math.Trunc(f) {
+			return strconv.AppendFloat(nil, f, 'f', 1, 64), nil
+		}
+		return Canonical(f), nil
+	})))
+	if err != nil {
+		panic(err) // as in Canonical
+	}
+	return data
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/approvals/token"
+	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -72,19 +73,19 @@ func (k keyring) published(now time.Time) (set jose.JSONWebKeySet) {
 // that an auditor can check a token long after its key has gone.
 type auditEntry struct {
 	Time      time.Time         `json:"time"`
-	Event     string            `json:"event"`
+	Event     event.Name        `json:"event"`
 	Signing   string            `json:"signing_key"`
 	Published []jose.JSONWebKey `json:"published_keys"`
 }
 
-func (k keyring) save(tx *store.Tx, event string) {
+func (k keyring) save(tx *store.Tx, name event.Name) {
 	keyrings.Put(tx, k)
-	store.Log(tx, auditEntry{tx.Now(), event, keyID(k.Current.public()), k.published(tx.Now()).Keys})
+	store.Log(tx, auditEntry{tx.Now(), name, keyID(k.Current.public()), k.published(tx.Now()).Keys})
 }
 
-// load reads the store each time, so that every replica follows a rotation at once.
+// loadRing reads the store each time, so that every replica follows a rotation at once.
 // It makes the first keys.
-func load(ctx context.Context, s *store.Store) (ring keyring, err error) {
+func loadRing(ctx context.Context, s *store.Store) (ring keyring, err error) {
 	var found bool
 	err = s.View(ctx, func(tx *store.Tx) error {
 		ring, found = keyrings.Get(tx, ring.Key())
@@ -96,7 +97,7 @@ func load(ctx context.Context, s *store.Store) (ring keyring, err error) {
 	err = s.Update(ctx, []store.Lock{ring.Lock()}, func(tx *store.Tx) error {
 		if ring, found = keyrings.Get(tx, ring.Key()); !found {
 			ring = keyring{Current: newSigningKey(), Next: newSigningKey()}
-			ring.save(tx, "keys_created")
+			ring.save(tx, event.KeysCreated)
 		}
 		return nil
 	})
@@ -105,7 +106,7 @@ func load(ctx context.Context, s *store.Store) (ring keyring, err error) {
 
 // Public returns the JWK Set with which receivers verify tokens.
 func Public(ctx context.Context, s *store.Store) (json.RawMessage, error) {
-	ring, err := load(ctx, s)
+	ring, err := loadRing(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -116,14 +117,14 @@ func Public(ctx context.Context, s *store.Store) (json.RawMessage, error) {
 // unused key too: they are kept together, and so leak together.
 func Rotate(ctx context.Context, s *store.Store, revoke bool) (id string, err error) {
 	err = s.Update(ctx, []store.Lock{keyring{}.Lock()}, func(tx *store.Tx) error {
-		ring, event := keyring{Current: newSigningKey(), Next: newSigningKey()}, "keys_created"
+		ring, name := keyring{Current: newSigningKey(), Next: newSigningKey()}, event.KeysCreated
 		if old, found := keyrings.Get(tx, ring.Key()); found && revoke {
-			event = "keys_revoked"
+			name = event.KeysRevoked
 		} else if found {
-			ring.Current, event = old.Next, "keys_rotated"
+			ring.Current, name = old.Next, event.KeysRotated
 			ring.Retired = append(old.retired(tx.Now()), retiredKey{old.Current.public(), tx.Now().Add(retiredFor)})
 		}
-		ring.save(tx, event)
+		ring.save(tx, name)
 		id = keyID(ring.Current.public())
 		return nil
 	})
@@ -136,13 +137,18 @@ func Exist(tx *store.Tx) bool {
 	return found
 }
 
-// Sign returns claims as a token, signed with the current key.
-func Sign(ctx context.Context, s *store.Store, claims token.Claims) (string, error) {
-	ring, err := load(ctx, s)
-	if err != nil {
-		return "", err
-	}
-	key := jose.JSONWebKey{Key: ring.Current.private(), KeyID: keyID(ring.Current.public())}
+// A Signer signs with the key that was current when it was loaded.
+type Signer struct{ key signingKey }
+
+// Load returns the current signer.
+func Load(ctx context.Context, s *store.Store) (Signer, error) {
+	ring, err := loadRing(ctx, s)
+	return Signer{ring.Current}, err
+}
+
+// Sign returns claims as a token.
+func (s Signer) Sign(claims token.Claims) (string, error) {
+	key := jose.JSONWebKey{Key: s.key.private(), KeyID: keyID(s.key.public())}
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: key}, new(jose.SignerOptions).WithType(token.Type))
 	if err != nil {
 		return "", err

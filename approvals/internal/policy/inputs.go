@@ -1,6 +1,9 @@
 package policy
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"maps"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
@@ -10,13 +13,11 @@ import (
 type Inputs struct {
 	Args, Facts jsonvalue.Object
 
-	// The rest is known only of facts that have just been read.
-
 	// typed is Facts with each decimal a float64, even if it is whole.
 	typed jsonvalue.Object
 	// asText is Facts with each array or JSON column as the database's text.
 	asText jsonvalue.Object
-	// columns holds both forms of each such column.
+	// columns holds both forms of each such column, if the facts have just been read.
 	columns []textColumn
 }
 
@@ -74,6 +75,41 @@ func (in *Inputs) noteColumns(asText, typed any) {
 			in.columns = append(in.columns, textColumn{text, jsonvalue.Whole(row[name])})
 		}
 	}
+}
+
+// Forms are stored beside a request's facts, so that rules judge it later as they did at
+// first. Each is left out if it is the same as the facts, as both nearly always are.
+type Forms struct {
+	Typed  json.RawMessage `json:"typed,omitzero"`
+	AsText json.RawMessage `json:"as_text,omitzero"`
+}
+
+// Forms returns what [Inputs.SetForms] takes.
+func (in Inputs) Forms() Forms {
+	plain := jsonvalue.Canonical(in.Facts)
+	unlessPlain := func(form jsonvalue.Object) json.RawMessage {
+		if data := jsonvalue.WithDecimals(form); form != nil && !bytes.Equal(data, plain) {
+			return data
+		}
+		return nil
+	}
+	return Forms{unlessPlain(in.typed), unlessPlain(in.asText)}
+}
+
+// SetForms completes inputs that were read from the store.
+func (in *Inputs) SetForms(f Forms) error {
+	var failure error
+	parse := func(data json.RawMessage) jsonvalue.Object {
+		if data == nil {
+			return nil
+		}
+		value, err := jsonvalue.ParseDecimals(data, 0)
+		form, _ := value.(jsonvalue.Object)
+		failure = cmp.Or(failure, err)
+		return form
+	}
+	in.typed, in.asText = parse(f.Typed), parse(f.AsText)
+	return failure
 }
 
 // Respell returns stored facts in the form that in has. A request from the first release

@@ -48,6 +48,8 @@ type Match struct {
 	Broke  bool
 	// Named holds, for each of the rule's needs, the people whom the facts name.
 	Named [][]string
+	// Follows is set if those facts may change while the request is open.
+	Follows bool
 	// Resource is that of the grant which the rule offers.
 	Resource string
 }
@@ -73,7 +75,7 @@ func (r rule) try(variables variables) (m Match, matches bool, err error) {
 			return m, false, err
 		}
 	}
-	m.Denial = r.Deny
+	m.Denial, m.Follows = r.Deny, r.follows
 	if m.Named, err = r.named(variables); r.resource != nil && err == nil {
 		m.Resource, err = r.resource.key(variables)
 	}
@@ -88,6 +90,11 @@ func (r rule) named(variables variables) (named [][]string, err error) {
 		}
 	}
 	return named, err
+}
+
+// Named returns whom these facts name as deciders under the rule at place.
+func (a *Action) Named(place int, in Inputs) ([][]string, error) {
+	return a.rules[place-1].named(a.variables(in))
 }
 
 // Resource returns what the grant of the rule at place would cover, whether or not that

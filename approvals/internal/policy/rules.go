@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"cel.dev/cel-go/common/ast"
 )
 
 const (
@@ -21,6 +23,7 @@ type rule struct {
 	when     *expression
 	deciders []*expression // one for each of Approve; nil where it has only roles
 	resource *expression
+	follows  bool // one of deciders may read an unbound fact
 }
 
 func (r Rule) needsApproval() bool { return len(r.Approve) > 0 }
@@ -41,7 +44,8 @@ func (a *Action) compileRule(r Rule, found *Flaws, path ...string) rule {
 		if len(r.Approve) > 1 {
 			where = at("approve", "all", strconv.Itoa(i), "people")
 		}
-		compiled.deciders = append(compiled.deciders, a.optional(n.From, asDeciders, found, where...))
+		deciders := a.optional(n.From, asDeciders, found, where...)
+		compiled.deciders, compiled.follows = append(compiled.deciders, deciders), compiled.follows || a.mayReadUnboundFact(deciders)
 	}
 
 	outside := func(after time.Duration) bool { return after <= 0 || after >= compiled.Expires }
@@ -58,4 +62,18 @@ func (a *Action) compileRule(r Rule, found *Flaws, path ...string) rule {
 		compiled.resource = a.optional(g.Resource, asKey, found, at("approve", "grant", "resource")...)
 	}
 	return compiled
+}
+
+// mayReadUnboundFact assumes that any use of facts other than facts.NAME does.
+func (a *Action) mayReadUnboundFact(e *expression) bool {
+	if e == nil {
+		return false
+	}
+	return slices.ContainsFunc(descendants(e.tree, e.tree.Expr(), ast.IdentKind), func(ident ast.NavigableExpr) bool {
+		var name string
+		if parent, found := ident.Parent(); found {
+			name = parent.AsSelect().FieldName()
+		}
+		return ident.AsIdent() == "facts" && slices.ContainsFunc(a.def.Facts, func(f Fact) bool { return f.Unbound && (name == "" || name == f.Name) })
+	})
 }

@@ -26,8 +26,10 @@ const (
 const (
 	Reminded  Name = "reminded"  // its deciders are reminded
 	Escalated Name = "escalated" // more people are asked to decide it
-	Held      Name = "held"      // a pause holds it after its approval
-	Released  Name = "released"  // the pause lets it go
+	Rejudged  Name = "rejudged"  // an edit or a fact has changed its policy version, deciders or votes
+	Reopened  Name = "reopened"  // it had been approved, and needs people again
+	Held      Name = "held"      // a pause or an unconfirmed no holds it after its approval
+	Released  Name = "released"  // that hold ends
 	Running   Name = "running"   // a call to a back end with no ledger is about to be made
 	Repeated  Name = "repeated"  // that call is about to be made again
 	NotSent   Name = "not_sent"  // that call is known to have done nothing, and will be tried again
@@ -123,7 +125,7 @@ const (
 // All lists every event that any version has recorded.
 var All = []Name{
 	Policy, Proposed, Allowed, ProposalRefused, Decision, DecisionRefused,
-	Reminded, Escalated, Held, Released, Running, Repeated, NotSent,
+	Reminded, Escalated, Rejudged, Reopened, Held, Released, Running, Repeated, NotSent,
 	Applied, Denied, Cancelled, Expired, Undeliverable, Refused, Stale, Failed, Unknown, Redeemed,
 	OutcomeDisputed,
 	GrantGiven, GrantEnded, Paused, Resumed, OrderRefused,

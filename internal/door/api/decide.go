@@ -1,9 +1,12 @@
 package api
 
 import (
+	"context"
+	"errors"
 	"net/http"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/door/api/wire"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -41,17 +44,14 @@ func (c *call) cancel() error {
 // token says nothing of who holds it now.
 func (c *call) put(d wire.Decision) (answer wire.Ruling, err error) {
 	ctx, id, account := c.r.Context(), c.ref(), c.token.Account
-	// Slack's silence must not keep anyone from stopping something.
-	stops := d.Choice == approvals.Deny || d.Choice == approvals.Cancel || d.Choice == approvals.Revoke
-	if err := c.vet(ctx, true, account); err != nil && !stops {
+	decision := approvals.Decision{Account: account, Request: id, Choice: d.Choice, Reason: d.Reason, Route: route, Shown: d.Digest != ""}
+	locks, err := c.cfg.Approvals.PrepareDecision(ctx, &decision, func(ctx context.Context, account identity.Account, _ []string) error {
+		return c.cfg.Vet(ctx, account, true)
+	})
+	if errors.Is(err, approvals.ErrUnconfirmed) {
 		c.cfg.Logger.Warn("cannot ask Slack about a decider", "account", account, "error", err)
 		return answer, problem(http.StatusServiceUnavailable, "unavailable", "Slack could not confirm that your account is active, so nothing was decided. Try again.")
-	}
-	if d.Choice.Approves() && d.Digest == "" {
-		c.cfg.Approvals.AwaitDelivery(ctx, id)
-	}
-	var locks []store.Lock
-	if err := c.view(ctx, func(tx *store.Tx) error { locks, _ = approvals.Locks(tx, id); return nil }); err != nil {
+	} else if err != nil {
 		return answer, err
 	}
 	var ruling approvals.Ruling
@@ -61,11 +61,11 @@ func (c *call) put(d wire.Decision) (answer wire.Ruling, err error) {
 		}
 		// Whoever cannot see a request cannot approve it either, and Decide tells them why.
 		r, visible := c.cfg.Approvals.Show(tx, account, id)
-		shown := visible && d.Digest == wire.Digest(r)
-		if visible && d.Digest != "" && !shown {
+		decision.Shown = visible && d.Digest == wire.Digest(r)
+		if visible && d.Digest != "" && !decision.Shown {
 			return problem(http.StatusConflict, "digest_mismatch", "That digest is not request %s's. Read it again.", r.ID)
 		}
-		ruling = c.cfg.Approvals.Decide(tx, approvals.Decision{Account: account, Request: id, Choice: d.Choice, Reason: d.Reason, Route: route, Shown: shown})
+		ruling = c.cfg.Approvals.Decide(tx, decision)
 		answer = wire.Ruling{Message: ruling.Message}
 		if r, visible := c.cfg.Approvals.Show(tx, account, id); visible {
 			answer.Request = new(wire.Whole(r))

@@ -354,7 +354,7 @@ components:
           schema:
             allOf:
               - $ref: "#/components/schemas/Failure"
-              - properties: {error: {properties: {code: {enum: [needs_person, ambiguous_id, already_settled, already_voted, no_grant, definition_changed, cannot_ask, too_many_questions, not_delivered, digest_mismatch, not_redeemable, already_redeemed, paused]}}}}
+              - properties: {error: {properties: {code: {enum: [needs_person, ambiguous_id, already_settled, already_voted, roles_unknown, no_grant, definition_changed, cannot_ask, too_many_questions, not_delivered, digest_mismatch, not_redeemable, already_redeemed, paused]}}}}
     TooLarge:
       description: The body is over 512 KiB.
       content:

@@ -1,10 +1,13 @@
 package console
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -15,20 +18,21 @@ func (v *visit) decide() error {
 		Shown:  true, // the form is at the foot of the whole request
 	}
 	// A click in Slack shows that the account is in use. A sign-in does not.
-	if err := v.cfg.Vet(v.ctx, d.Account, true); err != nil && d.Choice != approvals.Deny && d.Choice != approvals.Cancel && d.Choice != approvals.Revoke {
+	locks, err := v.cfg.Approvals.PrepareDecision(v.ctx, &d, func(ctx context.Context, account identity.Account, _ []string) error {
+		return v.cfg.Vet(ctx, account, true)
+	})
+	if errors.Is(err, approvals.ErrUnconfirmed) {
 		v.cfg.Logger.Warn("cannot check a console decider with Slack", "error", err)
 		return problem{
 			Status: http.StatusServiceUnavailable, Title: "Slack is not answering",
 			Text: "Your decision has not counted, because Slack cannot confirm your account and groups just now. Go back and try again in a minute.",
 		}
-	}
-	var locks []store.Lock
-	if err := v.view(func(tx *store.Tx) { locks, _ = approvals.Locks(tx, d.Request) }); err != nil {
+	} else if err != nil {
 		return err
 	}
 	var ruling approvals.Ruling
 	next := requestPath(d.Request)
-	err := v.amend(locks, func(tx *store.Tx, s *session) {
+	err = v.amend(locks, func(tx *store.Tx, s *session) {
 		if d.Choice.Approves() {
 			d.SignedIn = s.StepUp.provedFor(d.Request)
 		}
@@ -63,7 +67,7 @@ func statusOf(refusal approvals.Refusal) int {
 		return http.StatusOK
 	case approvals.Malformed, approvals.ReasonRequired:
 		return http.StatusUnprocessableEntity
-	case approvals.AlreadySettled, approvals.AlreadyVoted, approvals.DefinitionChanged, approvals.NoGrant, approvals.TooManyQuestions:
+	case approvals.AlreadySettled, approvals.AlreadyVoted, approvals.DefinitionChanged, approvals.NoGrant, approvals.RolesUnknown, approvals.TooManyQuestions:
 		return http.StatusConflict
 	}
 	return http.StatusForbidden

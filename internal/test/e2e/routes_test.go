@@ -80,6 +80,12 @@ var refusals = []struct {
 	{want: approvals.LacksRole, told: "do not hold a role", all: func(_ *testing.T, r *rig.Rig, _ []attempt) {
 		reconfigure(r, "[finance1, finance2]", "[finance2]")
 	}},
+	{want: approvals.RolesUnknown, told: "held back", attempt: attempt{choice: approvals.Deny}, all: func(_ *testing.T, r *rig.Rig, _ []attempt) {
+		for _, method := range []string{"usergroups.list", "usergroups.users.list"} {
+			r.Sim.Fail(method, slacksim.Fault{Times: slacksim.Always})
+		}
+		reconfigure(r, "[finance1, finance2]", "[group:S0FINANCE]")
+	}},
 	{want: approvals.AlreadyVoted, told: "already approved", all: func(_ *testing.T, r *rig.Rig, all []attempt) {
 		for _, a := range all {
 			r.Click(rig.Finance1, a.card, "Approve")
@@ -87,7 +93,7 @@ var refusals = []struct {
 		}
 	}},
 	{want: approvals.DefinitionChanged, told: "definition changed", all: func(_ *testing.T, r *rig.Rig, _ []attempt) {
-		reconfigure(r, twoOfThree, "{by: [leads, finance]")
+		reconfigure(r, "maxLength: 8000", "maxLength: 9000")
 	}},
 	{want: approvals.CannotAsk, told: "takes no questions", attempt: attempt{choice: approvals.Ask, reason: "Why?"}},
 	{

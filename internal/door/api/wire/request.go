@@ -56,7 +56,7 @@ func common(r approvals.Request) Request {
 		ID: r.ID, Action: r.Action, State: r.State, Waiting: Waiting(r), Redeemable: r.Redeemable(),
 		Arguments: r.Arguments, Created: r.Created, Agent: r.Outside, Reason: r.Reason,
 	}
-	if r.State == approvals.Pending || r.Held || r.Redeemable() {
+	if r.State == approvals.Pending || r.Held || r.Queued || r.Redeemable() {
 		w.Expires = r.Expires
 	}
 	for _, p := range r.Requesters {

@@ -3,8 +3,10 @@ package proof
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/demo/slacksim"
@@ -14,7 +16,7 @@ import (
 // wording is how the server and the agent state each state.
 var wording = map[string]struct{ server, agent string }{
 	"pending":   {"Waiting for approval.", "is waiting"},
-	"held":      {"Held by a pause.", ""},
+	"held":      {"On hold.", ""},
 	"approved":  {"In progress.", "is still running"},
 	"applied":   {"Applied.", "was applied"},
 	"denied":    {"Denied by", "was denied"},
@@ -30,9 +32,9 @@ var outcomes = []string{"applied", "denied", "cancelled", "expired", "stale", "r
 
 // lifeCycle is every story that the log may tell of a request once the bot is at rest.
 var lifeCycle = regexp.MustCompile(strings.NewReplacer("\n", "", "\t", "").Replace(`^(
-	proposed( decision)*( decision denied| decision cancelled| expired| stale)?|
-	(proposed( decision)+|allowed)( running not_sent| held released)*(
-		 held( expired| decision denied| decision cancelled)?|
+	proposed( decision| held reopened)*( decision denied| decision cancelled| expired| stale)?|
+	(proposed( decision| held reopened)* decision|allowed)( running not_sent| held released)*(
+		 held( expired| stale| decision denied| decision cancelled)?|
 		 applied| refused| stale| failed|
 		 running( repeated)*( applied| failed| unknown( decision)? applied| unknown( decision)? failed| unknown)
 	)
@@ -42,9 +44,10 @@ var lifeCycle = regexp.MustCompile(strings.NewReplacer("\n", "", "\t", "").Repla
 type dossier struct {
 	*ask
 	proposals, refusals []rig.AuditRecord
-	story               []rig.AuditRecord // of its request, without refused decisions and grants
+	story               []rig.AuditRecord // of its request, without refused decisions, grants and edits
 	cards, notices      []slacksim.Message
 	payments            []payment
+	policyVersion       string // the one that it was last judged under
 }
 
 func (d *dossier) last() rig.AuditRecord { return d.story[len(d.story)-1] }
@@ -53,7 +56,7 @@ func (d *dossier) state() string {
 	if len(d.story) == 0 {
 		return "no request"
 	}
-	if event := d.last().Event; event != "proposed" && event != "decision" {
+	if event := d.last().Event; event != "proposed" && event != "decision" && event != "reopened" {
 		return event
 	}
 	return "pending"
@@ -98,7 +101,13 @@ func (w *world) gather() evidence {
 		if r.Request != "" && r.Event != "decision_refused" && r.Choice != "revoke" && !strings.HasPrefix(r.Event, "grant_") {
 			d := e.byRequest[r.Request]
 			require.NotNil(w.t, d, "G11: a record of a request that was never proposed: %+v", r)
-			d.story = append(d.story, r)
+			if slices.Contains([]string{"proposed", "allowed", "rejudged", "reopened"}, r.Event) {
+				d.policyVersion = r.PolicyVersion
+			}
+			assert.Equal(w.t, d.policyVersion, r.PolicyVersion, "G11: the policy version of %s when %s", d.Ref, r.Event)
+			if r.Event != "rejudged" {
+				d.story = append(d.story, r)
+			}
 		}
 	}
 	for root := range e.threads {

@@ -33,12 +33,13 @@ var mixes = map[string]string{
 	"everything": "message message message button button button typed clock role crash fact pause redelivery invitation ending action",
 	"people":     "message message message button button button button button typed role invitation redelivery",
 	"change":     "message message message button button fact+button message+fact+button+button+fact clock",
+	"edits":      "message message button button typed action action+button role pause+button+action+role+button+pause",
 	"pauses":     "message message button typed pause pause+button+typed message+pause+button+pause",
 }
 
 // mustOccur keeps the fixed seeds from playing games in which little happens.
 var mustOccur = strings.Fields(`applied denied cancelled expired stale refused held released grant_given grant_ended proposal_refused
-	message_refused session_ended unknown_person already_settled own_request lacks_role already_voted definition_changed`)
+	message_refused session_ended unknown_person already_settled own_request lacks_role already_voted definition_changed rejudged reopened`)
 
 // Each move costs the bot's clock a few seconds that the reference does not count. A game
 // stops before they use up the margin that [game.clockJump] leaves.
@@ -80,6 +81,7 @@ func playGame(t trial, mix []string, seen *sync.Map) (steps int64) {
 	g := &game{reference: newReference(), cards: map[string]slacksim.Message{}, ids: map[string]string{}, refs: map[string]string{}}
 	g.world = newWorld(t, setup{edits: []string{
 		"    run:\n      sql:", "    budgets:\n      recent: {window: 140m}\n    run:\n      sql:",
+		"[0-9]+$'}", "[0-9]+$', maxLength: 100}",
 		"args.amount <= 100\n", "args.amount <= 100 && budgets.recent <= 4\n",
 		"    rules: *rules", "    rules: [{deny: Not in this game.}]", "    rules: *rules", "    rules: [{deny: Not in this game.}]",
 	}})

@@ -143,15 +143,22 @@ func (g *game) roleChange(t *rapid.T) {
 	}
 	t.Log("now", line())
 	g.reconfigure(old, line())
-	m.reload()
+	m.reload(ofRoles)
 }
 
 func (g *game) actionChange(t *rapid.T) {
-	m := g.reference
-	m.edition++
-	t.Log("the action is edited")
-	g.reconfigure(fmt.Sprintf("edition %d.", m.edition-1), fmt.Sprintf("edition %d.", m.edition))
-	m.reload()
+	m, kind := g.reference, pick(t, "edit", ofWording, ofRules, ofRules, ofEffect)
+	text := func() string {
+		return map[edit]string{
+			ofWording: fmt.Sprintf("edition %d.", m.edits[ofWording]),
+			ofRules:   fmt.Sprintf("quorum: %d", m.largeQuorum()),
+			ofEffect:  fmt.Sprintf("maxLength: %d}", 100+m.edits[ofEffect]),
+		}[kind]
+	}
+	old := text()
+	m.reload(kind)
+	t.Log("the action is edited:", text())
+	g.reconfigure(old, text())
 }
 
 func (g *game) factChange(t *rapid.T) {

@@ -12,6 +12,8 @@ func (m *reference) refusal(person string, r *request, choice string) string {
 	switch {
 	case person == "":
 		return "unknown_person"
+	case r.staleByEdit && (choice == "approve" || choice == "grant"):
+		return "definition_changed"
 	case r.state != "pending" && !stops:
 		return "already_settled"
 	case choice == "revoke" && r.giver == "":
@@ -26,10 +28,8 @@ func (m *reference) refusal(person string, r *request, choice string) string {
 		return ""
 	case !m.holds(person, "finance"):
 		return "lacks_role"
-	case slices.Contains(r.votes, person):
+	case choice != "deny" && slices.Contains(r.votes, person) && !m.enough(r, r.votes):
 		return "already_voted"
-	case r.edition != m.edition:
-		return "definition_changed"
 	case choice == "grant" && r.quorum != 1:
 		return "no_grant"
 	}
@@ -38,9 +38,7 @@ func (m *reference) refusal(person string, r *request, choice string) string {
 
 func (m *reference) decide(person string, r *request, choice string) {
 	if why := m.refusal(person, r, choice); why != "" {
-		if m.audit("decision_refused", r.Ref, person, why); why == "definition_changed" {
-			m.settle(r, "stale", "")
-		}
+		m.audit("decision_refused", r.Ref, person, why)
 		return
 	}
 	switch m.audit("decision", r.Ref, person); choice {
@@ -52,11 +50,17 @@ func (m *reference) decide(person string, r *request, choice string) {
 		m.settle(r, "denied", person)
 		m.endGrants(person, func(g *request) bool { return g.talk == r.talk && g.Payee == r.Payee })
 	case "grant":
-		r.giver, r.grantGiven = person, m.now
-		m.audit("grant_given", r.Ref)
+		if !r.gaveGrant {
+			r.giver, r.gaveGrant, r.grantGiven = person, true, m.now
+			m.audit("grant_given", r.Ref)
+		}
 		fallthrough
 	default:
-		if r.votes = append(r.votes, person); m.enough(r, r.votes) {
+		if !slices.Contains(r.votes, person) {
+			r.votes = append(r.votes, person)
+		}
+		if m.enough(r, r.votes) {
+			r.approved = m.now
 			m.execute(r)
 		}
 	}
@@ -84,10 +88,6 @@ func (m *reference) endGrants(person string, match func(*request) bool) {
 	}
 }
 
-func (m *reference) reload() {
-	m.endGrants("", func(g *request) bool { return g.edition != m.edition || !m.holds(g.giver, "finance") })
-}
-
 func (m *reference) jump(d time.Duration) {
 	m.now += d
 	m.endGrants("", func(g *request) bool { return m.now >= g.grantGiven+grantLife })
@@ -98,7 +98,7 @@ func (m *reference) jump(d time.Duration) {
 		}
 	}
 	for _, r := range m.requests {
-		if r.open() && m.now >= r.created+expiry {
+		if r.open() && m.now >= r.created+expiry && (r.state == "pending" || m.now >= r.approved+time.Hour) {
 			m.settle(r, "expired", "")
 		}
 	}

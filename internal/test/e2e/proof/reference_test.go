@@ -19,7 +19,7 @@ const (
 type reference struct {
 	now      time.Duration
 	roles    map[string][]string
-	edition  int // of the action
+	edits    map[edit]int // how many of each kind the action has had
 	paused   bool
 	versions [payees]int
 	talks    []*talk
@@ -38,14 +38,17 @@ type talk struct {
 
 type request struct {
 	order
-	talk              *talk
-	state             string // empty if it was refused as a proposal
-	edition, version  int
-	quorum            int
-	requesters, votes []string
-	created, applied  time.Duration
+	talk                       *talk
+	state                      string // empty if it was refused as a proposal
+	version                    int    // of its payee
+	staleByEdit                bool
+	deciders                   []string // as its card names them
+	quorum                     int
+	requesters, votes          []string
+	created, approved, applied time.Duration
 
 	giver      string // of its grant, while that is live
+	gaveGrant  bool
 	grantGiven time.Duration
 	grantUsed  int
 }
@@ -53,7 +56,7 @@ type request struct {
 func (r *request) open() bool { return r.state == "pending" || r.state == "held" }
 
 func newReference() *reference {
-	return &reference{roles: map[string][]string{
+	return &reference{edits: map[edit]int{}, roles: map[string][]string{
 		"support": {"support1", "support2", "lead1"}, "finance": {"finance1", "finance2", "lead1"}, "leads": {"lead1"},
 	}}
 }
@@ -94,7 +97,7 @@ func (m *reference) ask(person string, t *talk, o order) (heard bool) {
 	if m.wake(t); !slices.Contains(t.requesters, person) {
 		t.requesters = append(t.requesters, person)
 	}
-	r := &request{order: o, talk: t, edition: m.edition, version: m.versions[o.Payee], requesters: slices.Clone(t.requesters), created: m.now}
+	r := &request{order: o, talk: t, version: m.versions[o.Payee], requesters: slices.Clone(t.requesters), created: m.now}
 	if m.propose(r); r.state == "" {
 		m.audit("proposal_refused", o.Ref)
 	} else {
@@ -120,7 +123,7 @@ func (m *reference) propose(r *request) {
 	case m.paused, r.Amount > large, frozen(r.version):
 		return
 	case r.Amount > medium:
-		r.quorum = 2
+		r.quorum = m.largeQuorum()
 	case r.Amount > small || spent >= budgetLimit:
 		r.quorum = 1
 	}
@@ -135,26 +138,28 @@ func (m *reference) propose(r *request) {
 		m.audit("allowed", r.Ref)
 		m.execute(r)
 	case m.count(func(o *request) bool { return o.talk == r.talk && o.open() }) < maxOpen && m.enough(r, m.roles["finance"]):
-		r.state = "pending"
+		r.state, r.deciders = "pending", m.counted(r, m.roles["finance"])
 		m.audit("proposed", r.Ref)
 	}
 }
 
+// counted returns, in order, those of people who may approve r.
+func (m *reference) counted(r *request, people []string) []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(people)), func(p string) bool { return !m.holds(p, "finance") || slices.Contains(r.requesters, p) })
+}
+
 func (m *reference) enough(r *request, people []string) bool {
-	counted := slices.DeleteFunc(slices.Clone(people), func(p string) bool { return !m.holds(p, "finance") || slices.Contains(r.requesters, p) })
-	return len(counted) >= r.quorum
+	return len(m.counted(r, people)) >= r.quorum
 }
 
 func (m *reference) execute(r *request) {
 	switch version := m.versions[r.Payee]; {
-	case r.edition != m.edition:
-		m.settle(r, "stale", "")
 	case m.paused:
 		r.state = "held"
 		m.audit("held", r.Ref)
 	case frozen(version):
 		m.settle(r, "refused", "")
-	case version != r.version, !m.enough(r, r.votes):
+	case version != r.version:
 		m.settle(r, "stale", "")
 	default:
 		r.applied = m.now
@@ -169,5 +174,5 @@ func (m *reference) settle(r *request, state, person string) {
 }
 
 func (m *reference) String() string {
-	return fmt.Sprintf("at %v, roles %v, edition %d, paused %v", m.now, m.roles, m.edition, m.paused)
+	return fmt.Sprintf("at %v, roles %v, edits %v, paused %v", m.now, m.roles, m.edits, m.paused)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
-// judge stops a bot that is at rest, and checks G1 to G11 against what people did.
+// judge stops a bot that is at rest, and checks G1 to G12 against what people did.
 func (w *world) judge() evidence {
 	e := w.gather()
 	for _, a := range w.asks {
@@ -48,7 +48,7 @@ func (w *world) judgeStory(d *dossier, e evidence) {
 	assert.Contains(t, proposal.Requesters, directory[d.user], "G3: the requesters of %s", d.Ref)
 	assert.NotEmpty(t, proposal.PolicyVersion, "G11: the policy version of %s", d.Ref)
 	for _, r := range d.story {
-		assert.Equal(t, proposal.PolicyVersion, r.PolicyVersion, "G11: the policy version of %s when %s", d.Ref, r.Event)
+		assert.False(t, len(d.payments) > 0 && (r.Choice == "deny" || r.Choice == "cancel"), "G12: %s took effect after a no", d.Ref)
 		assert.Equal(t, proposal.Requesters, r.Requesters, "G11: the requesters of %s when %s", d.Ref, r.Event)
 	}
 	if len(d.payments) == 0 {

@@ -1,0 +1,125 @@
+package approvals
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// groupAttempts gives a group that an edit has added about half a minute to be read.
+const groupAttempts = 7
+
+var (
+	reviews       = store.Queue[requestJob]("approvals.review") // one with no request is for all
+	lastReviews   = store.Table[lastReview]("approvals.reviewed")
+	errNotAllRead = errors.New("open requests cannot be judged again until every user group has been read")
+)
+
+// lastReview spares a restart the review of every open request.
+type lastReview struct {
+	Digest string `json:"digest"`
+}
+
+func (lastReview) Key() string      { return "last" }
+func (lastReview) Lock() store.Lock { return "review" }
+
+// Review applies the current policy to all that is open. Call it at start and on each
+// change of configuration. Grants that have lost their basis end before it returns, so that
+// undoing the change does not bring them back. A job then goes through the requests.
+//
+// Without it, an edit reaches a request only when someone approves it or it is about to run.
+func (s *Service) Review(ctx context.Context) error {
+	if err := s.reviewGrants(ctx); err != nil {
+		return err
+	}
+	now := lastReview{s.cfg.Policy().Digest}
+	return s.cfg.Store.Update(ctx, []store.Lock{now.Lock()}, func(tx *store.Tx) error {
+		if last, _ := lastReviews.Get(tx, now.Key()); last == now && now.Digest != "" {
+			return nil
+		}
+		if lastReviews.Put(tx, now); len(openRequests.Scan(tx, store.Range{Limit: 1})) > 0 {
+			reviews.At(tx, tx.Now(), requestJob{})
+		}
+		return nil
+	})
+}
+
+// ReviewGrants is the earlier name of [Service.Review].
+func (s *Service) ReviewGrants(ctx context.Context) error { return s.Review(ctx) }
+
+func (s *Service) review(ctx context.Context, job *store.Job, j requestJob) error {
+	waitForGroups := job.Failures() < groupAttempts
+	if j.Request != "" {
+		return s.reviewOne(ctx, j.Request, waitForGroups)
+	}
+	var failure error // one request must not keep the edit from the rest
+	err := openRequests.Pages(ctx, s.cfg.Store, "", func(page []openRequest) error {
+		for _, open := range page {
+			failure = cmp.Or(s.reviewOne(ctx, open.Request, waitForGroups), failure)
+		}
+		return ctx.Err()
+	})
+	return cmp.Or(err, failure)
+}
+
+func (s *Service) reviewOne(ctx context.Context, id string, waitForGroups bool) error {
+	r, err := s.load(ctx, id)
+	if err != nil || !r.in(stoppable...) {
+		return err
+	}
+	policy := s.cfg.Policy()
+	var locks []store.Lock
+	if a := policy.action(r.Action); a != nil && a.Version() != r.PolicyVersion {
+		locks = append(locks, frozenDefinition{Version: a.Version()}.Lock())
+	}
+	var unread error
+	err = s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
+		action, _ := policy.current(tx, *r)
+		switch dir := policy.Directory.LastKnown(); {
+		case policy.Digest != s.cfg.Policy().Digest: // a newer review follows
+			return
+		case action != nil && waitForGroups && dir.Unread(tx, dir.Groups()):
+			unread = errNotAllRead // such a group would count as empty
+			return
+		case action != nil && len(locks) > 0:
+			recordDefinition(tx, action)
+		}
+		s.rejudge(tx, policy, r)
+	}, locks...)
+	return cmp.Or(err, unread)
+}
+
+// current returns r's action as it is defined now. If the action would no longer do what
+// r's approvers were shown, it returns nil and says why.
+func (p *Policy) current(tx *store.Tx, r record) (a *Action, whyNot string) {
+	const changed = "The action's definition changed after this was proposed"
+	switch a = p.action(r.Action); {
+	case a == nil:
+		return nil, changed + ": the action was removed."
+	case a.Version() == r.PolicyVersion:
+		return a, ""
+	}
+	if parts := a.editSince(tx, cmp.Or(r.ProposedUnder, r.PolicyVersion)).Effect; len(parts) > 0 {
+		return nil, changed + ": " + strings.Join(parts, ", ") + "."
+	}
+	return a, ""
+}
+
+func (a *Action) editSince(tx *store.Tx, version string) policy.Edit {
+	if version == a.Version() {
+		return policy.Edit{}
+	}
+	earlier, _ := definitions.Get(tx, version)
+	return a.compiled.EditSince(earlier.Definition)
+}
+
+// applyEdit is for a request that a review may not have reached yet.
+func (s *Service) applyEdit(tx *store.Tx, p *Policy, r *record) {
+	if a := p.action(r.Action); a == nil || a.Version() != r.PolicyVersion || r.lacksSignInLimit() {
+		s.rejudge(tx, p, r)
+	}
+}

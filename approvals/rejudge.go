@@ -1,0 +1,110 @@
+package approvals
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// rejudge judges a request that has not begun under the current policy, with the facts and
+// the time of its proposal. That can end it, or change whom it needs. It never starts it.
+func (s *Service) rejudge(tx *store.Tx, p *Policy, r *record) {
+	if !r.in(stoppable...) {
+		return
+	}
+	action, whyNot := p.current(tx, *r)
+	if action == nil {
+		s.move(tx, r, actionChanged, whyNot)
+		return
+	}
+	in, err := r.inputs()
+	if err != nil {
+		return // the write reports a damaged record
+	}
+	dir, before := p.Directory.LastKnown(), *r
+	situation := r.situation(tx, dir)
+	situation.Now = r.Created // or a reload at night would end all that a rule allows only by day
+	v := action.judge(in, situation)
+	r.adopt(tx, action, v)
+	if v.Deny != "" {
+		s.move(tx, r, ruleDenies, v.Deny)
+		return
+	}
+	// A request with no card has nobody to ask. The check at its write finds out if it needs to.
+	if r.gated() {
+		r.setTerms(tx, dir, r.withLatestNames(v))
+		s.recount(tx, dir, r)
+	}
+	s.saveRejudged(tx, r, before)
+}
+
+// adopt moves r to the action's version, so that later audit records name the policy in force.
+func (r *record) adopt(tx *store.Tx, action *Action, v verdict) {
+	if r.Rule = v.Place; action.Version() == r.PolicyVersion {
+		return
+	}
+	r.ProposedUnder, r.PolicyVersion = cmp.Or(r.ProposedUnder, r.PolicyVersion), action.Version()
+	if _, recorded := definitions.Get(tx, action.Version()); !recorded {
+		auditDefinition(tx, action) // a decision does not hold the lock that recording it takes
+	}
+}
+
+// recount drops the votes that no longer count. If an approved request is left with too
+// few, it waits for people again.
+func (s *Service) recount(tx *store.Tx, dir *identity.Directory, r *record) {
+	counted, enough := r.countVotes(tx, dir, r.Votes)
+	r.keepVotes(counted)
+	if r.findDeciders(tx, dir); !enough {
+		s.move(tx, r, quorumLost, "")
+	}
+}
+
+// saveRejudged redraws the card only if it would look different, since an edit can touch
+// thousands of them.
+func (s *Service) saveRejudged(tx *store.Tx, r *record, before record) {
+	reopened := r.phase() != before.phase()
+	switch {
+	case reopened, !jsonvalue.Same(r.shownTerms(), before.shownTerms()):
+		if r.in(waiting) {
+			r.newDeciders = filter(names(r.Deciders), func(name string) bool {
+				return reopened || !slices.Contains(names(before.Deciders), name)
+			})
+		}
+		if !reopened && !r.nextTimer().Equal(before.nextTimer()) {
+			r.setTimer(tx)
+		}
+		name := event.Rejudged
+		if reopened {
+			name = event.Reopened
+		}
+		s.auditAndPublish(tx, r, name, OnRejudged)
+		r.newDeciders = nil
+	case r.PolicyVersion != before.PolicyVersion, r.Rule != before.Rule:
+		entry := r.entry(event.Rejudged)
+		entry.Needs = r.Needs
+		audit(tx, entry)
+		requests.Put(tx, *r)
+	case !jsonvalue.Same(r.terms, before.terms):
+		requests.Put(tx, *r)
+	}
+}
+
+// shownTerms is the part of a card that judging a request again can change.
+type shownTerms struct {
+	Needs                    []Need
+	Deciders                 []string
+	Votes                    []Vote
+	NeedsReason, NeedsSignIn bool
+	Expires                  time.Time
+	Escalation               Escalation
+	Grant                    *grant
+}
+
+func (r record) shownTerms() shownTerms {
+	return shownTerms{r.Needs, names(r.Deciders), r.Votes, r.NeedsReason, r.NeedsSignIn, r.Expires, r.Escalation, r.Grant}
+}

@@ -1,0 +1,95 @@
+package approvals
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/store"
+)
+
+// voteIsFresh is how long a vote itself shows that its account is in use.
+const voteIsFresh = time.Minute
+
+// confirmApprovers comes before the second check, which trusts the directory: news that an
+// account was closed, or left a group, may never have arrived.
+func (s *Service) confirmApprovers(ctx context.Context, r record) error {
+	for _, vote := range r.Votes {
+		if s.cfg.Store.Now().Sub(vote.Time) < voteIsFresh {
+			continue
+		}
+		if err := s.vet(ctx, vote.Account); err != nil {
+			return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
+		}
+	}
+	return nil
+}
+
+func (s *Service) vet(ctx context.Context, account identity.Account) error {
+	if s.cfg.Vet == nil {
+		return nil
+	}
+	return s.cfg.Vet(ctx, account)
+}
+
+// A checkResult is what the second check found.
+type checkResult struct {
+	// stop is empty if the write may go ahead.
+	stop    cause
+	reason  string
+	changes []Change
+	verdict verdict
+	counted []Vote
+}
+
+// explain words a failed check for a request that is running, and so cannot make its move.
+func (c checkResult) explain() string {
+	m, _ := findMove(queued, c.stop)
+	return cmp.Or(c.reason, m.reason)
+}
+
+// secondCheck judges r by the facts, the policy and the votes as they are at the write.
+func (r record) secondCheck(tx *store.Tx, dir *identity.Directory, action *Action, shown, now Inputs) checkResult {
+	v := action.judge(now, r.situation(tx, dir))
+	result := checkResult{verdict: v, changes: action.changes(now.values.Respell(shown.values.Facts), now.values.Facts)}
+	sameRule, hasCard := v.Place == r.Rule, r.gated()
+	if v.needsApproval() { // otherwise r still needs the people that it was put to
+		if !sameRule {
+			r.Escalation = Escalation{}
+		}
+		r.setConditions(tx, dir, v)
+	}
+	var enough bool
+	result.counted, enough = r.countVotes(tx, dir, r.Votes)
+	switch {
+	case v.Deny != "":
+		result.stop, result.reason = ruleDenies, v.Deny
+	case len(result.changes) > 0:
+		result.stop = factsChanged
+	case r.Under != "" && !r.stillCovered(tx, v):
+		result.stop, result.reason = approvalLost, "The grant that covered it no longer does."
+	case !enough && sameRule && hasCard:
+		result.stop = quorumLost
+	case !enough:
+		result.stop, result.reason = approvalLost, fmt.Sprintf("It now needs %s, and the approvals that still count fall short of that.", describeNeeds(r.Needs))
+	}
+	return result
+}
+
+// stopBeforeWrite applies a second check that failed.
+func (s *Service) stopBeforeWrite(tx *store.Tx, dir *identity.Directory, r *record, result checkResult) {
+	if result.stop != quorumLost {
+		r.Changes = result.changes
+		s.move(tx, r, result.stop, result.reason)
+		return
+	}
+	before := *r
+	if result.verdict.Follows {
+		r.Named = namedByExpression(result.verdict.Approve, result.verdict.Named)
+	}
+	r.setTerms(tx, dir, result.verdict)
+	s.recount(tx, dir, r)
+	s.saveRejudged(tx, r, before)
+}
