@@ -111,7 +111,7 @@ func pauseCommand(verb, help string) subcommand {
 			return c.approvals.PrepareOrder(ctx, &o, c.confirm)
 		},
 		run: func(tx *store.Tx, c invocation) []render.Message {
-			return render.Notice(c.approvals.Obey(tx, o).Message)
+			return privateAnswer(c.approvals, c.approvals.Obey(tx, o).Message)
 		},
 	}
 }

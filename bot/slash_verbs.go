@@ -104,7 +104,7 @@ func listGrants(tx *store.Tx, c invocation) []render.Message {
 func showRequest(tx *store.Tx, c invocation) []render.Message {
 	r, found := c.approvals.Show(tx, c.account, c.subject)
 	if !found {
-		return render.Notice(c.lists.whyNotShown(tx, c.account))
+		return privateAnswer(c.approvals, c.lists.whyNotShown(tx, c.account))
 	}
 	if parts := render.Snapshot(r); len(parts) <= maxResponses {
 		return parts

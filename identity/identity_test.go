@@ -218,7 +218,7 @@ func TestAGroupFillsARoleWithListedPeopleWhileFresh(t *testing.T) {
 func TestASlowReadingOfAGroupUndoesNothingNewer(t *testing.T) {
 	o := newOffice(t)
 	unread := func() bool {
-		return read(o, func(tx *store.Tx) bool { return directory.Unread(tx, o.dir.GroupsOf(finance)) })
+		return read(o, func(tx *store.Tx) bool { return o.dir.Unread(tx, o.dir.GroupsOf(finance)) })
 	}
 	set := func(asked time.Time, members ...identity.Account) {
 		require.NoError(t, identity.SetGroups(t.Context(), o.store, map[string][]identity.Account{"SFIN": members}, asked))

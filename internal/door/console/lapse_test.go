@@ -77,3 +77,27 @@ func TestSomeoneWhoseGroupsHaveLapsedIsToldToSignInAgain(t *testing.T) {
 	s.shows(b.Decide(id, "approve", ""), 200)
 	thread.Wait(rig.Card, "Applied")
 }
+
+func TestADecisionWithALapsedRoleLeadsToASignIn(t *testing.T) {
+	s := newSite(t, append(rig.WithAPI(), byGroups...)...)
+	finance1 := rig.As("finance1", "leads")
+	s.SignIn(finance1)
+	s.Clock.Advance(8 * day)
+	thread, id := s.ask(rig.Support1, raise)
+	card := thread.Wait(rig.Card)
+
+	s.Click(rig.Finance1, card, "Approve")
+	signIn := rig.Leads(s.Told(rig.Finance1, lapsed), "Sign in")
+	assert.Equal(t, signIn, rig.Leads(s.slash(rig.Finance1, "approve "+id, lapsed), "Sign in"))
+	assert.Equal(t, signIn, rig.Leads(s.slash(rig.Finance1, "resume all", lapsed), "Sign in"))
+	answer := s.Call(s.PersonalToken(rig.Finance1), "POST /v1/requests/"+id+"/decisions", `{"choice": "approve"}`)
+	assert.Contains(t, string(answer.Body), lapsed+" "+signIn)
+
+	s.Click(rig.Finance2, card, "Approve")
+	assert.NotContains(t, s.Told(rig.Finance2, "do not hold a role").PlainText(), "Sign in")
+
+	s.Next(finance1)
+	s.shows(s.Browser().Get(signIn), 200, "TKT-1")
+	s.Click(rig.Finance1, card, "Approve")
+	thread.Wait(rig.Card, "Applied")
+}
