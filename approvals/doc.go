@@ -43,5 +43,5 @@
 // come from its own authentication. A [Runner] is trusted to call [Effect.Check] before
 // it writes, and to report only what it can prove. The agent is not trusted at all.
 // Call [Service.Review] at start and after each change of policy.
-// Without [Config.Vet], a vote counts until the directory is told that its account is closed.
+// Without [Config.Confirm], a vote counts until the directory is told that its account is closed.
 package approvals

@@ -10,28 +10,39 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// voteIsFresh is how long a vote itself shows that its account is in use.
-const voteIsFresh = time.Minute
+const (
+	// voteIsFresh is how long a vote itself shows that its account is in use.
+	voteIsFresh = time.Minute
+	// groupsAreFresh is how long the reading of groups that came with the last vote holds.
+	groupsAreFresh = 5 * time.Second
+)
 
 // confirmApprovers comes before the second check, which trusts the directory: news that an
 // account was closed, or left a group, may never have arrived.
 func (s *Service) confirmApprovers(ctx context.Context, r record) error {
-	for _, vote := range r.Votes {
-		if s.cfg.Store.Now().Sub(vote.Time) < voteIsFresh {
+	roles := anySeat(r.Needs).Roles
+	byGroup := len(s.cfg.Policy().Directory.GroupsOf(roles)) > 0
+	for i, vote := range r.Votes {
+		age := s.cfg.Store.Now().Sub(vote.Time)
+		justApproved := i == len(r.Votes)-1 && r.Cause == hasBackEnd && r.Under == "" && age < groupsAreFresh
+		if justApproved || !byGroup && age < voteIsFresh {
 			continue
 		}
-		if err := s.vet(ctx, vote.Account); err != nil {
+		if err := s.confirm(ctx, vote.Account, roles); err != nil {
 			return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
 		}
 	}
 	return nil
 }
 
-func (s *Service) vet(ctx context.Context, account identity.Account) error {
-	if s.cfg.Vet == nil {
-		return nil
+func (s *Service) confirm(ctx context.Context, account identity.Account, roles []string) error {
+	switch {
+	case s.cfg.Confirm != nil:
+		return s.cfg.Confirm(ctx, account, roles)
+	case s.cfg.Vet != nil:
+		return s.cfg.Vet(ctx, account)
 	}
-	return s.cfg.Vet(ctx, account)
+	return nil
 }
 
 // A checkResult is what the second check found.

@@ -42,7 +42,7 @@ func (p *Policy) action(name string) *Action {
 	return nil
 }
 
-// Config wires a [Service]. Every field but PauseChanged and Vet is required.
+// Config wires a [Service]. Every field but PauseChanged, Confirm and Vet is required.
 type Config struct {
 	Store *store.Store
 	// Policy returns the current snapshot. It may be called inside a transaction.
@@ -53,9 +53,11 @@ type Config struct {
 	// PauseChanged is called in the same way, with [PauseLock] held, for each pause and
 	// each end of one. The news is a sentence or two for people.
 	PauseChanged func(tx *store.Tx, news string)
-	// Vet brings the directory up to date on an account. It is called before a write for
-	// each vote that is over a minute old, and nothing is written while it fails. It is
-	// also called for a no from someone whose roles are not known yet.
+	// Confirm is called before a write for each vote that is over a minute old or, if groups
+	// fill the request's roles, was not given just now. Nothing is written while it fails. It
+	// is also called for a no from someone whose roles are not known yet.
+	Confirm Confirm
+	// Vet is called in its place if Confirm is nil.
 	Vet    func(context.Context, identity.Account) error
 	Logger *slog.Logger
 }

@@ -49,6 +49,10 @@ func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
 	if r.findDeciders(tx, policy.Directory) || len(v.EscalateTo) > 0 && r.escalate(tx, policy.Directory) {
 		return ""
 	}
+	if dir := policy.Directory; dir.Unread(tx, dir.GroupsOf(anySeat(r.Needs).Roles)) {
+		r.findDeciders(tx, dir.LastKnown()) // an unread group may hold enough of them
+		return ""
+	}
 	return fmt.Sprintf("Too few people could approve this. It needs %s, and its requesters (%s) may not approve. That leaves: %s.",
 		describeNeeds(r.Needs), listOr(names(r.Requesters), "nobody"), listOr(names(r.Deciders), "nobody"))
 }

@@ -46,9 +46,7 @@ func (r record) keepUnconfirmedNo(tx *store.Tx, d Decision) {
 // confirmNo is tried again for as long as the roles are unknown and the no could still matter.
 func (s *Service) confirmNo(ctx context.Context, job *store.Job, no unconfirmedNo) error {
 	d := Decision{Account: no.Account, Request: no.Request, Choice: no.Choice, Reason: no.Reason, Route: no.Route}
-	locks, err := s.PrepareDecision(ctx, &d, func(ctx context.Context, account identity.Account, _ []string) error {
-		return s.vet(ctx, account)
-	})
+	locks, err := s.PrepareDecision(ctx, &d, s.confirm)
 	if err != nil {
 		return err
 	}

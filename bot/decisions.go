@@ -20,7 +20,7 @@ type decisions struct {
 }
 
 func (dc *decisions) pressOnCard(p press) task {
-	return task{channel: p.at.Channel, isNo: p.decision.Choice.Stops(), run: func(ctx context.Context, canRetry bool) error {
+	return task{channel: p.at.Channel, sender: p.sender(), isNo: p.decision.Choice.Stops(), run: func(ctx context.Context, canRetry bool) error {
 		d := p.decision
 		locks, err := dc.approvals.PrepareDecision(ctx, &d, dc.people.confirmSender(canRetry))
 		if err != nil {
@@ -50,7 +50,7 @@ func (dc *decisions) pressInOverview(p press, intent render.Intent, subject stri
 	if p.at = at; atHome {
 		d.Route = "home"
 	}
-	return task{channel: at.Channel, isNo: intent == render.Revoke || intent == render.Pause, run: func(ctx context.Context, canRetry bool) error {
+	return task{channel: at.Channel, sender: p.sender(), isNo: intent == render.Revoke || intent == render.Pause, run: func(ctx context.Context, canRetry bool) error {
 		act, locks, err := dc.prepareIntent(ctx, intent, d, dc.people.confirmSender(canRetry))
 		if err != nil {
 			return err

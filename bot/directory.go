@@ -4,19 +4,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
 
-const (
-	// Events keep profiles current. This bounds how long a missed event matters.
-	profileLife = time.Minute
-
-	// Lookups are brief while Slack waits for our acknowledgement.
-	lookupTimeout           = 700 * time.Millisecond
-	backgroundLookupTimeout = 5 * time.Second
-)
+// Events keep profiles current. profileLife bounds how long a missed event matters.
+const profileLife = time.Minute
 
 // A directorySync keeps the directory's profiles in step with Slack, and has groups read
 // when someone is about to be judged by them.
@@ -55,74 +48,6 @@ func (ds *directorySync) userChanged(ctx context.Context, u user) error {
 		return ds.readProfile(ctx, account)
 	}
 	return ds.saveProfile(ctx, u)
-}
-
-// refreshSender refreshes what the directory needs to know of an account before it is judged.
-// It fails if Slack could not be asked and the answer matters: the account is unknown,
-// or is deciding and was last seen in a group that cannot be read now.
-func (ds *directorySync) refreshSender(ctx context.Context, account identity.Account, deciding bool) error {
-	return ds.refreshAccount(ctx, account, deciding, false)
-}
-
-// confirmSender is the [approvals.Confirm] of a delivery from Slack.
-func (ds *directorySync) confirmSender(canRetry bool) approvals.Confirm {
-	return func(ctx context.Context, account identity.Account, _ []string) error {
-		if err := ds.refreshSender(ctx, account, true); canRetry {
-			return err
-		}
-		return nil
-	}
-}
-
-// refreshAccount fails, if strict, whenever Slack could not be asked about the account.
-func (ds *directorySync) refreshAccount(ctx context.Context, account identity.Account, deciding, strict bool) error {
-	timeout := lookupTimeout
-	if deadline, set := ctx.Deadline(); !set || time.Until(deadline) > backgroundLookupTimeout {
-		timeout = backgroundLookupTimeout
-	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	profileAge := profileLife
-	if deciding {
-		profileAge = 0
-	}
-	_, err := ds.profiles.get(string(account), profileAge, func() (struct{}, error) { return struct{}{}, ds.readProfile(limited, account) })
-	directory := ds.directory()
-	// A stranger holds no role, so their clicks must not use up Slack's allowance for groups.
-	known, failed := view(ctx, ds.store, func(tx *store.Tx) bool { return directory.Identify(tx, account).Known() })
-	var groupErr error
-	if deciding && known {
-		groupErr = ds.groups.read(limited, directory.Groups())
-	} else if known {
-		groupErr = ds.groups.refreshIfOverdue(limited)
-	}
-	if err == nil && groupErr == nil {
-		return failed
-	}
-	return ds.store.View(ctx, func(tx *store.Tx) error {
-		caller := directory.Identify(tx, account)
-		switch {
-		case caller.Person.Name == "", strict && err != nil:
-			return err
-		case deciding && caller.Person.InAny(tx, directory.Groups()), len(directory.Roles(tx, caller)) == 0 && directory.Unread(tx, directory.Groups()):
-			return groupErr
-		}
-		return nil // the delivery itself shows that the account is in use
-	})
-}
-
-// refreshPerson refreshes each Slack account of the person behind account.
-func (ds *directorySync) refreshPerson(ctx context.Context, account identity.Account, deciding bool) error {
-	accounts, err := view(ctx, ds.store, func(tx *store.Tx) []identity.Account { return ds.directory().Behind(tx, account) })
-	if err != nil {
-		return err
-	}
-	for _, chat := range accounts {
-		if err := ds.refreshAccount(ctx, chat, deciding, deciding); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 var peopleJobs = store.Queue[struct{}]("bot.people")

@@ -19,6 +19,8 @@ const (
 	groupLife = time.Minute
 	// groupRetry spaces attempts in the background, to leave Slack's allowance to approvals.
 	groupRetry = 10 * time.Second
+	// maxReadEach is how many groups are worth a call each.
+	maxReadEach = 3
 )
 
 // A groupSync keeps the members of the user groups that fill roles in step with Slack.
@@ -43,9 +45,11 @@ func (gs *groupSync) refreshInBackground(ctx context.Context) {
 	}
 }
 
-// refreshIfOverdue reads all groups if the background has not kept up.
+// overdue reports whether the background has not kept up.
+func (gs *groupSync) overdue() bool { return gs.since(&gs.readAt) >= 2*groupLife }
+
 func (gs *groupSync) refreshIfOverdue(ctx context.Context) error {
-	if gs.since(&gs.readAt) < 2*groupLife {
+	if !gs.overdue() {
 		return nil
 	}
 	return gs.refreshShared(ctx)
@@ -91,7 +95,7 @@ func (gs *groupSync) read(ctx context.Context, ids []string) error {
 		best, other = other, best
 	}
 	err := best(ctx, ids)
-	if errors.Is(err, errRateLimited) {
+	if errors.Is(err, errRateLimited) && len(ids) <= maxReadEach {
 		err = other(ctx, ids)
 	}
 	return err
@@ -136,7 +140,7 @@ func (gs *groupSync) readEach(ctx context.Context, ids []string) error {
 }
 
 // changed handles the event that a group's members have changed.
-func (gs *groupSync) changed(id string, left []identity.Account) (task, error) {
+func (gs *groupSync) changed(id string, joined, left []identity.Account) (task, error) {
 	if !slices.Contains(gs.directory().Groups(), id) {
 		return task{}, ignored("the group fills no role")
 	}
@@ -145,7 +149,11 @@ func (gs *groupSync) changed(id string, left []identity.Account) (task, error) {
 		if err := identity.LeaveGroup(ctx, gs.store, id, left); err != nil {
 			return err
 		}
-		if err := gs.read(ctx, []string{id}); canRetry {
+		err := gs.read(ctx, []string{id})
+		if err != nil && len(joined) > 0 {
+			gs.readAt.Store(0) // so that they are not told that they hold no role
+		}
+		if canRetry {
 			return err
 		}
 		return nil // the background goes on trying

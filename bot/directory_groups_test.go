@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -98,4 +99,128 @@ func TestASenderIsToldThatGroupsCannotBeRead(t *testing.T) {
 	d.hurryBy(2 * time.Second)
 	d.Ask(rig.Support1, "get_ticket ticket_id=TKT-1")
 	d.Told(rig.Support1, "cannot be read just now")
+}
+
+func TestAnApprovalReadsOnlyTheGroupThatItsRuleNeeds(t *testing.T) {
+	d := newDesk(t, withManyGroups(nil))
+	_, byLeads := d.pending(rig.Channel, raise)
+	thread, card := d.pending(rig.Channel, mediumRefund)
+	d.Click(rig.Lead1, byLeads, "Approve")
+	d.Click(rig.Stranger, card, "Approve")
+	assert.Equal(t, [2]int{1, 0}, d.groupCalls())
+
+	d.Sim.Fail(listMembers, slacksim.Fault{Times: slacksim.Always, Match: func(c slacksim.Call) bool { return c.Params.Get("usergroup") != financeGroup }})
+	d.Click(rig.Finance1, card, "Approve")
+	thread.Wait(rig.Card, "Applied")
+	assert.Equal(t, 1, d.Sim.Calls(listGroups))
+}
+
+func TestTheOtherMethodStandsInAtARateLimit(t *testing.T) {
+	d := newDesk(t, withManyGroups(nil))
+	thread, card := d.pending(rig.Channel, mediumRefund)
+	d.Sim.Fail(listMembers, slacksim.Fault{RetryAfter: time.Minute, Times: slacksim.Always})
+	d.Sim.RecordGroupMembers(financeGroup, rig.Finance2)
+	d.Click(rig.Finance1, card, "Approve")
+	d.Told(rig.Finance1, "do not hold a role")
+	assert.Equal(t, [2]int{2, 1}, d.groupCalls())
+	d.Click(rig.Finance2, card, "Approve")
+	thread.Wait(rig.Card, "Applied")
+}
+
+func TestADeciderWhoHasToWaitIsToldOnce(t *testing.T) {
+	t.Parallel()
+	for route, approve := range map[string]func(desk, *rig.Thread, slacksim.Message){
+		"button": func(d desk, _ *rig.Thread, card slacksim.Message) { d.Click(rig.Finance1, card, "Approve") },
+		"typed": func(_ desk, thread *rig.Thread, card slacksim.Message) {
+			thread.Ask(rig.Finance1, "approve "+rig.RequestID(card))
+		},
+		"slash": func(d desk, _ *rig.Thread, card slacksim.Message) {
+			d.must(d.Sim.Command(d.Context(), rig.Finance1, rig.Channel, "/countersign approve "+rig.RequestID(card)))
+		},
+	} {
+		t.Run(route, func(t *testing.T) {
+			d := newDesk(t, withManyGroups(nil))
+			thread, card := d.pending(rig.Channel, mediumRefund)
+			lift := d.groupsFail("internal_error")
+			approve(d, thread, card)
+			d.Told(rig.Finance1, "has not counted yet")
+			lift()
+			thread.Wait(rig.Card, "Applied")
+			told := slices.DeleteFunc(d.Sim.Ephemerals(rig.Finance1), func(m slacksim.Message) bool { return !strings.Contains(m.PlainText(), "not counted yet") })
+			assert.Len(t, told, 1)
+		})
+	}
+}
+
+func TestAnApprovalIsNeverTakenOnTheLastKnownMembers(t *testing.T) {
+	d := newDesk(t, withManyGroups(nil))
+	_, card := d.pending(rig.Channel, mediumRefund)
+	d.Sim.RecordGroupMembers(financeGroup, rig.Finance2)
+	d.groupsFail("internal_error")
+	d.Click(rig.Finance1, card, "Approve")
+	d.hurryBy(10 * time.Second)
+	d.Told(rig.Finance1, "your decision did not count")
+	assert.Empty(t, d.Audit("decision"))
+}
+
+func TestSomeoneWhoJoinedAnUnreadGroupIsNotTurnedAway(t *testing.T) {
+	d := newDesk(t, withManyGroups(nil))
+	thread, card := d.pending(rig.Channel, mediumRefund)
+	lift := d.groupsFail("internal_error")
+	d.must(d.Sim.SetGroupMembers(d.Context(), financeGroup, rig.Lead2))
+	d.Click(rig.Lead2, card, "Approve")
+	d.Told(rig.Lead2, "has not counted yet")
+	lift()
+	thread.Wait(rig.Card, "Approved by lead2")
+}
+
+func TestTheWriteFindsAnApproverWhoLeftTheirGroupUnheard(t *testing.T) {
+	d := newDesk(t, withManyGroups(nil))
+	thread, card := d.pending(rig.Channel, mediumRefund)
+	d.Slash(rig.Lead1, "pause all")
+	d.Click(rig.Finance1, card, "Approve")
+	thread.Wait(rig.Card, "On hold")
+	d.Sim.RecordGroupMembers(financeGroup, rig.Finance2)
+	d.Slash(rig.Lead1, "resume all")
+	d.await(thread, func(m slacksim.Message) bool {
+		return rig.Is(rig.Card, "Waiting for approval")(m) || rig.Is(rig.Card, "Applied")(m)
+	})
+	assert.Equal(t, "0", d.Value("SELECT count(*) FROM refunds"))
+}
+
+func TestAProposalIsNotRefusedBecauseAGroupIsUnread(t *testing.T) {
+	opts := withManyGroups(nil)
+	opts.Edits, opts.Stopped = opts.Edits[2:], true // support is listed by name
+	d := newDesk(t, opts)
+	lift := d.groupsFail("internal_error")
+	d.Start()
+	thread, card := d.pending(rig.Channel, mediumRefund)
+	lift()
+	d.Click(rig.Finance1, card, "Approve")
+	thread.Wait(rig.Card, "Applied")
+}
+
+// BenchmarkApprovalWith100Groups times a click until its vote is stored, with 200 ms for
+// each of Slack's answers and its rate limits on. Past 39 clicks, people wait and are told.
+func BenchmarkApprovalWith100Groups(b *testing.B) {
+	opts := withManyGroups(func(c *slacksim.Config) { c.Latency, c.RateLimits = 200*time.Millisecond, true })
+	opts.Edits = append(opts.Edits, "leads: [lead1, lead2]", "leads: [group:S0A097]")
+	r := rig.New(b, opts)
+	var slowest time.Duration
+	for b.Loop() {
+		b.StopTimer()
+		r.Exec("UPDATE tickets SET priority = 'low'")
+		thread := r.Ask(rig.Support1, raise)
+		card := thread.Wait(rig.Card, "Waiting for approval")
+		votes := strings.Count(r.Bot.Log(), `"event":"decision"`)
+		b.StartTimer()
+		began := time.Now()
+		r.Click(rig.Lead1, card, "Approve")
+		require.Eventually(b, func() bool { return strings.Count(r.Bot.Log(), `"event":"decision"`) > votes }, patience, time.Millisecond)
+		slowest = max(slowest, time.Since(began))
+		b.StopTimer()
+		thread.Wait(rig.Card, "Applied")
+		b.StartTimer()
+	}
+	b.ReportMetric(float64(slowest.Milliseconds()), "ms-slowest")
 }

@@ -23,7 +23,7 @@
 // # What is left to the caller
 //
 // All posting is done by jobs, so the store must run. Both RequestChanged methods belong
-// in [approvals.Config.Changed], as in the example. A bot that lists people by e-mail calls
-// [Inbox.DirectoryChanged]; one that reads what it missed calls [Inbox.CatchUp] at start
-// and [Inbox.Resume] now and then.
+// in [approvals.Config.Changed], as in the example. A bot that lists people by e-mail or has
+// user groups calls [Inbox.DirectoryChanged]. One that reads what it missed calls
+// [Inbox.CatchUp] at start. Both call [Inbox.Resume] every few seconds.
 package bot

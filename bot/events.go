@@ -36,6 +36,7 @@ type event struct {
 	OldChannel string   `json:"old_channel_id"`
 	NewChannel string   `json:"new_channel_id"`
 	Group      string   `json:"subteam_id"`
+	Added      []string `json:"added_users"`
 	Removed    []string `json:"removed_users"`
 }
 
@@ -110,7 +111,7 @@ func (r *eventRouter) parse(d delivery) (task, error) {
 		}
 		return task{run: func(ctx context.Context, _ bool) error { return r.people.userChanged(ctx, changed) }}, nil
 	case "subteam_members_changed":
-		return r.groups.changed(event.Group, accounts(event.Removed))
+		return r.groups.changed(event.Group, accounts(event.Added), accounts(event.Removed))
 	case "tokens_revoked", "app_uninstalled":
 		r.w.log.Error("Slack has revoked the app's access; install it again and replace slack.bot_token")
 		return task{}, ignored("only an admin can restore access")

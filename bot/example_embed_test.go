@@ -102,7 +102,9 @@ func serve(ctx context.Context, credentials bot.Credentials, path string, logger
 			inbox.RequestChanged(tx, r)
 		},
 		PauseChanged: func(tx *store.Tx, news string) { inbox.PauseChanged(tx, news) },
-		Vet:          func(ctx context.Context, voter identity.Account) error { return inbox.Vet(ctx, voter, true) },
+		Confirm: func(ctx context.Context, voter identity.Account, roles []string) error {
+			return inbox.Confirm(ctx, voter, roles)
+		},
 	})
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: workspace, Store: s, Approvals: requests})
 	sessions = session.New(session.Config{

@@ -38,7 +38,7 @@ func (h *homeTabs) opened(user, tab string) (task, error) {
 		return task{}, errMalformed
 	}
 	return task{run: func(ctx context.Context, canRetry bool) error {
-		if err := h.people.refreshSender(ctx, identity.Account(user), false); err != nil && canRetry {
+		if err := h.people.refreshSender(ctx, identity.Account(user)); err != nil && canRetry {
 			return err
 		}
 		h.viewers.open(identity.Account(user), "", h.store.Now())

@@ -112,7 +112,16 @@ func (in *Inbox) DirectoryChanged(ctx context.Context) error { return in.people.
 // a while ago. It fails if they are deciding and Slack does not answer: only a delivery
 // from Slack itself shows that an account is still in use.
 func (in *Inbox) Vet(ctx context.Context, account identity.Account, deciding bool) error {
-	return in.people.refreshPerson(ctx, account, deciding)
+	if !deciding {
+		return in.people.refreshPerson(ctx, account, lookup{})
+	}
+	return in.people.refreshPerson(ctx, account, lookup{deciding: true, groups: in.people.directory().Groups()})
+}
+
+// Confirm is the [approvals.Confirm] of another door. It is [Inbox.Vet] for someone who is
+// deciding, but reads only the user groups that fill roles.
+func (in *Inbox) Confirm(ctx context.Context, account identity.Account, roles []string) error {
+	return in.people.refreshPerson(ctx, account, lookup{deciding: true, groups: in.people.directory().GroupsOf(roles), roles: roles})
 }
 
 // KeepHomes publishes the Home tabs of those who have lately opened theirs, and again

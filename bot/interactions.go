@@ -70,8 +70,10 @@ type press struct {
 	digest string
 }
 
+func (p press) sender() sender { return sender{p.decision.Account, p.at, p.digest} }
+
 func (p press) answer(tx *store.Tx, s *store.Store, text string) {
-	addPrivateNotice(tx, privateNoticeJob{s.NewID(), p.decision.Account, p.at, text})
+	p.sender().tell(tx, s, text)
 }
 
 func (in *interactions) parse(delivered delivery) (task, error) {

@@ -30,7 +30,8 @@ func (mr *messageReader) parse(m message, late bool) (task, error) {
 		return task{}, err
 	}
 	thread := m.Channel + "/" + m.thread().Root
-	return task{channel: m.Channel, isNo: session.Stops(typed), run: func(ctx context.Context, canRetry bool) error {
+	from := sender{typed.Sender, location{m.Channel, m.ThreadTS}, digestOf([]byte(m.Channel + "/" + m.TS))}
+	return task{channel: m.Channel, sender: from, isNo: session.Stops(typed), run: func(ctx context.Context, canRetry bool) error {
 		if !typed.ToBot && m.TS > mr.replies.peek(thread) {
 			mr.replies.put(thread, m.TS)
 		}
@@ -99,7 +100,7 @@ func (mr *messageReader) receive(ctx context.Context, at location, m session.Mes
 	}
 	if session.Decides(m) {
 		m.Confirm = mr.people.confirmSender(canRetry && m.ToBot)
-	} else if err := mr.people.refreshSender(ctx, m.Sender, false); err != nil && canRetry && m.ToBot {
+	} else if err := mr.people.refreshSender(ctx, m.Sender); err != nil && canRetry && m.ToBot {
 		return err
 	}
 	if m.Files, err = mr.w.describeFiles(ctx, files); err != nil && canRetry && !session.Stops(m) {

@@ -61,9 +61,10 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 	c.subject = strings.Trim(c.subject, "`,:.") // as it may be when copied from a card
 	sub := c.find(strings.ToLower(verb))
 
-	return task{channel: s.Channel, isNo: sub.isNo, run: func(ctx context.Context, canRetry bool) error {
+	from := sender{c.account, location{Channel: s.Channel}, digestOf(d.Payload)}
+	return task{channel: s.Channel, sender: from, isNo: sub.isNo, run: func(ctx context.Context, canRetry bool) error {
 		if c.confirm = sc.people.confirmSender(canRetry); !sub.confirmsSender {
-			if err := sc.people.refreshSender(ctx, c.account, false); err != nil && canRetry {
+			if err := sc.people.refreshSender(ctx, c.account); err != nil && canRetry {
 				return err
 			}
 		}
@@ -76,7 +77,7 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 		}
 		// A delivery that comes again changes nothing, and tells whoever sent it nothing.
 		answer := render.Notice("That command has been handled already. " + s.Command + " shows where things stand.")
-		if err := handleOnce(ctx, sc.store, digestOf(d.Payload), locks, func(tx *store.Tx) { answer = sub.run(tx, c) }); err != nil {
+		if err := handleOnce(ctx, sc.store, from.digest, locks, func(tx *store.Tx) { answer = sub.run(tx, c) }); err != nil {
 			return err
 		}
 		return sc.answerCommand(ctx, s, d.inline, answer)

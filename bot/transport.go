@@ -52,6 +52,8 @@ type task struct {
 	channel string
 	// isNo is set on a denial, cancel, revoke or pause.
 	isNo bool
+	// sender is set if the task may be a decision.
+	sender sender
 	// run may be repeated. Unless canRetry is false, it fails rather than treat an
 	// account as unknown because Slack would not say who it is.
 	run func(ctx context.Context, canRetry bool) error
@@ -92,7 +94,11 @@ func (tr *transport) accept(ctx context.Context, d delivery) error {
 	tr.refresh(limited)
 	if err = t.run(limited, true); err != nil {
 		tr.w.log.Info("delivery put off", "reason", err)
-		err = deferred.Submit(ctx, tr.store, t.lane(), d)
+		if errors.Is(err, approvals.ErrUnconfirmed) {
+			err = tr.deferDecision(ctx, t.sender, d)
+		} else {
+			err = deferred.Submit(ctx, tr.store, t.lane(), d)
+		}
 	}
 	if tr.w.delivered(arrived, err == nil); err != nil {
 		tr.w.log.Error("cannot store a delivery, so it is not acknowledged", "error", err)
@@ -114,7 +120,11 @@ func (tr *transport) handleDeferred(ctx context.Context, job *store.Job, d deliv
 		return nil
 	}
 	tr.refresh(ctx) // a slow reload may be why it was put off
-	return t.run(ctx, job.Failures() < lookupAttempts)
+	err = t.run(ctx, job.Failures() < lookupAttempts)
+	if errors.Is(err, approvals.ErrUnconfirmed) && job.Failures() >= confirmAttempts && ctx.Err() == nil {
+		return tr.dropDecision(ctx, t.sender, err)
+	}
+	return err
 }
 
 var (

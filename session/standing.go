@@ -9,6 +9,8 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
+const groupsUnread = "The user groups that say who may work with the agent cannot be read just now. Try again in a minute."
+
 // leads reports whether caller may say who else takes part in t.
 func (s *Settings) leads(tx *store.Tx, t *thread, caller identity.Caller) bool {
 	return s.Directory.Holds(tx, caller, s.Join) || t.Owner.Is(caller.Person) && s.Directory.Holds(tx, caller, s.Start)
@@ -30,7 +32,7 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 		why := fmt.Sprintf("This session is %s's. Ask them to invite you, or mention me in a new thread.", t.Owner.Name)
 		return s.Directory.AddLapseAdvice(tx, why, caller, s.Join)
 	case s.Directory.Unread(tx, s.Directory.GroupsOf(slices.Concat(s.Start, s.Join))):
-		return "The user groups that say who may work with the agent cannot be read just now. Try again in a minute."
+		return groupsUnread
 	}
 	return s.Directory.AddLapseAdvice(tx, "Working with the agent takes "+anyRole(s.Start)+".", caller, slices.Concat(s.Start, s.Join))
 }
@@ -71,6 +73,9 @@ func (s *Settings) barred(tx *store.Tx, t *thread, requesters []identity.Person,
 				return ""
 			}
 		}
+	}
+	if s.Directory.Unread(tx, s.Directory.GroupsOf(slices.Concat(s.Start, s.Join))) {
+		return groupsUnread
 	}
 	return "Nobody who directed this session has standing any more, so nothing may be proposed."
 }

@@ -11,7 +11,7 @@ import (
 
 func (a *App) newAPI(sessions *session.Service) *api.Server {
 	return api.New(api.Config{
-		Store: a.store, Approvals: a.requests, Sessions: sessions, Vet: a.inbox.Vet, Logger: a.log, Clock: a.opts.Clock,
+		Store: a.store, Approvals: a.requests, Sessions: sessions, Vet: a.inbox.Vet, Confirm: a.inbox.Confirm, Logger: a.log, Clock: a.opts.Clock,
 		Refresh:   func(ctx context.Context) { a.reload(ctx, false) },
 		Settings:  func() config.API { return a.current.Load().config.API },
 		Directory: func() *identity.Directory { return a.current.Load().policy.Directory },

@@ -154,7 +154,9 @@ func (a *App) wire() {
 			a.inbox.RequestChanged(tx, r)
 		},
 		PauseChanged: func(tx *store.Tx, news string) { a.inbox.PauseChanged(tx, news) },
-		Vet:          func(ctx context.Context, voter identity.Account) error { return a.inbox.Vet(ctx, voter, true) },
+		Confirm: func(ctx context.Context, voter identity.Account, roles []string) error {
+			return a.inbox.Confirm(ctx, voter, roles)
+		},
 	})
 	a.requests = requests
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: a.slack, Store: a.store, Approvals: requests, Files: a.started.Slack.Files})

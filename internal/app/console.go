@@ -10,7 +10,7 @@ import (
 // wireConsole is needed with or without a console, which a reload can turn on or off.
 func (a *App) wireConsole() http.Handler {
 	return console.New(console.Config{
-		Store: a.store, Approvals: a.requests, Vet: a.inbox.Vet, Logger: a.log,
+		Store: a.store, Approvals: a.requests, Vet: a.inbox.Vet, Confirm: a.inbox.Confirm, Logger: a.log,
 		Settings: func(ctx context.Context) console.Settings {
 			a.reload(ctx, false) // as for a delivery: a right that was just taken away is gone
 			s := a.current.Load()

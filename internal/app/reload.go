@@ -107,13 +107,14 @@ func (a *App) adopt(ctx context.Context, s *snapshot) error {
 			a.retentionChanged()
 		}
 	}
+	directoryErr := a.inbox.DirectoryChanged(ctx) // first, so that the review knows a new group's members
 	if err := a.requests.Review(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
 		return err
 	}
 	if errors.Is(a.store.Ready(ctx), store.ErrOutdated) {
 		a.log.Warn("another replica has a newer configuration, so this one only stores what arrives; update this file, or touch it to make it the newest")
 	}
-	return a.inbox.DirectoryChanged(ctx)
+	return directoryErr
 }
 
 // retire closes a replaced snapshot once it is out of use, or at shutdown.

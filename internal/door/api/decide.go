@@ -1,12 +1,10 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"net/http"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/door/api/wire"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -45,9 +43,7 @@ func (c *call) cancel() error {
 func (c *call) put(d wire.Decision) (answer wire.Ruling, err error) {
 	ctx, id, account := c.r.Context(), c.ref(), c.token.Account
 	decision := approvals.Decision{Account: account, Request: id, Choice: d.Choice, Reason: d.Reason, Route: route, Shown: d.Digest != ""}
-	locks, err := c.cfg.Approvals.PrepareDecision(ctx, &decision, func(ctx context.Context, account identity.Account, _ []string) error {
-		return c.cfg.Vet(ctx, account, true)
-	})
+	locks, err := c.cfg.Approvals.PrepareDecision(ctx, &decision, c.cfg.Confirm)
 	if errors.Is(err, approvals.ErrUnconfirmed) {
 		c.cfg.Logger.Warn("cannot ask Slack about a decider", "account", account, "error", err)
 		return answer, problem(http.StatusServiceUnavailable, "unavailable", "Slack could not confirm that your account is active, so nothing was decided. Try again.")

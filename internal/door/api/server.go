@@ -33,6 +33,8 @@ type Config struct {
 	Directory func() *identity.Directory
 	// Vet brings what is known of an account up to date, as before a message or a click.
 	Vet func(ctx context.Context, account identity.Account, deciding bool) error
+	// Confirm takes the place of Vet for a decision.
+	Confirm approvals.Confirm
 	// Refresh is called before each call is handled, so that a configuration that has just
 	// been saved applies to it.
 	Refresh func(context.Context)

@@ -47,8 +47,10 @@ type Config struct {
 	// Settings is called once per request.
 	Settings func(context.Context) Settings
 	// Vet refreshes what the chat system says of an account's person.
-	Vet    func(ctx context.Context, account identity.Account, deciding bool) error
-	Logger *slog.Logger
+	Vet func(ctx context.Context, account identity.Account, deciding bool) error
+	// Confirm takes the place of Vet for a decision.
+	Confirm approvals.Confirm
+	Logger  *slog.Logger
 }
 
 // A server answers only while the settings have a URL.

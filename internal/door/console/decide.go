@@ -1,13 +1,11 @@
 package console
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -18,9 +16,7 @@ func (v *visit) decide() error {
 		Shown:  true, // the form is at the foot of the whole request
 	}
 	// A click in Slack shows that the account is in use. A sign-in does not.
-	locks, err := v.cfg.Approvals.PrepareDecision(v.ctx, &d, func(ctx context.Context, account identity.Account, _ []string) error {
-		return v.cfg.Vet(ctx, account, true)
-	})
+	locks, err := v.cfg.Approvals.PrepareDecision(v.ctx, &d, v.cfg.Confirm)
 	if errors.Is(err, approvals.ErrUnconfirmed) {
 		v.cfg.Logger.Warn("cannot check a console decider with Slack", "error", err)
 		return problem{
