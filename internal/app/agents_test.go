@@ -19,7 +19,7 @@ type closingAgent struct {
 func (c *closingAgent) Close() error { c.closed.Add(1); return nil }
 
 func (c *closingAgent) snapshot() *snapshot {
-	return &snapshot{config: &config.Config{}, settings: session.Settings{Agents: []session.Assignment{{Agent: c}}}}
+	return &snapshot{config: &config.Config{}, backends: &config.Backends{}, settings: session.Settings{Agents: []session.Assignment{{Agent: c}}}}
 }
 
 func TestAgentsAreClosedOnRetirementAndAtShutdown(t *testing.T) {
