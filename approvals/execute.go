@@ -13,7 +13,7 @@ const (
 	// transactionTimeout bounds an attempt on a target with a ledger. A Remote has its own.
 	transactionTimeout = time.Minute
 	// retrySoon spaces out attempts that did not fail, but could not begin.
-	retrySoon = 20 * time.Millisecond
+	retrySoon = 100 * time.Millisecond
 )
 
 var (

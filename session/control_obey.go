@@ -25,7 +25,10 @@ func (s *Service) prepareControl(ctx context.Context, a *arrival) (err error) {
 		a.order = approvals.Order{Account: a.Sender, Resume: c.verb == resume, Action: c.action, Route: messageRoute}
 		locks, err = s.cfg.Approvals.PrepareOrder(ctx, &a.order, a.Confirm)
 	case a.Confirm != nil: // it only looked like one of those
-		err = a.Confirm(ctx, a.Sender, nil)
+		// What looks like a no must not wait for the chat system, or every write would wait with it.
+		if unconfirmed := a.Confirm(ctx, a.Sender, nil); !Stops(a.Message) {
+			err = unconfirmed
+		}
 	}
 	a.locks = append(a.locks, locks...)
 	return err
