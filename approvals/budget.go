@@ -64,28 +64,28 @@ func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]in
 		}
 		total := Total{Budget: b.Name}
 		for _, c.Holder = range holders {
-			total.Amount = max(total.Amount, r.addUp(tx, c, b.Window))
+			total.Amount = max(total.Amount, r.sumCharges(tx, c, b.Window))
 			r.Charges = append(r.Charges, c)
 		}
-		total.Amount = saturated(total.Amount, alsoSpent[b.Name])
+		total.Amount = addCapped(total.Amount, alsoSpent[b.Name])
 		r.Budgets = append(r.Budgets, total)
 	}
 }
 
-// addUp returns c's total, and notes the charges that have left the window.
-func (r *record) addUp(tx *store.Tx, c charge, window time.Duration) int64 {
+// sumCharges returns c's total, and notes the charges that have left the window.
+func (r *record) sumCharges(tx *store.Tx, c charge, window time.Duration) int64 {
 	sum := c.Amount
 	for _, other := range charges.Scan(tx, store.Range{Prefix: c.total()}) {
 		if !other.Applied.IsZero() && tx.Now().Sub(other.Applied) >= window {
-			r.lapsed = append(r.lapsed, other)
+			r.expiredCharges = append(r.expiredCharges, other)
 		} else {
-			sum = saturated(sum, other.Amount)
+			sum = addCapped(sum, other.Amount)
 		}
 	}
 	return sum
 }
 
-func saturated(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
+func addCapped(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
 // settleCharges gives a share back only if nothing was applied.
 func (r record) settleCharges(tx *store.Tx) {

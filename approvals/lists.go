@@ -24,10 +24,10 @@ const (
 	forAdmins = "admins"
 )
 
-func grantsIn(thread string) string  { return "grants:" + thread }
-func forRole(role string) string     { return "role:" + digest(role)[:16] }
-func forPerson(name string) string   { return "person:" + digest(name)[:16] }
-func involving(person string) string { return "by:" + digest(person)[:16] }
+func grantsIn(thread string) string { return "grants:" + thread }
+func forRole(role string) string    { return "role:" + digest(role)[:16] }
+func forPerson(name string) string  { return "person:" + digest(name)[:16] }
+func byPerson(person string) string { return "by:" + digest(person)[:16] }
 
 // participants are those who asked for r or had their say on it.
 func (r record) participants() []string {
@@ -39,9 +39,9 @@ func (r record) participants() []string {
 }
 
 func (r record) lists() (lists []string) {
-	if r.tallied() {
+	if r.countsToLimit() {
 		for _, person := range r.participants() {
-			lists = append(lists, involving(person))
+			lists = append(lists, byPerson(person))
 		}
 	}
 	if r.in(waiting, unknown) {
@@ -65,7 +65,7 @@ func (r record) lists() (lists []string) {
 	return lists
 }
 
-func (r *record) relist(tx *store.Tx) {
+func (r *record) updateLists(tx *store.Tx) {
 	was, is := r.Listed, r.lists()
 	for _, list := range union(was, is) {
 		switch l := (listing{list, r.ID, r.Thread}); {

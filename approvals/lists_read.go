@@ -14,8 +14,8 @@ type Page struct {
 	Limit  int
 }
 
-// gather merges lists, keeping what wanted accepts.
-func (p Page) gather(tx *store.Tx, lists []string, wanted func(record) bool) []Request {
+// collect merges lists, keeping what wanted accepts.
+func (p Page) collect(tx *store.Tx, lists []string, wanted func(record) bool) []Request {
 	var found []Request
 	for _, list := range lists {
 		for before, kept := p.Before, 0; kept < p.Limit; {
@@ -46,7 +46,7 @@ func (s *Service) Waiting(tx *store.Tx, account identity.Account, page Page) []R
 			lists = union(lists, []string{forAdmins})
 		}
 	}
-	return page.gather(tx, lists, func(r record) bool {
+	return page.collect(tx, lists, func(r record) bool {
 		if r.in(unknown) {
 			return policy.refusal(tx, caller, r, Decision{Choice: WasApplied}) == ""
 		}
@@ -87,14 +87,14 @@ func (s *Service) Involving(tx *store.Tx, account identity.Account, page Page) [
 	if !caller.Known() {
 		return nil
 	}
-	return page.gather(tx, []string{involving(caller.Person.Name)}, func(record) bool { return true })
+	return page.collect(tx, []string{byPerson(caller.Person.Name)}, func(record) bool { return true })
 }
 
 // Revocable returns the requests whose live grants account could revoke.
 func (s *Service) Revocable(tx *store.Tx, account identity.Account, page Page) []Request {
 	policy := s.cfg.Policy()
 	caller := policy.Directory.Identify(tx, account)
-	return page.gather(tx, []string{allGrants}, func(r record) bool { return policy.refusal(tx, caller, r, Decision{Choice: Revoke}) == "" })
+	return page.collect(tx, []string{allGrants}, func(r record) bool { return policy.refusal(tx, caller, r, Decision{Choice: Revoke}) == "" })
 }
 
 // Granted returns the requests of a thread whose grants are live, newest first.

@@ -96,7 +96,7 @@ func (s *Service) settle(tx *store.Tx, r *record) {
 // publish stores a change that people should see, and tells those who wait for it.
 func (s *Service) publish(tx *store.Tx, r *record, what Event) {
 	r.Revision++
-	r.relist(tx)
+	r.updateLists(tx)
 	requests.Put(tx, *r)
 	tx.Signal(topic(r.ID))
 	s.cfg.Changed(tx, r.view(), what)

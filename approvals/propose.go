@@ -50,7 +50,7 @@ func (s *Service) prepare(ctx context.Context, c Case) (*Proposal, error) {
 		return nil
 	})
 	if err == nil {
-		p.refusal = s.examine(ctx, p, c, paused)
+		p.refusal = s.readInputs(ctx, p, c, paused)
 	}
 	return p, err
 }
@@ -60,8 +60,8 @@ func (s *Service) Reject(action, reason string) *Proposal {
 	return &Proposal{policy: s.cfg.Policy(), record: record{frozen: frozen{Action: fmt.Sprintf("%.64s", action)}}, refusal: reason}
 }
 
-// examine fills in p and returns the reason to refuse it, if there is one.
-func (s *Service) examine(ctx context.Context, p *Proposal, c Case, paused bool) (refusal string) {
+// readInputs fills in p and returns the reason to refuse it, if there is one.
+func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, paused bool) (refusal string) {
 	a, r := p.action, &p.record
 	args, err := a.compiled.ParseArguments(c.Arguments)
 	if err != nil {
@@ -82,12 +82,12 @@ func (s *Service) examine(ctx context.Context, p *Proposal, c Case, paused bool)
 		return "The facts could not be read just now. Try again later; the server's log has the cause."
 	}
 	p.inputs, r.Facts, r.FactForms = in, jsonvalue.Canonical(in.values.Facts), in.values.Forms()
-	p.flaw = a.derive(r, in)
+	p.flaw = a.complete(r, in)
 	return ""
 }
 
-// derive sets all of r that follows from its inputs alone, or says what cannot be.
-func (a *Action) derive(r *record, in Inputs) (flaw string) {
+// complete sets all of r that follows from its inputs alone, or says what cannot be.
+func (a *Action) complete(r *record, in Inputs) (flaw string) {
 	var err error
 	if r.Charges, err = a.charges(in); err != nil {
 		return err.Error()

@@ -27,8 +27,8 @@ type record struct {
 	terms
 	progress
 
-	lapsed      []charge // other requests', met while its budgets were added up
-	newDeciders []string // only while a change to them is published
+	expiredCharges []charge // other requests', met while its budgets were added up
+	newDeciders    []string // only while a change to them is published
 }
 
 // frozen is the part of a request that is fixed at its proposal.

@@ -37,8 +37,7 @@ func (s *Service) rejudge(tx *store.Tx, p *Policy, r *record) {
 	}
 	// A request with no card has nobody to ask. The check at its write finds out if it needs to.
 	if r.gated() {
-		r.setTerms(tx, dir, r.withLatestNames(v))
-		s.recount(tx, dir, r)
+		s.recount(tx, dir, r, r.withLatestNames(v))
 	}
 	s.saveRejudged(tx, r, before)
 }
@@ -54,13 +53,14 @@ func (r *record) adopt(tx *store.Tx, action *Action, v verdict) {
 	}
 }
 
-// recount drops the votes that no longer count. If an approved request is left with too
-// few, it waits for people again.
-func (s *Service) recount(tx *store.Tx, dir *identity.Directory, r *record) {
+// recount gives r the terms of v, and drops the votes that no longer count. If an approved
+// request is left with too few, it waits for people again.
+func (s *Service) recount(tx *store.Tx, dir *identity.Directory, r *record, v verdict) {
+	r.setTerms(tx, dir, v)
 	counted, enough := r.countVotes(tx, dir, r.Votes)
 	r.keepVotes(counted)
-	if r.findDeciders(tx, dir); !enough {
-		s.move(tx, r, quorumLost, "")
+	if r.findDeciders(tx, dir); !enough && s.move(tx, r, quorumLost, "") {
+		r.setTerms(tx, dir, v) // one that was redeemable gets its own expiry back
 	}
 }
 

@@ -30,10 +30,10 @@ type restorer struct {
 	*Service
 	policy *Policy
 	report Restoration
-	// traced holds the targets whose ledgers could be read, and applied the requests in them.
-	traced, applied map[string]bool
-	// unpriced are the actions with a row that could not be charged to their budgets.
-	unpriced []string
+	// readable holds the targets whose ledgers could be read, and applied the requests in them.
+	readable, applied map[string]bool
+	// uncharged are the actions with a row that could not be charged to their budgets.
+	uncharged []string
 }
 
 // Restore makes a copy of the backup made at taken safe to serve. Anything may have
@@ -83,26 +83,26 @@ func (re *restorer) settleOpen(ctx context.Context, r record) error {
 	why, list := restoredUnknown, &re.report.Unknown
 	if re.applied[r.ID] { // in any ledger: a recovery may have put the database elsewhere
 		why, list = restoredApplied, &re.report.Applied
-	} else if !r.writes() || re.traced[r.Target] && !r.Remote {
+	} else if !r.writes() || re.readable[r.Target] && !r.Remote {
 		why, list = restoredStale, &re.report.Stale
 	}
 	*list = append(*list, r.ID)
 	return re.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) { re.move(tx, r, why, "") })
 }
 
-// blindTo reports whether a's limits may have been spent unseen. A ledger refuses a used
+// limitsUnknown reports whether a's limits may have been spent unseen. A ledger refuses a used
 // once_per value by itself, whether or not it could be read now.
-func (re *restorer) blindTo(a *Action) bool {
+func (re *restorer) limitsUnknown(a *Action) bool {
 	_, remote := a.def.Runner.(Remote)
-	traced := re.traced[a.def.Runner.Target()]
-	return (remote || a.HandsOver()) && a.def.OncePer != "" || len(a.def.Budgets) > 0 && !traced || slices.Contains(re.unpriced, a.Name())
+	readable := re.readable[a.def.Runner.Target()]
+	return (remote || a.HandsOver()) && a.def.OncePer != "" || len(a.def.Budgets) > 0 && !readable || slices.Contains(re.uncharged, a.Name())
 }
 
 func (re *restorer) pause(ctx context.Context, taken time.Time) error {
 	why := fmt.Sprintf("The server was restored from a backup of %s.", taken.UTC().Format("2006-01-02 15:04 MST"))
 	wanted := []Pause{{Reason: why}}
 	for _, a := range re.policy.Actions {
-		if re.blindTo(a) {
+		if re.limitsUnknown(a) {
 			re.report.Blind = append(re.report.Blind, a.Name())
 			wanted = append(wanted, Pause{Action: a.Name(), Reason: why + " Its budgets and once_per do not count what it did after that."})
 		}

@@ -40,7 +40,7 @@ func (re *restorer) readLedgers(ctx context.Context, open []record, taken time.T
 	for _, a := range re.policy.Actions {
 		targets[a.def.Runner.Target()] = true
 	}
-	re.traced, re.applied = map[string]bool{}, map[string]bool{}
+	re.readable, re.applied = map[string]bool{}, map[string]bool{}
 	for _, target := range slices.Sorted(maps.Keys(targets)) {
 		history, ok := re.policy.Ledgers[target].(History)
 		if !ok {
@@ -53,10 +53,10 @@ func (re *restorer) readLedgers(ctx context.Context, open []record, taken time.T
 			re.report.Unread = append(re.report.Unread, fmt.Errorf("%s: %w", target, err))
 			continue
 		}
-		re.traced[target] = true
+		re.readable[target] = true
 		for _, row := range rows {
 			re.applied[row.Request] = true
-			if err := re.recover(ctx, row, recent); err != nil {
+			if err := re.recoverRow(ctx, row, recent); err != nil {
 				return err
 			}
 		}
@@ -64,10 +64,10 @@ func (re *restorer) readLedgers(ctx context.Context, open []record, taken time.T
 	return nil
 }
 
-// recover puts a write that the backup knows nothing of into the log and the budgets.
+// recoverRow puts a write that the backup knows nothing of into the log and the budgets.
 // Of one that it has as open, the log gains the approvers. A request from before recent
 // that it lacks is no news: retention deleted it.
-func (re *restorer) recover(ctx context.Context, row LedgerRow, recent string) error {
+func (re *restorer) recoverRow(ctx context.Context, row LedgerRow, recent string) error {
 	return re.cfg.Store.Update(ctx, []store.Lock{charge{Action: row.Action}.Lock()}, func(tx *store.Tx) error {
 		r, known := requests.Get(tx, row.Request)
 		if known && r.State == Applied || !known && row.Request < recent {
@@ -82,7 +82,7 @@ func (re *restorer) recover(ctx context.Context, row LedgerRow, recent string) e
 		}
 		re.report.Recovered++
 		if a := re.policy.action(row.Action); a != nil && len(a.def.Budgets) > 0 && !a.chargeFor(tx, row) {
-			re.unpriced = append(re.unpriced, row.Action)
+			re.uncharged = append(re.uncharged, row.Action)
 		}
 		return nil
 	})

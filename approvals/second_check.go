@@ -100,7 +100,6 @@ func (s *Service) stopBeforeWrite(tx *store.Tx, dir *identity.Directory, r *reco
 	if result.verdict.Follows {
 		r.Named = namedByExpression(result.verdict.Approve, result.verdict.Named)
 	}
-	r.setTerms(tx, dir, result.verdict)
-	s.recount(tx, dir, r)
+	s.recount(tx, dir, r, result.verdict)
 	s.saveRejudged(tx, r, before)
 }

@@ -39,12 +39,12 @@ func (r record) sign(signer keys.Signer, now time.Time, boundFacts json.RawMessa
 	return signer.Sign(claims)
 }
 
-func inToken(value json.RawMessage) (spelled json.RawMessage, digest string, err error) {
+func inToken(value json.RawMessage) (inline json.RawMessage, digest string, err error) {
 	if len(value) <= maxInToken {
-		spelled = value
+		inline = value
 	}
 	digest, err = token.DigestJSON(value)
-	return spelled, digest, err
+	return inline, digest, err
 }
 
 // PublicKeys returns the JWK Set with which receivers verify tokens.

@@ -22,7 +22,7 @@ func (r record) limitReached(tx *store.Tx, policy *Policy) string {
 			return r.onlyOnce(holder.Request, other)
 		}
 	}
-	if most := policy.MaxProposals; most > 0 && r.tallied() && r.tally(tx).Count >= most {
+	if most := policy.MaxProposals; most > 0 && r.countsToLimit() && r.tally(tx).Count >= most {
 		return fmt.Sprintf("This session has made %d requests, which is its limit. A person has to end it, or start another.", most)
 	}
 	return ""
@@ -77,13 +77,13 @@ func (r record) reserve(tx *store.Tx) {
 	if r.OnceKey != "" {
 		reservations.Put(tx, r.reservation())
 	}
-	for _, c := range r.lapsed {
+	for _, c := range r.expiredCharges {
 		charges.Delete(tx, c)
 	}
 	for _, c := range r.Charges {
 		charges.Put(tx, c.of(r))
 	}
-	if r.tallied() {
+	if r.countsToLimit() {
 		t := r.tally(tx)
 		t.Count++
 		tallies.Put(tx, t)
@@ -102,8 +102,8 @@ type tally struct {
 func (t tally) Key() string      { return t.Thread }
 func (t tally) Lock() store.Lock { return ThreadLock(t.Thread) }
 
-// tallied leaves out allowed reads, which nobody is shown.
-func (r record) tallied() bool { return r.writes() || len(r.Needs) > 0 }
+// countsToLimit leaves out allowed reads, which nobody is shown.
+func (r record) countsToLimit() bool { return r.writes() || len(r.Needs) > 0 }
 
 func (r record) tally(tx *store.Tx) tally {
 	if t, _ := tallies.Get(tx, r.Thread); t.Session == r.Session && t.Thread != "" {

@@ -116,6 +116,10 @@ func serve(ctx context.Context, credentials bot.Credentials, path string, logger
 		Admins:    func() []string { return policy.Admins },
 	})
 
+	if err := requests.Review(ctx); err != nil { // the policy may have changed since the last run
+		return err
+	}
+
 	ctx, stop := context.WithCancel(ctx)
 	var work sync.WaitGroup
 	defer func() { stop(); work.Wait() }()
