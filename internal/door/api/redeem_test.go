@@ -70,10 +70,9 @@ func TestTheSecondCheckRunsAtRedemption(t *testing.T) {
 		meanwhile func(desk, *rig.Thread, string)
 		state     approvals.State
 	}{
-		"a fact moves":            {func(d desk, _ *rig.Thread, _ string) { d.Exec("UPDATE tickets SET priority = 'urgent'") }, approvals.Stale},
-		"the approver loses role": {func(d desk, _ *rig.Thread, _ string) { d.Edit("leads: [lead1, ", "leads: [") }, approvals.Stale},
-		"the action changes":      {func(d desk, _ *rig.Thread, _ string) { d.Edit("deploy.example.com", "other.example.com") }, approvals.Stale},
-		"time runs out":           {func(d desk, _ *rig.Thread, _ string) { d.Clock.Advance(30 * time.Minute) }, approvals.Expired},
+		"a fact moves":       {func(d desk, _ *rig.Thread, _ string) { d.Exec("UPDATE tickets SET priority = 'urgent'") }, approvals.Stale},
+		"the action changes": {func(d desk, _ *rig.Thread, _ string) { d.Edit("deploy.example.com", "other.example.com") }, approvals.Stale},
+		"time runs out":      {func(d desk, _ *rig.Thread, _ string) { d.Clock.Advance(30 * time.Minute) }, approvals.Expired},
 		"a decider stops it": {func(d desk, thread *rig.Thread, id string) {
 			d.press(rig.Lead2, thread, id, "Deny")
 			thread.Wait(rig.Card, "Denied by lead2")
@@ -88,6 +87,17 @@ func TestTheSecondCheckRunsAtRedemption(t *testing.T) {
 			thread.Wait(rig.Card, "Nothing was applied")
 		})
 	}
+}
+
+func TestAnApprovalThatNoLongerCountsIsAskedForAgain(t *testing.T) {
+	d := newDesk(t)
+	id, thread := d.approvedDeploy()
+	d.Edit("leads: [lead1, ", "leads: [")
+	d.expect(d.redeem(id), 409, "not_redeemable")
+	thread.Wait(rig.Card, "Waiting for approval", "too few")
+	d.Clock.Advance(time.Hour) // longer than an approval waits to be redeemed
+	d.press(rig.Lead2, thread, id, "Approve")
+	d.expect(d.redeem(id), 200, "")
 }
 
 func TestRedemptionWaitsUntilSlackConfirmsTheVoter(t *testing.T) {

@@ -25,7 +25,7 @@ var quickly = map[string]string{"rapid.seed": "2", "rapid.checks": "3", "rapid.s
 var moves = map[string]move{
 	"message": (*game).message, "button": (*game).button, "typed": (*game).typed, "redelivery": (*game).redelivery,
 	"invitation": (*game).invitation, "ending": (*game).ending, "pause": (*game).pause, "role": (*game).roleChange,
-	"action": (*game).actionChange, "fact": (*game).factChange, "clock": (*game).clockJump, "crash": (*game).crash,
+	"hold": (*game).hold, "action": (*game).actionChange, "fact": (*game).factChange, "clock": (*game).clockJump, "crash": (*game).crash,
 }
 
 // Each mix lists its moves, the commonest several times. Those joined by + come in a row.
@@ -33,7 +33,7 @@ var mixes = map[string]string{
 	"everything": "message message message button button button typed clock role crash fact pause redelivery invitation ending action",
 	"people":     "message message message button button button button button typed role invitation redelivery",
 	"change":     "message message message button button fact+button message+fact+button+button+fact clock",
-	"edits":      "message message button button typed action action+button role pause+button+action+role+button+pause",
+	"edits":      "message message button button typed action action+button role hold+role+button+pause hold+action+typed+pause",
 	"pauses":     "message message button typed pause pause+button+typed message+pause+button+pause",
 }
 

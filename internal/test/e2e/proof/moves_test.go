@@ -125,6 +125,22 @@ func (g *game) pause(t *rapid.T) {
 	g.reference.order(directory[user], pause)
 }
 
+// hold has the newest pending request approved under a pause, which few games would come to by chance.
+func (g *game) hold(t *rapid.T) {
+	for _, r := range slices.Backward(g.reference.requests) {
+		if r.state != "pending" {
+			continue
+		}
+		g.control(t, rig.Lead1, "", "pause all")
+		g.reference.order("lead1", true)
+		for _, user := range []string{rig.Finance1, rig.Finance2} {
+			g.click(user, g.cards[r.Ref], "approve")
+			g.reference.decide(directory[user], r, "approve")
+		}
+		return
+	}
+}
+
 func (g *game) control(t *rapid.T, user, root, text string) {
 	t.Log(user, "in", root, "says", text)
 	g.said = append(g.said, g.tell(user, root, text))
@@ -133,7 +149,12 @@ func (g *game) control(t *rapid.T, user, root, text string) {
 // roleChange gives or takes one role. support2 and finance2 keep theirs, so none is empty.
 func (g *game) roleChange(t *rapid.T) {
 	m := g.reference
-	role, person, _ := strings.Cut(pick(t, "role", "finance finance1", "finance lead1", "finance support1", "support support1", "support finance1"), " ")
+	changes := []string{"finance finance1", "finance lead1", "finance support1", "support support1", "support finance1"}
+	// An approver who leaves while their request is held would hardly ever come up by chance.
+	if m.count(func(r *request) bool { return r.state == "held" && slices.Contains(r.votes, "finance1") }) > 0 {
+		changes = append(changes, slices.Repeat([]string{"finance finance1"}, 10)...)
+	}
+	role, person, _ := strings.Cut(pick(t, "role", changes...), " ")
 	line := func() string { return fmt.Sprintf("%s: [%s]", role, strings.Join(m.roles[role], ", ")) }
 	old := line()
 	if m.holds(person, role) {
