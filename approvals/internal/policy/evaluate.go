@@ -21,11 +21,12 @@ var typeError = regexp.MustCompile(`^(no such overload|type conversion error|err
 
 // evaluate runs e on the facts with their columns' types. An expression may instead be
 // written for an array as text, or for a whole decimal as an integer, as the first release
-// gave them. So if the types do not fit, it runs once more in just that way.
+// gave them. So if the types do not fit, it runs once more in just that way. That
+// run may answer what the first could not, and may not contradict it.
 func evaluate[T any](e *expression, v variables, read func(ref.Val) (T, error)) (T, error) {
 	result, err := evaluateWith(e.extended, v.typed, read)
 	if _, wrong := errors.AsType[wrongResult](err); wrong || err != nil && typeError.MatchString(err.Error()) {
-		if result, err := evaluateWith(e.standard, v.asText, read); err == nil {
+		if result, err := evaluateWith(e.standard, v.asText, read); err == nil && e.formsAgree(v) {
 			return result, nil
 		}
 	}

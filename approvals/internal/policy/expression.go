@@ -14,9 +14,24 @@ const costLimit = 1_000_000
 
 // An expression is compiled CEL.
 type expression struct {
+	programs
+	// tracked keep the value of each part. They are slower, and rarely needed.
+	tracked func() (programs, error)
+	tree    *ast.AST
+}
+
+// programs are the two ways to run one expression.
+type programs struct {
 	// extended has the operators of operators.go, and standard has CEL's own.
 	extended, standard cel.Program
-	tree               *ast.AST
+}
+
+func newPrograms(env *cel.Env, checked *cel.Ast, option cel.EvalOption) (p programs, err error) {
+	limit := cel.CostLimit(costLimit)
+	if p.standard, err = env.Program(checked, limit, cel.EvalOptions(option)); err == nil {
+		p.extended, err = env.Program(checked, limit, extendOperators(env), cel.EvalOptions(option))
+	}
+	return p, err
 }
 
 // A purpose decides what an expression can see.
@@ -74,10 +89,8 @@ func (a *Action) compileExpression(source string, use purpose) (*expression, err
 		return nil, err
 	}
 	e := &expression{tree: checked.NativeRep()}
-	limit, optimise := cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize)
-	if e.standard, err = env.Program(checked, limit, optimise); err == nil {
-		e.extended, err = env.Program(checked, limit, extendOperators(env), optimise)
-	}
+	e.tracked = sync.OnceValues(func() (programs, error) { return newPrograms(env, checked, cel.OptTrackState) })
+	e.programs, err = newPrograms(env, checked, cel.OptOptimize)
 	return e, err
 }
 

@@ -55,7 +55,7 @@ func (a *Action) AddFact(in *Inputs, i int, read Reading) error {
 		if typed, err = e.trim(v, depth); err != nil {
 			return err
 		}
-		if asText, err = evaluateWith(e.standard, v.asText, plain); err != nil {
+		if asText, err = evaluateWith(e.standard, v.asText, plain); err != nil || !jsonvalue.Same(asText, typed) && !e.formsAgree(v) {
 			asText = jsonvalue.Whole(typed) // this select is written for the parsed column
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/interpreter"
 )
 
@@ -43,7 +44,13 @@ func extendOperators(env *cel.Env) cel.ProgramOption {
 			return step, nil
 		}
 		var extended func(...ref.Val) ref.Val
+		overload := call.OverloadID()
 		switch name := call.Function(); name {
+		case operators.In:
+			extended = func(v ...ref.Val) ref.Val { return isIn(v[0], v[1]) }
+			if _, constant := call.Args()[1].(interpreter.InterpretableConst); constant {
+				overload = "" // or the optimiser would put its own lookup in this call's place
+			}
 		case operators.Equals, operators.NotEquals:
 			extended = func(v ...ref.Val) ref.Val { return equal(v[0], v[1], name == operators.Equals) }
 		case overloads.TypeConvertString:
@@ -69,7 +76,7 @@ func extendOperators(env *cel.Env) cel.ProgramOption {
 		default:
 			return step, nil
 		}
-		return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), extended), nil
+		return interpreter.NewCall(call.ID(), call.Function(), overload, call.Args(), extended), nil
 	})
 }
 
@@ -118,6 +125,24 @@ func equal(a, b ref.Val, want bool) ref.Val {
 		return types.NoSuchOverloadErr()
 	}
 	return types.Bool((types.Equal(asTimes(a, b, false)) == types.True) == want)
+}
+
+// isIn compares with a list's items as equal does.
+func isIn(item, container ref.Val) ref.Val {
+	list, isList := container.(traits.Lister)
+	if !isList {
+		if keys, ok := container.(traits.Mapper); ok {
+			return keys.Contains(item)
+		}
+		return types.NoSuchOverloadErr()
+	}
+	var result ref.Val = types.False
+	for items := list.Iterator(); result != types.True && items.HasNext() == types.True; {
+		if same := equal(item, items.Next(), true); same != types.False {
+			result = same
+		}
+	}
+	return result
 }
 
 func isTextOf(text, parsed ref.Val) bool {

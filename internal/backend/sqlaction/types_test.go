@@ -197,6 +197,35 @@ func TestJSONColumnsAreParsedInRules(t *testing.T) {
 	})
 }
 
+func TestATypeErrorDoesNotTurnTheRestOfARuleAround(t *testing.T) {
+	f := onSQLite(t, "WAL")
+	f.sql(`CREATE TABLE items (meta JSON, sponsors JSON, score INTEGER); INSERT INTO items VALUES ('{"limit": "100", "blocked": "yes"}', '[]', NULL)`)
+	d := newDesk(f)
+	for _, when := range []string{
+		"!has(facts.item.meta.limit) || facts.item.meta.limit > args.count",
+		"!(has(facts.item.meta.blocked) && facts.item.meta.blocked)",
+		"size(facts.item.sponsors) >= 2 || facts.item.score > 5",
+		"facts.item.sponsors != [] || facts.item.score > 5",
+		"[1, 2].all(n, !has(facts.item.meta.limit) || facts.item.meta.limit > n)",
+	} {
+		_, verdict := d.judge("SELECT * FROM items", when)
+		assert.Equal(t, approvals.VerdictError, verdict, when)
+	}
+	d.hold("SELECT * FROM items", `["limit", ""].exists(word, word != "" && facts.item.meta.contains(word))`)
+
+	d.define(approvals.Fact{Source: d.fact("SELECT * FROM items", false), Select: "has(value.meta.blocked) ? value.meta.blocked : false"},
+		approvals.Definition{Rules: []approvals.Rule{{When: "facts.item", Deny: "It is blocked."}, {Allow: true}}})
+	_, verdict := d.rehearse()
+	assert.Equal(t, approvals.VerdictError, verdict, "nor does a select give its default for the text")
+}
+
+func TestInFindsAColumnAmongTexts(t *testing.T) {
+	f := onSQLite(t, "WAL")
+	f.sql(`CREATE TABLE items (meta JSON, flag JSON, seats JSON); INSERT INTO items VALUES ('{}', 'true', '[1, "2"]')`)
+	newDesk(f).hold("SELECT * FROM items", `facts.item.meta in ["{}", "[]"]`, `facts.item.flag in ["true", "1"]`, `!(facts.item.flag in ["false"])`,
+		`"{}" in [facts.item.meta]`, `"2" in facts.item.seats`, `!(3 in [1, size(facts.item.seats)])`, `!("key" in facts.item.meta)`, `"a" in {"a": 1}`)
+}
+
 func TestADocumentThatWouldLoseSomethingStaysText(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		f.sql("CREATE TABLE items (v JSON); INSERT INTO items VALUES (NULL)")
