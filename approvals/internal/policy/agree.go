@@ -27,7 +27,7 @@ func (e *expression) formsAgree(v variables) bool {
 	if typed == nil || asText == nil {
 		return false
 	}
-	for _, part := range ast.MatchDescendants(ast.NavigateAST(e.tree), isComparison) {
+	for _, part := range ast.MatchDescendants(ast.NavigateAST(tracked.compiled), isComparison) {
 		a, _ := typed.State().Value(part.ID())
 		b, _ := asText.State().Value(part.ID())
 		if (a == types.True && b == types.False || a == types.False && b == types.True) && !readsLoopVariable(part) {
@@ -38,8 +38,7 @@ func (e *expression) formsAgree(v variables) bool {
 }
 
 func isComparison(part ast.NavigableExpr) bool {
-	return part.Kind() == ast.SelectKind && part.AsSelect().IsTestOnly() ||
-		part.Kind() == ast.CallKind && slices.Contains(comparisonOperators, part.AsCall().FunctionName())
+	return isPresenceTest(part) || part.Kind() == ast.CallKind && slices.Contains(comparisonOperators, part.AsCall().FunctionName())
 }
 
 // readsLoopVariable finds a part whose last value says nothing, since the two runs may

@@ -24,9 +24,11 @@ type expression struct {
 type programs struct {
 	// extended has the operators of operators.go, and standard has CEL's own.
 	extended, standard cel.Program
+	compiled           *ast.AST
 }
 
 func newPrograms(env *cel.Env, checked *cel.Ast, option cel.EvalOption) (p programs, err error) {
+	p.compiled = checked.NativeRep()
 	limit := cel.CostLimit(costLimit)
 	if p.standard, err = env.Program(checked, limit, cel.EvalOptions(option)); err == nil {
 		p.extended, err = env.Program(checked, limit, extendOperators(env), cel.EvalOptions(option))
@@ -44,6 +46,7 @@ const (
 	asSelect                   // those, and value
 	asDeciders                 // facts alone, so that the agent cannot name its own approver
 	asAnything
+	asProgram // anything, with the has() of presence.go
 )
 
 var celEnvironments = sync.OnceValues(func() (map[purpose]*cel.Env, error) {
@@ -58,6 +61,7 @@ var celEnvironments = sync.OnceValues(func() (map[purpose]*cel.Env, error) {
 	all := map[purpose]*cel.Env{asDeciders: base}
 	for use, more := range map[purpose][]cel.EnvOption{
 		asKey: args, asSelect: slices.Concat(args, value), asCondition: slices.Concat(args, situation), asAnything: slices.Concat(args, value, situation),
+		asProgram: slices.Concat(args, value, situation, strictPresence()),
 	} {
 		if err == nil {
 			all[use], err = base.Extend(more...)
@@ -89,6 +93,12 @@ func (a *Action) compileExpression(source string, use purpose) (*expression, err
 		return nil, err
 	}
 	e := &expression{tree: checked.NativeRep()}
+	if len(ast.MatchDescendants(ast.NavigateAST(e.tree), isPresenceTest)) > 0 {
+		env = environments[asProgram]
+		if checked, err = check(env, source, use); err != nil {
+			return nil, err
+		}
+	}
 	e.tracked = sync.OnceValues(func() (programs, error) { return newPrograms(env, checked, cel.OptTrackState) })
 	e.programs, err = newPrograms(env, checked, cel.OptOptimize)
 	return e, err
