@@ -38,7 +38,7 @@ func (in *filling) fillPiece(p piece) ([]Span, error) {
 		return nil, err
 	}
 	if p.condition {
-		if value == nil || value == false || value == "" || value == int64(0) {
+		if isEmpty(value) {
 			return in.fill(p.otherwise)
 		}
 		return in.fill(p.then)
@@ -54,6 +54,16 @@ func (in *filling) fillPiece(p piece) ([]Span, error) {
 		in.shown[strings.Join(p.value.path[1:], ".")] = true
 	}
 	return []Span{span}, nil
+}
+
+func isEmpty(value any) bool {
+	switch v := value.(type) {
+	case []any:
+		return len(v) == 0
+	case jsonvalue.Object:
+		return len(v) == 0
+	}
+	return value == nil || value == false || value == "" || value == int64(0)
 }
 
 func (in *filling) span(p piece, value any) (Span, error) {

@@ -219,6 +219,34 @@ func TestATypeErrorDoesNotTurnTheRestOfARuleAround(t *testing.T) {
 	assert.Equal(t, approvals.VerdictError, verdict, "nor does a select give its default for the text")
 }
 
+func TestHasFailsForADocumentThatIsText(t *testing.T) {
+	f := onSQLite(t, "WAL")
+	f.sql(`CREATE TABLE items (long JSON, plain TEXT, name TEXT, none JSON, docs JSON);
+INSERT INTO items VALUES ('{"blocked": true, "id": 12345678901234567890}', '{"blocked": true}', 'Kim', NULL, '["{\"blocked\": true}", {}]')`)
+	d := newDesk(f)
+	for _, when := range []string{"!has(facts.item.long.blocked)", "!has(facts.item.plain.blocked)", "facts.item.docs.all(doc, !has(doc.blocked))"} {
+		r, verdict := d.judge("SELECT * FROM items", when)
+		assert.Equal(t, approvals.VerdictError, verdict, when)
+		assert.Contains(t, r.Reason, "JSON that is text")
+	}
+	d.hold("SELECT * FROM items", "!has(facts.item.name.blocked)", "!has(facts.item.none.blocked)", "has(facts.item.name) && has(args.count)",
+		"requesters.all(r, has(r.name))")
+}
+
+func TestACardTakesAnEmptyListForEmpty(t *testing.T) {
+	f := onSQLite(t, "WAL")
+	f.sql("CREATE TABLE items (holds JSON); INSERT INTO items VALUES (NULL)")
+	d := newDesk(f)
+	d.define(approvals.Fact{Source: d.fact("SELECT * FROM items", false)}, approvals.Definition{
+		Card: approvals.CardTemplate{Title: "{{if .facts.item.holds}}On hold{{else}}Free{{end}}"},
+	})
+	for holds, want := range map[string]string{"[]": "Free", "{}": "Free", "[0]": "On hold", `{"a": null}`: "On hold"} {
+		f.sql("UPDATE items SET holds = '" + holds + "'")
+		r, _ := d.rehearse()
+		assert.Equal(t, want, r.Card.Title, holds)
+	}
+}
+
 func TestInFindsAColumnAmongTexts(t *testing.T) {
 	f := onSQLite(t, "WAL")
 	f.sql(`CREATE TABLE items (meta JSON, flag JSON, seats JSON); INSERT INTO items VALUES ('{}', 'true', '[1, "2"]')`)
