@@ -57,7 +57,7 @@ func readExportedPerson(h header, row tableRow) *exportedPerson {
 		}
 	}
 	p.Name = normalizeName(row.cell(h.name))
-	if p.Email != "" && strings.Contains(p.Name, "@") && slices.Contains(profileNameHeadings, h.headings[h.name]) {
+	if h.email >= 0 && strings.Contains(p.Name, "@") && slices.Contains(profileNameHeadings, h.headings[h.name]) {
 		p.Name, p.names = "", nil // or a role that gives someone else's address would find this person
 	}
 	if p.Name == "" || strings.EqualFold(p.Name, p.Email) {

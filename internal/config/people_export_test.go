@@ -121,6 +121,22 @@ func TestAnOddNameCannotPassForSomeoneElse(t *testing.T) {
 	}
 }
 
+func TestARowWithNoAddressCannotTakeOneAsItsName(t *testing.T) {
+	cfg := loadExport(t, "display name,slack,email\nboss@example.com,U0EVE,\nLee,U0KIM,kim@example.com\n", "kim@example.com, boss@example.com")
+	assert.Equal(t, []string{"Lee"}, cfg.Roles["all"].People)
+	assert.ErrorContains(t, cfg.Warnings, ":2: this row is left out")
+}
+
+func TestAStatusMayGiveItsReason(t *testing.T) {
+	for status, active := range map[string]bool{
+		"Suspended (by admin)": false, "Terminated - voluntary": false, "DISABLED_BY_ADMIN": false, "Left 2026-01-31": false,
+		"Active (was suspended)": true, "Both sites": true,
+	} {
+		cfg := loadExport(t, "email,status\nkim@example.com,Active\nal@example.com,"+status+"\n", "al@example.com")
+		assert.Equal(t, active, len(cfg.Roles["all"].People) == 1, status)
+	}
+}
+
 func TestOddColumns(t *testing.T) {
 	cfg := loadExport(t, "email,Email,notes,notes\nkim@example.com,KIM@example.com,a,b\nbo@example.com,boss@example.com,,\n", "kim@example.com")
 	assert.Len(t, cfg.People, 1)

@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 // Headings and values are compared after fold.
@@ -47,7 +49,7 @@ func (l *loader) readStatuses(h header, rows []tableRow, people []*exportedPerso
 		for i, row := range rows {
 			switch value := fold(row.cell(column)); {
 			case row.broken != "", value == "", slices.Contains(active, value):
-			case slices.Contains(inactive, value):
+			case slices.Contains(inactive, value), isStatus && slices.Contains(inactive, firstWord(row.cell(column))):
 				people[i].inactive = fmt.Sprintf("its %s is %.40q", heading, row.cell(column))
 			case !isStatus:
 				people[i].addProblem(fmt.Sprintf("%.40q under %s is neither true nor false", row.cell(column), heading))
@@ -58,4 +60,12 @@ func (l *loader) readStatuses(h header, rows []tableRow, people []*exportedPerso
 			}
 		}
 	}
+}
+
+// firstWord finds the status in a cell such as "Suspended (by admin)".
+func firstWord(text string) string {
+	if end := strings.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
+		text = text[:end]
+	}
+	return fold(text)
 }
