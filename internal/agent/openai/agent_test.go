@@ -108,6 +108,8 @@ func TestServersThatAnswerInOtherWays(t *testing.T) {
 			`data: {"choices":[{"delta":{"tool_calls":[` + call("", "TKT-2") + `]},"finish_reason":"eos"}]}` + "\n\n"},
 		"a long wait and other line ends": {"text/event-stream; charset=utf-8", strings.Repeat(": PROCESSING\r\n\r\n", 1000) +
 			`data:{"error":null,"choices":[{"delta":{"tool_calls":[` + call("a", "TKT-1") + "," + call("b", "TKT-2") + "]}}]}\r\n\r\ndata:[DONE]\r\n\r\n"},
+		"no blank lines": {"text/event-stream", `data: {"choices":[{"delta":{"tool_calls":[` + call("a", "TKT-1") + "]}}]}\n" +
+			`data: {"choices":[{"delta":{"tool_calls":[` + call("b", "TKT-2") + "]}}]}\ndata: [DONE]"},
 		"Azure's filter results": {"text/event-stream", `data: {"id":"","choices":[],"prompt_filter_results":[{"prompt_index":0}]}` + "\n\n" +
 			`data: {"choices":[{"delta":{"tool_calls":[` + call("a", "TKT-1") + "," + call("b", "TKT-2") + `]},"finish_reason":"tool_calls"}]}` + "\n\n" +
 			`data: {"choices":[{"finish_reason":null,"content_filter_results":{"hate":{"filtered":false}}}]}` + "\n\ndata: [DONE]\n\n"},

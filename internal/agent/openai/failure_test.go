@@ -55,6 +55,8 @@ func TestAStreamThatBreaksOffOrReportsAnErrorIsAnOutage(t *testing.T) {
 		"vLLM":                 {ending: event(`{"object":"error","message":"engine died","code":500}`) + done, cause: failing},
 		"error as a string":    {ending: event(`{"error":"runner stopped"}`) + done, cause: failing},
 		"error event":          {ending: "event: error\n" + event("upstream reset") + done, cause: failing},
+		"error as a field":     {ending: `error: {"code":500,"message":"slot lost"}` + "\n\n" + done, cause: failing},
+		"error as a bare line": {ending: `{"error":{"code":429,"message":"slow down"}}` + "\n" + done, cause: limited},
 		"error with 200":       {contentType: "application/json", ending: `[{"error":{"code":503,"message":"busy"}}]`, cause: failing},
 
 		"responses: just ends": {responses: true, ending: done, cause: breaksOff},

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -10,8 +11,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-
-	"github.com/tmaxmax/go-sse"
 
 	"github.com/countersign-dev/countersign/internal/agent/chat"
 )
@@ -46,21 +45,35 @@ func post[T completionRequest | responseRequest](ctx context.Context, cfg chat.C
 	if !chat.Streams(response) {
 		return readWhole(response.Body, a)
 	}
-	for event, err := range sse.Read(response.Body, &sse.ReadConfig{MaxEventSize: 2 * chat.MaxResponse}) {
-		if err != nil {
+	return readStream(response.Body, a)
+}
+
+// readStream takes each line of data for an event, as go-openai does. A strict reader of
+// server-sent events would wait for blank lines that some servers leave out, and would
+// pass over an error that is not sent as data.
+func readStream(body io.Reader, a answer) error {
+	lines := bufio.NewReader(body)
+	for event := ""; ; {
+		line, err := lines.ReadString('\n')
+		field, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+		value = strings.TrimSpace(value)
+		switch {
+		case errors.Is(err, io.EOF) && value != "[DONE]": // the line may not be whole
+			return nil
+		case err != nil && !errors.Is(err, io.EOF):
 			return err
-		}
-		data := []byte(strings.TrimSpace(event.Data))
-		if event.Type == "error" {
-			return failureOf(data)
-		} else if len(data) == 0 || event.Type == "ping" {
-			continue
-		}
-		if more, err := a.add(data, false); err != nil || !more {
-			return err
+		case strings.TrimSpace(line) == "", field == "event":
+			event = value
+		case field == "error", field == "data" && event == "error":
+			return failureOf([]byte(value))
+		case strings.HasPrefix(field, "{") && reportsFailure([]byte(line)):
+			return failureOf([]byte(line))
+		case field == "data" && value != "" && event != "ping":
+			if more, err := a.add([]byte(value), false); err != nil || !more {
+				return err
+			}
 		}
 	}
-	return nil
 }
 
 // readWhole is for a server that ignored the request to stream.
