@@ -15,7 +15,7 @@ import (
 func TestAFormattedDecisionIsAVote(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	for _, form := range []string{
-		"@bot `approve ID`", "@bot ```\napprove ID\n```", "@bot *approve* _ID_", "@bot ~approve ID~", "@bot\n&gt; approve ID",
+		"@bot `approve ID`", "@bot ```\napprove ID\n```", "@bot *approve* _ID_", "@bot\n&gt; approve ID",
 		"&gt; @bot approve ID", "*@bot approve ID*", "*@bot*: approve `ID`", "`@bot approve ID`", "_approve ID @bot_",
 	} {
 		d.Exec("UPDATE tickets SET priority = 'low'")
@@ -45,6 +45,27 @@ func TestAQuotedOrStruckDecisionBesideOtherWordsIsNoVote(t *testing.T) {
 	thread.Ask(rig.Lead1, "~approve "+rig.RequestID(card)+"~ not yet")
 	thread.Drain(rig.Support1)
 	assert.Empty(t, d.Audit("decision"))
+}
+
+func TestAControlThatMayNotBeMeantDoesNothingAndSaysSo(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	thread, card := d.pending(rig.Channel, raise)
+	id := rig.RequestID(card)
+	forms := []string{
+		"@bot ~approve ID~", "~@bot approve ID~", "@bot *_~approve `ID`~_*", "@bot ~deny ID~", "@bot ~end~",
+		"&gt; @bot approve ID\n&gt; why would I", "@bot\n• approve ID\n• or deny it", "@bot `approve ID` is that what I type?",
+	}
+	for _, form := range forms {
+		thread.Reply(rig.Lead1, strings.NewReplacer("@bot", strings.TrimSpace(d.Mention("")), "ID", id).Replace(form))
+	}
+	d.Slash(rig.Lead1, "~approve "+id+"~")
+	d.Told(rig.Lead1, "send it again as plain text")
+	thread.Drain(rig.Support1)
+
+	thread.Ask(rig.Lead2, "`approve "+id+"` checked with the customer")
+	thread.Wait(rig.Card, "Approved by lead2")
+	assert.Len(t, d.Audit("message_refused"), len(forms))
+	assert.Len(t, d.Audit("decision"), 1)
 }
 
 func TestALinkReachesTheAgentAsItsAddress(t *testing.T) {

@@ -23,6 +23,9 @@ const (
 	resume verb = "resume"
 
 	proceed verb = "continue" // only in an outsider's thread
+
+	// unclear reads as a control, but its formatting shows that it may not be meant as one.
+	unclear verb = "unclear"
 )
 
 // A control is a message that the server handles without the agent. The zero
@@ -46,8 +49,30 @@ var decisionPattern = regexp.MustCompile(fmt.Sprintf(
 // foldsToASCII are the long s and the Kelvin sign, which a pattern that ignores case takes for s and k.
 const foldsToASCII = "\u017f\u212a"
 
+const unclearControl = "I did nothing, because that looks struck through, quoted or asked about. If you mean it, send it again as plain text."
+
 func parseControl(m Message) control {
-	text := spell.Unformat(m.Text)
+	if inner, struck := spell.CutStrikethrough(m.Text); struck && parsePlain(spell.Unformat(inner), m).verb != "" {
+		return control{verb: unclear}
+	}
+	c := parsePlain(spell.Unformat(m.Text), m)
+	if c.choice.Approves() && onlyTalksAbout(m.Text) {
+		return control{verb: unclear}
+	}
+	return c
+}
+
+// onlyTalksAbout reports whether the words after an approval may be a remark about it, and
+// not its reason. Slack carries a quote or a list on to the next line unless the writer ends it.
+func onlyTalksAbout(text string) bool {
+	plain := spell.Unformat(text)
+	quoted := strings.HasPrefix(text, ">") || strings.HasPrefix(text, "•")
+	setOff := !strings.HasPrefix(text, strings.Fields(plain)[0])
+	return quoted && strings.Contains(plain, "\n") || setOff && strings.Contains(plain, "?")
+}
+
+// parsePlain takes the text of m without its formatting.
+func parsePlain(text string, m Message) control {
 	if match := decisionPattern.FindStringSubmatch(text); match != nil && !strings.ContainsAny(match[1]+match[2], foldsToASCII) {
 		choice := approvals.Choice(strings.ToLower(match[1]))
 		if (choice == approvals.Cancel || choice == approvals.Revoke) && match[3] != "" {

@@ -185,6 +185,9 @@ func (s *Service) admit(tx *store.Tx, a *arrival) error {
 
 // refusal returns why the sender may not say this here, or "" if they may.
 func (a *arrival) refusal(tx *store.Tx) string {
+	if a.control.verb == unclear {
+		return unclearControl
+	}
 	if a.control.choice != "" || a.control.orders() || a.control.verb == help {
 		return ""
 	}

@@ -6,22 +6,33 @@ import (
 	"unicode/utf8"
 )
 
-// Unformat takes chat formatting off a typed command: code, bold, italics, strikethrough,
-// and the marks of a quote or a list. A mark is kept inside code, inside a word, and inside
-// a quoted value such as note="a *b*".
+// Unformat takes chat formatting off a typed command: code, bold, italics, and the marks of
+// a quote or a list. A mark is kept inside code, inside a word, and inside a quoted value
+// such as note="a *b*".
 //
-// Strikethrough, a quote and a list count as formatting only if they cover the whole text.
-// Beside other words they show what the person took back, or what someone else said.
+// A quote and a list count as formatting only if they cover the whole text. Beside other
+// words they show what someone else said. Strikethrough stays: it shows what was taken back.
 func Unformat(text string) string {
 	text = strings.TrimSpace(cutLinePrefix(cutLinePrefix(text, ">"), "•"))
-	// A mention that was taken out can leave a blank beside a mark, as in "* stop*".
-	if len(text) > 2 && strings.ContainsRune("*_~", rune(text[0])) && text[len(text)-1] == text[0] && text[1] != text[0] {
-		mark, inner := text[:1], strings.TrimSpace(text[1:len(text)-1])
-		if closingMark(inner+mark, mark) == len(inner) {
+	for _, mark := range []string{"*", "_"} {
+		if inner, found := cutAround(text, mark); found {
 			return Unformat(inner)
 		}
 	}
 	return strings.TrimSpace(removeMarks(text))
+}
+
+// CutStrikethrough returns what text says, if all of it is struck through.
+func CutStrikethrough(text string) (inner string, found bool) { return cutAround(Unformat(text), "~") }
+
+// cutAround takes mark off both ends of text, if the two make one span. A mention that was
+// taken out can leave a blank beside a mark, as in "* stop*".
+func cutAround(text, mark string) (inner string, found bool) {
+	if len(text) <= 2 || text[:1] != mark || text[len(text)-1:] != mark || text[1:2] == mark {
+		return "", false
+	}
+	inner = strings.TrimSpace(text[1 : len(text)-1])
+	return inner, closingMark(inner+mark, mark) == len(inner)
 }
 
 // cutLinePrefix takes prefix off every line, if every line that is not blank has it.
@@ -105,6 +116,9 @@ func cutSpan(text string, inValue bool) (inner, rest string, found bool) {
 	// A value's formatting ends with the value: a=*.log b=tmp* has none.
 	value := strings.Trim(inner, "*_`")
 	if !endsWord(rest, "") || strings.ContainsFunc(value[quotedLength(value):], unicode.IsSpace) {
+		return "", "", false
+	}
+	if mark == "*" && strings.Trim(inner, "./") != inner { // a pattern for files, such as *.* or */logs/*
 		return "", "", false
 	}
 	return removeMarks("=" + inner)[1:], rest, true

@@ -12,8 +12,8 @@ import (
 func TestUnformatTakesOffFormatting(t *testing.T) {
 	for plain, forms := range map[string][]string{
 		"approve ID": {
-			"`approve ID`", "```approve ID```", "```\napprove ID\n```", "*approve ID*", "_approve ID_", "~approve ID~",
-			"> approve ID", ">approve ID", ">>> approve ID", "• approve ID", "*approve* `ID`", "*_~approve ID~_*",
+			"`approve ID`", "```approve ID```", "```\napprove ID\n```", "*approve ID*", "_approve ID_",
+			"> approve ID", ">approve ID", ">>> approve ID", "• approve ID", "*approve* `ID`", "*_approve ID_*",
 			"*`approve ID`*", "> *approve* _ID_", "* approve ID*", "_approve ID _", "` approve ID`", "*approve* *ID*",
 		},
 		"stop!":                  {"*stop*!", "`stop`!"},
@@ -34,7 +34,8 @@ func TestUnformatKeepsMarksThatMeanSomething(t *testing.T) {
 	for _, text := range []string{
 		"find a=*.log b=tmp*", "open name=__init__", "open url=https://example.com/_a_/b?q=*c*", `run cron="* * * * *"`,
 		"add note=“it's *so* `odd`”", "2 * 3 * 4", "cd path=~/a~", "a=`b", "**", "*", "",
-		"> approve ID\nwhy would I?", "~approve ID~ deny ID", "approve ~ID1~ ID2", "~a~ b ~c~",
+		"> approve ID\nwhy would I?", "~approve ID~ deny ID", "approve ~ID1~ ID2", "~a~ b ~c~", "~approve ID~",
+		"delete glob=*.*", "delete glob=*/logs/*", "find a=*.log* b=*tmp.*",
 	} {
 		assert.Equal(t, text, spell.Unformat(text))
 	}
