@@ -131,7 +131,7 @@ func (cp *cardCopy) redraw(ctx context.Context, c *poster, r approvals.Request, 
 // replaceWithNotice turns the card into a notice, so that it is posted again.
 func (cp *cardCopy) replaceWithNotice(ctx context.Context, c *poster, r approvals.Request, why string) error {
 	moved := render.Notice(why)[0]
-	if err := c.update(ctx, cp.card(), moved, r.ID+".moved"); err != nil && !permanent(err) {
+	if err := c.update(ctx, cp.card(), moved, r.ID+".moved"); err != nil && !permanent(err) && !keepsRefusing(c.job, err) {
 		return err
 	}
 	cp.Posts[len(cp.Posts)-1] = ""

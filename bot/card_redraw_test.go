@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -43,4 +44,28 @@ func TestACardThatCannotBeRedrawnCanStillBeDecided(t *testing.T) {
 			assert.Equal(t, "1", d.Value("SELECT count(*) FROM refunds"))
 		})
 	}
+}
+
+func TestARedrawThatKeepsFailingDoesNotHoldUpItsThread(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	thread, card := d.pending(rig.Channel, largeRefund)
+	lift := d.Sim.Fail(updateMessage, slacksim.Fault{Error: "update_failed", Times: slacksim.Always})
+	d.hurryBy(2 * time.Second)
+	d.Click(rig.Finance1, card, "Approve")
+	d.Click(rig.Finance2, card, "Approve")
+	thread.Wait(rig.Notice, "Applied")
+	thread.Wait(rig.Agent, "was applied")
+	lift()
+	assert.Equal(t, card.TS, thread.Wait(rig.Card, "Applied").TS)
+}
+
+func TestAnAnswerIsPostedAgainIfItsDraftCannotBeEdited(t *testing.T) {
+	p := newTeleprompter(t, nil)
+	thread := p.Ask(rig.Support1, "speak")
+	p.stream(thread, "First words. ", "First words")
+	p.Sim.Fail(updateMessage, slacksim.Fault{Error: "update_failed", Times: slacksim.Always})
+	p.pieces <- "THE-END"
+	close(p.pieces)
+	p.hurry()
+	p.await(thread, finished)
 }

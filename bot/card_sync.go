@@ -14,6 +14,14 @@ import (
 // settleWait spares a card its "approved" drawing when the write is quick.
 const settleWait = 300 * time.Millisecond
 
+// A redraw that Slack keeps refusing is tried once a minute, for seven hours.
+const (
+	redrawPause = time.Minute
+	maxPutOffs  = 7 * 60
+)
+
+var errRedrawPutOff = errors.New("the redraw is put off")
+
 var cardJobs = store.Queue[cardJob]("bot.card")
 
 // A cardJob brings one copy of a request's card up to date, whatever has happened since.
@@ -29,6 +37,10 @@ type cardJob struct {
 	Repair bool `json:"repair,omitzero"`
 	// Repost posts the copy afresh, below whatever has come since.
 	Repost bool `json:"resurface,omitzero"`
+	// PutOffs counts how often the redraw has left its lane, so as not to hold up the thread.
+	PutOffs int `json:"put_offs,omitzero"`
+	// Waiting is set while it is outside the lane.
+	Waiting bool `json:"waiting,omitzero"`
 }
 
 // A cardState is a request and its card at one moment.
@@ -47,6 +59,10 @@ func (o *Outbox) loadCardState(ctx context.Context, j requestJob) (cardState, er
 }
 
 func (o *Outbox) deliverCard(ctx context.Context, job *store.Job, j cardJob) error {
+	if j.Waiting {
+		j.Waiting = false
+		return cardJobs.Submit(ctx, o.store, copyLane(j.requestJob, j.Copy), j)
+	}
 	err := o.syncCard(ctx, job, j)
 	stopping := ctx.Err() != nil && !errors.Is(context.Cause(ctx), store.ErrSuperseded)
 	if err == nil || stopping || job.Confirm(ctx) == nil {
@@ -82,10 +98,15 @@ func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error 
 			return err
 		}
 	}
-	if err := o.syncCopy(ctx, job, j, s, &cp); err != nil {
+	err = o.syncCopy(ctx, job, j, s, &cp)
+	putOff := errors.Is(err, errRedrawPutOff)
+	if err != nil && !putOff {
 		return err
 	}
 	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
+		if putOff && j.PutOffs < maxPutOffs {
+			cardJobs.At(tx, tx.Now().Add(redrawPause), cardJob{requestJob: j.requestJob, Copy: j.Copy, Repair: j.Repair, PutOffs: j.PutOffs + 1, Waiting: true})
+		}
 		c := cardOf(tx, j.requestJob)
 		if j.Copy == 0 && r.State.Settled() && !needsNotice(r) && c.Announced == 0 {
 			if c.Announced = r.Revision; cp.Lost != "" || cp.Revision != r.Revision {
@@ -142,6 +163,10 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 	err := o.address(ctx, j, cp)
 	if err == nil {
 		err = draw(j.Repair)
+	}
+	if cp.posted() && (keepsRefusing(job, err) || j.PutOffs > 0 && err != nil && !permanent(err) && ctx.Err() == nil) {
+		o.w.log.Warn("cannot redraw a card just now, so it is tried again later", "request", r.ID, "channel", cp.At.Channel, "error", err)
+		return errRedrawPutOff
 	}
 	if !shouldGiveUp(ctx, job, err) {
 		return err

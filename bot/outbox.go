@@ -20,6 +20,8 @@ const (
 	// A channel that has vanished may only have a new ID, of which word is on its
 	// way. These attempts give that about four seconds.
 	renameAttempts = 5
+	// An edit that Slack refuses holds up its thread for these attempts, about four seconds.
+	editAttempts = 5
 )
 
 // OutboxConfig wires an [Outbox].
@@ -125,6 +127,12 @@ func shouldGiveUp(ctx context.Context, job *store.Job, err error) bool {
 	}
 	exhausted := job.Failures()+1 >= deliveryAttempts && ctx.Err() == nil && !errors.Is(err, store.ErrOutdated)
 	return err != nil && (permanent(err) || exhausted)
+}
+
+// keepsRefusing reports whether an edit has held up its thread for long enough. The error
+// may still pass, but Slack is answering, so the messages behind the edit could be posted.
+func keepsRefusing(job *store.Job, err error) bool {
+	return errorCode(err) != "" && !badToken(err) && !permanent(err) && job.Failures()+1 >= editAttempts
 }
 
 // giveUp drops a message that cannot be delivered, so that it does not hold up its thread for ever.

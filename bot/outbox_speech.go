@@ -112,7 +112,9 @@ func (d *draft) show(ctx context.Context, c *poster, j speechJob) error {
 		if digest(edits[i]) == d.Parts[i].Digest {
 			continue
 		}
-		if err := c.update(ctx, d.Parts[i].TS, edits[i]); permanent(err) {
+		if err := c.update(ctx, d.Parts[i].TS, edits[i]); keepsRefusing(c.job, err) && !j.Drafted.IsZero() {
+			return nil // a later draft, or the answer, follows
+		} else if permanent(err) || keepsRefusing(c.job, err) {
 			d.Parts = d.Parts[:i] // the rest is posted again, so that it reads in order
 		} else if err != nil {
 			return err
