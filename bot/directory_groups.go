@@ -21,6 +21,9 @@ const (
 	groupRetry = 10 * time.Second
 	// maxReadEach is how many groups are worth a call each.
 	maxReadEach = 3
+	// maxUnlisted is how many groups that Slack's list leaves out are read in one round of
+	// the background. It is half of a minute's allowance.
+	maxUnlisted = 10
 )
 
 // A groupSync keeps the members of the user groups that fill roles in step with Slack.
@@ -32,6 +35,8 @@ type groupSync struct {
 	reading singleflight.Group
 	// When all groups were last read, and last tried, in Unix milliseconds by the store's clock.
 	readAt, triedAt atomic.Int64
+	// unlistedTurn counts the background's readings of unlisted groups, so that they take turns.
+	unlistedTurn atomic.Uint32
 }
 
 func (gs *groupSync) since(at *atomic.Int64) time.Duration {
@@ -72,7 +77,11 @@ func (gs *groupSync) refresh(ctx context.Context) error {
 	defer cancel()
 	began := gs.store.Now().UnixMilli()
 	gs.triedAt.Store(began)
-	if err := gs.readTogether(ctx, gs.directory().Groups()); err != nil {
+	unlisted, err := gs.readListed(ctx, gs.directory().Groups())
+	for i := 0; i < min(len(unlisted), maxUnlisted) && err == nil; i++ {
+		err = gs.readEach(ctx, []string{unlisted[int(gs.unlistedTurn.Add(1))%len(unlisted)]})
+	}
+	if err != nil {
 		gs.w.log.Warn("cannot read the user groups, so their last known members count until they lapse", "error", err)
 		return err
 	}
@@ -101,17 +110,26 @@ func (gs *groupSync) read(ctx context.Context, ids []string) error {
 	return err
 }
 
-// readTogether takes one call, however many groups there are.
+// readTogether takes one call, and one more for each group that Slack's list leaves out.
 func (gs *groupSync) readTogether(ctx context.Context, ids []string) error {
+	unlisted, err := gs.readListed(ctx, ids)
+	if err != nil {
+		return err
+	}
+	return gs.readEach(ctx, unlisted)
+}
+
+// readListed takes one call, however many groups there are, and returns those that it did not find.
+func (gs *groupSync) readListed(ctx context.Context, ids []string) (unlisted []string, err error) {
 	if len(ids) == 0 {
-		return nil
+		return nil, nil
 	}
 	asked := gs.store.Now()
 	all, err := gs.w.allGroups(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	listed, unlisted := map[string][]identity.Account{}, []string(nil)
+	listed := map[string][]identity.Account{}
 	for _, id := range ids {
 		if members, found := all[id]; found {
 			listed[id] = members
@@ -119,7 +137,7 @@ func (gs *groupSync) readTogether(ctx context.Context, ids []string) error {
 			unlisted = append(unlisted, id)
 		}
 	}
-	return errors.Join(identity.SetGroups(ctx, gs.store, listed, asked), gs.readEach(ctx, unlisted))
+	return unlisted, identity.SetGroups(ctx, gs.store, listed, asked)
 }
 
 // readEach takes a group to be empty only if Slack says that there is no such group.

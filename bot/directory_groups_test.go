@@ -70,6 +70,18 @@ func TestGroupsAreKeptFreshWithoutAnyDelivery(t *testing.T) {
 	assert.Equal(t, [2]int{2, 0}, d.groupCalls())
 }
 
+func TestUnlistedGroupsTakeTurnsAndLeaveCallsForApprovals(t *testing.T) {
+	d := newDesk(t, withManyGroups(func(c *slacksim.Config) {
+		for i := range 20 {
+			c.Groups[2+i].Unlisted = true
+		}
+	}))
+	assert.Equal(t, [2]int{1, 10}, d.groupCalls())
+	d.Clock.Advance(time.Minute)
+	require.Eventually(t, func() bool { return strings.Count(d.Bot.Log(), "group_changed") == 100 }, patience, poll)
+	assert.Equal(t, [2]int{2, 20}, d.groupCalls())
+}
+
 func TestADisabledOrMissingGroupIsEmpty(t *testing.T) {
 	t.Parallel()
 	for name, adjust := range map[string]func(*slacksim.Config){
@@ -99,6 +111,18 @@ func TestASenderIsToldThatGroupsCannotBeRead(t *testing.T) {
 	d.hurryBy(2 * time.Second)
 	d.Ask(rig.Support1, "get_ticket ticket_id=TKT-1")
 	d.Told(rig.Support1, "cannot be read just now")
+}
+
+func TestInvitationsAndListsSayThatGroupsAreUnread(t *testing.T) {
+	opts := withManyGroups(nil)
+	opts.Edits[1], opts.Stopped = "[support1, group:"+supportGroup+"]", true
+	d := newDesk(t, opts)
+	d.groupsFail("internal_error")
+	d.Start()
+	thread, _ := d.pending(rig.Channel, mediumRefund)
+	thread.Ask(rig.Support1, "invite <@"+rig.Support2+">")
+	d.Told(rig.Support1, "cannot be read just now")
+	assert.Contains(t, d.Slash(rig.Support1, "").PlainText(), "cannot be read just now")
 }
 
 func TestAnApprovalReadsOnlyTheGroupThatItsRuleNeeds(t *testing.T) {

@@ -2,6 +2,7 @@ package bot
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
@@ -30,7 +31,7 @@ func (ov *overviews) overview(tx *store.Tx, account identity.Account) render.Ove
 	page := approvals.Page{Limit: render.OverviewRows + 1} // one more shows that there are more
 	o := render.Overview{
 		Command: ov.command, Admin: directory.Holds(tx, caller, ov.admins()), Pauses: approvals.Pauses(tx),
-		Warning: directory.AddLapseAdvice(tx, "", caller, directory.LapsedRoles(tx, caller)),
+		Warning: ov.addRoleAdvice(tx, "", caller),
 		Waiting: requests.Waiting(tx, account, page), Grants: requests.Revocable(tx, account, page),
 	}
 	involved := requests.Involving(tx, account, approvals.Page{Limit: involvedDepth + 1})
@@ -68,5 +69,14 @@ func (ov *overviews) whyNotShown(tx *store.Tx, account identity.Account) string 
 		return ov.whyUnlisted(caller)
 	}
 	const message = "No request that you took part in or may decide has that ID. If you gave only its end, give more of it."
+	return ov.addRoleAdvice(tx, message, caller)
+}
+
+// addRoleAdvice adds to message why caller may see less than they should.
+func (ov *overviews) addRoleAdvice(tx *store.Tx, message string, caller identity.Caller) string {
+	directory := ov.directory()
+	if directory.Unread(tx, directory.Groups()) {
+		message = strings.TrimSpace(message + " Some user groups cannot be read just now, so requests that you may decide can be missing.")
+	}
 	return directory.AddLapseAdvice(tx, message, caller, directory.LapsedRoles(tx, caller))
 }

@@ -28,7 +28,7 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 		return "A service reaches the agent only through a trigger."
 	case (!t.owned() || t.unclaimed()) && starts, t.owned() && s.leads(tx, t, caller), starts && slices.Contains(t.Invited, caller.Person.Name):
 		return ""
-	case starts:
+	case starts && !s.Directory.Unread(tx, s.Directory.GroupsOf(s.Join)):
 		why := fmt.Sprintf("This session is %s's. Ask them to invite you, or mention me in a new thread.", t.Owner.Name)
 		return s.Directory.AddLapseAdvice(tx, why, caller, s.Join)
 	case s.Directory.Unread(tx, s.Directory.GroupsOf(slices.Concat(s.Start, s.Join))):
@@ -38,8 +38,11 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 }
 
 // lapseNote is a sentence to add when others are told that a person may not start
-// sessions. It is "" unless that is because their groups have lapsed.
+// sessions. It is "" unless their groups have lapsed or cannot be read.
 func (s *Settings) lapseNote(tx *store.Tx, name string) string {
+	if s.Directory.Unread(tx, s.Directory.GroupsOf(s.Start)) {
+		return " " + groupsUnread
+	}
 	for _, account := range s.Directory.Accounts(tx, name) {
 		lapsed := s.Directory.LapsedRoles(tx, s.Directory.Identify(tx, account))
 		if slices.ContainsFunc(lapsed, func(role string) bool { return slices.Contains(s.Start, role) }) {

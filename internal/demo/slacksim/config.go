@@ -119,6 +119,8 @@ type Group struct {
 	ID       string
 	Handle   string
 	Disabled bool
+	// Unlisted leaves it out of usergroups.list, as an Enterprise Grid organisation's may be.
+	Unlisted bool
 	Members  []string
 }
 

@@ -151,7 +151,7 @@ func (s *Sim) listGroups(call Call) (reply, error) {
 		if g.Disabled {
 			w.Disabled = s.cfg.Now().Unix()
 		}
-		if !g.Disabled || call.flag("include_disabled") {
+		if !g.Unlisted && (!g.Disabled || call.flag("include_disabled")) {
 			groups = append(groups, w)
 		}
 	}
