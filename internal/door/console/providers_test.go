@@ -50,6 +50,7 @@ func TestStepUpAtEntraWhoseTokenExpiresAtOnce(t *testing.T) {
 	s.shows(s.slowStepUp(b, id, rig.As("lead1"), 40*time.Second), 200, "not approved until you confirm")
 	s.shows(b.Decide(id, "approve", ""), 200, "after a fresh sign-in")
 	thread.Wait(rig.Card, "Applied")
+	assert.Len(t, s.Audit("signed_in"), 3, "the expired token of an earlier sign-in renews nothing")
 }
 
 func TestEveryOtherExpiredTokenIsRefused(t *testing.T) {
@@ -85,6 +86,7 @@ func TestEntraVerifiesAnAddressWithAClaimOfItsOwn(t *testing.T) {
 
 	s.Edit("    client_id:", "    assume_verified: true\n    client_id:")
 	s.shows(s.Browser().SignIn(withToken("lead2", map[string]any{"xms_edov": false})), 403, "no verified e-mail address")
+	assert.Contains(t, s.Bot.Log(), "assume_verified does not apply")
 	s.shows(s.Browser().SignIn(withToken("lead2", map[string]any{"xms_edov": nil})), 200, "Person lead2")
 }
 
@@ -111,6 +113,7 @@ func TestAtGoogleOnlyTheCompanysOwnAccountsAreInItsDomains(t *testing.T) {
 		s.shows(b.SignIn(withToken("lead1", map[string]any{"hd": hd})), 403, "is not managed by example.com")
 		s.shows(b.Get(""), 401)
 	}
+	assert.Contains(t, s.Bot.Log(), `"hd":"example.net"`, "an admin can see what to add to domains")
 	s.shows(s.Browser().SignIn(withToken("lead1", map[string]any{"email": "lead1@example.net"})), 403, "Only a verified address at")
 	s.shows(s.Browser().SignIn(rig.As("lead1")), 200, "Person lead1")
 	s.shows(s.Browser().SignIn(withToken("lead2", map[string]any{"hd": "example.org"})), 200, "Person lead2")

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"net/http"
 	"time"
 
@@ -100,9 +99,10 @@ func (v *visit) finishStepUp(f flow, p verifiedSignIn) error {
 		entry := auditEntry{Event: event.SteppedUp, Request: asked.Request, SignedIn: p.At}
 		if p.account() != s.Account {
 			why, entry.Other = "You signed in as someone else. The person who approves must be the one who signs in again.", p.account()
-		} else {
+		} else if why = whyNotFresh(p.At, asked.Began, s.Proved, tx.Now()); why == "" {
+			// Only now may the token renew groups: it may have expired, as Entra ID's does.
 			s.GroupsOmitted = p.GroupsOmitted
-			why = cmp.Or(string(v.Directory.SignIn(tx, p.Claims)), whyNotFresh(p.At, asked.Began, s.Proved, tx.Now()))
+			why = string(v.Directory.SignIn(tx, p.Claims))
 		}
 		if why == "" {
 			s.StepUp, s.Proved = stepUp{Request: asked.Request, Began: asked.Began, At: p.At}, p.At

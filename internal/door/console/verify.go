@@ -73,7 +73,12 @@ func (v *visit) verify(f flow) (verifiedSignIn, error) {
 			found.Groups = more.groups(v.OIDC)
 		}
 	}
+	if flag := said.verifiedFlag(); found.Email == "" && flag != "" && v.OIDC.AssumeVerified {
+		v.cfg.Logger.Warn("assume_verified does not apply, because the ID token has email_verified or xms_edov", "account", found.account(), "value", fmt.Sprintf("%.20s", flag))
+	}
 	if why := said.whyOutsideDomains(v.OIDC, found.Email); why != "" {
+		v.cfg.Logger.Warn("a sign-in is outside console.oidc.domains, which must list the domain of its verified address and, with Google, its hd",
+			"account", found.account(), "hd", fmt.Sprintf("%.100s", claim[string](said, "hd")))
 		return verifiedSignIn{}, v.refusedSignIn(f, why)
 	}
 	if found.GroupsOmitted = lacksGroups && found.Groups == nil && said.omitsGroups(v.OIDC); found.GroupsOmitted {
