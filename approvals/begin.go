@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
@@ -47,6 +46,13 @@ func (a *attempt) effect() (Effect, error) {
 // request's row by now, so whoever takes the job over later waits for it and learns the truth.
 func (a *attempt) begin(ctx context.Context, shown, now Inputs) error {
 	s, named := a.service, a.request.approvers()
+	// A Runner may check again, as after a transaction that it had to roll back.
+	if a.request.in(running) && !a.request.Remote {
+		if err := a.requeue(ctx); err != nil {
+			return err
+		}
+	}
+	alreadyRunning := a.request.in(running)
 	err := a.checkThen(ctx, func(tx *store.Tx, action *Action, r *record) error {
 		if action.Version() != a.action.Version() {
 			return errTryAgain
@@ -54,7 +60,7 @@ func (a *attempt) begin(ctx context.Context, shown, now Inputs) error {
 		dir := s.cfg.Policy().Directory
 		result := r.secondCheck(tx, dir, action, shown, now)
 		switch {
-		case a.repeat && result.stop != "":
+		case alreadyRunning && result.stop != "":
 			return repeatStopped(result.explain(), result.changes)
 		case a.repeat && !a.mayRepeat():
 			return repeatStopped("Its window closed while the facts were read.", nil)
@@ -71,7 +77,7 @@ func (a *attempt) begin(ctx context.Context, shown, now Inputs) error {
 		a.markRunning(tx, r)
 		return nil
 	})
-	if err != nil || !a.request.writes() || a.repeat {
+	if err != nil || !a.request.writes() || alreadyRunning {
 		return err
 	}
 	// A pause takes none of the request's locks, so one may have landed during that commit.
@@ -111,8 +117,10 @@ func (a *attempt) checkThen(ctx context.Context, next func(*store.Tx, *Action, *
 			result = errStopped
 		case action == nil:
 			result = notRepeated(whyNot)
-		case a.repeat && errors.Is(blocked, errHeldBack):
+		case r.in(running) && r.holdCause(tx) == actionPaused:
 			result = notRepeated("An admin paused the action.")
+		case r.in(running) && r.holdCause(tx) == noIsKept:
+			result = notRepeated("Someone said no to it.")
 		case blocked != nil:
 			result = blocked
 		default:

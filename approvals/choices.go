@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -9,14 +10,9 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// This file says who may cause what. lifecycle.go says what follows from it.
-
-const (
-	// MaxReason is the longest reason or question, in characters, that a decision can carry.
-	MaxReason = 1000
-
-	maxQuestions = 10 // about one request
-)
+// This file says who may cause what. lifecycle.go says what follows from it. Besides the
+// choices in the table, admins pause and resume, and an outside agent withdraws or redeems
+// its own request.
 
 // A Choice is what a person wants done with a request.
 type Choice string
@@ -86,18 +82,43 @@ func (c Choice) ruleIn(p phase) (rule choiceRule, counts bool) {
 	return rule, false
 }
 
-// refusal returns why caller may not make decision d on r, or "" if they may. It is the
-// only check of a decision.
-func (p *Policy) refusal(tx *store.Tx, caller identity.Caller, r record, d Decision) Refusal {
+// refusal returns why caller may not make decision d, or "" if they may. It is the only
+// check of a decision. missing says why r was not found, if it was not.
+func (p *Policy) refusal(tx *store.Tx, caller identity.Caller, r record, missing Refusal, d Decision) Refusal {
+	if missing != "" {
+		return cmp.Or(callerRefusal(caller), missing)
+	}
+	refusal := p.choiceRefusal(tx, caller, r, d)
+	if d.Choice.Stops() && (refusal == UnknownPerson && d.accountUnread || refusal == LacksRole && d.factsUnread) {
+		return RolesUnknown
+	}
+	return cmp.Or(callerRefusal(caller), refusal) // a stranger learns nothing of the request
+}
+
+func callerRefusal(caller identity.Caller) Refusal {
+	switch {
+	case caller.Person.Name == "":
+		return UnknownPerson
+	case caller.Deactivated:
+		return Deactivated
+	case caller.Service:
+		return NotAPerson
+	}
+	return ""
+}
+
+func (p *Policy) choiceRefusal(tx *store.Tx, caller identity.Caller, r record, d Decision) Refusal {
 	rule, counts := d.Choice.ruleIn(r.phase())
 	switch {
 	case rule.choice == "", !d.wellFormed():
 		return Malformed
 	case !counts && rule.currentPolicy && r.Cause == actionChanged:
 		return DefinitionChanged
+	case !counts && d.Choice.Stops() && r.in(running): // it is kept, in case nothing gets written
+		return cmp.Or(p.partyRefusal(tx, caller, r, rule), AlreadySettled)
 	case !counts:
 		return AlreadySettled
-	case d.Choice == Revoke && !r.Grant.live():
+	case d.Choice == Revoke && !r.grantInForce(tx):
 		return NoGrant
 	}
 	if refusal := p.partyRefusal(tx, caller, r, rule); refusal != "" {
@@ -150,6 +171,21 @@ func (p *Policy) directoryFor(confirmed bool) *identity.Directory {
 		return p.Directory
 	}
 	return p.Directory.LastKnown()
+}
+
+// orderRefusal returns why caller is no admin, or "". A pause is a no, and goes by the last known roles.
+func (p *Policy) orderRefusal(tx *store.Tx, caller identity.Caller, o Order) Refusal {
+	switch dir := p.directoryFor(o.Resume); {
+	case o.accountUnread && callerRefusal(caller) == UnknownPerson:
+		return RolesUnknown
+	case !caller.Known():
+		return callerRefusal(caller)
+	case dir.Holds(tx, caller, p.Admins):
+		return ""
+	case dir.Unread(tx, dir.GroupsOf(p.Admins)):
+		return RolesUnknown
+	}
+	return LacksRole
 }
 
 func (r record) questionRefusal() Refusal {

@@ -1,13 +1,19 @@
 package approvals
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
+)
+
+const (
+	// MaxReason is the longest reason or question, in characters, that a decision can carry.
+	MaxReason = 1000
+
+	maxQuestions = 10 // about one request
 )
 
 // A Decision is a choice as it arrived at a door.
@@ -26,7 +32,8 @@ type Decision struct {
 	// company's identity provider, in order to make this decision.
 	SignedIn time.Time
 
-	lookupFailed bool // the chat system would not say whose account this is
+	// PrepareDecision sets these if it could not find out whose account this is, or whom the facts name.
+	accountUnread, factsUnread bool
 }
 
 func (d Decision) vote(tx *store.Tx, caller identity.Caller) Vote {
@@ -53,15 +60,15 @@ func (s *Service) Decide(tx *store.Tx, d Decision) Ruling {
 		s.applyEdit(tx, policy, &r)
 	}
 	s.applyTimers(tx, policy.Directory, &r)
-	refusal := policy.firstRefusal(tx, caller, r, missing, d)
+	refusal := policy.refusal(tx, caller, r, missing, d)
 
 	entry := r.entry(event.Decision)
 	entry.Person, entry.Account, entry.Route, entry.SignedIn, entry.Choice = caller.Person.Name, d.Account, d.Route, d.SignedIn, rule.choice
 	if refusal != "" {
 		entry.Event, entry.Refusal = event.DecisionRefused, refusal
 		audit(tx, entry)
-		if refusal == RolesUnknown && d.Choice.Stops() {
-			r.keepUnconfirmedNo(tx, d)
+		if r.mustKeep(d, refusal) {
+			r.keepNo(tx, d)
 		}
 		return policy.refuse(tx, refusal, r, d)
 	}
@@ -75,35 +82,10 @@ func (s *Service) Decide(tx *store.Tx, d Decision) Ruling {
 func (s *Service) Check(tx *store.Tx, d Decision) Ruling {
 	policy := s.cfg.Policy()
 	r, missing := find(tx, d.Request)
-	if refusal := policy.firstRefusal(tx, policy.Directory.Identify(tx, d.Account), r, missing, d); refusal != "" {
+	if refusal := policy.refusal(tx, policy.Directory.Identify(tx, d.Account), r, missing, d); refusal != "" {
 		return policy.refuse(tx, refusal, r, d)
 	}
 	return Ruling{}
-}
-
-// firstRefusal tells a stranger nothing of a request, not even that it exists. The one
-// exception is an account that may be anyone's, whose no has to hold the request back.
-func (p *Policy) firstRefusal(tx *store.Tx, caller identity.Caller, r record, missing Refusal, d Decision) Refusal {
-	if missing != "" {
-		return cmp.Or(callerRefusal(caller), missing)
-	}
-	refusal := p.refusal(tx, caller, r, d)
-	if refusal == UnknownPerson && d.lookupFailed {
-		return RolesUnknown
-	}
-	return cmp.Or(callerRefusal(caller), refusal)
-}
-
-func callerRefusal(caller identity.Caller) Refusal {
-	switch {
-	case caller.Person.Name == "":
-		return UnknownPerson
-	case caller.Deactivated:
-		return Deactivated
-	case caller.Service:
-		return NotAPerson
-	}
-	return ""
 }
 
 // applyDecision applies a decision that counts, and returns what to tell the person.

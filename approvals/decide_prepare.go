@@ -45,9 +45,9 @@ func (s *Service) PrepareDecision(ctx context.Context, d *Decision, confirm Conf
 	if err := confirm.call(ctx, d.Account, roles); err != nil && !d.Choice.Stops() {
 		return nil, err
 	} else if err != nil {
-		d.lookupFailed = true
+		d.accountUnread = true
 	}
-	if err := s.updateDecidersFor(ctx, d.Account, r); err != nil {
+	if d.factsUnread, err = s.updateDecidersFor(ctx, d.Account, r); err != nil {
 		return nil, err
 	}
 	if d.Choice.Approves() && !d.Shown {
@@ -66,7 +66,7 @@ func (s *Service) PrepareOrder(ctx context.Context, o *Order, confirm Confirm) (
 	})
 	if err == nil && !answered {
 		if err = confirm.call(ctx, o.Account, policy.Admins); err != nil && !o.Resume {
-			o.lookupFailed, err = true, nil
+			o.accountUnread, err = true, nil
 		}
 	}
 	return []store.Lock{PauseLock}, err

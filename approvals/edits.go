@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
@@ -93,6 +94,11 @@ func (s *Service) reviewOne(ctx context.Context, id string, waitForGroups bool) 
 	return cmp.Or(err, unread)
 }
 
+var partWording = map[string]string{
+	"args": "its arguments", "facts": "its facts", "budgets": "its budgets", "run": "what it runs", "select": "what it runs",
+	"once_per": "its once_per", "one_at_a_time": "its one_at_a_time",
+}
+
 // current returns r's action as it is defined now. If the action would no longer do what
 // r's approvers were shown, it returns nil and says why.
 func (p *Policy) current(tx *store.Tx, r record) (a *Action, whyNot string) {
@@ -104,7 +110,8 @@ func (p *Policy) current(tx *store.Tx, r record) (a *Action, whyNot string) {
 		return a, ""
 	}
 	if parts := a.editSince(tx, cmp.Or(r.ProposedUnder, r.PolicyVersion)).Effect; len(parts) > 0 {
-		return nil, changed + ": " + strings.Join(parts, ", ") + "."
+		words := mapSlice(parts, func(key string) string { return cmp.Or(partWording[key], key) })
+		return nil, changed + ": " + strings.Join(slices.Compact(words), ", ") + "."
 	}
 	return a, ""
 }

@@ -72,10 +72,10 @@ func TestAnEditOfWordingLeavesRequestsOpen(t *testing.T) {
 
 func TestAnEditOfWhatRunsEndsRequestsAtOnce(t *testing.T) {
 	for part, edits := range map[string][]string{
-		"args":          {"type: integer, minimum: 1", "type: integer, minimum: 2"},
+		"its arguments": {"type: integer, minimum: 1", "type: integer, minimum: 2"},
 		"facts":         {"SELECT o.id,", "SELECT 1 AS one, o.id,"},
 		"once_per":      {"once_per: args.ticket_id", "once_per: args.ticket_id + 'x'"},
-		"run":           {"+ :amount_cents", "+ 2 * :amount_cents"},
+		"what it runs":  {"+ :amount_cents", "+ 2 * :amount_cents"},
 		"budgets":       {"    once_per:", "    budgets: {daily: {window: 24h}}\n    once_per:"},
 		"one_at_a_time": {"    once_per:", "    one_at_a_time: args.ticket_id\n    once_per:"},
 		"removed":       {"  refund:", "  repay:"},
@@ -102,13 +102,14 @@ func TestAnEditOfRulesJudgesRequestsAgain(t *testing.T) {
 		state    approvals.State
 		deciders []string
 	}{
-		"a denial":         {[]string{"facts.order.ticket_refunds > 0", "true"}, approvals.Refused, nil},
-		"a broken rule":    {[]string{"facts.order.ticket_refunds > 0", "facts.order.nothing > 0"}, approvals.Refused, nil},
-		"an allow":         {[]string{"<= 20000", "<= 50000"}, approvals.Pending, []string{"finance1", "finance2"}},
-		"another role":     {[]string{one, "{by: [leads]}"}, approvals.Pending, []string{"lead1", "lead2"}},
-		"other people":     {[]string{"[finance1, finance2]", "[lead2]"}, approvals.Pending, []string{"lead2"}},
-		"nobody is left":   {[]string{"[finance1, finance2]", "[]"}, approvals.Pending, nil},
-		"an expiry passed": {[]string{one, "{by: [finance], expires: 1h}"}, approvals.Expired, nil},
+		"a denial":                  {[]string{"facts.order.ticket_refunds > 0", "true"}, approvals.Refused, nil},
+		"a broken rule":             {[]string{"facts.order.ticket_refunds > 0", "facts.order.nothing > 0"}, approvals.Refused, nil},
+		"an allow":                  {[]string{"<= 20000", "<= 50000"}, approvals.Pending, []string{"finance1", "finance2"}},
+		"another role":              {[]string{one, "{by: [leads]}"}, approvals.Pending, []string{"lead1", "lead2"}},
+		"other people":              {[]string{"[finance1, finance2]", "[lead2]"}, approvals.Pending, []string{"lead2"}},
+		"nobody is left":            {[]string{"[finance1, finance2]", "[]"}, approvals.Pending, nil},
+		"an allow, and nobody left": {[]string{"<= 20000", "<= 50000", "[finance1, finance2]", "[]"}, approvals.Stale, nil},
+		"an expiry passed":          {[]string{one, "{by: [finance], expires: 1h}"}, approvals.Expired, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
@@ -119,6 +120,7 @@ func TestAnEditOfRulesJudgesRequestsAgain(t *testing.T) {
 			r = d.until(r, func(r approvals.Request) bool { return r.State == c.state })
 			if c.state == approvals.Pending {
 				assert.Equal(t, c.deciders, namesOf(r.Deciders))
+				assert.Equal(t, c.deciders == nil, strings.Contains(r.Reason, "Too few people"))
 				assert.Equal(t, slices.Contains(c.deciders, "lead2"), len(d.inbox(lead2)) == 1)
 			}
 			assert.Zero(t, d.refunds())
@@ -149,6 +151,7 @@ func TestALowerQuorumStartsNothingUntilSomeoneConfirms(t *testing.T) {
 	d.must(finance1, approvals.Approve, r)
 	d.edit("quorum: 2", "quorum: 1")
 	require.Equal(t, approvals.Pending, d.get(r).State)
+	assert.Contains(t, d.get(r).Reason, "approve again to confirm")
 	assert.Equal(t, []string{r.ID}, d.inbox(finance1))
 
 	d.must(finance1, approvals.Approve, r)

@@ -33,7 +33,7 @@ func (s *Service) follow(ctx context.Context, job *store.Job, j requestJob) erro
 	if err != nil || !r.in(unsettled...) {
 		return err
 	}
-	if err := s.updateDeciders(ctx, r); err != nil {
+	if _, err := s.updateDeciders(ctx, r); err != nil {
 		return err
 	}
 	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, _ *record) {
@@ -43,33 +43,32 @@ func (s *Service) follow(ctx context.Context, job *store.Job, j requestJob) erro
 }
 
 // updateDecidersFor reads no fact for a stranger, whose clicks must cost a back end nothing.
-func (s *Service) updateDecidersFor(ctx context.Context, account identity.Account, r record) error {
+func (s *Service) updateDecidersFor(ctx context.Context, account identity.Account, r record) (factsUnread bool, err error) {
 	policy := s.cfg.Policy()
 	if a := policy.action(r.Action); a == nil || !r.Follows && a.Version() == r.PolicyVersion {
-		return nil
+		return false, nil
 	}
 	var known bool
-	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error { known = policy.Directory.Identify(tx, account).Known(); return nil })
+	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error { known = policy.Directory.Identify(tx, account).Known(); return nil })
 	if err != nil || !known {
-		return err
+		return false, err
 	}
 	return s.updateDeciders(ctx, r)
 }
 
 // updateDeciders judges r again, with the deciders whom its unbound facts name now. If those
 // cannot be read it keeps the ones that it has, and the check at the write has the last word.
-func (s *Service) updateDeciders(ctx context.Context, r record) error {
+func (s *Service) updateDeciders(ctx context.Context, r record) (factsUnread bool, err error) {
 	if !r.in(stoppable...) {
-		return nil
+		return false, nil
 	}
 	var named map[string][]string
 	if action := s.cfg.Policy().action(r.Action); r.Follows && action != nil && action.Version() == r.PolicyVersion {
-		var err error
 		if named, err = action.readNames(ctx, r); err != nil {
 			s.cfg.Logger.Warn("cannot read the facts that name a request's deciders", "request", r.ID, "error", err)
 		}
 	}
-	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
+	return err != nil, s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
 		if named != nil && r.in(stoppable...) && !jsonvalue.Same(named, r.Named) {
 			r.Named = named
 			requests.Put(tx, *r)

@@ -42,6 +42,22 @@ func (s *Service) endGrant(tx *store.Tx, r *record, why grantEnd, by Vote) {
 	s.publish(tx, r, OnGrant)
 }
 
+// grantInForce reports whether r's grant can still let something run. One that is used up
+// can, until its last uses have run.
+func (r record) grantInForce(tx *store.Tx) bool {
+	return r.Grant.live() || r.Grant.given() && r.Grant.end() == grantUsedUp && slices.Contains(grantsInUse(tx, r.Thread), r.ID)
+}
+
+// grantsInUse returns the requests whose grants cover one of a thread's open requests.
+func grantsInUse(tx *store.Tx, thread string) (ids []string) {
+	for _, r := range Open(tx, thread) {
+		if r.Under != "" {
+			ids = union(ids, []string{r.Under})
+		}
+	}
+	return ids
+}
+
 // grantLapse returns why r's live grant can serve no more, or "".
 func (r record) grantLapse(tx *store.Tx, policy *Policy) grantEnd {
 	switch {
@@ -66,8 +82,9 @@ func (r record) grantAction(tx *store.Tx, policy *Policy) *Action {
 
 // endGrantsLike keeps the agent from doing under a grant what has just been denied.
 func (s *Service) endGrantsLike(tx *store.Tx, policy *Policy, denied record) {
-	for _, r := range listed(tx, grantsIn(denied.Thread), "", 0) {
-		if r.Action == denied.Action && r.grantMayCover(tx, policy, denied) {
+	ids := mapSlice(listed(tx, grantsIn(denied.Thread), "", 0), func(r record) string { return r.ID })
+	for _, id := range union(ids, grantsInUse(tx, denied.Thread)) {
+		if r, _ := requests.Get(tx, id); r.Action == denied.Action && r.grantInForce(tx) && r.grantMayCover(tx, policy, denied) {
 			s.endGrant(tx, &r, grantDenied, *denied.Closing)
 		}
 	}

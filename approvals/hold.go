@@ -25,8 +25,8 @@ func (r record) holdCause(tx *store.Tx) cause {
 	switch {
 	case isPaused(tx, r.Action):
 		return actionPaused
-	case hasUnconfirmedNo(tx, r.ID), r.Under != "" && hasUnconfirmedNo(tx, r.Under):
-		return noUnconfirmed
+	case hasKeptNo(tx, r.ID), r.Under != "" && hasKeptNo(tx, r.Under):
+		return noIsKept
 	}
 	return ""
 }

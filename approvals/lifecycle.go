@@ -13,7 +13,7 @@ const (
 	waiting    phase = "waiting"    // for people to decide
 	approved   phase = "approved"   // it goes on in the same transaction, so this is never stored
 	queued     phase = "queued"     // for its turn to run
-	held       phase = "held"       // by a pause, or by a no from someone whose roles are not known yet
+	held       phase = "held"       // by a pause, or by a no that cannot be decided yet
 	redeemable phase = "redeemable" // for an outside agent to take its token
 	running    phase = "running"    // the write may have begun
 	unknown          = phase(Unknown)
@@ -57,7 +57,7 @@ const (
 	hasBackEnd       cause = "has_back_end"
 	hasNoBackEnd     cause = "has_no_back_end"
 	actionPaused     cause = "action_paused"
-	noUnconfirmed    cause = "no_unconfirmed"
+	noIsKept         cause = "no_is_kept"
 	holdEnded        cause = "hold_ended"
 	quorumLost       cause = "quorum_lost"
 	writeBegan       cause = "write_began"
@@ -110,7 +110,7 @@ var moves = []move{
 	{[]phase{approved}, hasBackEnd, queued, ""},
 	{[]phase{approved}, hasNoBackEnd, redeemable, ""},
 	{[]phase{queued}, actionPaused, held, "An admin has paused this action. It is checked again and runs when they resume it."},
-	{[]phase{queued}, noUnconfirmed, held, "Someone said no to this, and their roles cannot be confirmed just now. It waits until they are."},
+	{[]phase{queued}, noIsKept, held, "Someone said no to this. It waits until the server knows whether they may."},
 	{[]phase{held}, holdEnded, queued, ""},
 	{[]phase{queued}, timeRanOut, phase(Expired), "It was approved, but could not begin in time."},
 	{[]phase{held}, timeRanOut, phase(Expired), "It stayed on hold for too long."},

@@ -48,7 +48,7 @@ func (s *Service) Waiting(tx *store.Tx, account identity.Account, page Page) []R
 	}
 	return page.collect(tx, lists, func(r record) bool {
 		if r.in(unknown) {
-			return policy.refusal(tx, caller, r, Decision{Choice: WasApplied}) == ""
+			return policy.refusal(tx, caller, r, "", Decision{Choice: WasApplied}) == ""
 		}
 		return tx.Now().Before(r.Expires) && policy.mayVote(tx, caller, r)
 	})
@@ -94,7 +94,7 @@ func (s *Service) Involving(tx *store.Tx, account identity.Account, page Page) [
 func (s *Service) Revocable(tx *store.Tx, account identity.Account, page Page) []Request {
 	policy := s.cfg.Policy()
 	caller := policy.Directory.Identify(tx, account)
-	return page.collect(tx, []string{allGrants}, func(r record) bool { return policy.refusal(tx, caller, r, Decision{Choice: Revoke}) == "" })
+	return page.collect(tx, []string{allGrants}, func(r record) bool { return policy.refusal(tx, caller, r, "", Decision{Choice: Revoke}) == "" })
 }
 
 // Granted returns the requests of a thread whose grants are live, newest first.

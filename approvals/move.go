@@ -38,7 +38,7 @@ func (s *Service) move(tx *store.Tx, r *record, why cause, reason string) (moved
 	if why != writeBegan && why != nothingWritten {
 		r.Reason, r.Delay = cmp.Or(reason, m.reason), ""
 	}
-	r.Cause, r.Held = why, m.to == held
+	r.Cause, r.Held, r.NeedsConfirming = why, m.to == held, false
 	switch m.to {
 	case waiting:
 		r.State = Pending

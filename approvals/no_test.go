@@ -2,6 +2,7 @@ package approvals_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"sync"
 	"testing"
@@ -250,4 +251,83 @@ func TestNoWriteBeginsAheadOfANoThatWasPutOff(t *testing.T) {
 	d.work()
 	assert.Equal(t, approvals.Denied, d.settled(r).State)
 	assert.Equal(t, approvals.Applied, d.settled(other).State)
+}
+
+func TestANoDuringAWriteCountsIfNothingGetsWritten(t *testing.T) {
+	for name, c := range map[string]struct {
+		window time.Duration
+		answer error
+		want   approvals.State
+	}{
+		"the call was not sent":      {0, errNoLine, approvals.Denied},
+		"the call could be repeated": {forever, errSilence, approvals.Unknown},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d, far := newDesk(t), answering(c.window)
+			far.then(func(_ context.Context, e approvals.Effect) error {
+				r := approvals.Request{ID: e.Request}
+				assert.Equal(t, approvals.LacksRole, d.refusal(support2, approvals.Deny, r))
+				assert.Equal(t, approvals.AlreadySettled, d.refusal(finance2, approvals.Deny, r))
+				return c.answer
+			})
+			assert.Equal(t, c.want, d.outcome(d.approvedPayment(far)).State)
+			assert.EqualValues(t, 1, far.calls.Load())
+		})
+	}
+}
+
+func TestAUsedUpGrantCanBeRevokedUntilItsUsesHaveRun(t *testing.T) {
+	d, source := granted(t)
+	var uses []approvals.Request
+	for _, level := range []string{"medium", "high"} {
+		uses = append(uses, d.submit("set_priority", priority(1, level), support1))
+	}
+	require.False(t, d.get(source).Grant.Live())
+	d.must(lead2, approvals.Revoke, source)
+	assert.Equal(t, approvals.NoGrant, d.refusal(lead2, approvals.Revoke, source))
+	d.must(lead2, approvals.Deny, source) // so that its own write moves no fact
+	d.work()
+	for _, r := range uses {
+		assert.Contains(t, d.settled(r).Reason, "grant that covered it")
+	}
+}
+
+func TestANoIsKeptWhileTheRotaCannotBeRead(t *testing.T) {
+	d, handOver := onCallDesk(t)
+	r := d.propose("refund", oneRefund, support1)
+	handOver("finance2")
+	d.exec("ALTER TABLE tickets RENAME COLUMN note TO hidden")
+	no := approvals.Decision{Account: finance2, Request: r.ID, Choice: approvals.Deny}
+	_, err := d.PrepareDecision(d.ctx, &no, nil)
+	require.NoError(t, err)
+	assert.Equal(t, approvals.RolesUnknown, d.decide(no).Refusal)
+	d.exec("ALTER TABLE tickets RENAME COLUMN hidden TO note")
+	assert.Equal(t, approvals.Denied, d.outcome(r).State)
+}
+
+// checksTwice is a Runner with a ledger, whose first transaction has to be rolled back.
+type checksTwice struct {
+	approvals.Runner
+	between func()
+}
+
+func (c checksTwice) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, error) {
+	if _, err := e.Check(ctx); err != nil {
+		return nil, err
+	}
+	c.between()
+	return c.Runner.Run(ctx, e)
+}
+
+func TestARunnerMayCheckTwice(t *testing.T) {
+	for balance, want := range map[int64]approvals.State{0: approvals.Applied, 5: approvals.Stale} {
+		t.Run(string(want), func(t *testing.T) {
+			d, far := newDesk(t), answering(0, nil)
+			d.serve(far, func(def *approvals.Definition) { def.Runner = checksTwice{far, func() { far.balance.Store(balance) }} })
+			r := d.propose("pay", `{"to":1}`, support1)
+			d.must(finance1, approvals.Approve, r)
+			d.work()
+			assert.Equal(t, want, d.settled(r).State)
+		})
+	}
 }

@@ -34,10 +34,25 @@ var pauseLists = store.Table[pauseList]("approvals.pauses")
 
 type pauseList struct {
 	Pauses []Pause `json:"pauses"`
+	// LastSent holds, by action, when an admin last sent the order for a pause that is in force.
+	LastSent map[string]time.Time `json:"last_sent,omitempty"`
 }
 
 func (pauseList) Key() string      { return "all" }
 func (pauseList) Lock() store.Lock { return PauseLock }
+
+// save notes even a pause that was in force already, so that no earlier resume undoes it.
+func (l pauseList) save(tx *store.Tx, o Order, sent time.Time) {
+	if l.LastSent == nil {
+		l.LastSent = map[string]time.Time{}
+	}
+	if o.Resume {
+		delete(l.LastSent, o.Action)
+	} else if sent.After(l.LastSent[o.Action]) {
+		l.LastSent[o.Action] = sent
+	}
+	pauseLists.Put(tx, l)
+}
 
 // Pauses lists those in force, oldest first.
 func Pauses(tx *store.Tx) []Pause {
@@ -58,15 +73,18 @@ type Order struct {
 	Action string
 	Reason string
 	Route  string
+	// Sent is when it was given. If it is zero, it was given just now.
+	Sent time.Time
 
-	lookupFailed bool // as in a Decision
+	accountUnread bool // as in a Decision
 }
 
 // Obey checks an order, carries it out if it is an admin's and audits it either way. tx
 // must hold the locks from [Service.PrepareOrder].
 func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 	policy := s.cfg.Policy()
-	caller, pauses := policy.Directory.Identify(tx, o.Account), Pauses(tx)
+	list, _ := pauseLists.Get(tx, pauseList{}.Key())
+	caller, pauses, sent := policy.Directory.Identify(tx, o.Account), list.Pauses, cmp.Or(o.Sent, tx.Now())
 	i := slices.IndexFunc(pauses, func(p Pause) bool { return p.Action == o.Action })
 	entry := auditEntry{Event: event.Paused, Action: fmt.Sprintf("%.64s", o.Action), Person: caller.Person.Name, Account: o.Account, Route: o.Route}
 
@@ -82,7 +100,10 @@ func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 		ruling = Ruling{Malformed, fmt.Sprintf("There is no action %.64q.", o.Action)}
 	case utf8.RuneCountInString(o.Reason) > MaxReason:
 		ruling = Ruling{Malformed, fmt.Sprintf("Nothing has changed. A reason can be at most %d characters long.", MaxReason)}
+	case o.Resume && i >= 0 && sent.Before(list.LastSent[o.Action]):
+		ruling = Ruling{AlreadySettled, "An admin paused this after you sent that, so it stays paused. Resume it again if you still mean to."}
 	case o.Resume == (i < 0):
+		list.save(tx, o, sent)
 		return Ruling{Message: "That changes nothing. " + describePauses(pauses)}
 	case o.Resume:
 		entry.Event, pauses = event.Resumed, slices.Delete(pauses, i, i+1)
@@ -93,7 +114,8 @@ func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 	if ruling.Refusal != "" {
 		entry.Event, entry.Refusal = event.OrderRefused, ruling.Refusal
 	} else {
-		pauseLists.Put(tx, pauseList{pauses})
+		list.Pauses = pauses
+		list.save(tx, o, sent)
 		entry.Reason, ruling.Message = o.Reason, "Done. "+describePauses(pauses)
 		if s.cfg.PauseChanged != nil {
 			s.cfg.PauseChanged(tx, o.news(entry, pauses))
@@ -101,21 +123,6 @@ func (s *Service) Obey(tx *store.Tx, o Order) Ruling {
 	}
 	audit(tx, entry)
 	return ruling
-}
-
-// orderRefusal returns why caller is no admin, or "". A pause is a no, and goes by the last known roles.
-func (p *Policy) orderRefusal(tx *store.Tx, caller identity.Caller, o Order) Refusal {
-	switch dir := p.directoryFor(o.Resume); {
-	case o.lookupFailed && callerRefusal(caller) == UnknownPerson:
-		return RolesUnknown
-	case !caller.Known():
-		return callerRefusal(caller)
-	case dir.Holds(tx, caller, p.Admins):
-		return ""
-	case dir.Unread(tx, dir.GroupsOf(p.Admins)):
-		return RolesUnknown
-	}
-	return LacksRole
 }
 
 func (o Order) news(done auditEntry, pauses []Pause) string {

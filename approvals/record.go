@@ -76,6 +76,9 @@ type terms struct {
 	Escalation   Escalation        `json:"escalation,omitzero"`
 	Grant        *grant            `json:"grant,omitempty"`
 
+	// NeedsConfirming is set while it waits although an edit has made its votes enough.
+	NeedsConfirming bool `json:"needs_confirming,omitzero"`
+
 	// Follows is set if its deciders follow unbound facts. Named then holds whom each `people`
 	// expression named when those were last read.
 	Follows bool                `json:"follows,omitzero"`

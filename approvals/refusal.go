@@ -56,7 +56,7 @@ func (f Refusal) explain(r record, d Decision) string {
 			return fmt.Sprintf("Request %s is still %s, so there is no outcome to record.", r.ID, r.view().State)
 		}
 		if d.Choice.Stops() && r.in(running) {
-			return fmt.Sprintf("Request %s has already begun to run, so it can no longer be stopped. Its outcome will follow.", r.ID)
+			return fmt.Sprintf("Request %s has already begun to run, so it can no longer be stopped. If nothing gets written, your no counts and it is not tried again.", r.ID)
 		}
 		return fmt.Sprintf("Request %s is already %s, so your decision changed nothing.", r.ID, r.view().State)
 	case NoGrant:

@@ -36,8 +36,9 @@ func (s *Service) rejudge(tx *store.Tx, p *Policy, r *record) {
 		return
 	}
 	// A request with no card has nobody to ask. The check at its write finds out if it needs to.
-	if r.gated() {
-		s.recount(tx, dir, r, r.withLatestNames(v))
+	if r.gated() && !s.recount(tx, dir, r, r.withLatestNames(v)) && !v.needsApproval() {
+		s.move(tx, r, actionChanged, "A rule allows this now, and too few of the people that it was put to can still decide it.")
+		return
 	}
 	s.saveRejudged(tx, r, before)
 }
@@ -54,25 +55,42 @@ func (r *record) adopt(tx *store.Tx, action *Action, v verdict) {
 }
 
 // recount gives r the terms of v, and drops the votes that no longer count. If an approved
-// request is left with too few, it waits for people again.
-func (s *Service) recount(tx *store.Tx, dir *identity.Directory, r *record, v verdict) {
+// request is left with too few, it waits for people again. recount reports whether enough
+// people could approve r, now or after an escalation.
+func (s *Service) recount(tx *store.Tx, dir *identity.Directory, r *record, v verdict) (possible bool) {
 	r.setTerms(tx, dir, v)
 	counted, enough := r.countVotes(tx, dir, r.Votes)
-	r.keepVotes(counted)
-	if r.findDeciders(tx, dir); !enough && s.move(tx, r, quorumLost, "") {
+	if r.keepVotes(counted); !enough && s.move(tx, r, quorumLost, "") {
 		r.setTerms(tx, dir, v) // one that was redeemable gets its own expiry back
 	}
+	possible = r.findDeciders(tx, dir) || r.Escalation.planned() || dir.Unread(tx, dir.GroupsOf(anySeat(r.Needs).Roles))
+	if !r.in(waiting) {
+		return possible
+	}
+	switch reopening, _ := findMove(queued, quorumLost); {
+	case enough:
+		r.Reason = "Its approvals are now enough, but an edit starts nothing. A decider has to approve again to confirm."
+	case !possible:
+		r.Reason = "Too few people can approve this now. An admin can change the roles, or a requester can cancel it."
+	case r.Cause == quorumLost:
+		r.Reason = reopening.reason
+	default:
+		r.Reason = ""
+	}
+	r.NeedsConfirming = enough
+	return possible
 }
 
 // saveRejudged redraws the card only if it would look different, since an edit can touch
 // thousands of them.
 func (s *Service) saveRejudged(tx *store.Tx, r *record, before record) {
 	reopened := r.phase() != before.phase()
+	askAgain := reopened || r.NeedsConfirming && !before.NeedsConfirming
 	switch {
 	case reopened, !jsonvalue.Same(r.shownTerms(), before.shownTerms()):
 		if r.in(waiting) {
 			r.newDeciders = filter(names(r.Deciders), func(name string) bool {
-				return reopened || !slices.Contains(names(before.Deciders), name)
+				return askAgain || !slices.Contains(names(before.Deciders), name)
 			})
 		}
 		if !reopened && !r.nextTimer().Equal(before.nextTimer()) {
@@ -103,8 +121,9 @@ type shownTerms struct {
 	Expires                  time.Time
 	Escalation               Escalation
 	Grant                    *grant
+	Reason                   string
 }
 
 func (r record) shownTerms() shownTerms {
-	return shownTerms{r.Needs, names(r.Deciders), r.Votes, r.NeedsReason, r.NeedsSignIn, r.Expires, r.Escalation, r.Grant}
+	return shownTerms{r.Needs, names(r.Deciders), r.Votes, r.NeedsReason, r.NeedsSignIn, r.Expires, r.Escalation, r.Grant, r.Reason}
 }

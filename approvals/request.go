@@ -100,7 +100,7 @@ type Request struct {
 	// Reminders counts the times that deciders were due a reminder, escalation included.
 	Reminders  int
 	Escalation Escalation
-	// Held is set while a pause, or a no that cannot be confirmed yet, keeps an approved request
+	// Held is set while a pause, or a no that cannot be decided yet, keeps an approved request
 	// from running. Queued is set while one waits only for its turn. Both can still be stopped.
 	Held, Queued bool
 

@@ -116,7 +116,7 @@ func (re *restorer) pause(ctx context.Context, taken time.Time) error {
 			}
 			audit(tx, auditEntry{Event: event.Paused, Action: p.Action, Reason: p.Reason})
 		}
-		pauseLists.Put(tx, pauseList{pauses})
+		pauseLists.Put(tx, pauseList{Pauses: pauses})
 		return nil
 	})
 }

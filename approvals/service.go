@@ -74,7 +74,7 @@ func New(cfg Config) *Service {
 	lateOutcomes.Handle(cfg.Store, timersAtOnce, s.recordLate)
 	timers.Handle(cfg.Store, timersAtOnce, s.runTimer)
 	followJobs.Handle(cfg.Store, timersAtOnce, s.follow)
-	noChecks.Handle(cfg.Store, timersAtOnce, s.confirmNo)
+	keptNoChecks.Handle(cfg.Store, timersAtOnce, s.decideKeptNo)
 	reviews.Handle(cfg.Store, 1, s.review)
 	grantChecks.Handle(cfg.Store, timersAtOnce, s.checkGrant)
 	releases.Handle(cfg.Store, 1, s.release)

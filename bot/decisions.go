@@ -3,6 +3,7 @@ package bot
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/render"
@@ -51,7 +52,7 @@ func (dc *decisions) pressInOverview(p press, intent render.Intent, subject stri
 		d.Route = "home"
 	}
 	return task{channel: at.Channel, sender: p.sender(), isNo: intent == render.Revoke || intent == render.Pause, run: func(ctx context.Context, canRetry bool) error {
-		act, locks, err := dc.prepareIntent(ctx, intent, d, dc.people.confirmSender(canRetry))
+		act, locks, err := dc.prepareIntent(ctx, intent, d, p.arrived, dc.people.confirmSender(canRetry))
 		if err != nil {
 			return err
 		}
@@ -69,7 +70,7 @@ func (dc *decisions) pressInOverview(p press, intent render.Intent, subject stri
 }
 
 // prepareIntent returns the locks that act needs. act returns the answer to the press.
-func (dc *decisions) prepareIntent(ctx context.Context, intent render.Intent, d approvals.Decision, confirm approvals.Confirm) (act func(*store.Tx) string, locks []store.Lock, err error) {
+func (dc *decisions) prepareIntent(ctx context.Context, intent render.Intent, d approvals.Decision, arrived time.Time, confirm approvals.Confirm) (act func(*store.Tx) string, locks []store.Lock, err error) {
 	switch intent {
 	case render.Revoke:
 		locks, err = dc.approvals.PrepareDecision(ctx, &d, confirm)
@@ -80,7 +81,7 @@ func (dc *decisions) prepareIntent(ctx context.Context, intent render.Intent, d 
 		}
 		return func(tx *store.Tx) string { return dc.reviews.send(tx, d.Account, d.Request) }, locks, err
 	}
-	order := approvals.Order{Account: d.Account, Resume: intent == render.Resume, Action: d.Request, Route: d.Route}
+	order := approvals.Order{Account: d.Account, Resume: intent == render.Resume, Action: d.Request, Route: d.Route, Sent: arrived}
 	locks, err = dc.approvals.PrepareOrder(ctx, &order, confirm)
 	return func(tx *store.Tx) string { return dc.approvals.Obey(tx, order).Message }, locks, err
 }
@@ -104,7 +105,7 @@ func pauseCommand(verb, help string) subcommand {
 	return subcommand{
 		verb: verb, usage: "all|ACTION [reason]", help: help, confirmsSender: true, isNo: verb == "pause",
 		prepare: func(ctx context.Context, c invocation) ([]store.Lock, error) {
-			o = approvals.Order{Account: c.account, Resume: verb == "resume", Reason: c.text, Route: slashRoute}
+			o = approvals.Order{Account: c.account, Resume: verb == "resume", Reason: c.text, Route: slashRoute, Sent: c.arrived}
 			if !strings.EqualFold(c.subject, "all") {
 				o.Action = c.subject
 			}

@@ -92,6 +92,34 @@ func TestANoThatIsPutOffStillStopsTheWrite(t *testing.T) {
 	assert.Equal(t, "0", d.refunds())
 }
 
+func TestAResumeThatWasPutOffDoesNotUndoALaterPause(t *testing.T) {
+	for route, resume := range map[string]func(desk){
+		"slash": func(d desk) { d.must(d.Sim.Command(d.Context(), rig.Lead1, rig.Channel, "/countersign resume all")) },
+		"typed": func(d desk) { d.Ask(rig.Lead1, "resume all") },
+	} {
+		t.Run(route, func(t *testing.T) {
+			d := newDesk(t, rig.Options{Edits: []string{"leads: [lead1, lead2]", "leads: [group:S0LEADS]"}, Workspace: func(c *slacksim.Config) {
+				c.Groups = []slacksim.Group{{ID: "S0LEADS", Members: []string{rig.Lead1, rig.Lead2}}}
+			}})
+			d.Slash(rig.Lead1, "pause all")
+			lift := d.groupsFail("internal_error")
+			resume(d)
+			d.Slash(rig.Lead2, "pause all")
+			lift()
+			d.hurry()
+			d.Told(rig.Lead1, "stays paused")
+			assert.Empty(t, d.Audit("resumed"))
+		})
+	}
+}
+
+func TestWhatOnlyLooksLikeANoDelaysNoWrite(t *testing.T) {
+	d := newDesk(t, rig.Options{})
+	d.Sim.Fail("users.info", slacksim.Fault{Times: slacksim.Always})
+	d.Ask(rig.Stranger, "pause campaigns")
+	assert.NotContains(t, d.Bot.Log(), "delivery put off", "it would wait in the lane that every write waits for")
+}
+
 // newInsistentModel proposes the refund when it is asked, and again whenever it hears "stale".
 func newInsistentModel(t *testing.T) *rig.Model {
 	return rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {

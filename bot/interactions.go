@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/slack-go/slack"
 
@@ -67,7 +68,8 @@ type press struct {
 	decision approvals.Decision
 	at       location // where to answer
 	// digest tells a delivery that came twice from a button pressed twice.
-	digest string
+	digest  string
+	arrived time.Time
 }
 
 func (p press) sender() sender { return sender{p.decision.Account, p.at, p.digest} }
@@ -85,7 +87,7 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 	case !in.w.isOurs(i.App, cmp.Or(i.View.Installed, i.Team.ID), i.Enterprise.ID):
 		return task{}, errForeign
 	}
-	p := press{digest: digestOf(payload), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
+	p := press{arrived: delivered.Arrived, digest: digestOf(payload), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
 	switch {
 	case i.Type == "block_actions" && len(i.Actions) == 1:
 		if intent, ok := render.ButtonIntent(i.Actions[0].ID); ok {

@@ -2,6 +2,8 @@ package bot
 
 import (
 	"context"
+	"strconv"
+	"time"
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/session"
@@ -99,7 +101,7 @@ func (mr *messageReader) receive(ctx context.Context, at location, m session.Mes
 		return nil
 	}
 	if session.Decides(m) {
-		m.Confirm = mr.people.confirmSender(canRetry && m.ToBot)
+		m.Confirm, m.Sent = mr.people.confirmSender(canRetry && m.ToBot), timeOf(m.ID)
 	} else if err := mr.people.refreshSender(ctx, m.Sender); err != nil && canRetry && m.ToBot {
 		return err
 	}
@@ -107,4 +109,10 @@ func (mr *messageReader) receive(ctx context.Context, at location, m session.Mes
 		return err
 	}
 	return mr.sessions.Receive(ctx, m)
+}
+
+// timeOf returns when Slack gave a message its timestamp, or now if Slack's clock is ahead.
+func timeOf(ts string) time.Time {
+	seconds, _ := strconv.ParseFloat(ts, 64) // a well-formed message has a number
+	return time.UnixMicro(min(int64(seconds*1e6), time.Now().UnixMicro()))
 }

@@ -56,7 +56,7 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 		return task{}, errForeign
 	}
 	verb, rest := spell.CutWord(spell.Unformat(sc.w.parseText(message{Text: s.Text}).Text))
-	c := invocation{slashCommands: sc, command: s.Command, account: identity.Account(s.User)}
+	c := invocation{slashCommands: sc, command: s.Command, account: identity.Account(s.User), arrived: d.Arrived}
 	c.subject, c.text = spell.CutWord(rest)
 	c.subject = strings.Trim(c.subject, "`,:.") // as it may be when copied from a card
 	sub := c.find(strings.ToLower(verb))

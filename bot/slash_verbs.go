@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
@@ -21,6 +22,7 @@ type invocation struct {
 	*slashCommands
 	account                identity.Account
 	command, subject, text string
+	arrived                time.Time
 	confirm                approvals.Confirm
 }
 

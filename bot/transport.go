@@ -39,6 +39,8 @@ type delivery struct {
 	Interaction bool `json:"interaction,omitzero"`
 	Command     bool `json:"command,omitzero"`
 	Retry       bool `json:"retry,omitzero"`
+	// Arrived is by the real clock, as Slack's timestamps are.
+	Arrived time.Time `json:"arrived,omitzero"`
 	// Payload is stored as bytes, because the store is stricter about JSON than Slack.
 	Payload []byte `json:"payload"`
 
@@ -80,7 +82,7 @@ func (tr *transport) parse(d delivery) (task, error) {
 
 // accept returns nil once d may be acknowledged.
 func (tr *transport) accept(ctx context.Context, d delivery) error {
-	arrived := time.Now()
+	d.Arrived = time.Now()
 	t, err := tr.parse(d)
 	if reason, ok := errors.AsType[ignored](err); ok {
 		tr.w.log.Debug("delivery ignored", "reason", reason)
@@ -100,7 +102,7 @@ func (tr *transport) accept(ctx context.Context, d delivery) error {
 			err = deferred.Submit(ctx, tr.store, t.lane(), d)
 		}
 	}
-	if tr.w.delivered(arrived, err == nil); err != nil {
+	if tr.w.delivered(d.Arrived, err == nil); err != nil {
 		tr.w.log.Error("cannot store a delivery, so it is not acknowledged", "error", err)
 		tr.gaps.missed.Store(true)
 		return rejection{http.StatusServiceUnavailable, "the delivery could not be stored"}

@@ -26,7 +26,9 @@ func (d desk) carryLate(meanwhile func()) *rig.Thread {
 func TestTheWriteFindsAVoterWhoLeftUnheard(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	thread := d.carryLate(func() { d.unheard(d.Sim.Deactivate(d.Context(), rig.Finance1)) })
-	card := d.await(thread, func(m slacksim.Message) bool { return rig.Is(rig.Card, "too few")(m) || rig.Is(rig.Card, "Applied")(m) })
+	card := d.await(thread, func(m slacksim.Message) bool {
+		return rig.Is(rig.Card, "Too few people")(m) || rig.Is(rig.Card, "Applied")(m)
+	})
 	assert.True(t, rig.Is(rig.Card, "Waiting for approval", "1 of 2")(card))
 	assert.Equal(t, "0", d.Value("SELECT count(*) FROM refunds"))
 }

@@ -78,7 +78,7 @@ type login struct {
 	Lapses    time.Time `json:"lapses"`
 	// Warned is set once the person has been told to renew these groups.
 	Warned bool `json:"warned,omitzero"`
-	// Lapsed are the groups that it had until they lapsed. They give no role.
+	// Lapsed are the groups that it had until they lapsed. They count only for [Directory.LastKnown].
 	Lapsed []string `json:"lapsed,omitempty"`
 }
 

@@ -22,7 +22,7 @@ func (s *Service) prepareControl(ctx context.Context, a *arrival) (err error) {
 		a.decision = approvals.Decision{Account: a.Sender, Request: c.request, Choice: c.choice, Reason: c.reason, Route: messageRoute}
 		locks, err = s.cfg.Approvals.PrepareDecision(ctx, &a.decision, a.Confirm)
 	case c.orders():
-		a.order = approvals.Order{Account: a.Sender, Resume: c.verb == resume, Action: c.action, Route: messageRoute}
+		a.order = approvals.Order{Account: a.Sender, Resume: c.verb == resume, Action: c.action, Route: messageRoute, Sent: a.Sent}
 		locks, err = s.cfg.Approvals.PrepareOrder(ctx, &a.order, a.Confirm)
 	case a.Confirm != nil: // it only looked like one of those
 		// What looks like a no must not wait for the chat system, or every write would wait with it.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
@@ -35,6 +36,8 @@ type Message struct {
 	Reply  bool
 	Quotes []Quote
 	Files  []File
+	// Sent, if set, is when it was written. A resume that comes late does not undo a later pause.
+	Sent time.Time
 	// Confirm, if set, asks the chat system about Sender, as far as the message needs that.
 	Confirm approvals.Confirm
 }

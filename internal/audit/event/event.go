@@ -28,7 +28,7 @@ const (
 	Escalated Name = "escalated" // more people are asked to decide it
 	Rejudged  Name = "rejudged"  // an edit or a fact has changed its policy version, deciders or votes
 	Reopened  Name = "reopened"  // it had been approved, and needs people again
-	Held      Name = "held"      // a pause or an unconfirmed no holds it after its approval
+	Held      Name = "held"      // a pause or an undecided no holds it after its approval
 	Released  Name = "released"  // that hold ends
 	Running   Name = "running"   // a call to a back end with no ledger is about to be made
 	Repeated  Name = "repeated"  // that call is about to be made again
