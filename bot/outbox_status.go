@@ -47,21 +47,22 @@ func (w *Workspace) statusCall(turn context.Context, method string, fn func(cont
 	return w.call(ctx, limit{name: method}, func() error { return fn(ctx) })
 }
 
-// showAgentStatus shows the status that has a stop button, and reports whether Slack allows it.
+// showAgentStatus shows the status that has a stop button, and reports whether Slack took it.
 // Only an app that is declared as an agent has it, and such an app has assistant:write.
 func (w *Workspace) showAgentStatus(turn context.Context, at location) bool {
 	if w.lacksScope("assistant:write") {
 		return false
 	}
 	w.working.Store(at, turn)
-	allowed := !permanent(w.setAgentStatus(turn, at, slack.AgentSessionStatusProcessing))
-	for allowed && sleep(turn, statusRenewal) == nil {
+	err := w.setAgentStatus(turn, at, slack.AgentSessionStatusProcessing)
+	for err == nil && sleep(turn, statusRenewal) == nil {
 		_ = w.setAgentStatus(turn, at, slack.AgentSessionStatusProcessing)
 	}
-	if w.working.CompareAndDelete(at, turn); allowed {
+	w.working.CompareAndDelete(at, turn)
+	if !permanent(err) { // a call that timed out may still have set it
 		w.clearAgentStatus(turn, at)
 	}
-	return allowed
+	return err == nil
 }
 
 // clearAgentStatus does nothing while a turn is showing it. It tries more than once, because

@@ -37,6 +37,15 @@ func TestAnAppThatIsNoAgentShowsTheOlderStatus(t *testing.T) {
 	assert.Zero(t, p.Sim.Calls(agentStatus))
 }
 
+func TestTheOlderStatusStandsInWhileTheAgentStatusFails(t *testing.T) {
+	p := newTeleprompter(t, nil)
+	p.Sim.Fail(agentStatus, slacksim.Fault{Times: slacksim.Always})
+	thread := p.Ask(rig.Support1, "speak")
+	p.untilWorking(thread, true)
+	close(p.pieces)
+	p.untilWorking(thread, false)
+}
+
 func TestAReactionStandsInForAStatusThatSlackRefuses(t *testing.T) {
 	p := newTeleprompter(t, nil)
 	p.Sim.Fail(agentStatus, slacksim.Fault{Error: "feature_disabled", Times: slacksim.Always})

@@ -39,7 +39,8 @@ var apiRoutes = []route{
 			args := []string{"requests", "approve", a.ref, "--reason", a.reason}
 			if a.choice == approvals.ApproveAndGrant {
 				args = append(args, "--grant")
-			} else if a.choice == approvals.Deny {
+			}
+			if a.choice == approvals.Deny {
 				args[1] = "deny"
 			}
 			return func() string {
