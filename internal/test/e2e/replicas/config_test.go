@@ -48,13 +48,13 @@ func TestOutdatedReplicaDoesNotDecide(t *testing.T) {
 	c.via(old).Click(rig.Finance2, card, "Approve")
 	events, refusals := c.auditTrail()
 	id := rig.RequestID(card)
-	require.Equal(t, []string{"proposed"}, events[id])
+	require.Equal(t, []string{"proposed", "rejudged"}, events[id])
 	require.Equal(t, 1, refusals[id])
 
 	c.copyConfig("lagging.yaml")
 	c.awaitReadyz(old, ready)
 	thread.Wait(rig.Card, "Applied. Approved by finance2.")
 	events, refusals = c.auditTrail()
-	assert.Equal(t, []string{"proposed", "decision", "applied"}, events[id])
+	assert.Equal(t, []string{"proposed", "rejudged", "decision", "applied"}, events[id])
 	assert.Equal(t, 2, refusals[id])
 }
