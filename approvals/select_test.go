@@ -83,10 +83,13 @@ func TestOneAtATimeHoldsBackOnlyTheSameValue(t *testing.T) {
     rules: [{allow: true}]
     run: {sql: {db: away, exec: "DELETE FROM nothing"}}
 `)
-	d.reconfigure(probe("n: {type: integer}", "one_at_a_time: args.n\n    rules: [{allow: true}]")...)
+	// With a card they may wait for a week. Without one, hurry could use up their hour.
+	d.reconfigure(probe("n: {type: integer}", "one_at_a_time: args.n\n    "+askLeads)...)
 	d.work()
 	first := d.submit("stuck", `{"n":1}`, support1)
-	behind, beside := d.submit("probe", `{"n":1}`, support1), d.submit("probe", `{"n":2}`, support1)
+	behind, beside := d.propose("probe", `{"n":1}`, support1), d.propose("probe", `{"n":2}`, support1)
+	d.must(lead2, approvals.Approve, behind)
+	d.must(lead2, approvals.Approve, beside)
 
 	require.Equal(t, approvals.Applied, d.settled(beside).State)
 	d.hurry(first, func(r approvals.Request) bool { return r.Reason != "" })
