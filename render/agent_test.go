@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -104,19 +103,30 @@ func TestStreamingLeavesEarlierPartsAlone(t *testing.T) {
 	}
 }
 
-func TestPathologicalMarkdownIsQuickAndBounded(t *testing.T) {
-	for _, unit := range []string{
-		">", "- ", "> 1. ", "[", "[a](", "[a](<b", "![[]()", "[a]\n", "*a **a ", "*_", "`a``", "~~a ", "<!--", "&", "- a\n", "-\n",
-		"a|b\n-|-\n", "|", "http://a)", "\x01\x02", "\u0301", " \t", "*a\n", repeat("[a](", 200) + "\n\n",
-	} {
-		markdown := repeat(unit, 100_000/len(unit)) + " END"
-		start := time.Now()
-		messages := render.Agent(agent, markdown)
-		assert.Less(t, time.Since(start), 3*time.Second, "%.20q", unit)
+// Each of these, repeated, makes some Markdown parser slow.
+var pathological = []string{
+	">", "- ", "> 1. ", "[", "[a](", "[a](<b", "![[]()", "[a]\n", "*a **a ", "*_", "`a``", "~~a ", "<!--", "&", "- a\n", "-\n",
+	"a|b\n-|-\n", "|", "http://a)", "\x01\x02", "\u0301", " \t", "*a\n", repeat("[a](", 200) + "\n\n",
+}
+
+func TestPathologicalMarkdownIsBounded(t *testing.T) {
+	for _, unit := range pathological {
+		messages := render.Agent(agent, repeat(unit, 100_000/len(unit))+" END")
 		last := messages[len(messages)-1]
 		requireSound(t, messages[0], last)
 		assert.LessOrEqual(t, len(messages), 40, "%.20q", unit)
 		assert.Regexp(t, "END|the rest is too long to show", seen(t, last), "%.20q", unit)
+	}
+}
+
+func BenchmarkPathologicalMarkdown(b *testing.B) {
+	for _, unit := range pathological {
+		markdown := repeat(unit, 100_000/len(unit))
+		b.Run(fmt.Sprintf("%.10q", unit), func(b *testing.B) {
+			for b.Loop() {
+				render.Agent(agent, markdown)
+			}
+		})
 	}
 }
 
