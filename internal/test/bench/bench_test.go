@@ -16,7 +16,10 @@ import (
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
-var inProcess = flag.Bool("in-process", false, "run the bot in the benchmark's own process, where -cpuprofile sees it")
+var (
+	inProcess = flag.Bool("in-process", false, "run the bot in the benchmark's own process, where -cpuprofile sees it")
+	shortRun  = flag.Int("approvals", 0, "make a short run, with this many approvals under load and no large store")
+)
 
 func TestMain(m *testing.M) {
 	pgtest.Fsync = true
@@ -37,11 +40,15 @@ type plan struct {
 }
 
 func BenchmarkApprovals(b *testing.B) {
+	p := plan{
+		warmUp: 20, single: 500, loaded: 5000, hung: 2000, longThread: 10_000, atOnce: 64,
+		pending: 100_500, idle: 10 * time.Second, pause: 10 * time.Millisecond, limit: 15 * time.Minute,
+	}
+	if n := *shortRun; n > 0 {
+		p.single, p.loaded, p.hung, p.longThread, p.pending = max(n/10, 1), n, max(n/2, 1), n/2, 0
+	}
 	for b.Loop() {
-		fmt.Print(measure(b, plan{
-			warmUp: 20, single: 500, loaded: 5000, hung: 2000, longThread: 10_000, atOnce: 64,
-			pending: 100_500, idle: 10 * time.Second, pause: 10 * time.Millisecond, limit: 15 * time.Minute,
-		}))
+		fmt.Print(measure(b, p))
 	}
 }
 

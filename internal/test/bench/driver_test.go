@@ -35,7 +35,8 @@ type approval struct {
 func channelID(n int) string { return fmt.Sprintf("C0BENCH%03d", n%channels) }
 
 func newDriver(t testing.TB, tickets int) *driver {
-	r := rig.New(t, rig.Options{Binary: !*inProcess, Stopped: true, Workspace: func(c *slacksim.Config) {
+	// A stop must let the last job record that it is done, or the store would not be at rest.
+	r := rig.New(t, rig.Options{Binary: !*inProcess, Stopped: true, Drain: time.Minute, Workspace: func(c *slacksim.Config) {
 		for n := range channels {
 			c.Channels = append(c.Channels, slacksim.Channel{ID: channelID(n), Name: fmt.Sprint("bench-", n)})
 		}

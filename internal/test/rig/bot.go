@@ -96,7 +96,7 @@ func (b *Bot) runHere(ctx context.Context, configPath string) error {
 	bot, err := app.Open(ctx, app.Options{
 		Load:   func() (*config.Config, error) { return r.load(configPath) },
 		Logger: slog.New(slog.NewJSONHandler(b.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		Clock:  r.Clock, AroundCommit: r.opts.AroundCommit, AroundCall: r.opts.AroundSQL,
+		Clock:  r.Clock, AroundCommit: r.opts.AroundCommit, AroundCall: r.opts.AroundSQL, Drain: r.opts.Drain,
 	})
 	if err != nil {
 		return err

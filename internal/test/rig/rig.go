@@ -62,6 +62,8 @@ type Options struct {
 	AroundCommit func(commit func() error) error
 	// AroundSQL does the same to the transactions of its databases.
 	AroundSQL func(call func() error) error
+	// Drain is how long a bot in process lets its running jobs finish when it is stopped.
+	Drain time.Duration
 	// Stopped leaves starting the bot to the test.
 	Stopped bool
 }
