@@ -42,11 +42,14 @@ func rows(data json.RawMessage) string {
 	var result struct {
 		Rows      *[]json.RawMessage `json:"rows"`
 		Truncated bool               `json:"truncated"`
+		Note      string             `json:"note"`
 	}
 	if json.Unmarshal(data, &result) != nil || result.Rows == nil {
 		return ""
 	}
-	if len(*result.Rows) == 0 {
+	if len(*result.Rows) == 0 && result.Truncated { // as the first release stored it
+		return " Its first row is too large to show."
+	} else if len(*result.Rows) == 0 {
 		return " It found nothing."
 	}
 	var shown bytes.Buffer
@@ -56,7 +59,9 @@ func rows(data json.RawMessage) string {
 	}
 	// No line of JSON starts with a backtick, so none can end the block.
 	text := "\n\n```\n" + shown.String() + "```"
-	if result.Truncated {
+	if result.Truncated && result.Note != "" {
+		text += "\n\n" + escape(result.Note)
+	} else if result.Truncated {
 		text += "\n\nThere are more rows than these."
 	}
 	return text

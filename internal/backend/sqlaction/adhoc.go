@@ -63,7 +63,7 @@ func (a *adHoc) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage,
 	}
 	var plan []string
 	err = d.borrow(ctx, func(l loan) (err error) {
-		plan, err = d.explain(ctx, l.tx, s.text)
+		plan, err = d.explain(asAdHoc(ctx), l.tx, s.text)
 		return err
 	})
 	if slices.ContainsFunc(plan, namesLedger) { // through a view, or a name with escapes
@@ -101,10 +101,13 @@ func lastColumn(rows *sql.Rows, err error) ([]string, error) {
 		return nil, err
 	}
 	var lines []string
-	for rows.Next() {
+	for size := 0; rows.Next(); {
 		var line string // each column in turn is scanned into it
 		if err := rows.Scan(slices.Repeat([]any{&line}, len(columns))...); err != nil {
 			return nil, err
+		}
+		if size += len(line); size > maxRawRow {
+			return nil, &approvals.Failure{Reason: fmt.Sprintf("the statement's plan is too large: it has more than %d KiB", maxRawRow>>10)}
 		}
 		lines = append(lines, line)
 	}
@@ -119,6 +122,7 @@ func (a *adHoc) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, e
 	if err != nil {
 		return nil, err
 	}
+	ctx = asAdHoc(ctx)
 	if !writes {
 		return (&queryRunner{db: a.db, query: s}).Run(ctx, e)
 	}

@@ -17,6 +17,10 @@ const (
 	// A transaction that lost to another is tried again after a random pause.
 	maxTries = 40
 	maxPause = 100 * time.Millisecond
+
+	// One that ran out of memory may have lost too, but is more often just too large.
+	memoryTries = 3
+	memoryPause = 500 * time.Millisecond
 )
 
 // An engine is what differs between the two databases.
@@ -39,6 +43,10 @@ type engine interface {
 	// permanent reports whether trying again would meet err again. If so it gives a
 	// reason that is fit for people and the agent.
 	permanent(err error) (reason string, ok bool)
+
+	// tooLarge is permanent for an error that comes of our own limits on memory. It says
+	// nothing of whether a commit went through.
+	tooLarge(err error) (reason string, ok bool)
 
 	// contended reports whether err only means that another transaction won.
 	contended(err error) bool
@@ -141,10 +149,14 @@ func (d *Database) transact(ctx context.Context, readOnly bool, fn func(*sql.Tx)
 	pause := time.Millisecond
 	for try := 1; ; try++ {
 		err := d.call(once)
-		if try == maxTries || !d.engine.contended(err) {
+		switch {
+		case try < maxTries && d.engine.contended(err):
+			pause = min(2*pause, maxPause)
+		case try < memoryTries && outOfMemory(err):
+			pause = memoryPause
+		default:
 			return err
 		}
-		pause = min(2*pause, maxPause)
 		select {
 		case <-time.After(rand.N(pause)): //nolint:gosec // jitter, and no secret
 		case <-ctx.Done():

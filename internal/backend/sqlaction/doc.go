@@ -15,6 +15,9 @@
 //
 // Facts and queries cannot write: the database itself stops them.
 //
+// No row, however large, takes more than a fixed amount of memory. One past the limits is
+// reported as too large.
+//
 // Two values of a column read as the same JSON only if they are equal, so a fact
 // cannot move unnoticed. A value that was read can be bound again without loss.
 package sqlaction

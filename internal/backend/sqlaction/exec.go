@@ -71,7 +71,7 @@ func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMessa
 			return err
 		}
 		// A deferred constraint is a certain refusal. A lost answer stays a plain error.
-		return d.failure(d.call(tx.Commit))
+		return d.refusal(d.call(tx.Commit))
 	})
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func (d *Database) From(ctx context.Context, first string) (found []approvals.Le
 	err = d.use(func() error {
 		return d.transact(ctx, true, func(tx *sql.Tx) error {
 			found = nil
-			rows, err := tx.QueryContext(ctx, listClaims, first)
+			rows, err := tx.QueryContext(asOwnRead(ctx), listClaims, d.engine.parameters([]any{first})...)
 			if err != nil {
 				return err
 			}

@@ -13,13 +13,21 @@ const (
 	maxRows   = 200
 	maxResult = 64 << 10
 
+	// maxRawRow is the most that is turned into JSON, which takes many times the memory.
+	// A longer row could fit only if it were mostly the white space of a document.
+	maxRawRow = 4 * maxResult
+
 	envelope = len(`{"rows":[],"truncated":true}`)
 )
+
+var errRowTooLarge = &approvals.Failure{Reason: fmt.Sprintf("the row is too large: it is larger than %d KiB, so the query has to select less of it", maxResult>>10)}
 
 // A page is the start of a query's result.
 type page struct {
 	rows      [][]byte // JSON objects
 	truncated bool
+	// largeRow is set if the first row that was left out would not fit even alone.
+	largeRow bool
 	// firstAsText is the first row with its arrays and documents as text, if it has any.
 	firstAsText []byte
 }
@@ -38,7 +46,8 @@ func (c column) isDocument() bool { return c.typeName == "JSON" || c.typeName ==
 
 func (c column) isParsed() bool { return c.element != nil || c.isDocument() }
 
-// readPage takes whole rows while they fit in limit and in maxResult bytes.
+// readPage takes whole rows while they fit in limit and in maxResult bytes. It fails if not
+// even the first does, since no rows would read as if there were none.
 func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
 	values, targets := make([]any, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
@@ -49,8 +58,15 @@ func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
 	}
 	var p page
 	for size := envelope; rows.Next(); {
+		if len(p.rows) == limit {
+			p.truncated = true
+			break
+		}
 		if err := rows.Scan(targets...); err != nil {
 			return page{}, err
+		}
+		if rawSize(values) > maxRawRow {
+			return p.beforeLargeRow()
 		}
 		row, err := jsonRow(columns, values, false)
 		if err == nil && len(p.rows) == 0 && slices.ContainsFunc(columns, column.isParsed) {
@@ -59,13 +75,36 @@ func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
 		if err != nil {
 			return page{}, err
 		}
-		if size += len(row) + len(","); size > maxResult || len(p.rows) == limit {
+		if envelope+len(row)+len(",") > maxResult {
+			return p.beforeLargeRow()
+		}
+		if size += len(row) + len(","); size > maxResult {
 			p.truncated = true
 			break
 		}
 		p.rows = append(p.rows, row)
 	}
 	return p, rows.Err()
+}
+
+func (p page) beforeLargeRow() (page, error) {
+	if len(p.rows) == 0 {
+		return page{}, errRowTooLarge
+	}
+	p.truncated, p.largeRow = true, true
+	return p, nil
+}
+
+func rawSize(values []any) (size int) {
+	for _, value := range values {
+		switch v := value.(type) {
+		case string:
+			size += len(v)
+		case []byte:
+			size += len(v)
+		}
+	}
+	return size
 }
 
 // jsonRow keeps the columns in the order that the operator chose.
@@ -85,6 +124,10 @@ func jsonRow(columns []column, values []any, asText bool) ([]byte, error) {
 // result is the page as a query action's answer.
 func (p page) result() []byte {
 	rows := bytes.Join(p.rows, []byte(","))
+	if p.largeRow {
+		return fmt.Appendf(nil, `{"rows":[%s],"truncated":true,"note":"Row %d is too large: it is larger than %d KiB. It and any later rows are left out."}`,
+			rows, len(p.rows)+1, maxResult>>10)
+	}
 	if p.truncated {
 		return fmt.Appendf(nil, `{"rows":[%s],"truncated":true}`, rows)
 	}
@@ -94,10 +137,8 @@ func (p page) result() []byte {
 // only is a page of at most one row as a fact.
 func (p page) only() ([]byte, error) {
 	switch {
-	case p.truncated && len(p.rows) > 0:
-		return nil, &approvals.Failure{Reason: "the query found more than one row; an admin has to narrow it to one"}
 	case p.truncated:
-		return nil, &approvals.Failure{Reason: fmt.Sprintf("the row is larger than %d KiB; an admin has to select less of it", maxResult>>10)}
+		return nil, &approvals.Failure{Reason: "the query found more than one row; an admin has to narrow it to one"}
 	case len(p.rows) == 0:
 		return []byte("null"), nil
 	}

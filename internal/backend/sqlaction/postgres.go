@@ -26,8 +26,8 @@ const (
 
 // The server ends the transaction of a paused replica, which then cannot commit. The
 // lock timeout is longer, so that whoever waits behind that replica gets through. The
-// rest pins how statements are read and values are written. All are local to the
-// transaction, which works through a pooler too.
+// rest pins how statements are read and values are written, and turns off notices, which
+// nobody reads. All are local to the transaction, which works through a pooler too.
 const (
 	readSettings = `SET LOCAL idle_in_transaction_session_timeout = '3s';
 SET LOCAL lock_timeout = '5s';
@@ -35,7 +35,8 @@ SET LOCAL statement_timeout = '60s';
 SET LOCAL standard_conforming_strings = on;
 SET LOCAL DateStyle = ISO;
 SET LOCAL extra_float_digits = 3;
-SET LOCAL bytea_output = hex;`
+SET LOCAL bytea_output = hex;
+SET LOCAL client_min_messages = error;`
 	writeSettings = readSettings + `
 SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
 )
@@ -65,7 +66,7 @@ func Postgres(url string) (*Database, error) {
 	cfg.RuntimeParams["client_encoding"] = "UTF8"
 	cfg.RuntimeParams["application_name"] = cmp.Or(cfg.RuntimeParams["application_name"], "countersign")
 	open := func() *sql.DB {
-		pool := stdlib.OpenDB(*cfg)
+		pool := sql.OpenDB(postgresConnector{stdlib.GetConnector(*cfg)})
 		pool.SetConnMaxIdleTime(idleConnection)
 		return pool
 	}
@@ -136,7 +137,7 @@ func (postgresEngine) permanent(err error) (string, bool) {
 	if strings.HasPrefix(cause.Code, dataException) {
 		message = withoutQuoted(message, `"`)
 	}
-	return fmt.Sprintf("%s (SQLSTATE %s)", message, cause.Code), true
+	return fmt.Sprintf("%.1000s (SQLSTATE %s)", message, cause.Code), true
 }
 
 func (postgresEngine) contended(err error) bool {

@@ -20,6 +20,7 @@ type binding struct {
 
 // RewriteQuery implements [pgx.QueryRewriter]. It leaves the statement's text as it is.
 func (b *binding) RewriteQuery(ctx context.Context, conn *pgx.Conn, text string, _ []any) (string, []any, error) {
+	limitMessages(ctx, conn)
 	values, targets := slices.Clone(b.values), make([]column, len(b.values))
 	needsTypes := b.wantColumns
 	for i, value := range values {

@@ -57,7 +57,7 @@ func (e postgresEngine) rowsReadOnly(ctx context.Context, in loan, query string,
 // says nothing. The query has run without that clause, so any complaint is about it.
 func (e postgresEngine) checkLocks(ctx context.Context, tx *sql.Tx, locking string, values []any) error {
 	var explained []byte
-	err := tx.QueryRowContext(ctx, "EXPLAIN (VERBOSE, FORMAT JSON) "+locking, e.parameters(values)...).Scan(&explained)
+	err := tx.QueryRowContext(asOwnRead(ctx), "EXPLAIN (VERBOSE, FORMAT JSON) "+locking, e.parameters(values)...).Scan(&explained)
 	if reason, ok := e.permanent(err); ok {
 		return unlockable(reason)
 	} else if err != nil {

@@ -15,7 +15,8 @@ type queryRunner struct {
 }
 
 // Query returns a runner that only reads. Its result is {"rows":[...]}, with
-// "truncated":true if rows were left out. args are the names of the action's arguments.
+// "truncated":true if rows were left out, and a "note" if that is because one is too large.
+// args are the names of the action's arguments.
 func (d *Database) Query(query string, args []string) (approvals.Runner, error) {
 	s, err := d.engine.dialect().parseRead(query, args)
 	if err != nil {

@@ -58,7 +58,7 @@ func TestQueryIsCapped(t *testing.T) {
 		const numbers = "WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < %d) SELECT n, '%s' AS pad FROM s"
 		for _, c := range []struct {
 			found, pad, kept int
-		}{{200, 0, 200}, {201, 0, 200}, {1e9, 0, 200}, {100, 10_000, 6}, {1, maxResult, 0}} {
+		}{{200, 0, 200}, {201, 0, 200}, {1e9, 0, 200}, {100, 10_000, 6}} {
 			runner := f.query(fmt.Sprintf(numbers, c.found, strings.Repeat("x", c.pad)))
 			data, err := runner.Run(t.Context(), effect("R1", approvals.Inputs{}))
 			require.NoError(t, err)

@@ -43,7 +43,7 @@ func SQLiteBelow(root, path string) *Database {
 	path = filepath.ToSlash(filepath.Clean(path))
 	open := func(options string) *sql.DB {
 		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(file, "/"), RawQuery: options}
-		return sql.OpenDB(sqliteConnector(uri.String()))
+		return sql.OpenDB(sqliteConnector{uri.String(), options == sqliteReader})
 	}
 	// With one writer, writes queue here instead of polling for the file's lock.
 	return newDatabase(sqliteEngine{}, "sqlite:"+path, open(sqliteWriter), open(sqliteReader), 1)
@@ -90,8 +90,8 @@ func (e sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values
 		aliases[i] = fmt.Sprint("c", i)
 	}
 	rows, err := tx.QueryContext(ctx, fmt.Sprintf(
-		"WITH countersign_rows (%s) AS MATERIALIZED (SELECT * FROM (%s) LIMIT %d) SELECT +%s FROM countersign_rows",
-		strings.Join(aliases, ", "), query, limit+1, strings.Join(aliases, ", +")), values...)
+		"WITH countersign_rows (%s) AS MATERIALIZED (%s) SELECT +%s FROM countersign_rows",
+		strings.Join(aliases, ", "), withoutLargeRows(query, aliases, limit+1), strings.Join(aliases, ", +")), values...)
 	if err != nil {
 		return page{}, err
 	}
@@ -150,11 +150,11 @@ func (sqliteEngine) permanent(err error) (string, bool) {
 		return onlyReads, true
 	}
 	switch primaryCode(err) {
-	case sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG:
-		return cause.Error(), true
+	case sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH:
+		return fmt.Sprintf("%.1000s", cause), true
 	case sqlite3.SQLITE_ERROR:
 		// SQLite puts names in double quotes and values in single ones.
-		return withoutQuoted(cause.Error(), "'"), true
+		return fmt.Sprintf("%.1000s", withoutQuoted(cause.Error(), "'")), true
 	}
 	return "", false
 }

@@ -17,18 +17,24 @@ const (
 // A sqliteConnector opens connections that compile each statement once. The prepared
 // statements of database/sql cannot do that: making one takes a connection of its
 // own, and a write holds the only one.
-type sqliteConnector string
+type sqliteConnector struct {
+	uri      string
+	readOnly bool
+}
 
 func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
 
-func (uri sqliteConnector) Connect(context.Context) (driver.Conn, error) {
-	opened, err := uri.Driver().Open(string(uri))
+func (c sqliteConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	opened, err := c.Driver().Open(c.uri)
 	if err != nil {
 		return nil, err
 	}
 	conn, ok := opened.(driverConn)
 	if !ok {
 		return nil, errors.Join(fmt.Errorf("%T lacks a method that is needed", opened), opened.Close())
+	}
+	if err := limitMemory(ctx, conn, c.readOnly); err != nil {
+		return nil, errors.Join(err, conn.Close())
 	}
 	return &sqliteConn{driverConn: conn, compiled: map[string]driverStmt{}}, nil
 }
@@ -38,6 +44,7 @@ type driverConn interface {
 	driver.ConnBeginTx
 	driver.ConnPrepareContext
 	driver.ExecerContext
+	driver.QueryerContext
 	driver.SessionResetter
 	driver.Validator
 }
@@ -48,8 +55,13 @@ type driverStmt interface {
 	driver.StmtQueryContext
 }
 
-// A sqliteConn keeps every statement that it has run. Their texts come from the
-// configuration, never from an argument, so there are few.
+type adHocKey struct{}
+
+// asAdHoc marks work whose statements may never come again, and are not to be kept.
+func asAdHoc(ctx context.Context) context.Context { return context.WithValue(ctx, adHocKey{}, true) }
+
+// A sqliteConn keeps every statement that it has run, but for ad-hoc ones. The texts of
+// the others come from the configuration, so there are few.
 type sqliteConn struct {
 	driverConn
 	compiled map[string]driverStmt
@@ -78,6 +90,9 @@ func (c *sqliteConn) ExecContext(ctx context.Context, text string, args []driver
 		c.stuck = text == forbidWrites || err != nil
 		return result, err
 	}
+	if ctx.Value(adHocKey{}) != nil {
+		return c.driverConn.ExecContext(ctx, text, args)
+	}
 	stmt, err := c.compile(ctx, text)
 	if err != nil {
 		return nil, err
@@ -86,6 +101,9 @@ func (c *sqliteConn) ExecContext(ctx context.Context, text string, args []driver
 }
 
 func (c *sqliteConn) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {
+	if ctx.Value(adHocKey{}) != nil {
+		return c.driverConn.QueryContext(ctx, text, args)
+	}
 	stmt, err := c.compile(ctx, text)
 	if err != nil {
 		return nil, err

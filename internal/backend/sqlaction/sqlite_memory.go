@@ -1,0 +1,97 @@
+package sqlaction
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+
+	"modernc.org/libc"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const (
+	// sqliteHeap is all the memory that SQLite gets, for every database together. To change
+	// one cell it loads the whole row twice, so this is enough for a row of 64 MiB.
+	sqliteHeap = 144 << 20
+	// Past sqliteCaches, SQLite drops cached pages to make room.
+	sqliteCaches = 24 << 20
+	// sqliteValue is the longest value that a read may work on, as in substr() or json_extract().
+	sqliteValue = 16 << 20
+)
+
+// SQLite keeps to a limit only if it counts its memory. The driver has no option for that,
+// and it must be turned on before the first connection of the process.
+func init() {
+	tls := libc.NewTLS()
+	defer tls.Close()
+	on := libc.NewVaList(int32(1))
+	defer libc.Xfree(tls, on)
+	if code := sqlite3.Xsqlite3_config(tls, sqlite3.SQLITE_CONFIG_MEMSTATUS, on); code != sqlite3.SQLITE_OK {
+		panic(fmt.Sprintf("SQLite was used before its memory could be limited (code %d)", code))
+	}
+}
+
+var sqliteHeapLimits = fmt.Sprintf("PRAGMA hard_heap_limit = %d; PRAGMA soft_heap_limit = %d", sqliteHeap, sqliteCaches)
+
+// limitMemory prepares a new connection. A writer gets no limit on values, which would
+// stop it from changing any row that holds a long one.
+func limitMemory(ctx context.Context, conn driverConn, readOnly bool) error {
+	if _, err := conn.ExecContext(ctx, sqliteHeapLimits, nil); err != nil || !readOnly {
+		return err
+	}
+	// The driver sets limits only on a connection from a pool.
+	pool := sql.OpenDB(lentConn{conn})
+	pooled, err := pool.Conn(ctx)
+	if err == nil {
+		_, err = sqlite.Limit(pooled, sqlite3.SQLITE_LIMIT_LENGTH, sqliteValue)
+		err = errors.Join(err, pooled.Close())
+	}
+	return errors.Join(err, pool.Close())
+}
+
+// A lentConn puts an open connection in a pool that cannot close it.
+type lentConn struct{ driver.Conn }
+
+func (c lentConn) Connect(context.Context) (driver.Conn, error) { return c, nil }
+func (c lentConn) Unwrap() driver.Conn                          { return c.Conn }
+func (lentConn) Driver() driver.Driver                          { return &sqlite.Driver{} }
+func (lentConn) Close() error                                   { return nil }
+
+// withoutLargeRows selects the first rows of query, and measures each before the driver
+// can copy it. In place of one that is too large it puts a blob that is only just so.
+// OFFSET keeps SQLite from merging the levels, which would work out each value twice.
+func withoutLargeRows(query string, aliases []string, limit int) string {
+	guarded := make([]string, len(aliases))
+	for i, alias := range aliases {
+		guarded[i] = fmt.Sprintf("CASE WHEN fits THEN %s END", alias)
+	}
+	guarded[0] = fmt.Sprintf("CASE WHEN fits THEN %s ELSE zeroblob(%d) END", aliases[0], maxResult)
+	return fmt.Sprintf("WITH countersign_found (%s) AS (SELECT * FROM (%s) LIMIT %d OFFSET 0) "+
+		"SELECT %s FROM (SELECT *, %s <= %d AS fits FROM countersign_found LIMIT -1 OFFSET 0)",
+		strings.Join(aliases, ", "), query, limit, strings.Join(guarded, ", "), sumOfSizes(aliases), maxRawRow)
+}
+
+// sumOfSizes adds by halves, since SQLite limits how deep an expression may be.
+func sumOfSizes(aliases []string) string {
+	if half := len(aliases) / 2; half > 0 {
+		return "(" + sumOfSizes(aliases[:half]) + " + " + sumOfSizes(aliases[half:]) + ")"
+	}
+	return "coalesce(octet_length(" + aliases[0] + "), 0)"
+}
+
+func (sqliteEngine) tooLarge(err error) (string, bool) {
+	switch primaryCode(err) {
+	case sqlite3.SQLITE_TOOBIG:
+		return fmt.Sprintf("a row is too large: it has a value of more than %d MiB", sqliteValue>>20), true
+	case sqlite3.SQLITE_NOMEM:
+		return fmt.Sprintf("a row is too large: the statement needs more than the %d MiB of memory that SQLite may use", sqliteHeap>>20), true
+	}
+	return "", false
+}
+
+// outOfMemory may be the doing of another statement, since they all share SQLite's heap.
+func outOfMemory(err error) bool { return primaryCode(err) == sqlite3.SQLITE_NOMEM }
