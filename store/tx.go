@@ -26,7 +26,11 @@ type Tx struct {
 	now     time.Time
 	changes changes
 	err     error
+	// index finds a write without a search, once there are more than manyWrites.
+	index map[[2]string]int
 }
+
+const manyWrites = 64
 
 // Now is the time at which the transaction began.
 func (tx *Tx) Now() time.Time { return tx.now }
@@ -87,7 +91,20 @@ func (tx *Tx) put(w write) {
 }
 
 func (tx *Tx) written(table, key string) int {
-	return slices.IndexFunc(tx.changes.writes, func(w write) bool { return w.key == key && w.table == table })
+	writes := tx.changes.writes
+	if len(writes) <= manyWrites {
+		return slices.IndexFunc(writes, func(w write) bool { return w.key == key && w.table == table })
+	}
+	if tx.index == nil {
+		tx.index = map[[2]string]int{}
+	}
+	for i := len(tx.index); i < len(writes); i++ {
+		tx.index[[2]string{writes[i].table, writes[i].key}] = i
+	}
+	if i, found := tx.index[[2]string{table, key}]; found {
+		return i
+	}
+	return -1
 }
 
 // scan lays the transaction's own writes over what is stored.
