@@ -14,6 +14,7 @@ type Total struct {
 	Amount int64  `json:"amount"`
 }
 
+// charges holds those that are not applied. Format 1 kept the applied ones here too.
 var charges = store.Table[charge]("approvals.charges")
 
 // A charge is a request's share of one total. It counts while the request is open or
@@ -49,8 +50,8 @@ func (a *Action) charges(in Inputs) ([]charge, error) {
 	}), err
 }
 
-// computeBudgets works out r's budgets. Each of several requesters is charged in full, and the
-// one who has spent most decides the total.
+// computeBudgets works out r's budgets, and writes nothing. Each of several requesters is
+// charged in full, and the one who has spent most decides the total.
 func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]int64) {
 	asked := r.Charges
 	r.Charges = nil
@@ -64,39 +65,46 @@ func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]in
 		}
 		total := Total{Budget: b.Name}
 		for _, c.Holder = range holders {
-			total.Amount = max(total.Amount, r.sumCharges(tx, c, b.Window))
-			r.Charges = append(r.Charges, c)
+			spent := readBalance(tx, c)
+			spent.expire(tx, b.Window)
+			total.Amount = max(total.Amount, addCapped(spent.amount(), c.Amount))
+			r.Charges, r.balances = append(r.Charges, c), append(r.balances, spent)
 		}
 		total.Amount = addCapped(total.Amount, alsoSpent[b.Name])
 		r.Budgets = append(r.Budgets, total)
 	}
 }
 
-// sumCharges returns c's total, and notes the charges that have left the window.
-func (r *record) sumCharges(tx *store.Tx, c charge, window time.Duration) int64 {
-	sum := c.Amount
-	for _, other := range charges.Scan(tx, store.Range{Prefix: c.total()}) {
-		if !other.Applied.IsZero() && tx.Now().Sub(other.Applied) >= window {
-			r.expiredCharges = append(r.expiredCharges, other)
-		} else {
-			sum = addCapped(sum, other.Amount)
-		}
+// saveBalances keeps what computeBudgets found, even for a proposal that is refused. Otherwise
+// each later one would read the same expired charges.
+func (r record) saveBalances(tx *store.Tx) {
+	for _, b := range r.balances {
+		b.save(tx)
 	}
-	return sum
+}
+
+// putCharges stores r's charges as applied at that time, or as open if it is zero.
+func (r record) putCharges(tx *store.Tx, applied time.Time) {
+	for _, c := range r.Charges {
+		c.Applied = applied
+		changeBalance(tx, c, func(b *balance) { b.put(tx, c.of(r)) })
+	}
 }
 
 func addCapped(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
 // settleCharges gives a share back only if nothing was applied.
 func (r record) settleCharges(tx *store.Tx) {
+	if r.State == Unknown {
+		return
+	}
 	for _, c := range r.Charges {
-		switch c = c.of(r); r.State {
-		case Unknown:
-		case Applied, Redeemed:
-			c.Applied = tx.Now()
-			charges.Put(tx, c)
-		default:
-			charges.Delete(tx, c)
-		}
+		changeBalance(tx, c, func(b *balance) {
+			b.delete(tx, c.of(r))
+			if r.State == Applied || r.State == Redeemed {
+				c.Applied = tx.Now()
+				b.put(tx, c.of(r))
+			}
+		})
 	}
 }

@@ -15,15 +15,19 @@ import (
 
 // newBudgetDesk adds an action that is allowed up to 100 a day, and needs a lead up to 200.
 func newBudgetDesk(t *testing.T, budget string) *desk {
-	return newDesk(t, "actions:\n", `actions:
+	return newDesk(t, "actions:\n", creditAction(budget))
+}
+
+func creditAction(budget string) string {
+	return `actions:
   credit:
     args: {cents: {type: integer}, order: {type: string, default: a}}
-    budgets: {daily: {window: 24h, `+budget+`}}
+    budgets: {daily: {window: 24h, ` + budget + `}}
     rules:
       - {when: budgets.daily <= 100, allow: true}
       - {when: budgets.daily <= 200, approve: {by: [leads]}}
     run: {sql: {db: helpdesk, exec: "UPDATE orders SET total_cents = total_cents + :cents"}}
-`)
+`
 }
 
 func (d *desk) credit(cents int64, by ...identity.Account) approvals.Request {

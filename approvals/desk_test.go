@@ -58,6 +58,12 @@ type desk struct {
 func newDesk(t *testing.T, edits ...string) *desk {
 	t.Helper()
 	t.Parallel()
+	return newSerialDesk(t, edits...)
+}
+
+// newSerialDesk is for a test that counts the whole process's allocations.
+func newSerialDesk(t *testing.T, edits ...string) *desk {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	dir := t.TempDir()

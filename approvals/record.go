@@ -27,8 +27,8 @@ type record struct {
 	terms
 	progress
 
-	expiredCharges []charge // other requests', met while its budgets were added up
-	newDeciders    []string // only while a change to them is published
+	balances    []*balance // as read while its budgets were added up
+	newDeciders []string   // only while a change to them is published
 }
 
 // frozen is the part of a request that is fixed at its proposal.

@@ -103,9 +103,6 @@ func (a *Action) chargeFor(tx *store.Tx, row LedgerRow) bool {
 		return false
 	}
 	r.computeBudgets(tx, a, nil)
-	for _, c := range r.Charges {
-		c.Applied = row.Applied
-		charges.Put(tx, c.of(r))
-	}
+	r.putCharges(tx, row.Applied)
 	return true
 }

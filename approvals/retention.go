@@ -69,9 +69,22 @@ func (r record) forget(tx *store.Tx) {
 // budget that is not configured just now may come back, so its charges stay.
 func (s *Service) forgetCharges(ctx context.Context, before time.Time) error {
 	policy, now := s.cfg.Policy(), s.cfg.Store.Now()
-	return charges.Purge(ctx, s.cfg.Store, func(c charge) bool {
+	spent := func(c charge) bool {
 		a := policy.action(c.Action)
 		return a != nil && !c.Applied.IsZero() && c.Applied.Before(before) &&
 			slices.ContainsFunc(a.def.Budgets, func(b Budget) bool { return b.Name == c.Budget && now.Sub(c.Applied) >= b.Window })
+	}
+	// An applied charge that is still in this table is from format 1, and in no balance.
+	if err := charges.Purge(ctx, s.cfg.Store, spent); err != nil {
+		return err
+	}
+	return appliedCharges.Pages(ctx, s.cfg.Store, "", func(page []appliedCharge) error {
+		page = filter(page, func(c appliedCharge) bool { return spent(c.charge) })
+		return s.cfg.Store.Update(ctx, mapSlice(page, appliedCharge.Lock), func(tx *store.Tx) error {
+			for _, c := range page {
+				changeBalance(tx, c.charge, func(b *balance) { b.delete(tx, c.charge) })
+			}
+			return nil
+		})
 	})
 }

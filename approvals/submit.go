@@ -31,6 +31,7 @@ func (s *Service) Submit(tx *store.Tx, p *Proposal, origin Origin) Request {
 		recordDefinition(tx, p.action)
 	}
 	r, v, verdict := p.assess(tx, origin)
+	r.saveBalances(tx)
 	if verdict != VerdictAllow && verdict != VerdictApprove {
 		entry := r.proposalEntry(event.ProposalRefused)
 		entry.Reason, entry.Needs = r.Reason, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/countersign-dev/countersign/store"
 )
@@ -77,12 +78,7 @@ func (r record) reserve(tx *store.Tx) {
 	if r.OnceKey != "" {
 		reservations.Put(tx, r.reservation())
 	}
-	for _, c := range r.expiredCharges {
-		charges.Delete(tx, c)
-	}
-	for _, c := range r.Charges {
-		charges.Put(tx, c.of(r))
-	}
+	r.putCharges(tx, time.Time{})
 	if r.countsToLimit() {
 		t := r.tally(tx)
 		t.Count++

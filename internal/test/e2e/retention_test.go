@@ -148,7 +148,7 @@ func TestRetentionOfRequestsLeavesTranscriptsAndBudgets(t *testing.T) {
 	r.Clock.Advance(2 * day)
 	ageUntil(t, r, `"requests":1`, 1)
 	assertCounts(t, r, map[string]int{
-		"approvals.requests": 0, "approvals.lists": 0, "approvals.tallies": 0, "approvals.charges": 1, "bot.cards": 0, "bot.presses": 0,
+		"approvals.requests": 0, "approvals.lists": 0, "approvals.tallies": 0, "approvals.applied_charges": 1, "approvals.balances": 1, "bot.cards": 0, "bot.presses": 0,
 		"session.sessions": 1, "session.receipts": 2,
 	})
 }
