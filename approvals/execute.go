@@ -21,6 +21,7 @@ var (
 
 	errTryAgain = errors.New("the request or its policy changed during the attempt")
 	errStopped  = errors.New("the request was stopped before its write")
+	errSetAside = errors.New("the request was running at several crashes")
 )
 
 // An attempt is one try at carrying out a request.
@@ -43,7 +44,9 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 	o, err := a.run(ctx)
 	switch {
 	case err == nil:
-		return a.finish(ctx, o)
+		err = a.finish(ctx, o)
+	case errors.Is(err, errSetAside):
+		err = a.setAside(ctx)
 	case errors.Is(err, errStopped):
 		return nil
 	case ctx.Err() != nil:
@@ -51,7 +54,7 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 	case errors.Is(err, errHeldBack):
 		err = s.hold(ctx, job, &a.request)
 	case !isNoFailure(err):
-		return a.handleFailure(ctx, err)
+		err = a.handleFailure(ctx, err)
 	}
 	if isNoFailure(err) {
 		return store.RetryIn(retrySoon, err)
@@ -75,6 +78,9 @@ func (a *attempt) run(ctx context.Context) (*outcome, error) {
 		if o, err := a.askLedger(ctx); o != nil || err != nil {
 			return o, err
 		}
+	}
+	if a.job.SetAside() {
+		return nil, errSetAside
 	}
 	if a.job.Failures() >= failuresToStop {
 		return a.giveUp(), nil
@@ -136,8 +142,6 @@ func (a *attempt) finish(ctx context.Context, o *outcome) error {
 	})
 	if r := a.request; err != nil && r.Remote && r.in(running) && o.State != Unknown {
 		return a.service.keepAnswer(r, o, err)
-	} else if errors.Is(err, errMoved) {
-		return store.RetryIn(retrySoon, err)
 	}
 	return err
 }

@@ -66,3 +66,15 @@ func (a *attempt) giveUp() *outcome {
 	}
 	return &outcome{State: Failed, Reason: reason}
 }
+
+// setAside ends a request that may be what keeps killing the server. A ledger has been asked by now.
+func (a *attempt) setAside(ctx context.Context) error {
+	if a.repeat {
+		return a.finish(ctx, notRepeated(crashed))
+	}
+	return a.service.update(ctx, &a.request, func(tx *store.Tx, r *record) error {
+		a.service.move(tx, r, keptCrashing, "")
+		a.job.Finish(tx)
+		return nil
+	})
+}

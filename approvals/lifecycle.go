@@ -76,6 +76,7 @@ const (
 	targetFailed     cause = "target_failed"
 	targetHasOnceKey cause = "target_has_once_key"
 	targetSilent     cause = "target_silent"
+	keptCrashing     cause = "kept_crashing"
 	personSawApplied cause = "person_saw_applied"
 	personSawFailed  cause = "person_saw_failed"
 	restoredApplied  cause = "restored_applied"
@@ -131,6 +132,7 @@ var moves = []move{
 	{[]phase{queued, running, unknown}, targetFailed, phase(Failed), ""},
 	{[]phase{queued, running}, targetHasOnceKey, phase(Refused), ""},
 	{[]phase{running}, targetSilent, unknown, ""},
+	{[]phase{queued}, keptCrashing, phase(Failed), crashed + " It was set aside in case it is the cause, and nothing was applied."},
 
 	// A person records what the server could not find out.
 	{[]phase{unknown}, personSawApplied, phase(Applied), ""},
@@ -142,7 +144,10 @@ var moves = []move{
 	{unsettled, restoredUnknown, unknown, wasOpen + "It may have been approved and carried out since. Someone has to check, and record what happened."},
 }
 
-const wasOpen = "The server was restored from a backup in which this was still open. "
+const (
+	wasOpen = "The server was restored from a backup in which this was still open. "
+	crashed = "The server crashed several times while it was running this."
+)
 
 func findMove(from phase, why cause) (move, bool) {
 	i := slices.IndexFunc(moves, func(m move) bool { return m.cause == why && slices.Contains(m.from, from) })

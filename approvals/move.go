@@ -45,7 +45,7 @@ func (s *Service) move(tx *store.Tx, r *record, why cause, reason string) (moved
 		r.setTimer(tx)
 	case queued:
 		r.State, r.ApprovedAt = Approved, r.approvedAt()
-		r.enqueue(tx)
+		s.enqueue(tx, *r)
 	case held:
 		r.Expires = cmp.Or(r.Expires, tx.Now().Add(holdAllowed))
 		r.setTimer(tx)
@@ -61,11 +61,11 @@ func (s *Service) move(tx *store.Tx, r *record, why cause, reason string) (moved
 	return true
 }
 
-func (r record) enqueue(tx *store.Tx) {
+func (s *Service) enqueue(tx *store.Tx, r record) {
 	if r.Cause == nothingWritten {
 		return // its job goes on, and keeps its place in the queue
 	}
-	executions.Add(tx, r.lane(), requestJob{r.ID})
+	executions.In(s.share(r)).Add(tx, r.lane(), requestJob{r.ID})
 	// Any other request runs at once, or still has the timer from when it waited or was held.
 	if r.Queue != "" && r.Expires.IsZero() {
 		r.setTimer(tx)

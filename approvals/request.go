@@ -110,6 +110,8 @@ type Request struct {
 	Reason string
 	// ActionChanged is set if it is stale because an admin changed what its action does.
 	ActionChanged bool
+	// SetAside is set if it failed because the server kept crashing while it ran.
+	SetAside bool
 	// Closing is the decision that denied, cancelled or resolved the request.
 	Closing *Vote
 	Changes []Change
@@ -137,7 +139,7 @@ func (r record) view() Request {
 		Needs: r.Needs, NeedsReason: r.NeedsReason, NeedsSignIn: r.NeedsSignIn, Deciders: r.Deciders, Reach: r.Reach,
 		Votes: r.Votes, Questions: r.Questions, Expires: r.deadline(), Reminders: r.Reminders, Escalation: r.Escalation, Held: r.Held,
 		Outside: r.Outside, HandsOver: r.RedeemWithin > 0,
-		Queued: r.in(queued), NewDeciders: r.newDeciders, ActionChanged: r.Cause == actionChanged,
+		Queued: r.in(queued), NewDeciders: r.newDeciders, ActionChanged: r.Cause == actionChanged, SetAside: r.Cause == keptCrashing,
 		Settled: r.Settled, Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
 	}
 }

@@ -9,10 +9,9 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// Each execution holds a connection to its target; a timer only touches the store.
 const (
-	executionsAtOnce = 64
-	timersAtOnce     = 16
+	executionsAtOnce = 64 // for each back end, unless it takes fewer
+	timersAtOnce     = 16 // a timer only touches the store
 )
 
 // A Policy is an immutable snapshot of the configuration.

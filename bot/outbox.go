@@ -91,8 +91,8 @@ func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approva
 // the card's quiet redrawing might leave people believing that it went through.
 func needsNotice(r approvals.Request) bool {
 	if !r.Gated() {
-		// A read goes unremarked, unless it used a grant or was held, which gave it a deadline.
-		return r.State.Settled() && (r.Writes || r.Under != "" || !r.Expires.IsZero())
+		// A read goes unremarked, unless it was set aside, used a grant or was held, which gave it a deadline.
+		return r.State.Settled() && (r.Writes || r.SetAside || r.Under != "" || !r.Expires.IsZero())
 	}
 	switch r.State {
 	case approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown, approvals.Undeliverable:

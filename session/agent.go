@@ -54,6 +54,21 @@ func (s *Settings) assignment(channel string) (Assignment, bool) {
 	return Assignment{}, false
 }
 
+// A limitedAgent says how many turns it can be given at once.
+type limitedAgent interface {
+	TurnsAtOnce() int
+}
+
+// share is the part of the turns that a person's turn waits in. Each agent has its own, so
+// that one whose model hangs silences no other.
+func (a Assignment) share(person string) store.Share {
+	share := store.Share{Name: a.Name, Limit: turnsAtOnce, Person: person}
+	if limited, ok := a.Agent.(limitedAgent); ok {
+		share.Limit = limited.TurnsAtOnce()
+	}
+	return share
+}
+
 const noAgent = "No agent serves this conversation."
 
 func (a Assignment) has(action string) bool {

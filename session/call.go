@@ -55,6 +55,7 @@ func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approval
 	if slices.ContainsFunc(cfg.Approvals.Actions(), func(a *approvals.Action) bool { return a.Name() == action && a.HandsOver() }) {
 		return cfg.Approvals.Reject(action, "This action has no back end. Only an outside agent, which does the work itself, can propose it."), nil
 	}
+	defer t.job.MakeWay()() // a back end that hangs must not use up the agent's share
 	return cfg.Approvals.Prepare(ctx, action, []byte(arguments))
 }
 
@@ -102,6 +103,7 @@ func recall(turn []entry, fingerprint string) (calls int, told Result) {
 }
 
 func (t *Turn) await(ctx context.Context, request string) (Result, error) {
+	defer t.job.MakeWay()()
 	waiting, cancel := context.WithTimeout(ctx, allowedWait)
 	defer cancel()
 	r, err := t.service.cfg.Approvals.Await(waiting, request, func(r approvals.Request) bool { return r.State.Settled() })

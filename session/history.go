@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -85,9 +86,10 @@ func (t *thread) record(tx *store.Tx, turn uint64, e entry) {
 	entries.Put(tx, e)
 }
 
-func (t *thread) startTurn(tx *store.Tx, e entry) {
+func (t *thread) startTurn(tx *store.Tx, settings *Settings, e entry) {
 	t.record(tx, t.Last+1, e)
-	turns.Add(tx, t.turnLane(), turnJob{Thread: t.ID, Turn: t.Last, Spoke: t.LastWord})
+	agent, _ := settings.assignment(t.Channel)
+	turns.In(agent.share(cmp.Or(e.Person, t.Owner.Name))).Add(tx, t.turnLane(), turnJob{Thread: t.ID, Turn: t.Last, Spoke: t.LastWord})
 }
 
 // history returns the entries up to the end of a turn, oldest first. An outcome

@@ -141,6 +141,8 @@ func (s *Service) outsideChanged(tx *store.Tx, r approvals.Request, event approv
 		t.hold(tx, "A request expired.", false)
 	case r.ActionChanged:
 		t.hold(tx, "An admin changed the action of an open request.", false)
+	case r.SetAside:
+		t.hold(tx, "A request was set aside, because the server kept crashing while it ran.", false)
 	}
 	if event == approvals.OnSettled {
 		t.record(tx, t.Last+1, entry{Kind: Settled, Result: resultOf(r)})

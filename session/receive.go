@@ -235,5 +235,5 @@ func (s *Service) direct(tx *store.Tx, a *arrival) {
 	t.Channel = a.Channel
 	t.addRequester(a.caller)
 	t.LastWord, t.Unattended = t.Last+1, 0
-	t.startTurn(tx, e)
+	t.startTurn(tx, a.settings, e)
 }

@@ -32,15 +32,16 @@ func (s *Service) question(tx *store.Tx, r approvals.Request, q approvals.Vote) 
 	t, _ := threads.Get(tx, r.Thread)
 	s.wake(tx, s.cfg.Settings(), &t)
 	t.LastWord = 0
-	t.startTurn(tx, entry{Kind: Asked, Person: q.Person, Account: q.Account, Text: q.Reason, Arguments: string(r.Arguments), Result: resultOf(r)})
+	t.startTurn(tx, s.cfg.Settings(), entry{Kind: Asked, Person: q.Person, Account: q.Account, Text: q.Reason, Arguments: string(r.Arguments), Result: resultOf(r)})
 	threads.Put(tx, t)
 }
 
 func (s *Service) report(tx *store.Tx, r approvals.Request) {
 	t, _ := threads.Get(tx, r.Thread)
 	outcome := entry{Kind: Settled, Result: resultOf(r)}
-	// Under the changed action, the same proposal might need nobody's approval.
-	if r.ActionChanged || slices.Contains([]approvals.State{approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable}, r.State) {
+	// Under the changed action, the same proposal might need nobody's approval. One that was
+	// set aside might crash the server again.
+	if r.ActionChanged || r.SetAside || slices.Contains([]approvals.State{approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable}, r.State) {
 		t.HeldAt = t.Last
 	}
 	if outcome.Result.Comment != "" {
@@ -53,7 +54,7 @@ func (s *Service) report(tx *store.Tx, r approvals.Request) {
 		t.record(tx, t.AwaitedBy, outcome)
 	case t.Unattended < maxUnattended:
 		t.Unattended++
-		t.startTurn(tx, outcome)
+		t.startTurn(tx, s.cfg.Settings(), outcome)
 	default:
 		if t.Unattended++; t.Unattended == maxUnattended+1 {
 			s.cfg.Door.Notify(tx, t.place(), fmt.Sprintf("The agent has had %d turns with no message from a person, and now waits for one. Cards are still updated.", maxUnattended))

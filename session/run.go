@@ -12,7 +12,14 @@ import (
 // turnAttempts spans about eight seconds of the store's back-off.
 const turnAttempts = 6
 
-var turns = store.Queue[turnJob]("session.turn")
+const setAsideNotice = "The server crashed several times during the agent's turn, so that turn was set aside in case it is the cause. " +
+	"Your message is kept: reply here to try again, or start a new thread."
+
+var (
+	turns = store.Queue[turnJob]("session.turn")
+
+	errSetAside = errors.New("the turn was running at several crashes")
+)
 
 type turnJob struct {
 	Thread string `json:"thread"`
@@ -21,7 +28,7 @@ type turnJob struct {
 }
 
 func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error {
-	turn := &Turn{service: s, settings: s.cfg.Settings(), spoke: j.Spoke}
+	turn := &Turn{service: s, job: job, settings: s.cfg.Settings(), spoke: j.Spoke}
 	var th thread
 	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		th, _ = threads.Get(tx, j.Thread)
@@ -50,6 +57,9 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 	case err == nil:
 	case errors.Is(err, errHalted):
 		return turn.endStopped(ctx, job)
+	case errors.Is(err, errSetAside):
+		s.cfg.Logger.Error("a turn that was running at several crashes is set aside", "thread", th.ID, "session", th.Session)
+		notice = setAsideNotice
 	case final && strings.TrimSpace(words) != "":
 		notice = fault.Error()
 	case final:
@@ -95,6 +105,9 @@ func (t *Turn) endStopped(ctx context.Context, job *store.Job) error {
 
 // respond runs the agent until it is done or someone stops it.
 func (t *Turn) respond(ctx context.Context, th *thread) (words string, err error) {
+	if t.job.SetAside() {
+		return "", errSetAside
+	}
 	var served bool
 	if t.agent, served = t.settings.assignment(t.channel); !served {
 		return "", Fault(noAgent)

@@ -10,10 +10,9 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// A turn mostly waits on a model; an idle timer only touches the store.
 const (
-	turnsAtOnce  = 256
-	timersAtOnce = 16
+	turnsAtOnce  = 256 // for each agent, unless it takes fewer; a turn mostly waits on a model
+	timersAtOnce = 16  // an idle timer only touches the store
 )
 
 // Settings are an immutable snapshot of the configuration.

@@ -59,7 +59,7 @@ func anyRole(roles []string) string {
 	return "the role " + strings.Join(roles, " or ")
 }
 
-const onHold = "After a denial, expiry, cancel, question, comment, stop, end or change to the action, nothing may be proposed until a person speaks again."
+const onHold = "After a denial, expiry, cancel, question, comment, stop, end, change to the action or request that was set aside, nothing may be proposed until a person speaks again."
 
 // barred returns why the agent may not propose in a turn, or "" if it may. spoke
 // is the position of the newest message that the turn has seen.

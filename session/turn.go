@@ -24,6 +24,7 @@ var errHalted = errors.New("the turn was stopped")
 // A Turn is the agent's whole view of a session. It is not for concurrent use.
 type Turn struct {
 	service  *Service
+	job      *store.Job
 	settings *Settings
 	agent    Assignment
 	channel  string

@@ -11,9 +11,13 @@ type backend interface {
 	// commit made under them. Without locks it reads one snapshot.
 	begin(ctx context.Context, locks []Lock) (transaction, error)
 
-	// claim reserves due jobs that head their lanes, up to room[kind] of each
-	// kind. next is when to ask again unprompted, or zero for never.
-	claim(ctx context.Context, now time.Time, room map[string]int) (jobs []*Job, next time.Time, err error)
+	// survey lists, in order, the backlogs with a job that could be claimed now. It may
+	// pass over the shares that are full. next is when to ask again unprompted, or zero
+	// for never.
+	survey(ctx context.Context, now time.Time, full []string) (ready []backlog, next time.Time, err error)
+
+	// claim reserves due jobs that head their lanes, up to room[b] of each backlog.
+	claim(ctx context.Context, now time.Time, room map[backlog]int) ([]*Job, error)
 
 	// hold keeps a reservation until unclaim is called, whatever became of the
 	// job. It calls lost if another attempt takes the job meanwhile.

@@ -53,7 +53,7 @@ func (q Queue[T]) Discard(s *Store) (payloads []T, err error) {
 		jobs := jobsIn(tx)
 		var ids []uint64
 		err := jobs.each(func(id uint64, job storedJob) error {
-			if job.Kind != string(q) {
+			if job.Kind.queue() != string(q) {
 				return nil
 			}
 			ids, payloads = append(ids, id), append(payloads, *new(T))

@@ -2,14 +2,10 @@ package store
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"go.etcd.io/bbolt"
@@ -28,7 +24,7 @@ func jobsIn(tx *bbolt.Tx) boltJobs {
 func terminated(name string) []byte { return append([]byte(name), 0) }
 
 func dueKey(id uint64, job storedJob) []byte {
-	return slices.Concat(terminated(job.Kind), be64(uint64(max(job.Due.UnixMicro(), 0))), be64(id))
+	return slices.Concat(terminated(string(job.Kind)), be64(uint64(max(job.Due.UnixMicro(), 0))), be64(id))
 }
 
 func laneKey(id uint64, job storedJob) []byte { return slices.Concat(terminated(job.Lane), be64(id)) }
@@ -126,70 +122,3 @@ func (b boltJobs) postpone(id uint64, later storedJob) error {
 	}
 	return errors.Join(b.due.Delete(dueKey(id, job)), b.put(id, later), b.due.Put(dueKey(id, later), nil))
 }
-
-// boltClaims live in memory: one process holds the file, and its claims should
-// die with it.
-type boltClaims struct {
-	mu        sync.Mutex
-	inherited uint64          // jobs up to this ID predate the process
-	running   map[uint64]bool // false for a job that was tried and is still stored
-}
-
-func (b *boltBackend) claim(_ context.Context, now time.Time, room map[string]int) (claimed []*Job, next time.Time, err error) {
-	// The snapshot opens under the mutex, so it cannot show a job that has since
-	// finished and been unclaimed.
-	c := &b.claims
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	err = b.guard.view(b.db, func(tx *bbolt.Tx) error {
-		if err := cmp.Or(b.guard.err(), checkNotMoved(tx)); err != nil {
-			return err
-		}
-		jobs := jobsIn(tx)
-		for kind, free := range room {
-			cursor, prefix := jobs.due.Cursor(), terminated(kind)
-			for k, _ := cursor.Seek(prefix); free > 0 && bytes.HasPrefix(k, prefix); k, _ = cursor.Next() {
-				id := trailingID(k)
-				running, tried := c.running[id]
-				if running {
-					continue
-				}
-				if due := dueOf(k[len(prefix):]); due.After(now) {
-					if next.IsZero() || due.Before(next) {
-						next = due
-					}
-					break
-				}
-				stored, _, err := jobs.get(id)
-				if err != nil {
-					return err
-				}
-				claimed = append(claimed, &Job{id: id, stored: stored, rerun: tried || id <= c.inherited})
-				free--
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, next, err
-	}
-	for _, job := range claimed {
-		c.running[job.id] = true
-	}
-	return claimed, next, nil
-}
-
-func (b *boltBackend) hold(job *Job, _ func()) (unclaim func()) {
-	return func() {
-		b.claims.mu.Lock()
-		defer b.claims.mu.Unlock()
-		if job.finished.Load() {
-			delete(b.claims.running, job.id)
-		} else {
-			b.claims.running[job.id] = false
-		}
-	}
-}
-
-// confirm has nothing to ask: no other process can take a job.
-func (b *boltBackend) confirm(context.Context, *Job) error { return nil }

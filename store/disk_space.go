@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"time"
 )
 
 // ErrUnwritable means that the disk refused a commit, most often for being full. No
@@ -40,17 +39,6 @@ func (s *Store) testWrite(ctx context.Context) error {
 		s.log.Info("the store can be written to again")
 	}
 	return nil
-}
-
-// claim starts no job whose result could not be stored. Each would call its model or
-// its back end again at every try.
-func (s *Store) claim(ctx context.Context) ([]*Job, time.Time, error) {
-	if s.unwritable.Load() {
-		if err := s.testWrite(ctx); err != nil {
-			return nil, time.Time{}, err
-		}
-	}
-	return s.backend.claim(ctx, s.Now(), s.freeWorkers())
 }
 
 // mayBeFull reports whether the next commit is in doubt.

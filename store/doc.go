@@ -13,7 +13,9 @@
 //
 // A job runs at least once. Jobs of one [Lane] run one at a time in the order
 // they were added; a job that fails is retried with back-off and holds up only
-// its own lane. Recovery after a crash is this same retry.
+// its own lane. Recovery after a crash is this same retry, unless the job was running
+// at several crashes in a row: see [Job.SetAside]. Jobs that depend on one thing which
+// may hang go in a [Share] of their own.
 //
 // Log entries are numbered and chained at commit, so the log has no gaps and its
 // order is the order of commits.

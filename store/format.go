@@ -14,7 +14,8 @@ import (
 // store for writing raises its format, which keeps older programs out from then on.
 //
 // Format 2 has the same layout as format 1, and its records are read as they are. It
-// records when a write begins and whose no holds a request back, which format 1 ignores.
+// records when a write begins and whose no holds a request back, which format 1 ignores,
+// and it has jobs in shares, which format 1 would never run.
 const (
 	oldestFormat  = 1
 	formatVersion = 2

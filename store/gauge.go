@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -13,8 +12,8 @@ import (
 // A gauge answers questions about a store without decoding its records.
 type gauge interface {
 	count(table string) (int, error)
-	// firstDue is when the earliest job of kind that heads its lane is due, or zero.
-	firstDue(kind string) (time.Time, error)
+	// firstDue is when the earliest job of queue that heads its lane is due, or zero.
+	firstDue(queue string) (time.Time, error)
 	busy(lane string) (bool, error)
 }
 
@@ -56,11 +55,13 @@ func (t guardedTxn) count(table string) (n int, err error) {
 	return n, err
 }
 
-func (t guardedTxn) firstDue(kind string) (due time.Time, err error) {
+func (t guardedTxn) firstDue(queue string) (due time.Time, err error) {
 	err = t.guard.run(func() error {
-		prefix := terminated(kind)
-		if k, _ := jobsIn(t.snapshot).due.Cursor().Seek(prefix); bytes.HasPrefix(k, prefix) {
-			due = dueOf(k[len(prefix):])
+		for name, first := range jobsIn(t.snapshot).backlogs(queue, nil) {
+			if name.queue() != queue {
+				break
+			}
+			due = earlier(due, first)
 		}
 		return nil
 	})
@@ -80,8 +81,11 @@ func (t *pgTxn) count(table string) (int, error) {
 	return queryValue[int](t, `SELECT count(*) FROM countersign_records WHERE tbl = $1`, table)
 }
 
-func (t *pgTxn) firstDue(kind string) (time.Time, error) {
-	due, err := queryValue[*time.Time](t, `SELECT min(due) FROM countersign_jobs WHERE head AND kind = $1`, kind)
+func (t *pgTxn) firstDue(queue string) (time.Time, error) {
+	due, err := queryValue[*time.Time](t, `
+		SELECT least(
+			(SELECT min(due) FROM countersign_jobs WHERE head AND kind = $1),
+			(SELECT min(due) FROM countersign_jobs WHERE head AND kind > $1 AND kind < $1 || ' '))`, queue) // separator sorts before a space
 	if due == nil {
 		return time.Time{}, err
 	}

@@ -20,6 +20,9 @@ type Job struct {
 	stored storedJob
 	rerun  bool
 
+	slot    *slot
+	crashes int // as counted before this attempt
+
 	finishing atomic.Bool // a commit that removes the job is under way
 	finished  atomic.Bool
 	outdated  atomic.Bool // the attempt met ErrOutdated
@@ -39,6 +42,7 @@ func (j *Job) Finish(tx *Tx) {
 	if tx.writable("a job") && !j.finished.Load() {
 		tx.changes.finished = j
 		tx.changes.fence(j)
+		j.uncount(tx, true)
 	}
 }
 

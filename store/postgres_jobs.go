@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -18,7 +19,7 @@ func queueJobs(batch *pgx.Batch, jobs []storedJob, claims int) {
 	kinds, due, failures := make([]string, n), make([]time.Time, n), make([]int, n)
 	lanes, payloads := make([][]byte, n), make([][]byte, n)
 	for i, job := range jobs {
-		kinds[i], lanes[i], due[i], failures[i], payloads[i] = job.Kind, []byte(job.Lane), job.Due, job.Failures, job.Payload
+		kinds[i], lanes[i], due[i], failures[i], payloads[i] = string(job.Kind), []byte(job.Lane), job.Due, job.Failures, job.Payload
 	}
 	batch.Queue(`
 		INSERT INTO countersign_jobs (kind, lane, head, due, failures, claims, payload)
@@ -69,39 +70,70 @@ const sqlClaim = `
 		) AS job WHERE ` + sqlIsCurrent + `))
 	RETURNING id, claims, kind, lane, due, failures, payload`
 
-const sqlNextDue = `
-	SELECT min(job.due) FROM unnest($1::text[]) AS room (kind), LATERAL (
-		SELECT due FROM countersign_jobs WHERE head AND kind = room.kind AND due > $2 ORDER BY due LIMIT 1
-	) AS job`
+// sqlSurvey steps through the due index from one backlog to the next, so its cost does not
+// depend on how many jobs each holds. A backlog in a share ends in a hash of 16 characters.
+const sqlSurvey = `
+	WITH RECURSIVE backlog (name) AS (
+		SELECT min(kind) FROM countersign_jobs WHERE head
+		UNION ALL
+		SELECT (
+			SELECT min(kind) FROM countersign_jobs WHERE head AND kind > CASE
+				WHEN left(name, -16) = ANY ($1::text[]) THEN left(name, -16) || '` + afterHashes + `' ELSE name END)
+		FROM backlog WHERE name IS NOT NULL
+	)
+	SELECT name, (
+		SELECT true FROM countersign_jobs
+		WHERE head AND kind = name AND due <= $2 AND id <> ALL ($3::bigint[]) AND (lease IS NULL OR $4 AND lease < now())
+		ORDER BY due LIMIT 1
+	) IS NOT NULL, (
+		SELECT min(due) FROM countersign_jobs WHERE head AND kind = name AND due > $2
+	) FROM backlog WHERE name IS NOT NULL ORDER BY name`
 
-func (b *pgBackend) claim(ctx context.Context, now time.Time, room map[string]int) (jobs []*Job, next time.Time, err error) {
-	if len(room) == 0 {
-		return nil, next, nil
-	}
+func (b *pgBackend) survey(ctx context.Context, now time.Time, full []string) (ready []backlog, next time.Time, err error) {
+	err = b.lookForJobs(ctx, func(ctx context.Context, conn *pgxpool.Conn, running []uint64) error {
+		var name backlog
+		var isReady bool
+		var due pgtype.Timestamptz
+		ready = nil
+		rows, _ := conn.Query(ctx, sqlSurvey, full, now, running, b.leases.mayTakeOver()) // ForEachRow returns its error
+		_, err := pgx.ForEachRow(rows, []any{&name, &isReady, &due}, func() error {
+			if next = earlier(next, due.Time); isReady {
+				ready = append(ready, name)
+			}
+			return nil
+		})
+		return err
+	})
+	return ready, next, err
+}
+
+func (b *pgBackend) claim(ctx context.Context, now time.Time, room map[backlog]int) (jobs []*Job, err error) {
 	var kinds []string
 	var free []int
-	for kind, n := range room {
-		kinds, free = append(kinds, kind), append(free, n)
+	for name, n := range room {
+		kinds, free = append(kinds, string(name)), append(free, n)
 	}
-	var due *time.Time
-	// A claim that was abandoned halfway would keep its jobs until their leases ran out.
-	err = call(context.WithoutCancel(ctx), b.upkeep, func(ctx context.Context, conn *pgxpool.Conn) error {
+	err = b.lookForJobs(ctx, func(ctx context.Context, conn *pgxpool.Conn, running []uint64) error {
 		adopted := b.adopted.Load()
-		running, _ := tokens(b.leases.snapshot())
 		var batch pgx.Batch
 		batch.Queue(sqlClaim, adopted.digest, adopted.ticket, kinds, free, now, running, b.leases.mayTakeOver(), leaseTime).
 			Query(collect(&jobs, scanJob))
-		batch.Queue(sqlNextDue, kinds, now).QueryRow(func(row pgx.Row) error { return row.Scan(&due) })
 		return conn.SendBatch(ctx, &batch).Close()
+	})
+	return jobs, err
+}
+
+// lookForJobs gives fn the IDs of the jobs that this process is running.
+func (b *pgBackend) lookForJobs(ctx context.Context, fn func(context.Context, *pgxpool.Conn, []uint64) error) error {
+	// A claim that was abandoned halfway would keep its jobs until their leases ran out.
+	err := call(context.WithoutCancel(ctx), b.upkeep, func(ctx context.Context, conn *pgxpool.Conn) error {
+		running, _ := tokens(b.leases.snapshot())
+		return fn(ctx, conn, running)
 	})
 	if err != nil {
 		b.leases.noteOutage()
-		return nil, next, err
 	}
-	if due != nil {
-		next = *due
-	}
-	return jobs, next, nil
+	return err
 }
 
 func scanJob(row pgx.CollectableRow) (*Job, error) {

@@ -84,7 +84,7 @@ func (b *pgBackend) giveBack(job *Job) {
 		return conn.SendBatch(ctx, &batch).Close()
 	})
 	if err != nil {
-		b.log.Warn("cannot release a job; its lease will run out", "kind", job.stored.Kind, "error", err)
+		b.log.Warn("cannot release a job; its lease will run out", "kind", job.stored.Kind.queue(), "error", err)
 	}
 }
 

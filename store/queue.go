@@ -46,11 +46,11 @@ func (q Queue[T]) At(tx *Tx, due time.Time, payload T) {
 }
 
 func (q Queue[T]) add(tx *Tx, lane string, due time.Time, payload T) {
-	tx.changes.jobs = append(tx.changes.jobs, storedJob{Kind: string(q), Lane: lane, Due: due, Payload: encode(tx, payload)})
+	tx.changes.jobs = append(tx.changes.jobs, storedJob{Kind: backlog(q), Lane: lane, Due: due, Payload: encode(tx, payload)})
 }
 
-// Handle sets the function that runs this queue's jobs, at most limit at once.
-// It must be called before [Store.Run].
+// Handle sets the function that runs this queue's jobs, at most limit at once of
+// those that are in no [Share]. It must be called before [Store.Run].
 //
 // A job whose handler returns nil is finished. Any other is retried for as long
 // as it fails, so a handler should watch [Job.Failures] and tell someone.
@@ -69,7 +69,7 @@ func (q Queue[T]) Handle(s *Store, limit int, handler func(context.Context, *Job
 }
 
 type storedJob struct {
-	Kind     string         `json:"kind"`
+	Kind     backlog        `json:"kind"`
 	Lane     string         `json:"lane,omitempty"`
 	Due      time.Time      `json:"due"`
 	Failures int            `json:"failures,omitzero"`

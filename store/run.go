@@ -2,26 +2,16 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
-const (
-	firstBackoff = 250 * time.Millisecond
-	maxBackoff   = 5 * time.Minute
-
-	// troublePause spaces out attempts while the store itself is failing.
-	troublePause = 250 * time.Millisecond
-)
+// troublePause spaces out attempts while the store itself is failing.
+const troublePause = 250 * time.Millisecond
 
 type worker struct {
-	limit   int
-	running atomic.Int64
-	run     func(context.Context, *Job) error
+	limit int
+	run   func(context.Context, *Job) error
 }
 
 // Run runs jobs as they fall due, until ctx ends. Running jobs then get drain to
@@ -33,7 +23,7 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 	defer stop()
 
 	var running sync.WaitGroup
-	starts := newStartLimit()
+	starts := startLimits{all: newStartLimit(maxStarting, startTime), suspects: newStartLimit(1, suspectStartTime)}
 	var failing bool // an outage is logged once, not at every try
 	for ctx.Err() == nil {
 		jobs, next, err := s.claim(ctx)
@@ -61,21 +51,42 @@ func (s *Store) Run(ctx context.Context, drain time.Duration) {
 	running.Wait()
 }
 
-func (s *Store) freeWorkers() map[string]int {
-	room := make(map[string]int, len(s.workers))
-	for kind, w := range s.workers {
-		if free := w.limit - int(w.running.Load()); free > 0 {
-			room[kind] = free
+// claim reserves the jobs that are due and have room, and says when to look again.
+func (s *Store) claim(ctx context.Context) (jobs []*Job, next time.Time, err error) {
+	// A job whose result cannot be stored would call its model or back end again at every try.
+	if s.unwritable.Load() {
+		if err := s.testWrite(ctx); err != nil {
+			return nil, next, err
 		}
 	}
-	return room
+	now := s.Now()
+	ready, next, err := s.backend.survey(ctx, now, s.slots.fullShares())
+	room := s.slots.divide(ready, s.workers)
+	if err != nil || len(room) == 0 {
+		return nil, next, err
+	}
+	jobs, err = s.backend.claim(ctx, now, room)
+	for _, job := range jobs {
+		// This backlog may have more, and another may have left its part unused.
+		if room[job.stored.Kind]--; room[job.stored.Kind] == 0 {
+			s.signals.raise(jobsTopic)
+		}
+	}
+	return jobs, next, err
+}
+
+// earlier takes the zero time for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }
 
 // prepare counts job as running, and returns the function that runs it.
-func (s *Store) prepare(ctx context.Context, job *Job, starts startLimit) func() {
-	job.store = s
-	w := s.workers[job.stored.Kind]
-	w.running.Add(1)
+func (s *Store) prepare(ctx context.Context, job *Job, starts startLimits) func() {
+	w := s.workers[job.stored.Kind.queue()]
+	job.store, job.slot = s, s.slots.take(job.stored.Kind, w.limit)
 	ctx, cancel := context.WithCancelCause(ctx)
 	unclaim := s.backend.hold(job, func() {
 		// A job that its own attempt removed is gone, not lost.
@@ -84,64 +95,15 @@ func (s *Store) prepare(ctx context.Context, job *Job, starts startLimit) func()
 		}
 	})
 	return func() {
-		leave := starts.enter(ctx)
-		s.attempt(ctx, w, job)
+		leave := starts.all.enter(ctx)
+		s.attempt(ctx, w, job, starts.suspects)
 		leave()
 		job.ended.Store(true)
 		cancel(nil)
 		unclaim()
-		w.running.Add(-1)
+		s.slots.release(job.slot)
 		s.signals.raise(jobsTopic)
 	}
-}
-
-// attempt runs job once and records what became of it. Where it records nothing,
-// the job is left as it was for the next attempt.
-func (s *Store) attempt(ctx context.Context, w *worker, job *Job) {
-	failure := w.runSafely(context.WithValue(ctx, jobKey{s}, job), job)
-	job.noteOutdated(failure)
-	if job.finished.Load() || job.outdated.Load() || ctx.Err() != nil {
-		return
-	}
-	// A result decides nothing, and losing it would repeat work that is done.
-	result := changes{finished: job, fences: []*Job{job}, anyConfig: true}
-	var wait time.Duration
-	if failure != nil {
-		if _, told := errors.AsType[*retryError](failure); !told {
-			s.observer.Failed(job.stored.Kind)
-		}
-		wait = job.backOff(failure)
-		job.stored.Due = s.Now().Add(wait)
-		result.finished, result.postponed = nil, job
-	}
-	lock := Lock(fmt.Sprint("store/job/", job.id))
-	switch err := s.Update(ctx, []Lock{lock}, func(tx *Tx) error { tx.changes = result; return nil }); {
-	case errors.Is(err, ErrSuperseded):
-		s.log.Info("job is no longer this attempt's", "kind", job.stored.Kind, "lane", job.stored.Lane)
-	case err != nil:
-		s.log.Error("cannot record a job's result; it will run again", "kind", job.stored.Kind, "error", errors.Join(err, failure))
-		pause(ctx)
-	case failure != nil:
-		s.log.Warn("job will be retried", "kind", job.stored.Kind, "lane", job.stored.Lane, "failures", job.Failures(), "in", wait, "error", failure)
-	}
-}
-
-// runSafely keeps one bad job from taking the others down with it.
-func (w *worker) runSafely(ctx context.Context, job *Job) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("panic: %v\n%s", r, debug.Stack())
-		}
-	}()
-	return w.run(ctx, job)
-}
-
-func (j *Job) backOff(cause error) time.Duration {
-	if retry, ok := errors.AsType[*retryError](cause); ok {
-		return retry.wait
-	}
-	j.stored.Failures++
-	return min(firstBackoff<<min(j.stored.Failures-1, 20), maxBackoff)
 }
 
 func pause(ctx context.Context) {

@@ -10,7 +10,7 @@ import (
 
 func TestStartLimitAdmitsAnotherWhenOneLeavesOrLingers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, entered := newStartLimit(), make(chan func(), 3*maxStarting)
+		r, entered := newStartLimit(maxStarting, startTime), make(chan func(), 3*maxStarting)
 		for range cap(entered) {
 			go func() { entered <- r.enter(t.Context()) }()
 		}

@@ -81,6 +81,8 @@ type Store struct {
 	aroundCommit func(commit func() error) error
 	signals      *signals
 	workers      map[string]*worker
+	slots        slots
+	process      string // tells this process from the next, and from other replicas
 	observer     Observer
 	unwritable   atomic.Bool // the disk has refused a commit, and not yet shown room
 }
@@ -96,6 +98,8 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		aroundCommit: opts.AroundCommit,
 		signals:      newSignals(),
 		workers:      map[string]*worker{},
+		slots:        slots{pools: map[string]*pool{}},
+		process:      rand.Text(),
 		observer:     cmp.Or[Observer](opts.Observer, noObserver{}),
 	}
 	if s.clock == nil {

@@ -55,6 +55,11 @@ func (c *Command) Target() string {
 	return "exec " + c.program()
 }
 
+// BackEnd names the share that its requests wait in.
+func (c *Command) BackEnd() (name string, atOnce int) {
+	return "exec " + c.program(), backend.CommandsAtOnce
+}
+
 // Window implements [approvals.Remote].
 func (c *Command) Window() time.Duration { return c.Idempotent }
 

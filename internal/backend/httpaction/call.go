@@ -47,6 +47,9 @@ func (c *Call) describe(effect string) string {
 	return fmt.Sprintf("http %s %s, %s, for %s: %s", c.Method, c.Address.origin, effect, c.audience(), c.Written)
 }
 
+// BackEnd names the share that its requests wait in.
+func (c *Call) BackEnd() (name string, atOnce int) { return c.Address.origin, backend.CallsAtOnce }
+
 func (c *Call) audience() string { return cmp.Or(c.Service.Audience, c.Address.origin) }
 
 // A request is a call with its values filled in.

@@ -55,6 +55,11 @@ func (t *Tool) Target() string {
 	return "mcp " + t.Server.endpoint.Name
 }
 
+// BackEnd names the share that its requests wait in.
+func (t *Tool) BackEnd() (name string, atOnce int) {
+	return "mcp " + t.Server.endpoint.Name, backend.CallsAtOnce
+}
+
 // Window implements [approvals.Remote].
 func (t *Tool) Window() time.Duration { return t.Idempotent }
 

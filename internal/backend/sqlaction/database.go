@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/countersign-dev/countersign/internal/backend"
 )
 
 const (
@@ -182,5 +184,8 @@ type description struct {
 	Statement string   `json:"statement,omitempty"` // the name of an argument
 	MaxRows   int      `json:"max_rows,omitzero"`
 }
+
+// BackEnd names the share that its requests wait in.
+func (d description) BackEnd() (name string, atOnce int) { return d.Database, backend.StatementsAtOnce }
 
 func (d description) Describe() string { return string(encode(d)) }
