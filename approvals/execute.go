@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -68,7 +69,11 @@ func isNoFailure(err error) bool {
 
 // run returns an error if the outcome is still open.
 func (a *attempt) run(ctx context.Context) (*outcome, error) {
-	r := &a.request
+	r, hold := &a.request, memory.ForKeeping()
+	defer hold.Release()
+	if err := r.keep(ctx, hold); err != nil {
+		return nil, err
+	}
 	if !r.Remote {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, transactionTimeout)
@@ -102,8 +107,7 @@ func (a *attempt) run(ctx context.Context) (*outcome, error) {
 	if r.Remote && r.writes() {
 		return a.call(ctx, effect)
 	}
-	result, err := a.action.def.Runner.Run(ctx, effect)
-	return a.action.outcomeOf(effect.Inputs, result, err)
+	return a.action.run(ctx, effect)
 }
 
 // askLedger finds out what an earlier attempt did. The ledger waits for one that is still

@@ -10,6 +10,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals/internal/card"
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 // A Change is a fact that moved between the card and the write.
@@ -26,24 +27,52 @@ type rowSource interface {
 
 // readFacts returns in with the facts as they are now, but for any that are known.
 func (a *Action) readFacts(ctx context.Context, in Inputs, known map[string]json.RawMessage) (Inputs, error) {
+	return a.readFactsWhile(ctx, in, known, func(bulk) bool { return true })
+}
+
+// readFactsWhile stops with errNoRoom as soon as the facts so far do not fit.
+func (a *Action) readFactsWhile(ctx context.Context, in Inputs, known map[string]json.RawMessage, fit func(bulk) bool) (Inputs, error) {
 	in.values = policy.Inputs{Args: in.values.Args, Facts: jsonvalue.Object{}}
+	var size bulk
 	for i, f := range a.def.Facts {
-		data, given := known[f.Name]
-		read := policy.Reading{Data: data, Selected: given}
-		var err error
-		if source, ok := f.Source.(rowSource); ok && !given {
-			read.Data, read.AsText, err = source.ReadRow(ctx, in)
-		} else if !given {
-			read.Data, err = f.Source.Read(ctx, in)
+		if err := a.readFact(ctx, &in, &size, i, known); err != nil {
+			return Inputs{}, fmt.Errorf("fact %s: %w", f.Name, err)
 		}
-		if err != nil {
-			return in, fmt.Errorf("fact %s: %w", f.Name, err)
-		}
-		if err := a.compiled.AddFact(&in.values, i, read); err != nil {
-			return in, &Failure{fmt.Sprintf("fact %s: %v", f.Name, err)}
+		if !fit(size) {
+			return Inputs{}, errNoRoom
 		}
 	}
 	return in, nil
+}
+
+// readFact adds the i-th fact to in and to size.
+func (a *Action) readFact(ctx context.Context, in *Inputs, size *bulk, i int, known map[string]json.RawMessage) (err error) {
+	ctx, answer := memory.ForAnswer(ctx)
+	defer answer.Release()
+	f := a.def.Facts[i]
+	data, given := known[f.Name]
+	read := policy.Reading{Data: data, Selected: given}
+	if source, ok := f.Source.(rowSource); ok && !given {
+		read.Data, read.AsText, err = source.ReadRow(ctx, *in)
+	} else if !given {
+		read.Data, err = f.Source.Read(ctx, *in)
+	}
+	if err != nil {
+		return err
+	}
+	err = memory.Decode(a.memoryOwner(), read.Data, func() (err error) {
+		if err = a.compiled.AddFact(&in.values, i, read); err == nil {
+			err = size.addFact(*in, f.Name)
+		}
+		if err != nil {
+			*in = Inputs{} // before its memory is given back
+		}
+		return err
+	})
+	if err != nil {
+		return &Failure{err.Error()}
+	}
+	return nil
 }
 
 func (a *Action) boundFacts(in Inputs) []byte {

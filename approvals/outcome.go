@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
+	"github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -49,10 +51,15 @@ func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
 	if result == nil {
 		return o
 	}
-	value, err := a.compiled.SelectResult(in.values, result)
-	if err == nil && len(jsonvalue.Canonical(value)) > maxResult {
-		err = fmt.Errorf("it is over %d KiB", maxResult>>10)
-	}
+	var value any
+	err := memory.Decode(a.memoryOwner(), result, func() error {
+		selected, err := a.compiled.SelectResult(in.values, result)
+		if errors.Is(err, policy.ErrTooLarge) || err == nil && len(jsonvalue.Canonical(selected)) > maxResult {
+			return fmt.Errorf("it is over %d KiB", maxResult>>10)
+		}
+		value = selected
+		return err
+	})
 	if err != nil {
 		o.Reason = fmt.Sprintf("Its result is withheld (%.300s).", err)
 		return o

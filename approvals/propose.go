@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
+	"github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -63,8 +64,14 @@ func (s *Service) Reject(action, reason string) *Proposal {
 // readInputs fills in p and returns the reason to refuse it, if there is one.
 func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, paused bool) (refusal string) {
 	a, r := p.action, &p.record
-	args, err := a.compiled.ParseArguments(c.Arguments)
-	if err != nil {
+	ctx, cancel := context.WithTimeout(ctx, factsTimeout)
+	defer cancel()
+	hold := memory.ForKeeping()
+	defer hold.Release()
+	args, size, err := a.parseArguments(ctx, hold, c.Arguments)
+	if errors.Is(err, memory.ErrNoRoom) {
+		return "The server is too busy with other large requests just now. Try again later."
+	} else if err != nil {
 		return fmt.Sprintf("The arguments do not fit: %v.", err)
 	}
 	in := Inputs{policy.Inputs{Args: args}}
@@ -72,9 +79,7 @@ func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, paused bo
 		return "An admin has paused this action. Nothing can be proposed until they resume it."
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, factsTimeout)
-	defer cancel()
-	in, err = a.readFacts(ctx, in, c.Facts)
+	in, err = a.readAndKeepFacts(ctx, hold, size, in, c.Facts)
 	if _, permanent := errors.AsType[*Failure](err); permanent {
 		return fmt.Sprintf("The facts could not be read (%v).", err)
 	} else if err != nil {

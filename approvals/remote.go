@@ -27,8 +27,7 @@ func (a *attempt) call(ctx context.Context, effect Effect) (*outcome, error) {
 	if a.repeat && !a.mayRepeat() {
 		return unanswered("It is not safe to repeat."), nil
 	}
-	result, err := a.action.def.Runner.Run(ctx, effect)
-	o, err := a.action.outcomeOf(effect.Inputs, result, err)
+	o, err := a.action.run(ctx, effect)
 	switch {
 	case err == nil && a.repeat && o.State != Applied && o.State != Unknown:
 		// This says nothing of the first call, whose own effect may be what stopped it.

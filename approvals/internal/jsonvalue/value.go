@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -128,27 +130,47 @@ func parseNumber(text string) (any, error) {
 	return f, nil
 }
 
-// Whole returns a copy of value in which every whole number is an int64.
+// Whole returns value with every whole number as an int64. It changes nothing in value, and
+// shares with it the parts that hold no such number.
 func Whole(value any) any {
+	value, _ = whole(value)
+	return value
+}
+
+func whole(value any) (result any, differs bool) {
 	switch v := value.(type) {
 	case float64:
 		if v == math.Trunc(v) && math.Abs(v) < ExactFloats {
-			return int64(v)
+			return int64(v), true
 		}
 	case []any:
-		list := make([]any, len(v))
+		var list []any
 		for i, item := range v {
-			list[i] = Whole(item)
+			if item, differs := whole(item); differs {
+				if list == nil {
+					list = slices.Clone(v)
+				}
+				list[i] = item
+			}
 		}
-		return list
+		if list != nil {
+			return list, true
+		}
 	case Object:
-		fields := make(Object, len(v))
+		var fields Object
 		for name, field := range v {
-			fields[name] = Whole(field)
+			if field, differs := whole(field); differs {
+				if fields == nil {
+					fields = maps.Clone(v)
+				}
+				fields[name] = field
+			}
 		}
-		return fields
+		if fields != nil {
+			return fields, true
+		}
 	}
-	return value
+	return value, false
 }
 
 // Canonical writes a parsed value in its one form: keys sorted, no spaces.

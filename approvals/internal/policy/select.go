@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 
@@ -28,15 +29,37 @@ func (a *Action) SelectResult(in Inputs, result []byte) (any, error) {
 // trim applies a select. Decimals stay decimals. depth is as for [jsonvalue.Parse].
 func (e *expression) trim(v variables, depth int) (any, error) {
 	value, err := evaluate(e, v, plain)
-	if err != nil {
+	if errors.Is(err, ErrTooLarge) {
+		return nil, fmt.Errorf("select: %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("select: %.200s", err.Error())
 	}
 	_, err = jsonvalue.Parse(jsonvalue.Canonical(value), depth) // it must be readable once it is stored
 	return value, err
 }
 
+// An expression can repeat a large value many times at little cost, so what it gives is
+// counted as it is copied.
+const (
+	maxPlainValues = 70_000 // more than fit in a result
+	maxPlainText   = 1 << 20
+)
+
+// ErrTooLarge means that an expression gave more than any fact or result may hold.
+var ErrTooLarge = fmt.Errorf("it gives over %d values or %d MiB, which is too large", maxPlainValues, maxPlainText>>20)
+
 // plain turns a CEL value into JSON's terms without passing integers through floats.
-func plain(v ref.Val) (any, error) {
+func plain(v ref.Val) (any, error) { return new(copied).plain(v) }
+
+type copied struct{ values, text int }
+
+func (c *copied) plain(v ref.Val) (any, error) {
+	if text, ok := v.(types.String); ok {
+		c.text += len(text)
+	}
+	if c.values++; c.values > maxPlainValues || c.text > maxPlainText {
+		return nil, ErrTooLarge
+	}
 	switch v := v.(type) {
 	case traits.Mapper:
 		fields := jsonvalue.Object{}
@@ -46,8 +69,9 @@ func plain(v ref.Val) (any, error) {
 			if !ok {
 				return nil, errors.New("a map's keys must be strings")
 			}
+			c.text += len(name)
 			var err error
-			if fields[name], err = plain(v.Get(key)); err != nil {
+			if fields[name], err = c.plain(v.Get(key)); err != nil {
 				return nil, err
 			}
 		}
@@ -55,7 +79,7 @@ func plain(v ref.Val) (any, error) {
 	case traits.Lister:
 		list := []any{}
 		for items := v.Iterator(); items.HasNext().Value() == true; {
-			item, err := plain(items.Next())
+			item, err := c.plain(items.Next())
 			if err != nil {
 				return nil, err
 			}

@@ -8,15 +8,16 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/internal/backend"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
-// An answer is a response. Its body leaves only through methods that strike out secrets.
+// An answer is a response.
 type answer struct {
 	host        string
 	status      int
 	contentType string
-	body        []byte
-	unread      error // why there is no body
+	body        json.RawMessage // with the secrets struck out
+	unread      error           // why there is no body
 	secrets     backend.Secrets
 }
 
@@ -32,21 +33,24 @@ func (a *answer) refused() bool {
 
 func (a *answer) isText() bool { return strings.HasPrefix(a.contentType, "text/plain") }
 
-// value returns the body as JSON. No body is an empty object, since null means that there
+func (a *answer) value() (json.RawMessage, error) { return a.body, a.unread }
+
+// clean returns a body as JSON. No body is an empty object, since null means that there
 // is no such thing. Plain text that is not JSON is a string.
-func (a *answer) value() (json.RawMessage, error) {
-	if a.unread != nil {
-		return nil, a.unread
-	}
-	if len(bytes.TrimSpace(a.body)) == 0 {
+func (a *answer) clean(body []byte) (json.RawMessage, error) {
+	if len(bytes.TrimSpace(body)) == 0 {
 		return json.RawMessage("{}"), nil
 	}
-	value, err := a.secrets.RedactJSON(a.body)
+	defer memory.Take(a.host, backend.RedactionCost*len(body))()
+	value, err := a.secrets.RedactJSON(body)
 	switch {
 	case err == nil:
 		return value, nil
 	case a.isText():
-		return json.Marshal(a.secrets.Redact(string(a.body)))
+		if value, err = json.Marshal(a.secrets.Redact(string(body))); len(value) > 2*maxAnswer {
+			return nil, failure("the answer of %s is over %d MiB once it is written as JSON", a.host, 2*maxAnswer>>20)
+		}
+		return value, err
 	}
 	return nil, failure("the answer of %s is not JSON", a.host)
 }
@@ -58,8 +62,12 @@ func (a *answer) String() string {
 	if a.status/100 == 3 {
 		return text + ", and redirects are not followed"
 	}
-	value, _ := a.value() // without one there is no message
-	if said := strings.Join(strings.Fields(message(value)), " "); said != "" {
+	var said string
+	_ = memory.Decode(a.host, a.body, func() error { // without a body that can be read there is no message
+		said = fmt.Sprintf("%.4000s", strings.TrimSpace(message(a.body)))
+		return nil
+	})
+	if said = strings.Join(strings.Fields(said), " "); said != "" {
 		text += fmt.Sprintf(", saying %.200q", said)
 	}
 	return text

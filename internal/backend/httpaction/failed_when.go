@@ -9,6 +9,8 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/ext"
+
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 // conditionCost stops a condition that a long answer would make slow.
@@ -42,18 +44,26 @@ func ParseCondition(source string) (*Condition, error) {
 	return &Condition{program}, err
 }
 
-func (c *Condition) holds(a *answer) (bool, error) {
+func (c *Condition) holds(a *answer) (holds bool, err error) {
 	data, err := a.value()
 	if err != nil {
 		return false, err
 	}
+	err = memory.Decode(a.host, data, func() (err error) {
+		holds, err = c.evaluate(data, a.status)
+		return err
+	})
+	return holds, err
+}
+
+func (c *Condition) evaluate(data []byte, status int) (bool, error) {
 	var value any
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
 	if err := dec.Decode(&value); err != nil {
 		return false, err
 	}
-	out, _, err := c.program.Eval(map[string]any{"value": value, "status": a.status})
+	out, _, err := c.program.Eval(map[string]any{"value": value, "status": status})
 	if err != nil {
 		return false, err
 	}

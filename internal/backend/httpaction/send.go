@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 // maxAnswer caps a body, once decompressed and before any select.
@@ -54,13 +55,15 @@ func (r *request) send() (*answer, error) {
 		credential.forget(r.Header.Get("Authorization"))
 	}
 	a := &answer{host: r.URL.Host, status: response.StatusCode, contentType: response.Header.Get("Content-Type"), secrets: r.secrets}
-	switch body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1)); {
+	switch body, err := io.ReadAll(memory.Reader(ctx, a.host, io.LimitReader(response.Body, maxAnswer+1))); {
+	case errors.Is(err, memory.ErrNoRoom):
+		a.unread = fmt.Errorf("the answer of %s was not read in time, because its other large answers took up the memory", a.host)
 	case err != nil:
 		a.unread = fmt.Errorf("the answer of %s broke off", a.host)
 	case len(body) > maxAnswer:
 		a.unread = failure("the answer of %s is over %d MiB", a.host, maxAnswer>>20)
 	default:
-		a.body = body
+		a.body, a.unread = a.clean(body)
 	}
 	return a, nil
 }

@@ -1,0 +1,21 @@
+// Package memory shares a fixed amount of the process's memory among large values, so
+// that no number of them at once can exhaust it.
+//
+// A value takes memory in up to three stages, and each has its part of the allowance:
+//
+//   - While an answer arrives, its bytes are in a [Hold] from [ForAnswer].
+//   - While JSON is decoded, which can take 60 times its size, [Decode] has room for it.
+//   - While a value is kept through a call that may be slow, it is in a Hold from [ForKeeping].
+//
+// # Promises
+//
+// A small value never waits behind a large one.
+//
+// A back end that is slow or hangs cannot make another wait. Holds last through I/O, so no
+// owner gets more than half of a part, and each has a turn of its own for when the part is
+// used up. Decoding does no I/O, so its queue always moves, and an owner has one large
+// value in that queue at a time.
+//
+// There is no deadlock, provided that callers go in this order and never back: keeping,
+// then an answer, then decoding. Whoever has an owner's turn does not wait for that part again.
+package memory

@@ -1,0 +1,153 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+var (
+	answers = &pool{size: 32 << 20, small: 64 << 10}
+	kept    = &pool{size: 64 << 20, small: 128 << 10}
+)
+
+// A pool is one part of the allowance.
+type pool struct {
+	size  int
+	small int // so much of each hold is not counted
+
+	mu      sync.Mutex
+	used    int
+	owners  map[string]share
+	waiting []*waiter // oldest first
+}
+
+// A share is what one owner has of a pool.
+type share struct {
+	used      int
+	turnTaken bool
+}
+
+type waiter struct {
+	hold    *Hold
+	size    int
+	granted chan struct{}
+}
+
+// A Hold is the memory of one piece of work. The nil Hold counts nothing and never waits.
+type Hold struct {
+	pool *pool
+	// These are guarded by the pool's mutex.
+	owner    string
+	counted  int
+	hasTurn  bool
+	released bool
+}
+
+// ForKeeping returns an empty hold for values that are kept through slow calls.
+func ForKeeping() *Hold { return &Hold{pool: kept} }
+
+type answerKey struct{}
+
+// ForAnswer returns a context in which a back end finds the hold for its answer. The caller
+// releases that once it has no more use for the answer's bytes.
+func ForAnswer(ctx context.Context) (context.Context, *Hold) {
+	h := &Hold{pool: answers}
+	return context.WithValue(ctx, answerKey{}, h), h
+}
+
+// Answer returns the hold that [ForAnswer] put in ctx, or nil.
+func Answer(ctx context.Context) *Hold {
+	h, _ := ctx.Value(answerKey{}).(*Hold)
+	return h
+}
+
+// TryGrow makes h hold at least size bytes in all, if that takes no waiting. owner names
+// what the work depends on, such as a back end. A hold stays with its first owner.
+func (h *Hold) TryGrow(owner string, size int) bool {
+	if h == nil || size <= h.pool.small {
+		return true
+	}
+	h.pool.mu.Lock()
+	defer h.pool.mu.Unlock()
+	if h.owner == "" {
+		h.owner = owner
+	}
+	return h.pool.grant(h, size)
+}
+
+// Grow is [Hold.TryGrow], but waits.
+func (h *Hold) Grow(ctx context.Context, owner string, size int) error {
+	if h.TryGrow(owner, size) {
+		return nil
+	}
+	p, w := h.pool, &waiter{h, size, make(chan struct{})}
+	p.mu.Lock()
+	p.waiting = append(p.waiting, w)
+	p.wake() // there may be room by now
+	p.mu.Unlock()
+	select {
+	case <-w.granted:
+		return nil
+	case <-ctx.Done():
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.waiting = slices.DeleteFunc(p.waiting, func(other *waiter) bool { return other == w })
+		return fmt.Errorf("%w: %w", ErrNoRoom, ctx.Err())
+	}
+}
+
+// Release gives back all that h holds, for good.
+func (h *Hold) Release() {
+	p := h.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if h.released {
+		return
+	}
+	h.released = true
+	s := p.owners[h.owner]
+	p.used, s.used, s.turnTaken = p.used-h.counted, s.used-h.counted, s.turnTaken && !h.hasTurn
+	p.setShare(h.owner, s)
+	p.wake()
+}
+
+// grant takes from the pool, or else takes the owner's turn, which covers any size. So
+// one hold of each owner can always finish, whoever has the pool.
+func (p *pool) grant(h *Hold, size int) bool {
+	s, more := p.owners[h.owner], size-p.small-h.counted
+	switch {
+	case more <= 0, h.hasTurn, h.released:
+		return true
+	case p.used+more <= p.size && s.used+more <= p.size/2:
+		p.used, s.used, h.counted = p.used+more, s.used+more, h.counted+more
+	case !s.turnTaken:
+		s.turnTaken, h.hasTurn = true, true
+	default:
+		return false
+	}
+	p.setShare(h.owner, s)
+	return true
+}
+
+func (p *pool) setShare(owner string, s share) {
+	if p.owners == nil {
+		p.owners = map[string]share{}
+	}
+	if p.owners[owner] = s; s == (share{}) {
+		delete(p.owners, owner)
+	}
+}
+
+func (p *pool) wake() {
+	var still []*waiter
+	for _, w := range p.waiting {
+		if p.grant(w.hold, w.size) {
+			close(w.granted)
+		} else {
+			still = append(still, w)
+		}
+	}
+	p.waiting = still
+}
