@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 
-	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -17,50 +17,10 @@ const (
 	threadDeleted   = "its thread was deleted"
 )
 
-var openCards = store.Table[openCard]("bot.open_cards")
-
-// An openCard indexes a request on which people may yet act, so that the loss of its
-// card is noticed.
-type openCard struct {
-	Request string `json:"request"`
-	Thread  string `json:"thread"`
-}
-
-func (o openCard) Key() string      { return o.Request }
-func (o openCard) Lock() store.Lock { return approvals.ThreadLock(o.Thread) }
-
-func indexOpenCard(tx *store.Tx, r approvals.Request) {
-	if r.State.Settled() && r.State != approvals.Unknown && !r.Grant.Live() {
-		openCards.Delete(tx, openCard{r.ID, r.Thread})
-	} else {
-		openCards.Put(tx, openCard{r.ID, r.Thread})
-	}
-}
-
 // A cardWatcher notices when an open card is deleted or its channel is closed.
 type cardWatcher struct {
 	w     *Workspace
 	store *store.Store
-}
-
-// eachOpenCard calls fn for every open card, newest first and a page in memory at a time.
-// One that is being posted just now is among them. It goes on past a failure.
-func (cw *cardWatcher) eachOpenCard(ctx context.Context, fn func(card) error) (failure error) {
-	err := openCards.Pages(ctx, cw.store, "", func(page []openCard) error {
-		found, err := view(ctx, cw.store, func(tx *store.Tx) []card { return cardsOf(tx, page) })
-		for _, c := range found {
-			failure = cmp.Or(failure, fn(c))
-		}
-		return err
-	})
-	return errors.Join(err, failure)
-}
-
-func cardsOf(tx *store.Tx, open []openCard) (found []card) {
-	for _, o := range open {
-		found = append(found, cardOf(tx, requestJob(o)))
-	}
-	return found
 }
 
 func (cw *cardWatcher) queueCopyUpdate(ctx context.Context, c card, i int, news cardJob) error {
@@ -68,22 +28,47 @@ func (cw *cardWatcher) queueCopyUpdate(ctx context.Context, c card, i int, news 
 	return cardJobs.Submit(ctx, cw.store, copyLane(c.requestJob, i), news)
 }
 
-// eachCopy calls fn for those copies of open cards that are where something happened.
-func (cw *cardWatcher) eachCopy(ctx context.Context, there func(location) bool, fn func(c card, i int) error) error {
-	return cw.eachOpenCard(ctx, func(c card) (err error) {
+// eachCopy calls fn for those copies of these requests' open cards that are where something
+// happened. One that is being posted just now is among them. It goes on past a failure.
+func (cw *cardWatcher) eachCopy(ctx context.Context, requests []string, there func(location) bool, fn func(c card, i int) error) (failure error) {
+	for _, request := range requests {
+		c, err := cw.readOpenCard(ctx, request)
 		for i, cp := range c.Copies {
 			if there(cp.At) {
 				err = errors.Join(err, fn(c, i))
 			}
 		}
-		return err
+		failure = cmp.Or(failure, err)
+	}
+	return failure
+}
+
+// readOpenCard returns a card with no copies if the request has no open one.
+func (cw *cardWatcher) readOpenCard(ctx context.Context, request string) (card, error) {
+	return view(ctx, cw.store, func(tx *store.Tx) card {
+		if open, found := openCards.Get(tx, request); found {
+			return cardOf(tx, open.requestJob)
+		}
+		return card{}
 	})
 }
 
 // channelClosed does not take a late event's word: the channel may be open again.
 func (cw *cardWatcher) channelClosed(channel, why string, late bool) task {
 	return task{channel: channel, run: func(ctx context.Context, _ bool) error {
-		return cw.eachCopy(ctx, func(at location) bool { return at.Channel == channel && channel != "" }, func(c card, i int) error {
+		if err := completeChannelIndex(ctx, cw.store); err != nil {
+			return err
+		}
+		requests, err := view(ctx, cw.store, func(tx *store.Tx) (requests []string) {
+			for _, c := range channelCards.Scan(tx, store.Range{Prefix: channel + "/", Reverse: true}) {
+				requests = append(requests, c.Request)
+			}
+			return requests
+		})
+		if err != nil {
+			return err
+		}
+		return cw.eachCopy(ctx, requests, func(at location) bool { return at.Channel == channel && channel != "" }, func(c card, i int) error {
 			if late {
 				return cw.checkCopy(ctx, c, i)
 			}
@@ -92,11 +77,18 @@ func (cw *cardWatcher) channelClosed(channel, why string, late bool) task {
 	}}
 }
 
-func (cw *cardWatcher) postDeleted(from location, ts string) task {
+var requestID = regexp.MustCompile(`[0-9A-HJKMNP-TV-Z]{26}`)
+
+// postDeleted needs no index: each message of a copy names its request in its text and its tag,
+// and always has. An ID that a message only mentions costs a job that finds nothing missing.
+func (cw *cardWatcher) postDeleted(from location, ts string, was message) task {
+	requests := requestID.FindAllString(was.Text+" "+string(was.Metadata), -1)
+	slices.Sort(requests)
+	requests = slices.Compact(requests)
 	// A copy at top level is the root of its own thread once it has replies.
 	there := func(at location) bool { return at.Channel == from.Channel && (at.Root == from.Root || at.Root == "") }
 	return task{channel: from.Channel, run: func(ctx context.Context, _ bool) error {
-		return cw.eachCopy(ctx, there, func(c card, i int) error {
+		return cw.eachCopy(ctx, requests, there, func(c card, i int) error {
 			return cw.queueCopyUpdate(ctx, c, i, cardJob{Deleted: []string{ts}, In: from.Channel})
 		})
 	}}
@@ -113,22 +105,12 @@ func redrawLost(tx *store.Tx, request string) {
 	}
 }
 
-// maxCardsChecked bounds a catch-up, as each card costs two of Slack's rationed calls. An
-// older card that went missing unseen can only expire.
-const maxCardsChecked = 500
-
-// checkCards finds out what events would have told us of the open requests, had we
-// been there to hear them.
-func (cw *cardWatcher) checkCards(ctx context.Context) error {
-	newest, err := view(ctx, cw.store, func(tx *store.Tx) []card {
-		return cardsOf(tx, openCards.Scan(tx, store.Range{Reverse: true, Limit: maxCardsChecked}))
-	})
-	for _, c := range newest {
-		err = errors.Join(err, cw.checkCopy(ctx, c, 0))
-	}
-	// The threads come first, as there may be many more of these.
-	for _, c := range newest {
-		for i := 1; i < len(c.Copies); i++ {
+// checkCard finds out what events would have told us of a card's copy in its thread, or of
+// its other copies, had we been there to hear them.
+func (cw *cardWatcher) checkCard(ctx context.Context, request string, others bool) error {
+	c, err := cw.readOpenCard(ctx, request)
+	for i := range c.Copies {
+		if others == (i > 0) {
 			err = errors.Join(err, cw.checkCopy(ctx, c, i))
 		}
 	}

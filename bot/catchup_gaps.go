@@ -13,7 +13,7 @@ var (
 	catchUpStates = store.Table[catchUpState]("bot.origin")
 )
 
-// A catchUpJob reads one thread, or if it names none, every conversation.
+// A catchUpJob reads one thread, or if it names none, plans a sweep of every conversation.
 type catchUpJob struct {
 	Thread location  `json:"thread,omitzero"`
 	Since  time.Time `json:"since"`
@@ -23,13 +23,19 @@ type catchUpJob struct {
 // catchUpState is when this store first met Slack. Nothing said before was said to it.
 type catchUpState struct {
 	Time time.Time `json:"time"`
-	// Each replica reports each outage. One scan covers all reported before it began.
+	// Each replica reports each outage. One sweep covers all reported before it was planned.
 	Gaps    int `json:"gaps,omitzero"`
 	Covered int `json:"covered,omitzero"`
+	Plans   int `json:"plans,omitzero"` // how often plannedSteps has been rewritten
 }
 
 func (catchUpState) Key() string      { return "origin" }
 func (catchUpState) Lock() store.Lock { return "bot/catch_up" }
+
+func readCatchUpState(tx *store.Tx) catchUpState {
+	state, _ := catchUpStates.Get(tx, catchUpState{}.Key())
+	return state
+}
 
 // A gapTracker knows when deliveries may have been missed, and has history read for them.
 type gapTracker struct {
@@ -52,7 +58,7 @@ func (g *gapTracker) catchUp(ctx context.Context) error {
 		} else if g.window > 0 {
 			o.Gaps++
 			catchUpStates.Put(tx, o)
-			catchUps.Add(tx, store.Lane{Lock: o.Lock(), Name: "all"}, catchUpJob{Since: time.Now().Add(-g.window), Gap: o.Gaps})
+			catchUps.Add(tx, sweepLane, catchUpJob{Since: time.Now().Add(-g.window), Gap: o.Gaps})
 		}
 		return nil
 	})

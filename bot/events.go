@@ -86,7 +86,7 @@ func (r *eventRouter) parse(d delivery) (task, error) {
 	switch event.Type {
 	case "message", "app_mention":
 		if event.Subtype == "message_deleted" && event.Previous != nil && event.Previous.User == r.w.self {
-			return r.watcher.postDeleted(location{event.Channel, event.Previous.ThreadTS}, event.DeletedTS), nil
+			return r.watcher.postDeleted(location{event.Channel, event.Previous.ThreadTS}, event.DeletedTS, *event.Previous), nil
 		}
 		return r.messages.parse(event.message, late)
 	case "agent_session_stopped":

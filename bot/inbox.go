@@ -75,7 +75,7 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	}
 
 	deferred.Handle(s, deferredAtOnce, transport.handleDeferred)
-	catchUps.Handle(s, deferredAtOnce, history.catchUp)
+	history.handleJobs()
 	peopleJobs.Handle(s, 1, people.findPeople)
 	alertJobs.Handle(s, 1, alerts.deliver)
 	reviewJobs.Handle(s, deferredAtOnce, reviews.deliver)

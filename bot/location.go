@@ -72,9 +72,15 @@ func (w *Workspace) address(tx *store.Tx, at location) string {
 
 // locate says where an address is now.
 func locate(tx *store.Tx, address string) location {
+	at := parseAddress(address)
+	return location{newestID(tx, at.Channel), at.Root}
+}
+
+// parseAddress says where an address was at first.
+func parseAddress(address string) location {
 	_, rest, _ := strings.Cut(address, "/")
 	channel, root, _ := strings.Cut(rest, "/")
-	return location{newestID(tx, channel), root}
+	return location{channel, root}
 }
 
 // link leads to the message ts at a location, in the form of Slack's permalinks. There is

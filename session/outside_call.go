@@ -158,6 +158,7 @@ func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Pr
 	if v.fresh {
 		conversations.Put(tx, conversation{o.ID, v.Conversation, t.ID})
 		o.noteOpening(tx)
+		threads.Put(tx, *t) // the door asks for its channel when it hears of the request
 	}
 	s.wake(tx, v.settings, t)
 	origin.Thread, origin.Session = t.ID, t.Session

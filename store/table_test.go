@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"crypto/rand"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -30,6 +31,25 @@ func TestReadYourWrites(t *testing.T) {
 			assert.False(t, found, "tables are separate")
 		})
 		assert.Equal(t, []string{"new"}, f.stored())
+	})
+}
+
+func TestReadYourWritesAmongMany(t *testing.T) {
+	conform(t, func(t *testing.T, f *fixture) {
+		f.write(func(tx *store.Tx) {
+			for round := range 2 {
+				for i := range 100 {
+					got, found := items.Get(tx, strconv.Itoa(i))
+					assert.Equal(t, round == 1, found)
+					assert.Equal(t, found, got == item{strconv.Itoa(i), 0})
+					items.Put(tx, item{strconv.Itoa(i), 0})
+				}
+			}
+			for i := 1; i < 100; i++ {
+				items.Delete(tx, item{Name: strconv.Itoa(i)})
+			}
+		})
+		assert.Equal(t, []string{"0"}, f.stored())
 	})
 }
 

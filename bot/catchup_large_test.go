@@ -1,0 +1,5 @@
+//go:build integration
+
+package bot_test
+
+const sweptChannels = 500
