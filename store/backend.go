@@ -11,8 +11,8 @@ type backend interface {
 	// commit made under them. Without locks it reads one snapshot.
 	begin(ctx context.Context, locks []Lock) (transaction, error)
 
-	// survey lists, in order, the backlogs with a job that could be claimed now. It may
-	// pass over the shares that are full. next is when to ask again unprompted, or zero
+	// survey lists, in order, the backlogs with a job that could be claimed now. It
+	// passes over the shares that are full. next is when to ask again unprompted, or zero
 	// for never.
 	survey(ctx context.Context, now time.Time, full []string) (ready []backlog, next time.Time, err error)
 

@@ -87,7 +87,7 @@ const sqlSurvey = `
 		ORDER BY due LIMIT 1
 	) IS NOT NULL, (
 		SELECT min(due) FROM countersign_jobs WHERE head AND kind = name AND due > $2
-	) FROM backlog WHERE name IS NOT NULL ORDER BY name`
+	) FROM backlog WHERE name IS NOT NULL AND left(name, -16) <> ALL ($1) ORDER BY name`
 
 func (b *pgBackend) survey(ctx context.Context, now time.Time, full []string) (ready []backlog, next time.Time, err error) {
 	err = b.lookForJobs(ctx, func(ctx context.Context, conn *pgxpool.Conn, running []uint64) error {
