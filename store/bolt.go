@@ -130,12 +130,16 @@ func (b *boltBackend) begin(ctx context.Context, locks []Lock) (transaction, err
 
 type boltTxn struct {
 	snapshot *bbolt.Tx
+	records  *bbolt.Bucket // once it is needed; a snapshot would look it up every time
 	writer   *boltWriter
 	unlock   func()
 }
 
 func (t *boltTxn) table(name string) *bbolt.Bucket {
-	return t.snapshot.Bucket(recordsBucket).Bucket([]byte(name))
+	if t.records == nil {
+		t.records = t.snapshot.Bucket(recordsBucket)
+	}
+	return t.records.Bucket([]byte(name))
 }
 
 func (t *boltTxn) get(table, key string) ([]byte, error) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"runtime"
@@ -10,8 +11,13 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// maxBatch bounds how long the first in a batch waits for the last.
-const maxBatch = 512
+const (
+	// maxBatch bounds how long the first in a batch waits for the last.
+	maxBatch = 512
+	// appendFill is how full a page is left when a table grows at its end, as most do, since
+	// IDs sort by time. bbolt would leave half. The rest is room for records to grow.
+	appendFill = 0.85
+)
 
 // boltWriter commits whatever has queued while it was busy, so a lone caller
 // waits for no timer and a crowd shares one fsync.
@@ -125,10 +131,17 @@ func applyWrite(tx *bbolt.Tx, w write) error {
 	if err != nil {
 		return err
 	}
+	key := []byte(w.key)
 	if w.value == nil {
-		return table.Delete([]byte(w.key))
+		return table.Delete(key)
 	}
-	return table.Put([]byte(w.key), w.value)
+	switch next, stored := table.Cursor().Seek(key); {
+	case next == nil:
+		table.FillPercent = appendFill
+	case bytes.Equal(next, key) && bytes.Equal(stored, w.value):
+		return nil // a Put would rewrite its page, and each page above it
+	}
+	return table.Put(key, w.value)
 }
 
 func appendLog(tx *bbolt.Tx, entries [][]byte) error {
