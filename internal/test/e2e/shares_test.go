@@ -56,7 +56,7 @@ func TestAHungAPIHoldsUpNeitherADatabaseNorItsOwnWrites(t *testing.T) {
 	hung := make(hang, 300)
 	api := newStandIn(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet || r.URL.Path == "/sound" {
-			respond(w, http.StatusOK, `{"word": "answered"}`)
+			respond(w, http.StatusOK, `{}`)
 			return
 		}
 		hung <- struct{}{}
@@ -75,7 +75,7 @@ actions:
 	r.Click(rig.Lead1, thread.Wait(rig.Card), "Approve")
 	thread.Wait(rig.Agent, "was applied")
 	r.Ask(rig.Support1, "send").Wait(rig.Agent, "was applied")
-	r.Ask(rig.Support2, "look_elsewhere").Wait(rig.Agent, "answered")
+	r.Ask(rig.Support2, "look_elsewhere").Wait(rig.Agent, "was applied")
 	assert.Empty(t, hung, "one person has no more of the API's share")
 }
 
