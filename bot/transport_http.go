@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -35,7 +34,7 @@ type acknowledgement struct {
 // serve returns the acknowledgement, or a rejection.
 func (tr *transport) serve(w http.ResponseWriter, r *http.Request) (acknowledgement, error) {
 	ack := acknowledgement{contentType: "application/json"}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxDelivery))
+	body, err := readBody(http.MaxBytesReader(w, r.Body, maxDelivery), r.ContentLength)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return ack, rejection{http.StatusRequestEntityTooLarge, "the body is over 1 MiB"}
 	} else if err != nil {

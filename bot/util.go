@@ -1,11 +1,14 @@
 package bot
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/countersign-dev/countersign/store"
@@ -20,8 +23,24 @@ func view[T any](ctx context.Context, s *store.Store, fn func(*store.Tx) T) (res
 // decodeLenient decodes what fits and skips the rest: a field of a new shape must not
 // cost the message.
 func decodeLenient[T any](data json.RawMessage) (value T) {
-	_ = jsonv1.Unmarshal(data, &value) // as encoding/json does it, and faster
+	if jsonv2.Unmarshal(data, &value, stopAtFirstError) != nil {
+		value = *new(T)
+		_ = jsonv1.Unmarshal(data, &value) // as encoding/json does it
+	}
 	return value
+}
+
+// stopAtFirstError gives the result of encoding/json wherever all fits, in one pass and not two.
+var stopAtFirstError = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+// usualBody is the most memory that a body gets for only claiming a length.
+const usualBody = 32 << 10
+
+// readBody is [io.ReadAll] for an HTTP body that claims to be of this length, or -1.
+func readBody(body io.Reader, length int64) ([]byte, error) {
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), usualBody)+bytes.MinRead))
+	_, err := buffer.ReadFrom(body)
+	return buffer.Bytes(), err
 }
 
 // lines joins those of parts that are not empty.

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf16"
 )
@@ -100,30 +99,32 @@ func containerFor(passages []passage) container {
 		}
 		return c
 	}
-	gap := plain("\n")
+	gap := []run{plain("\n")}
 	if first.kind == quotation {
-		gap = plain("\n\n")
+		gap = []run{plain("\n\n")}
 	}
-	runs := slices.Clone(first.runs)
+	pieces := [][]run{first.runs}
 	for _, p := range passages[1:] {
-		runs = append(append(runs, gap), p.runs...)
+		pieces = append(pieces, gap, p.runs)
 	}
-	c.Elements = merge(runs)
+	c.Elements = merge(pieces...)
 	return c
 }
 
 // merge joins neighbours of one style and drops empty text, which Slack refuses.
-func merge(runs []run) []element {
+func merge(pieces ...[]run) []element {
 	var merged []element
-	var last run
-	for _, r := range runs {
-		switch {
-		case r.Type == "text" && r.Text == "":
-		case r.Type == "text" && last.Type == "text" && r.Style == last.Style:
-			last.Text += r.Text
-			merged[len(merged)-1] = last
-		default:
-			merged, last = append(merged, r), r
+	last := new(run)
+	for _, runs := range pieces {
+		for _, r := range runs {
+			switch {
+			case r.Type == "text" && r.Text == "":
+			case r.Type == "text" && last.Type == "text" && r.Style == last.Style:
+				last.Text += r.Text
+			default:
+				last = new(r)
+				merged = append(merged, last)
+			}
 		}
 	}
 	if len(merged) == 0 {

@@ -32,7 +32,8 @@ func (l Line) draw() entry {
 	if length(caption) > captionSize {
 		caption = "The value above"
 	}
-	e := entry{{kind: section, runs: []run{bold(l.Label + ":"), plain(" ")}, caption: caption}}
+	opening := append(make([]run, 0, 2+len(l.Spans)), bold(l.Label+":"), plain(" "))
+	e := entry{{kind: section, runs: opening, caption: caption}}
 	write := func(runs ...run) {
 		if e[len(e)-1].kind != section {
 			e = append(e, passage{kind: section, caption: caption})

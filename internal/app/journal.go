@@ -2,9 +2,10 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-dev/countersign/internal/metrics"
 )

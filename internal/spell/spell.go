@@ -43,6 +43,7 @@ func Prose(text string) string { return spell(text, proseBlanks, ordinary) }
 // says how many bytes at the start of rest are to be kept whatever they are.
 func spell(text string, blanks func(run string, edge bool) string, spare func(before rune, rest string) int) string {
 	var out strings.Builder
+	out.Grow(len(text))
 	var before rune // the last character, if it was shown and is not a blank
 	marks := 0
 	for rest := text; rest != ""; {
@@ -51,7 +52,7 @@ func spell(text string, blanks func(run string, edge bool) string, spare func(be
 		if spare != nil {
 			spared = spare(before, rest)
 		}
-		if unicode.In(r, unicode.Mn, unicode.Me) {
+		if r >= utf8.RuneSelf && unicode.In(r, unicode.Mn, unicode.Me) {
 			marks++
 		} else if r != joiner && r != nonJoiner {
 			marks = 0

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -19,8 +20,9 @@ import (
 // noticeLife is long enough for the redirect that follows a form.
 const noticeLife = 30 * time.Second
 
-// pages holds each page together with the frame and the parts, by name.
-var pages = func() map[string]*template.Template {
+// pages holds each page together with the frame and the parts, by name. Most servers have no
+// console, and never parse them.
+var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("frame.html").Funcs(template.FuncMap{
 		"spell": spell.Value,
 		"utc":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
@@ -32,7 +34,7 @@ var pages = func() map[string]*template.Template {
 		all[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
 	return all
-}()
+})
 
 // A frame is what every page has.
 type frame struct {
@@ -107,7 +109,7 @@ func (v *visit) redirectWithNotice(path, text string) error {
 // show draws a whole page before it sends any. data embeds a frame.
 func show[T any](v *visit, status int, name string, data T) error {
 	var page bytes.Buffer
-	if err := pages[name].Execute(&page, data); err != nil {
+	if err := pages()[name].Execute(&page, data); err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
