@@ -1,34 +1,17 @@
 package e2e
 
 import (
-	"database/sql"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/countersign-dev/countersign/internal/demo/slacksim"
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
-
-// flood opens count threads in a channel.
-func flood(t *testing.T, r *rig.Rig, user, channel, text string, count int) {
-	var group errgroup.Group
-	group.SetLimit(8)
-	for range count {
-		group.Go(func() error {
-			_, err := r.Sim.Say(r.Context(), slacksim.Post{User: user, Channel: channel, Text: r.Mention(text)})
-			return err
-		})
-	}
-	require.NoError(t, group.Wait())
-}
 
 func awaitLogged(t *testing.T, r *rig.Rig, text string, count int) {
 	t.Helper()
@@ -68,7 +51,7 @@ actions:
   look_elsewhere: {rules: [{allow: true}], run: {http: {method: GET, url: "API/sound"}}}
   send: {rules: [{allow: true}], run: {http: {method: POST, url: "API/send"}}}
 `, "API", api.URL)}})
-	flood(t, r, rig.Support1, rig.Channel, "look_up", 200)
+	r.Flood(rig.Support1, rig.Channel, "look_up", 200)
 	hung.await(t, r, 48)
 
 	thread := r.Ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high")
@@ -93,25 +76,19 @@ actions:
     rules: [{allow: true}]
     run: {sql: {db: helpdesk, exec: UPDATE tickets SET note = NULL}}
 `}})
-	flood(t, r, rig.Support1, rig.Channel, "purge", 200)
+	r.Flood(rig.Support1, rig.Channel, "purge", 200)
 	hung.await(t, r, 200)
 	r.Ask(rig.Support1, "get_ticket ticket_id=TKT-1").Wait(rig.Agent, "Box arrived crushed")
 }
 
 func TestALockedDatabaseHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "locked.db")
-	db, err := sql.Open("sqlite", path)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, db.Close()) })
-	db.SetMaxOpenConns(1)
-	_, err = db.ExecContext(t.Context(), `PRAGMA journal_mode = WAL; CREATE TABLE marks (n); BEGIN IMMEDIATE`)
-	require.NoError(t, err)
+	path, unlock := rig.LockedDatabase(t)
 	r := rig.New(t, rig.Options{Edits: []string{"\ndatabases:\n", fmt.Sprintf("\ndatabases:\n  locked: {sqlite: %q}\n", path), "\nactions:\n", `
 actions:
   mark: {rules: [{allow: true}], run: {sql: {db: locked, exec: INSERT INTO marks VALUES (1)}}}
 `}})
-	flood(t, r, rig.Support1, rig.Channel, "mark", 70)
+	r.Flood(rig.Support1, rig.Channel, "mark", 70)
 	awaitLogged(t, r, `"event":"allowed"`, 70)
 
 	thread := r.Ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high")
@@ -119,8 +96,7 @@ actions:
 	thread.Wait(rig.Agent, "was applied")
 	assert.Less(t, strings.Count(r.Bot.Log(), "job will be retried"), 6, "it did not wait for others to give up")
 
-	_, err = db.ExecContext(t.Context(), `ROLLBACK`)
-	require.NoError(t, err)
+	unlock()
 	awaitLogged(t, r, `"event":"applied"`, 71)
 }
 
@@ -138,7 +114,7 @@ func TestAHungModelSilencesNeitherAnotherAgentNorAnotherPerson(t *testing.T) {
 	r := withAgents(t, `
   desk: {`+modelKeys(model)+`, timeout: 10m}
   ops: {kind: commands, channels: `+opsChannel+`}`, rig.Options{})
-	flood(t, r, rig.Support1, rig.Channel, "hang", 300)
+	r.Flood(rig.Support1, rig.Channel, "hang", 300)
 	hung.await(t, r, 192)
 
 	askIn(r, opsChannel, "get_ticket ticket_id=TKT-1").Wait(rig.Agent, "Box arrived crushed")
