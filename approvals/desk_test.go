@@ -73,19 +73,25 @@ func newSerialDesk(t *testing.T, edits ...string) *desk {
 	require.NoError(t, err)
 	d.db, err = sql.Open("sqlite", filepath.Join(dir, "helpdesk.db")+"?_pragma=busy_timeout(10000)")
 	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, d.store.Close()); require.NoError(t, d.db.Close()) })
+	d.open()
+	d.reconfigure(edits...)
+	return d
+}
+
+// open opens the store and makes the service, as a process does when it starts.
+func (d *desk) open() {
 	quiet := slog.New(slog.DiscardHandler)
-	d.store, err = store.Open(ctx, store.Options{Path: filepath.Join(dir, "store.db"), Clock: d.clock, Logger: quiet,
+	var err error
+	d.store, err = store.Open(d.ctx, store.Options{Path: filepath.Join(filepath.Dir(d.path), "store.db"), Clock: d.clock, Logger: quiet,
 		AroundCommit: func(commit func() error) error {
 			if fault := d.fault.Swap(nil); fault != nil {
 				return (*fault)(commit)
 			}
 			return commit()
 		}})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, d.store.Close()); require.NoError(t, d.db.Close()) })
-	d.reconfigure(edits...)
+	require.NoError(d.t, err)
 	d.Service = approvals.New(approvals.Config{Store: d.store, Policy: d.policy.Load, Changed: func(*store.Tx, approvals.Request, approvals.Event) {}, Logger: quiet})
-	return d
 }
 
 // reconfigure replaces pairs of old and new text in the configuration, and loads it.

@@ -48,6 +48,7 @@ var mutants = []mutant{
 
 	{"G10", "approvals/execute.go", "return a.service.keepAnswer(r, o, err)", "return err", "approvals", "TestAnAnswerIsKeptWhenAnotherReplicaHasGivenUp"},
 	{"G10", "approvals/execute.go", "a.request.ID); applied {", "a.request.ID); applied && false {", "approvals", "TestAWriteWhoseRecordWasLostIsReportedAsApplied"},
+	{"G10", "approvals/execute.go", "if r.in(running) && !r.Remote {", "if r.in(running) && !r.Remote && !a.job.SetAside() {", "approvals", "TestAWriteThatIsSetAsideGoesByItsLedger"},
 	{"G10", "approvals/remote.go", "return window > 0 && a.service.cfg.Store.Now().Sub(r.Started) < window &&", "return window >= 0 &&", "approvals", "TestShutdownInMidCall"},
 	{"G10", "approvals/submit_limits.go", "r.reservation().Slot); taken {", "r.reservation().Slot); taken && false {", "approvals", "TestOncePerIsGivenBackOnlyIfNothingWasApplied"},
 
