@@ -47,10 +47,7 @@ func (a *adminAlerts) deliver(ctx context.Context, job *store.Job, j alertJob) e
 		if len(person.Accounts) == 0 {
 			continue
 		}
-		to, err := a.w.openDirect(ctx, person.Accounts[0])
-		if err == nil {
-			err = (&poster{w: a.w, job: job, to: to}).postAll(ctx, j.ID, render.Notice(j.Text))
-		}
+		err := postDirect(ctx, a.w, a.store, job, person.Accounts[0], j.ID, render.Notice(j.Text))
 		if shouldGiveUp(ctx, job, err) {
 			a.w.log.Error("cannot alert an admin", "person", person.Name, "error", err)
 		} else if err != nil {

@@ -71,8 +71,11 @@ func (cp *cardCopy) postID(r approvals.Request, part int) string {
 	return fmt.Sprintf("%s.%d.%d", r.ID, part, cp.Reposts)
 }
 
-// draw posts what is missing, and redraws the card if it is behind.
-func (cp *cardCopy) draw(ctx context.Context, c *poster, r approvals.Request, parts []render.Message, repair bool) error {
+// urgentEdit is the limit of the rare edit that waits in its lane, because what follows depends on it.
+var urgentEdit = limit{name: updateMethod, priority: forNewCard}
+
+// draw posts what is missing, and redraws the card within the limit edit if it is behind.
+func (cp *cardCopy) draw(ctx context.Context, c *poster, edit limit, r approvals.Request, parts []render.Message, repair bool) error {
 	if cp.Revision == r.Revision && cp.posted() && !repair {
 		return nil
 	}
@@ -98,7 +101,7 @@ func (cp *cardCopy) draw(ctx context.Context, c *poster, r approvals.Request, pa
 		}
 	}
 	if behind {
-		if err := cp.redraw(ctx, c, r, parts[last]); err != nil {
+		if err := cp.redraw(ctx, c, edit, r, parts[last]); err != nil {
 			return err
 		}
 	}
@@ -110,9 +113,9 @@ func (cp *cardCopy) draw(ctx context.Context, c *poster, r approvals.Request, pa
 }
 
 // redraw edits the card, or posts it again if it is gone or may not be edited.
-func (cp *cardCopy) redraw(ctx context.Context, c *poster, r approvals.Request, card render.Message) error {
+func (cp *cardCopy) redraw(ctx context.Context, c *poster, edit limit, r approvals.Request, card render.Message) error {
 	last := len(cp.Posts) - 1
-	err := c.update(ctx, cp.card(), card)
+	err := c.update(ctx, edit, cp.card(), card)
 	switch {
 	case hasCode(err, "message_not_found"):
 		cp.forget(cp.card())
@@ -131,7 +134,7 @@ func (cp *cardCopy) redraw(ctx context.Context, c *poster, r approvals.Request, 
 // replaceWithNotice turns the card into a notice, so that it is posted again.
 func (cp *cardCopy) replaceWithNotice(ctx context.Context, c *poster, r approvals.Request, why string) error {
 	moved := render.Notice(why)[0]
-	if err := c.update(ctx, cp.card(), moved, r.ID+".moved"); err != nil && !permanent(err) && !keepsRefusing(c.job, err) {
+	if err := c.update(ctx, urgentEdit, cp.card(), moved, r.ID+".moved"); err != nil && !permanent(err) && !keepsRefusing(c.job, err) {
 		return err
 	}
 	cp.Posts[len(cp.Posts)-1] = ""
@@ -152,7 +155,7 @@ func (cp *cardCopy) redrawDuplicates(ctx context.Context, c *poster, id string, 
 	found, err := c.find(ctx, id)
 	for _, ts := range found {
 		if err == nil && !slices.Contains(cp.Posts, ts) {
-			if err = c.update(ctx, ts, current); permanent(err) {
+			if err = c.update(ctx, urgentEdit, ts, current); permanent(err) {
 				err = nil // the card itself is not lost with its duplicate
 			}
 		}

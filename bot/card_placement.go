@@ -90,7 +90,7 @@ func (o *Outbox) place(tx *store.Tx, job placeJob, a audience) {
 		}
 	}
 	for i := had; i < len(c.Copies); i++ {
-		redraw(tx, j, i)
+		copyJobs.Add(tx, copyLane(j, i), cardJob{requestJob: j, Copy: i})
 	}
 	o.save(tx, c)
 }

@@ -24,6 +24,8 @@ type card struct {
 	// Announced is the revision at which the outcome was shown in the thread's copy, or
 	// went by notice for want of it. A grant goes on changing a request after that.
 	Announced int `json:"announced,omitzero"`
+	// Pressed are the copies in which someone has pressed a button.
+	Pressed []int `json:"pressed,omitempty"`
 }
 
 func (c card) Key() string      { return c.Request }
@@ -36,7 +38,11 @@ func cardOf(tx *store.Tx, j requestJob) card {
 	if !found {
 		c = card{requestJob: j, Copies: []cardCopy{{}}, Unplaced: true}
 	}
-	c.Copies[0].At = locationOf(tx, j.Thread)
+	return c.located(tx)
+}
+
+func (c card) located(tx *store.Tx) card {
+	c.Copies[0].At = locationOf(tx, c.Thread)
 	for i, cp := range c.Copies[1:] {
 		if cp.Person == "" {
 			c.Copies[i+1].At.Channel = newestID(tx, cp.At.Channel)
@@ -51,10 +57,6 @@ func copyLane(j requestJob, i int) store.Lane {
 		return deliveryLane(j.Thread)
 	}
 	return store.Lane{Lock: approvals.ThreadLock(j.Thread), Name: fmt.Sprintf("copy/%s/%d", j.Request, i)}
-}
-
-func redraw(tx *store.Tx, j requestJob, i int) {
-	cardJobs.Add(tx, copyLane(j, i), cardJob{requestJob: j, Copy: i})
 }
 
 // save stores c, and tells the request what follows from it. tx must hold the request's locks.

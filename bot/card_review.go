@@ -59,10 +59,7 @@ func (rs *reviewSender) deliver(ctx context.Context, job *store.Job, j reviewJob
 	if err != nil {
 		return err
 	}
-	at, err := rs.w.openDirect(ctx, j.Account)
-	if err == nil {
-		err = (&poster{w: rs.w, job: job, to: at}).postAll(ctx, j.ID, render.Snapshot(r))
-	}
+	err = postDirect(ctx, rs.w, rs.store, job, j.Account, j.ID, render.Snapshot(r))
 	if shouldGiveUp(ctx, job, err) {
 		rs.w.log.Error("cannot send a request to someone who asked for it", "request", j.Request, "error", err)
 		return nil

@@ -22,7 +22,11 @@ const (
 
 var errRedrawPutOff = errors.New("the redraw is put off")
 
-var cardJobs = store.Queue[cardJob]("bot.card")
+var (
+	cardJobs = store.Queue[cardJob]("bot.card")
+	// copyJobs post a card outside its thread. They can be many, so they have workers of their own.
+	copyJobs = store.Queue[cardJob]("bot.copy")
+)
 
 // A cardJob brings one copy of a request's card up to date, whatever has happened since.
 type cardJob struct {
@@ -41,6 +45,8 @@ type cardJob struct {
 	PutOffs int `json:"put_offs,omitzero"`
 	// Waiting is set while it is outside the lane.
 	Waiting bool `json:"waiting,omitzero"`
+	// Granted is set if the redraw has waited for its turn at Slack's allowance.
+	Granted bool `json:"granted,omitzero"`
 }
 
 // A cardState is a request and its card at one moment.
@@ -80,12 +86,17 @@ func (o *Outbox) deliverCard(ctx context.Context, job *store.Job, j cardJob) err
 	}
 }
 
-func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error {
+// awaitOutcome gives a write that is under way a moment to end. The caller reads the request afterwards.
+func (o *Outbox) awaitOutcome(ctx context.Context, request string) {
 	limited, cancel := context.WithTimeout(ctx, settleWait)
-	// The request is read again below, however the wait ends.
-	_, _ = o.approvals.Await(limited, j.Request, func(r approvals.Request) bool { return r.State != approvals.Approved || r.Held || r.HandsOver })
-	cancel()
+	defer cancel()
+	_, _ = o.approvals.Await(limited, request, func(r approvals.Request) bool { return r.State != approvals.Approved || r.Held || r.HandsOver })
+}
 
+func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error {
+	if !j.Granted {
+		o.awaitOutcome(ctx, j.Request)
+	}
 	s, err := o.loadCardState(ctx, j.requestJob)
 	if err != nil || s.request.ID == "" { // it has been forgotten
 		return err
@@ -99,8 +110,8 @@ func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error 
 		}
 	}
 	err = o.syncCopy(ctx, job, j, s, &cp)
-	putOff := errors.Is(err, errRedrawPutOff)
-	if err != nil && !putOff {
+	putOff, noTurn := errors.Is(err, errRedrawPutOff), errors.Is(err, errRateLimited)
+	if err != nil && !putOff && !noTurn {
 		return err
 	}
 	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
@@ -108,7 +119,9 @@ func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error 
 			cardJobs.At(tx, tx.Now().Add(redrawPause), cardJob{requestJob: j.requestJob, Copy: j.Copy, Repair: j.Repair, PutOffs: j.PutOffs + 1, Waiting: true})
 		}
 		c := cardOf(tx, j.requestJob)
-		if j.Copy == 0 && r.State.Settled() && !needsNotice(r) && c.Announced == 0 {
+		if noTurn {
+			queueRedraw(tx, j, c.priorityOf(j.Copy))
+		} else if j.Copy == 0 && r.State.Settled() && !needsNotice(r) && c.Announced == 0 {
 			if c.Announced = r.Revision; cp.Lost != "" || cp.Revision != r.Revision {
 				o.announceOutcome(tx, r)
 			}
@@ -140,14 +153,15 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 	if cp.At.Channel == j.In {
 		cp.forget(j.Deleted...)
 	}
-	r := s.request
+	r, edit := s.request, editNow(s.card.priorityOf(j.Copy))
+	edit.granted = j.Granted
 	if j.Repost {
 		if err := cp.prepareRepost(ctx, &poster{w: o.w, job: job, to: cp.At}, r); err != nil && !shouldGiveUp(ctx, job, err) {
 			return err
 		}
 	}
 	draw := func(repair bool) error {
-		return cp.draw(ctx, &poster{w: o.w, job: job, to: cp.At}, r, cp.parts(o.w, s, signInLink(o.approvals, r)), repair)
+		return cp.draw(ctx, &poster{w: o.w, job: job, to: cp.At, priority: forNewCard}, edit, r, cp.parts(o.w, s, signInLink(o.approvals, r)), repair)
 	}
 	switch {
 	case j.Closed != "":
@@ -155,14 +169,30 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 		return nil
 	case cp.Lost != "":
 		// Its channel may be open again. If not, that must not hold up its lane.
-		if cp.posted() && cp.Revision != r.Revision && draw(false) == nil {
+		if !cp.posted() || cp.Revision == r.Revision {
+			return nil
+		}
+		if err := draw(false); err == nil {
 			cp.Lost = ""
+		} else if errors.Is(err, errRateLimited) {
+			return err
 		}
 		return nil
 	}
-	err := o.address(ctx, j, cp)
+	var err error
+	if cp.At.Channel == "" {
+		err = o.address(ctx, j, cp)
+	}
 	if err == nil {
 		err = draw(j.Repair)
+	}
+	if channelGone(err) && cp.Account != "" && cp.At.Channel != "" && first(cp.Posts) == "" {
+		if err = o.address(ctx, j, cp); err == nil {
+			err = draw(j.Repair)
+		}
+	}
+	if errors.Is(err, errRateLimited) {
+		return err
 	}
 	if cp.posted() && (keepsRefusing(job, err) || j.PutOffs > 0 && err != nil && !permanent(err) && ctx.Err() == nil) {
 		o.w.log.Warn("cannot redraw a card just now, so it is tried again later", "request", r.ID, "channel", cp.At.Channel, "error", err)
@@ -181,15 +211,14 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 	return nil
 }
 
-// address opens the direct messages that a copy is for. That is saved before anything is
-// posted there, so that a deletion is noticed however soon it comes.
-func (o *Outbox) address(ctx context.Context, j cardJob, cp *cardCopy) (err error) {
-	if cp.At.Channel != "" {
-		return nil
-	}
-	if cp.At, err = o.w.openDirect(ctx, cp.Account); err != nil {
+// address finds the direct messages that a copy is for, in place of any that Slack refused. That
+// is saved before anything is posted there, so that a deletion is noticed however soon it comes.
+func (o *Outbox) address(ctx context.Context, j cardJob, cp *cardCopy) error {
+	at, err := directMessages(ctx, o.w, o.store, cp.Account, cp.At.Channel)
+	if err != nil {
 		return err
 	}
+	cp.At = at
 	return o.store.Update(ctx, []store.Lock{approvals.ThreadLock(j.Thread)}, func(tx *store.Tx) error {
 		c := cardOf(tx, j.requestJob)
 		c.Copies[j.Copy].At = cp.At

@@ -94,17 +94,6 @@ func (cw *cardWatcher) postDeleted(from location, ts string, was message) task {
 	}}
 }
 
-// redrawLost gives a copy that we lost, and that someone has just used, another try.
-// tx must hold the request's locks.
-func redrawLost(tx *store.Tx, request string) {
-	c, _ := cards.Get(tx, request)
-	for i, cp := range c.Copies {
-		if cp.Lost != "" {
-			redraw(tx, c.requestJob, i)
-		}
-	}
-}
-
 // checkCard finds out what events would have told us of a card's copy in its thread, or of
 // its other copies, had we been there to hear them.
 func (cw *cardWatcher) checkCard(ctx context.Context, request string, others bool) error {

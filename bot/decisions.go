@@ -28,10 +28,13 @@ func (dc *decisions) pressOnCard(p press) task {
 			return err
 		}
 		return handleOnce(ctx, dc.store, p.digest, locks, func(tx *store.Tx) {
+			if d.Shown {
+				notePress(tx, d.Request, p.at)
+			}
 			switch ruling := dc.approvals.Decide(tx, d); {
 			case ruling.Refusal != "":
 				p.answer(tx, dc.store, ruling.Message)
-				redrawLost(tx, d.Request)
+				redrawAfterRefusal(tx, d.Request)
 			case d.Choice == approvals.Ask:
 				if !askedAt(tx, d, p.at) {
 					p.answer(tx, dc.store, ruling.Message+" I will write to you when it has.")

@@ -19,6 +19,8 @@ const (
 	// After looking at the tabs, the loop rests this many times as long as that took.
 	homePauseFactor = 10
 	minHomePause    = 50 * time.Millisecond
+	// homeRetry is the rest after a failure.
+	homeRetry = time.Second
 )
 
 // homeTabs keeps the Home tabs of those who are looking up to date.
@@ -90,7 +92,7 @@ func (h *homeTabs) refreshHomes(ctx, round context.Context, viewers []*viewer) (
 			h.w.log.Warn("cannot publish a Home tab", "account", d.account, "error", err)
 		}
 		if err != nil && !permanent(err) {
-			return max(rest, spacing)
+			return max(rest, homeRetry)
 		}
 		d.shown = d.view
 	}

@@ -3,9 +3,8 @@ package bot
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
-
-	"golang.org/x/time/rate"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/render"
@@ -13,7 +12,7 @@ import (
 )
 
 const (
-	// Each kind of delivery has its own allowance, so other messages cannot crowd out cards.
+	// Each kind of delivery has its own workers, so other messages cannot crowd out cards.
 	deliveriesAtOnce = 512
 	// With the store's back-off, a delivery is tried for about seven hours.
 	deliveryAttempts = 100
@@ -35,23 +34,27 @@ type OutboxConfig struct {
 
 // An Outbox posts to Slack. It is the [session.Door].
 type Outbox struct {
-	w            *Workspace
-	store        *store.Store
-	approvals    *approvals.Service
-	files        bool
-	privacy      cache[privacy] // by channel
-	draftLimiter *rate.Limiter
+	w         *Workspace
+	store     *store.Store
+	approvals *approvals.Service
+	files     bool
+	privacy   cache[privacy] // by channel
 }
 
 // NewOutbox returns an outbox and registers its jobs with the store.
 func NewOutbox(cfg OutboxConfig) *Outbox {
-	o := &Outbox{w: cfg.Workspace, store: cfg.Store, approvals: cfg.Approvals, files: cfg.Files, draftLimiter: newDraftLimiter()}
+	o := &Outbox{w: cfg.Workspace, store: cfg.Store, approvals: cfg.Approvals, files: cfg.Files}
 	cardJobs.Handle(o.store, deliveriesAtOnce, o.deliverCard)
+	copyJobs.Handle(o.store, deliveriesAtOnce, o.deliverCard)
+	for p, queue := range redrawQueues {
+		queue.Handle(o.store, redrawsWaiting, func(ctx context.Context, job *store.Job, j cardJob) error { return o.awaitRedraw(ctx, job, j, p) })
+	}
 	placeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPlaces)
 	reminderJobs.Handle(o.store, deliveriesAtOnce, o.deliverReminder)
 	answerJobs.Handle(o.store, deliveriesAtOnce, o.deliverAnswer)
 	noticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverNotice)
 	speechJobs.Handle(o.store, deliveriesAtOnce, o.deliverSpeech)
+	lateEditJobs.Handle(o.store, deliveriesAtOnce, o.deliverLateEdit)
 	privateNoticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPrivateNotice)
 	rootJobs.Handle(o.store, deliveriesAtOnce, o.deliverRoot)
 	return o
@@ -65,8 +68,12 @@ func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approva
 	_, open := openCards.Get(tx, r.ID)
 	if r.Gated() || r.State == approvals.Unknown || open {
 		c, _ := cards.Get(tx, r.ID)
+		c.requestJob = j // there is no record before the first drawing
 		for i := range max(1, len(c.Copies)) {
-			redraw(tx, j, i)
+			redraw(tx, c, i)
+		}
+		if event == approvals.OnProposal {
+			tx.Signal(newCardTopic(r.Thread))
 		}
 		indexOpenCard(tx, r)
 	}
@@ -105,18 +112,18 @@ func deliveryLane(thread string) store.Lane {
 	return store.Lane{Lock: approvals.ThreadLock(thread), Name: "delivery"}
 }
 
-// lowPriorityPoster is a poster that lets cards go first, unless one may be queued behind it.
-func (o *Outbox) lowPriorityPoster(ctx context.Context, job *store.Job, thread string, to location) *poster {
-	return &poster{w: o.w, job: job, to: to, canWait: func() bool {
-		canWait, _ := view(ctx, o.store, func(tx *store.Tx) bool {
-			for _, r := range approvals.Open(tx, thread) {
-				if c, _ := cards.Get(tx, r.ID); r.Gated() && first(c.Copies).Revision == 0 && first(c.Copies).Lost == "" {
-					return false
-				}
-			}
-			return true
+func newCardTopic(thread string) string { return "bot/new_card/" + thread }
+
+// threadPoster posts for a job in the thread's lane. Cards go first, but a thread keeps its
+// order, so a message that has a new card behind it is as urgent as that card.
+func (o *Outbox) threadPoster(job *store.Job, thread string, to location) *poster {
+	return &poster{w: o.w, job: job, to: to, holdsUpCard: func(ctx context.Context) error {
+		return o.store.Await(ctx, newCardTopic(thread), func(tx *store.Tx) bool {
+			return slices.ContainsFunc(approvals.Open(tx, thread), func(r approvals.Request) bool {
+				c, _ := cards.Get(tx, r.ID)
+				return r.Gated() && !first(c.Copies).posted() && first(c.Copies).Lost == ""
+			})
 		})
-		return canWait
 	}}
 }
 

@@ -59,7 +59,7 @@ func (o *Outbox) deliverNotice(ctx context.Context, job *store.Job, j noticeJob)
 		return err
 	}
 	parts := j.parts(r)
-	err = o.lowPriorityPoster(ctx, job, j.Thread, to).postAll(ctx, j.ID, parts)
+	err = o.threadPoster(job, j.Thread, to).postAll(ctx, j.ID, parts)
 	if shouldGiveUp(ctx, job, err) {
 		// The thread is closed to us, so those who asked hear it directly.
 		for _, person := range r.Requesters {
@@ -72,11 +72,7 @@ func (o *Outbox) deliverNotice(ctx context.Context, job *store.Job, j noticeJob)
 }
 
 func (o *Outbox) postDirect(ctx context.Context, job *store.Job, account identity.Account, id string, parts []render.Message) error {
-	to, err := o.w.openDirect(ctx, account)
-	if err != nil {
-		return err
-	}
-	return (&poster{w: o.w, job: job, to: to}).postAll(ctx, id, parts)
+	return postDirect(ctx, o.w, o.store, job, account, id, parts)
 }
 
 type privateNoticeJob struct {

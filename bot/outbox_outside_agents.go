@@ -34,7 +34,7 @@ func (o *Outbox) deliverRoot(ctx context.Context, job *store.Job, j rootJob) err
 	}
 	root := render.Notice(fmt.Sprintf(
 		"The outside agent %s makes its requests in this thread. It works for %s, who counts as their requester. Nothing written here reaches it.", j.Agent, j.Owner))[0]
-	if at.Root, err = (&poster{w: o.w, job: job, to: at}).post(ctx, j.Thread+".root", root); err != nil {
+	if at.Root, err = o.threadPoster(job, j.Thread, at).post(ctx, j.Thread+".root", root); err != nil {
 		return o.giveUp(ctx, job, "the start of a thread", j.Thread, err)
 	}
 	address, err := view(ctx, o.store, func(tx *store.Tx) string { return o.w.address(tx, at) })

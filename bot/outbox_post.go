@@ -21,9 +21,11 @@ type poster struct {
 	w   *Workspace
 	job *store.Job
 	to  location
-	// canWait is nil for what should go ahead of other messages.
-	canWait func() bool
-	posted  map[string][]string // our earlier posts there: timestamps by ID
+	// These say how a post waits for its turn, as in [limit].
+	priority    priority
+	holdsUpCard func(context.Context) error
+
+	posted map[string][]string // our earlier posts there: timestamps by ID
 }
 
 // post posts m unless an earlier attempt did, and returns its timestamp.
@@ -33,22 +35,24 @@ func (c *poster) post(ctx context.Context, id string, m render.Message) (ts stri
 			return first(found), err
 		}
 	}
-	err = c.w.call(ctx, limit{"chat.postMessage " + c.to.Channel, c.canWait}, func() (err error) {
+	l := limit{name: postMethod, channel: c.to.Channel, priority: c.priority, noWait: c.priority == forDraft, holdsUpCard: c.holdsUpCard}
+	err = c.w.call(ctx, l, func() (err error) {
 		if err = c.job.Confirm(ctx); err == nil {
-			ts, err = c.w.send(ctx, "chat.postMessage", outgoing{Message: m, to: c.to, tag: id})
+			ts, err = c.w.send(ctx, postMethod, outgoing{Message: m, to: c.to, tag: id})
 		}
 		return err
 	})
 	return ts, err
 }
 
-const updateLimit = "chat.update"
+// editNow is the limit of an edit that must not wait, because it would hold up a lane.
+func editNow(p priority) limit { return limit{name: updateMethod, priority: p, noWait: true} }
 
 // update must not be given a link: Slack has no way to turn its preview off here. The
 // message keeps its tag, unless it is given a new one.
-func (c *poster) update(ctx context.Context, ts string, m render.Message, newTag ...string) error {
-	return c.w.call(ctx, limit{updateLimit, c.canWait}, func() error {
-		_, err := c.w.send(ctx, "chat.update", outgoing{Message: m, to: location{Channel: c.to.Channel}, replaces: ts, tag: first(newTag)})
+func (c *poster) update(ctx context.Context, l limit, ts string, m render.Message, newTag ...string) error {
+	return c.w.call(ctx, l, func() error {
+		_, err := c.w.send(ctx, updateMethod, outgoing{Message: m, to: location{Channel: c.to.Channel}, replaces: ts, tag: first(newTag)})
 		return err
 	})
 }

@@ -2,15 +2,8 @@ package bot
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"time"
 
-	"golang.org/x/time/rate"
-
-	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -18,13 +11,9 @@ import (
 // draftLife is how long a draft is worth showing. A later one, or the answer, follows.
 const draftLife = 3 * time.Second
 
-// newDraftLimiter lets drafts use at most 30 of the 50 edits a minute that Slack allows a
-// whole workspace. The rest are for cards.
-func newDraftLimiter() *rate.Limiter { return rate.NewLimiter(rate.Every(3*time.Second), 10) }
-
 var (
-	speechJobs = store.Queue[speechJob]("bot.speech")
-	drafts     = store.Table[draft]("bot.drafts")
+	speechJobs   = store.Queue[speechJob]("bot.speech")
+	lateEditJobs = store.Queue[lateEditJob]("bot.late_edit")
 )
 
 type speechJob struct {
@@ -35,21 +24,12 @@ type speechJob struct {
 	Drafted  time.Time `json:"drafted,omitzero"` // zero for the final form
 }
 
-// A draft is the messages of an answer that is still growing. A thread has one at
-// most, so one that was never finished is forgotten when the next begins.
-type draft struct {
-	ID     string      `json:"id"`
-	Thread string      `json:"thread"`
+// A lateEditJob gives a draft's messages their final form once Slack's allowance has room.
+// It waits in no lane: nothing else touches those messages again.
+type lateEditJob struct {
+	Speech speechJob   `json:"speech"`
 	Parts  []draftPart `json:"parts"`
 }
-
-type draftPart struct {
-	TS     string `json:"ts"`
-	Digest string `json:"digest"`
-}
-
-func (d draft) Key() string      { return d.Thread }
-func (d draft) Lock() store.Lock { return approvals.ThreadLock(d.Thread) }
 
 // Say implements [session.Door].
 func (o *Outbox) Say(tx *store.Tx, in session.Place, speech session.Speech) {
@@ -63,9 +43,10 @@ func (o *Outbox) Say(tx *store.Tx, in session.Place, speech session.Speech) {
 }
 
 func (o *Outbox) deliverSpeech(ctx context.Context, job *store.Job, j speechJob) error {
-	final, now := j.Drafted.IsZero(), o.store.Now()
-	// A draft that may have been posted has to be found, or its answer would be doubled.
-	if !final && !job.Rerun() && (now.Sub(j.Drafted) > draftLife || o.w.pacer.throttled(updateLimit) || !o.draftLimiter.AllowN(now, 1)) {
+	final := j.Drafted.IsZero()
+	// Even a first draft needs room for edits, since its answer will be one. A draft that
+	// may have been posted has to be found, or its answer would be doubled.
+	if !final && !job.Rerun() && (o.store.Now().Sub(j.Drafted) > draftLife || !o.w.allowances.isFree(editNow(forDraft))) {
 		return nil
 	}
 	var d draft
@@ -80,7 +61,8 @@ func (o *Outbox) deliverSpeech(ctx context.Context, job *store.Job, j speechJob)
 	if d.ID != j.ID {
 		d = draft{ID: j.ID, Thread: j.Thread}
 	}
-	if err := o.giveUp(ctx, job, "the agent's words", j.Thread, d.show(ctx, o.lowPriorityPoster(ctx, job, j.Thread, to), j)); err != nil {
+	late, err := d.show(ctx, o.threadPoster(job, j.Thread, to), j)
+	if err := o.giveUp(ctx, job, "the agent's words", j.Thread, err); err != nil {
 		return err
 	}
 	return o.store.Update(ctx, []store.Lock{d.Lock()}, func(tx *store.Tx) error {
@@ -89,50 +71,22 @@ func (o *Outbox) deliverSpeech(ctx context.Context, job *store.Job, j speechJob)
 		} else if drafted {
 			drafts.Delete(tx, d)
 		}
+		if len(late) > 0 {
+			lateEditJobs.At(tx, tx.Now(), lateEditJob{j, late})
+		}
 		job.Finish(tx)
 		return nil
 	})
 }
 
-// show brings the draft's messages in line with j, touching only those that differ.
-// Slack may fetch a link that an edit holds, so only a message that is posted in its
-// final form has any.
-func (d *draft) show(ctx context.Context, c *poster, j speechJob) error {
-	var edits, posts []render.Message
-	if final := j.Drafted.IsZero(); !final {
-		edits = render.AgentInPlace(j.Agent, j.Markdown, false)
-		posts = edits
-	} else if posts = render.Agent(j.Agent, j.Markdown); len(d.Parts) > 0 {
-		edits = render.AgentInPlace(j.Agent, j.Markdown, true)
+func (o *Outbox) deliverLateEdit(ctx context.Context, job *store.Job, j lateEditJob) error {
+	to, err := view(ctx, o.store, func(tx *store.Tx) location { return locationOf(tx, j.Speech.Thread) })
+	if err != nil {
+		return err
 	}
-	for len(edits) < len(d.Parts) { // the answer ended up shorter than its draft
-		edits = append(edits, render.AgentInPlace(j.Agent, "…", true)...)
+	c, d := &poster{w: o.w, job: job, to: to}, draft{ID: j.Speech.ID + ".late", Parts: j.Parts}
+	if err = d.edit(ctx, c, limit{name: updateMethod, priority: forThread}, j.Speech); err == nil && len(d.Parts) < len(j.Parts) {
+		err = d.postRest(ctx, c, j.Speech)
 	}
-	for i := 0; i < len(d.Parts); i++ {
-		if digest(edits[i]) == d.Parts[i].Digest {
-			continue
-		}
-		if err := c.update(ctx, d.Parts[i].TS, edits[i]); keepsRefusing(c.job, err) && !j.Drafted.IsZero() {
-			return nil // a later draft, or the answer, follows
-		} else if permanent(err) || keepsRefusing(c.job, err) {
-			d.Parts = d.Parts[:i] // the rest is posted again, so that it reads in order
-		} else if err != nil {
-			return err
-		} else {
-			d.Parts[i].Digest = digest(edits[i])
-		}
-	}
-	for i := len(d.Parts); i < len(posts); i++ {
-		ts, err := c.post(ctx, fmt.Sprintf("%s.%d.%s", d.ID, i, digest(posts[i])), posts[i])
-		if err != nil {
-			return err
-		}
-		d.Parts = append(d.Parts, draftPart{ts, digest(posts[i])})
-	}
-	return nil
-}
-
-func digest(m render.Message) string {
-	sum := sha256.Sum256(m.Blocks)
-	return hex.EncodeToString(sum[:8])
+	return o.giveUp(ctx, job, "the agent's words", j.Speech.Thread, err)
 }

@@ -12,10 +12,8 @@ import (
 // or a copy has something still to be posted. The messages stay in Slack.
 func ForgetCard(tx *store.Tx, r approvals.Request) (forgotten bool) {
 	c := cardOf(tx, requestJob{r.ID, r.Thread})
-	for i := range c.Copies {
-		if !copyLane(c.requestJob, i).Idle(tx) {
-			return false
-		}
+	if !c.isIdle(tx) {
+		return false
 	}
 	cards.Delete(tx, c)
 	for _, q := range r.Questions {

@@ -194,12 +194,17 @@ func TestDraftsLeaveMostOfSlacksEditsToCards(t *testing.T) {
 	p := newTeleprompter(t, nil)
 	thread := p.Ask(rig.Support1, "speak")
 	p.stream(thread, "first", "first")
-	began, before := p.Clock.Now(), p.Sim.Calls(updateMessage)
-	for i := range 25 {
+	began := time.Now()
+	for i := range 10 {
 		word := fmt.Sprint("word", i)
 		p.stream(thread, " "+word, word)
 	}
-	allowed := 10 + int(p.Clock.Now().Sub(began)/(3*time.Second))
-	assert.LessOrEqual(t, p.Sim.Calls(updateMessage)-before, allowed)
+	for range 25 {
+		p.Clock.Advance(2 * time.Second)
+		p.pieces <- " more"
+	}
+	p.pieces <- " THE-END"
 	close(p.pieces)
+	p.await(thread, finished)
+	assert.LessOrEqual(t, p.Sim.Calls(updateMessage), 10+int(time.Since(began)/(3*time.Second))+1)
 }

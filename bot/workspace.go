@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/slack-go/slack"
+	"golang.org/x/sync/singleflight"
 )
 
 const callTimeout = 15 * time.Second
@@ -31,7 +32,8 @@ type Workspace struct {
 	credentials Credentials
 	http        *http.Client
 	api         *slack.Client
-	pacer       pacer
+	allowances  allowances
+	opening     singleflight.Group // of direct messages
 	log         *slog.Logger
 	observer    Observer
 	working     sync.Map // the turns that are showing an agent status, by location

@@ -4,43 +4,72 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
 )
 
 const (
-	// After a 429, calls of that kind go one at a time for a while, and cards get a
-	// head start at each turn.
-	throttlePeriod = 15 * time.Second
-	spacing        = time.Second
-	headStart      = 200 * time.Millisecond
+	postMethod   = "chat.postMessage"
+	updateMethod = "chat.update"
+
+	// defaultRetryAfter is for a 429 that names no time, and shortestRetryAfter for one that says 0.
+	defaultRetryAfter  = time.Second
+	shortestRetryAfter = 200 * time.Millisecond
 )
 
+// errRateLimited means that Slack did nothing, and that the call's turn is further off
+// than its caller can wait.
 var errRateLimited = errors.New("rate limited by Slack")
 
-// A pacer keeps a gate for each of Slack's rate limits that we have run into.
-type pacer struct {
-	mu    sync.Mutex
-	gates map[string]*gate
+// A priority orders the calls that share an allowance. The highest goes first.
+type priority int
+
+const (
+	forDraft priority = iota - 3
+	forOtherCopy
+	forThread // an edit of the thread's card, or the last edit of an answer
+	ordinary  // the zero value: answers, notices and lookups
+	forPressedCard
+	forNewCard
+)
+
+// A tier is the least that Slack promises for a method.
+type tier struct {
+	calls int
+	per   time.Duration
 }
 
-type gate struct {
-	opens, clears time.Time
+func tierOf(method string) tier {
+	switch method {
+	case postMethod: // in each channel. Posts a second apart could arrive closer than that.
+		return tier{1, 1100 * time.Millisecond}
+	case "usergroups.list", "usergroups.users.list", "reactions.remove":
+		return tier{20, time.Minute}
+	case "users.info", "chat.postEphemeral", "conversations.members", "files.info", "views.publish":
+		return tier{100, time.Minute}
+	}
+	return tier{50, time.Minute}
 }
 
-// A limit names one of Slack's rate limits: a method, and for posts a channel.
+// A limit names one of Slack's rate limits, and says how a call waits for its turn there.
 type limit struct {
-	name string
-	// canWait, if set, is asked while calls are throttled whether this call can let others go first.
-	canWait func() bool
+	name     string // the method
+	channel  string // only for posts, which Slack counts by channel
+	priority priority
+	// noWait gives errRateLimited unless the call can be made at once.
+	noWait bool
+	// granted is set if the caller has waited for its turn already. Only a Retry-After holds it back.
+	granted bool
+	// holdsUpCard, if set, runs while the call waits. It returns nil once a new card depends
+	// on this call, which then has that card's priority.
+	holdsUpCard func(context.Context) error
 }
 
-// call runs fn when the limit allows, again after each 429, for as long as ctx lasts.
+// call runs fn at its turn, and again after each 429, for as long as ctx lasts.
 func (w *Workspace) call(ctx context.Context, l limit, fn func() error) error {
 	for {
-		if err := w.pacer.wait(ctx, l); err != nil {
+		if err := w.allowances.wait(ctx, l); err != nil {
 			return err
 		}
 		err := w.observeCall(fn())
@@ -48,8 +77,8 @@ func (w *Workspace) call(ctx context.Context, l limit, fn func() error) error {
 		if !limited {
 			return err
 		}
-		w.pacer.throttle(l.name, retryAfter)
-		w.log.Info("rate limited by Slack", "limit", l.name, "retry_after", retryAfter)
+		w.allowances.refused(l, max(retryAfter, shortestRetryAfter))
+		w.log.Info("rate limited by Slack", "method", l.name, "channel", l.channel, "retry_after", retryAfter)
 	}
 }
 
@@ -58,63 +87,7 @@ func rateLimit(err error) (retryAfter time.Duration, limited bool) {
 		return e.RetryAfter, true
 	}
 	e, _ := errors.AsType[slack.StatusCodeError](err)
-	return spacing, e.Code == http.StatusTooManyRequests
-}
-
-func (p *pacer) throttle(name string, retryAfter time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.gates == nil {
-		p.gates = map[string]*gate{}
-	}
-	opens := time.Now().Add(max(retryAfter, headStart))
-	if g := p.gates[name]; g == nil || opens.After(g.opens) {
-		p.gates[name] = &gate{opens, opens.Add(throttlePeriod)}
-	}
-}
-
-func (p *pacer) throttled(name string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if g := p.gates[name]; g != nil && time.Now().After(g.clears) {
-		delete(p.gates, name)
-	}
-	return p.gates[name] != nil
-}
-
-func (p *pacer) wait(ctx context.Context, l limit) error {
-	for p.throttled(l.name) {
-		var extraWait time.Duration
-		if l.canWait != nil && l.canWait() {
-			extraWait = headStart
-		}
-		wait := p.enter(l.name, extraWait)
-		if wait <= 0 {
-			break
-		}
-		if deadline, set := ctx.Deadline(); set && time.Until(deadline) < wait {
-			return errRateLimited
-		}
-		if err := sleep(ctx, wait); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// enter passes the gate and shuts it behind, or says how long to wait.
-func (p *pacer) enter(name string, extraWait time.Duration) time.Duration {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	g := p.gates[name]
-	if g == nil {
-		return 0
-	}
-	wait := time.Until(g.opens) + extraWait
-	if wait <= 0 {
-		g.opens = time.Now().Add(spacing)
-	}
-	return wait
+	return defaultRetryAfter, e.Code == http.StatusTooManyRequests
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

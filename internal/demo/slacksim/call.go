@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -137,6 +138,13 @@ func (s *Sim) Calls(method string) int {
 	s.calls.mu.Lock()
 	defer s.calls.mu.Unlock()
 	return s.calls.counts[method]
+}
+
+// AllCalls is [Sim.Calls] for every method that has been called.
+func (s *Sim) AllCalls() map[string]int {
+	s.calls.mu.Lock()
+	defer s.calls.mu.Unlock()
+	return maps.Clone(s.calls.counts)
 }
 
 // WaitCalls waits until n calls of a method have arrived in all. They need not

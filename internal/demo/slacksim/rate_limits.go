@@ -5,11 +5,12 @@ import (
 	"time"
 )
 
-// callsPerMinute is the least that Slack promises for each method's tier.
+// callsPerMinute is the least that Slack promises for each method's tier. Posts are counted
+// by channel instead: see [Config.PostInterval].
 var callsPerMinute = map[string]int{
-	"usergroups.list": 20, "usergroups.users.list": 20,
+	"usergroups.list": 20, "usergroups.users.list": 20, "reactions.remove": 20,
 	"chat.update": 50, "conversations.history": 50, "conversations.info": 50, "conversations.open": 50,
-	"conversations.replies": 50, "users.conversations": 50, "users.lookupByEmail": 50,
+	"conversations.replies": 50, "users.conversations": 50, "users.lookupByEmail": 50, "bots.info": 50, "reactions.add": 50,
 	"chat.postEphemeral": 100, "conversations.members": 100, "files.info": 100, "users.info": 100, "views.open": 100, "views.publish": 100,
 }
 
