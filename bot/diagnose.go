@@ -155,7 +155,7 @@ func (d diagnosis) channels(ctx context.Context, f Features) {
 func (d diagnosis) namedChannel(ctx context.Context, key, channel string) {
 	invite := "Type `/invite @countersign` there, or correct the ID under " + key + "."
 	subject := key + " " + channel
-	switch info, err := d.w.channelInfo(ctx, channel); {
+	switch info, err := d.w.channelInfo(ctx, channel, ordinary); {
 	case hasCode(err, "channel_not_found"):
 		d.fail(subject, "there is no such channel, or it is private and the bot is not in it", invite)
 	case err != nil:

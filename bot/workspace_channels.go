@@ -21,8 +21,8 @@ const (
 // isDirect is all that a channel's ID can tell of its privacy.
 func isDirect(channel string) bool { return strings.HasPrefix(channel, "D") }
 
-func (w *Workspace) channelInfo(ctx context.Context, channel string) (info *slack.Channel, err error) {
-	err = w.call(ctx, limit{name: "conversations.info"}, func() (err error) {
+func (w *Workspace) channelInfo(ctx context.Context, channel string, p priority) (info *slack.Channel, err error) {
+	err = w.call(ctx, limit{name: "conversations.info", priority: p}, func() (err error) {
 		info, err = w.api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: channel})
 		return err
 	})
@@ -30,7 +30,7 @@ func (w *Workspace) channelInfo(ctx context.Context, channel string) (info *slac
 }
 
 func (w *Workspace) privacyOf(ctx context.Context, channel string) (privacy, error) {
-	switch info, err := w.channelInfo(ctx, channel); {
+	switch info, err := w.channelInfo(ctx, channel, ordinary); {
 	case permanent(err) && isDirect(channel):
 		return private, nil
 	case permanent(err):
