@@ -19,7 +19,7 @@ import (
 
 const (
 	// maxFileRead is more than a session keeps, so that it can say it cut the text.
-	maxFileRead  = 256 << 10
+	maxFileRead  = 65 << 10
 	maxRedirects = 5
 )
 
@@ -91,5 +91,5 @@ func (w *Workspace) download(ctx context.Context, file session.File) ([]byte, er
 		return nil, errors.New("the answer was Slack's sign-in page")
 	}
 	asUTF8 := unicode.BOMOverride(unicode.UTF8.NewDecoder())
-	return io.ReadAll(transform.NewReader(io.LimitReader(response.Body, maxFileRead), asUTF8))
+	return io.ReadAll(io.LimitReader(transform.NewReader(response.Body, asUTF8), maxFileRead))
 }

@@ -45,12 +45,13 @@ func (t *Turn) Compact(ctx context.Context, through uint64, text string) error {
 	})
 }
 
-func compacted(tx *store.Tx, threadID string, view []Entry) []Entry {
+// compacted is the history to the end of a turn, with the summary in place of what it covers.
+func compacted(tx *store.Tx, threadID string, turn uint64) []Entry {
 	s, found := summaries.Get(tx, threadID)
+	view := historyWith(tx, threadID, s.Through, turn, memosOf(tx, threadID))
 	if !found {
 		return view
 	}
-	view = slices.DeleteFunc(view, func(e Entry) bool { return e.Turn <= s.Through })
 	start := Entry{Kind: Summarised, Turn: s.Through, Text: s.Text}
 	// What is still open is the server's to say, whatever the text leaves out.
 	for _, r := range approvals.Open(tx, threadID) {

@@ -11,9 +11,6 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// historyWindow is how many of the newest entries a turn can see. All are kept.
-const historyWindow = 1000
-
 // A Kind says who wrote an entry.
 type Kind string
 
@@ -95,11 +92,12 @@ func (t *thread) startTurn(tx *store.Tx, settings *Settings, e entry) {
 // history returns the entries up to the end of a turn, oldest first. An outcome
 // that a call waited for becomes that call's result.
 func history(tx *store.Tx, threadID string, turn uint64) []Entry {
-	return historyWith(tx, threadID, turn, nil)
+	return historyWith(tx, threadID, 0, turn, nil)
 }
 
-func historyWith(tx *store.Tx, threadID string, turn uint64, memos map[uint64]string) []Entry {
-	stored := entries.Scan(tx, store.Range{Prefix: threadID + "/", Before: turnKey(threadID, turn+1), Reverse: true, Limit: historyWindow})
+// historyWith leaves out the turns up to and including after.
+func historyWith(tx *store.Tx, threadID string, after, turn uint64, memos map[uint64]string) []Entry {
+	stored := newestEntries(tx, threadID, after, turn)
 	var view []Entry
 	for _, e := range slices.Backward(stored) {
 		if last := len(view) - 1; e.Kind == Settled && e.Seq != e.Turn && last >= 0 && view[last].Result.Request == e.Result.Request {

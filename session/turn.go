@@ -56,7 +56,7 @@ func (t *Turn) History(ctx context.Context) (view []Entry, err error) {
 		return nil, err
 	}
 	err = t.service.cfg.Store.View(ctx, func(tx *store.Tx) error {
-		view = compacted(tx, t.place.Thread, historyWith(tx, t.place.Thread, t.input.Turn, memosOf(tx, t.place.Thread)))
+		view = compacted(tx, t.place.Thread, t.input.Turn)
 		return nil
 	})
 	return view, err

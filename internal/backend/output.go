@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 const (
@@ -40,6 +41,7 @@ func (o Output) Result() json.RawMessage {
 }
 
 func (o Output) value(cut bool) json.RawMessage {
+	defer memory.Take("output", RedactionCost*min(len(o.Text), MaxOutput))()
 	if !o.AsText {
 		if strings.TrimSpace(o.Text) == "" {
 			return json.RawMessage("null")

@@ -16,6 +16,7 @@
 // used up. Decoding does no I/O, so its queue always moves, and an owner has one large
 // value in that queue at a time.
 //
-// There is no deadlock, provided that callers go in this order and never back: keeping,
-// then an answer, then decoding. Whoever has an owner's turn does not wait for that part again.
+// There is no deadlock, provided that callers take memory in this order and never back: to
+// keep for an agent or a token, to keep for an action, for an answer, for decoding. A hold
+// that has its owner's turn never waits.
 package memory

@@ -98,17 +98,32 @@ func (h *Hold) Grow(ctx context.Context, owner string, size int) error {
 	}
 }
 
-// Release gives back all that h holds, for good.
-func (h *Hold) Release() {
-	p := h.pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if h.released {
+// Shrink gives back what h holds beyond size.
+func (h *Hold) Shrink(size int) {
+	if h == nil {
 		return
 	}
+	h.pool.mu.Lock()
+	defer h.pool.mu.Unlock()
+	h.pool.takeBack(h, max(size-h.pool.small, 0))
+}
+
+// Release gives back all that h holds, for good.
+func (h *Hold) Release() {
+	h.pool.mu.Lock()
+	defer h.pool.mu.Unlock()
 	h.released = true
-	s := p.owners[h.owner]
-	p.used, s.used, s.turnTaken = p.used-h.counted, s.used-h.counted, s.turnTaken && !h.hasTurn
+	h.pool.takeBack(h, 0)
+}
+
+// takeBack leaves h with keep bytes. It keeps the owner's turn only if it needs that for them.
+func (p *pool) takeBack(h *Hold, keep int) {
+	if keep > h.counted || keep == h.counted && !h.hasTurn {
+		return
+	}
+	s, less := p.owners[h.owner], h.counted-keep
+	p.used, s.used, s.turnTaken = p.used-less, s.used-less, s.turnTaken && !h.hasTurn
+	h.counted, h.hasTurn = keep, false
 	p.setShare(h.owner, s)
 	p.wake()
 }

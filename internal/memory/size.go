@@ -12,7 +12,16 @@ const (
 
 // DecodedSize estimates the memory that JSON takes as maps, lists and scalars. It allocates
 // next to nothing, and does not mind if data is not JSON.
-func DecodedSize(data []byte) int {
+func DecodedSize(data []byte) int { return estimate(data, perMap, firstMember) }
+
+// StructsSize is [DecodedSize] for JSON that may be decoded into structs, where an empty
+// object takes as much as a full one.
+func StructsSize(data []byte) int { return estimate(data, perMap+firstMember, 0) }
+
+// MessageSize is what a call takes while a library handles it: a few copies, and all of it decoded.
+func MessageSize(body []byte) int { return 4*len(body) + DecodedSize(body) }
+
+func estimate(data []byte, perObject, perFirstMember int) int {
 	var (
 		size, copies = perValue, 1
 		members      [64]int // of each open object, by depth
@@ -35,12 +44,12 @@ func DecodedSize(data []byte) int {
 		case '{':
 			depth++
 			members[depth%64] = 0
-			size += perMap
+			size += perObject
 		case '}':
 			depth--
 		case ':':
 			if members[depth%64]++; members[depth%64] == 1 {
-				size += firstMember
+				size += perFirstMember
 			} else if members[depth%64] > membersInFirst {
 				size += laterMember
 			}

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	allowance "github.com/countersign-dev/countersign/internal/memory"
 )
 
 const (
@@ -18,6 +20,10 @@ const (
 	// maxRequests bounds what a program may ask in one turn. Each request holds a
 	// goroutine until the program has read its answer.
 	maxRequests = 256
+	// It holds its text too, so a long one counts again for each requestSize.
+	requestSize = 64 << 10
+	// maxDecodedMessage bounds a request or an answer, which the SDK decodes whole.
+	maxDecodedMessage = 16 << 20
 )
 
 var errFlood = errors.New("too many requests")
@@ -47,21 +53,8 @@ func (c *client) Read(into []byte) (int, error) {
 		if !c.lines.Scan() {
 			return 0, cmp.Or(c.lines.Err(), io.EOF)
 		}
-		var message struct {
-			ID     *json.RawMessage `json:"id"`
-			Method string           `json:"method"`
-			Params json.RawMessage  `json:"params"`
-		}
-		switch err := json.Unmarshal(c.lines.Bytes(), &message); {
-		case err != nil:
-			c.diary.note("the agent's program wrote something that is not ACP", c.lines.Text())
-		case message.ID == nil:
-			c.hear(message.Method, message.Params)
-		case message.Method != "" && c.requests.Add(1) > maxRequests:
-			c.diary.log.Warn("the agent's program made too many requests, and is ended")
-			return 0, errFlood
-		default:
-			c.pending = append(slices.Clone(c.lines.Bytes()), '\n')
+		if err := c.sort(c.lines.Bytes()); err != nil {
+			return 0, err
 		}
 	}
 	n := copy(into, c.pending)
@@ -69,17 +62,53 @@ func (c *client) Read(into []byte) (int, error) {
 	return n, nil
 }
 
+// sort handles a notification, and leaves any other message pending.
+func (c *client) sort(line []byte) error {
+	const copies = 4
+	defer allowance.Take("acp", copies*len(line))()
+	var message struct {
+		ID     *json.RawMessage `json:"id"`
+		Method string           `json:"method"`
+		Params json.RawMessage  `json:"params"`
+	}
+	switch err := json.Unmarshal(line, &message); {
+	case err != nil:
+		c.diary.note("the agent's program wrote something that is not ACP", string(line))
+	case message.ID == nil:
+		c.hear(message.Method, message.Params)
+	case message.Method != "" && c.requests.Add(int64(1+len(line)/requestSize)) > maxRequests:
+		c.diary.log.Warn("the agent's program made too many requests, and is ended")
+		return errFlood
+	case allowance.StructsSize(line) > maxDecodedMessage:
+		c.diary.log.Warn("the agent's program sent a message with too many values, and is ended")
+		return errFlood
+	default:
+		c.pending = append(slices.Clone(line), '\n')
+	}
+	return nil
+}
+
 // hear keeps the text of messages. Thoughts, plans and tool calls are not for people.
 func (c *client) hear(method string, params json.RawMessage) {
 	s := c.speech.Load()
-	var n sdk.SessionNotification
-	if s == nil || method != sdk.ClientMethodSessionUpdate || json.Unmarshal(params, &n) != nil || n.SessionId != s.session {
+	// The SDK's type would also decode a tool's input and output, which may be huge.
+	var n struct {
+		Session sdk.SessionId `json:"sessionId"`
+		Update  struct {
+			Kind    string          `json:"sessionUpdate"`
+			Content json.RawMessage `json:"content"`
+		} `json:"update"`
+	}
+	if s == nil || method != sdk.ClientMethodSessionUpdate || json.Unmarshal(params, &n) != nil || n.Session != s.session {
 		return
 	}
-	switch u := n.Update; {
-	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
-		s.add(u.AgentMessageChunk.Content.Text.Text)
-	case u.ToolCall != nil:
+	switch n.Update.Kind {
+	case "agent_message_chunk":
+		var content struct{ Type, Text string }
+		if json.Unmarshal(n.Update.Content, &content) == nil && content.Type == "text" {
+			s.add(content.Text)
+		}
+	case "tool_call":
 		s.pause()
 	}
 }

@@ -1,10 +1,12 @@
 package acp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/agent/chat"
+	allowance "github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/session"
 )
 
@@ -111,6 +114,18 @@ func (s *toolServer) guard(next http.Handler) http.Handler {
 			http.Error(w, "too many calls at once", http.StatusTooManyRequests)
 			return
 		}
+		// One byte too many is enough for the next handler to refuse the call.
+		body, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+		hold := allowance.ForKeeping()
+		defer hold.Release()
+		if err == nil {
+			err = hold.Grow(r.Context(), "acp "+s.url, allowance.MessageSize(body))
+		}
+		if err != nil {
+			http.Error(w, "the call did not arrive whole", http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		next.ServeHTTP(w, r)
 	})
 }

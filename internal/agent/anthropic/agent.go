@@ -68,6 +68,9 @@ func (m *model) Complete(ctx context.Context, prompt chat.Request, draft func(st
 		if err := answer.add(stream.Current(), draft); err != nil {
 			return answer.soFar(), fmt.Errorf("%w: %w", chat.ErrUnreadable, err)
 		}
+		if err := chat.Keep(ctx, answer.kept); err != nil {
+			return answer.soFar(), err
+		}
 	}
 	if err := stream.Err(); err != nil {
 		return answer.soFar(), streamError(err)

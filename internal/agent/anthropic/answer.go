@@ -22,9 +22,15 @@ type answer struct {
 	// an action might accept.
 	arguments map[int64]string
 	ended     bool
+	kept      int // in bytes
 }
 
 func (a *answer) add(event api.MessageStreamEventUnion, draft func(string)) error {
+	const blockSize = 2048 // the SDK's, when it is empty
+	d := event.Delta
+	if a.kept += len(d.Text) + len(d.Thinking) + len(d.Signature) + len(d.PartialJSON); event.Type == "content_block_start" || d.Type == "citations_delta" {
+		a.kept += blockSize + len(event.RawJSON())
+	}
 	switch {
 	case event.Type == "message_stop":
 		a.ended = true

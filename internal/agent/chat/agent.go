@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/session"
 )
 
@@ -49,13 +50,16 @@ type conversation struct {
 	turn *session.Turn
 	// request only grows between compactions, which keeps it in a provider's cache.
 	request Request
-	room    int   // for history, in bytes
-	capped  error // once the session's tokens are used up
+	hold    *memory.Hold // for the request
+	room    int          // for history, in bytes
+	capped  error        // once the session's tokens are used up
 }
 
 // Respond takes one turn.
 func (a *Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	c := &conversation{Agent: a, turn: turn, request: Request{System: Briefing(a.cfg.Name, a.cfg.Instructions), Tools: toolsOf(turn.Actions())}}
+	c.hold = memory.ForKeeping()
+	defer c.hold.Release()
 	if err := c.begin(ctx); err != nil {
 		return "", err
 	}
@@ -128,6 +132,9 @@ func (c *conversation) next(ctx context.Context) (Reply, error) {
 func (c *conversation) complete(ctx context.Context, request Request, draft func(context.Context, string) error) (Reply, error) {
 	if c.capped != nil {
 		return Reply{}, c.capped
+	}
+	if err := c.hold.Grow(ctx, c.memoryOwner(), copies*request.size()); err != nil {
+		return Reply{}, err
 	}
 	call, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()

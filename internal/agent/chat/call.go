@@ -7,6 +7,8 @@ import (
 
 // call asks the model once. Neither the drafts nor the reply's text hold its thinking.
 func (a *Agent) call(ctx context.Context, request Request, draft func(string)) (Reply, error) {
+	ctx, release := a.metered(ctx)
+	defer release()
 	waitForTag := a.opensInPrompt.Load()
 	filtered := func(text string) {
 		s := withoutThinking(text, true)

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -36,7 +37,8 @@ func (t Transport) Do(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if response.StatusCode == http.StatusOK {
-		response.Body = http.MaxBytesReader(nil, response.Body, MaxResponse)
+		lines := bufio.NewReader(http.MaxBytesReader(nil, response.Body, MaxResponse))
+		response.Body = &meteredBody{Closer: response.Body, ctx: request.Context(), lines: lines, stream: Streams(response)}
 		return response, nil
 	}
 	defer response.Body.Close()

@@ -36,12 +36,8 @@ func (c *conversation) used() int { return Request{Messages: c.request.Messages}
 func (c *conversation) begin(ctx context.Context) error {
 	window := c.cfg.ContextTokens - cmp.Or(c.cfg.MaxOutputTokens, min(usualReply, c.cfg.ContextTokens/4))
 	c.room = max(window*bytesPerToken-c.request.size(), leastRoom)
-	history, err := c.history(ctx)
-	if err != nil {
-		return err
-	}
-	c.request.rebuild(history)
-	if bulkOf(history).records > mostRecords {
+	loaded, err := c.load(ctx)
+	if err == nil && loaded.records > mostRecords {
 		_, err = c.shorten(ctx)
 	}
 	return err

@@ -32,6 +32,7 @@ type completion struct {
 	reasoning reasoning
 	ending    chat.Ending
 	tokens    int
+	kept      int // in bytes
 	// A reply is whole once it has a choice, and a finish reason or the closing [DONE].
 	begun, ended bool
 }
@@ -65,11 +66,16 @@ func (a *completion) add(data []byte, whole bool) (more bool, err error) {
 	}
 	a.begun, a.ended = true, a.ended || whole || choice.FinishReason != ""
 	a.reasoning.add(piece.reasoning)
+	a.kept += len(piece.Content) + len(piece.Refusal) + piece.size()
 	if text := string(piece.Content) + piece.Refusal; text != "" {
 		a.text.WriteString(text)
 		a.draft(a.text.String())
 	}
 	return true, a.finish(choice.FinishReason)
+}
+
+func (a *completion) size() int {
+	return a.kept + partSize*(len(a.calls)+len(a.reasoning.ReasoningDetails))
 }
 
 // finish takes a reason that it does not know for a normal end, as servers have many
@@ -90,8 +96,10 @@ func (a *completion) finish(reason string) error {
 
 func (a *completion) addCalls(pieces []toolCall) {
 	for _, piece := range pieces {
+		a.kept += len(piece.Function.Arguments) + len(piece.ExtraContent)
 		call := a.continuedBy(piece)
 		if call == nil {
+			a.kept += len(piece.ID) + len(piece.Function.Name)
 			a.calls = append(a.calls, piece)
 			continue
 		}

@@ -29,6 +29,22 @@ func (r *reasoning) empty() bool {
 	return r.ReasoningContent == nil && r.Reasoning == nil && r.ReasoningDetails == nil && r.ExtraContent == nil
 }
 
+// size counts the bytes that add keeps of r.
+func (r *reasoning) size() int {
+	size := length(r.ReasoningContent) + length(r.Reasoning)
+	for _, d := range r.ReasoningDetails {
+		size += length(d.Text) + length(d.Summary) + len(d.Data) + len(d.Signature)
+	}
+	return size
+}
+
+func length(text *string) int {
+	if text == nil {
+		return 0
+	}
+	return len(*text)
+}
+
 // add takes the next piece of a stream.
 func (r *reasoning) add(piece reasoning) {
 	r.ReasoningContent, r.Reasoning = join(r.ReasoningContent, piece.ReasoningContent), join(r.Reasoning, piece.Reasoning)

@@ -84,6 +84,9 @@ func TestAReplyThatCannotBeReadIsReportedAsThat(t *testing.T) {
 		"a wrong type":     {ending: event(`{"choices":[{"delta":{"content":7}}]}`), cause: "cannot unmarshal"},
 		"Gemini's":         {ending: event(`{"choices":[{"delta":{},"finish_reason":"function_call_filter: MALFORMED_FUNCTION_CALL"}]}`), cause: "MALFORMED"},
 		"too large":        {ending: strings.Repeat(": "+strings.Repeat("x", 1<<10)+"\n\n", 33<<10), cause: "too large"},
+		"a long event":     {ending: event(`{"pad":"` + strings.Repeat("x", 4<<20) + `"}`), cause: "too large"},
+		"many values":      {ending: event(`{"choices":[` + strings.Repeat("{},", 100_000) + `{}]}`), cause: "too large"},
+		"long reasoning":   {ending: strings.Repeat(event(`{"choices":[{"delta":{"reasoning":"`+strings.Repeat("x", 1<<20)+`"}}]}`), 5), cause: "too large"},
 		"responses: other": {responses: true, ending: event(`{"choices":[]}`), cause: "not a stream of the Responses API"},
 		"responses: JSON":  {responses: true, contentType: "application/json", ending: `{"choices":[]}`, cause: "not a response"},
 	} {

@@ -15,10 +15,15 @@ import (
 	"github.com/countersign-dev/countersign/internal/agent/chat"
 )
 
+// partSize is about what a call or an item takes besides its text.
+const partSize = 256
+
 // An answer is a reply that is still arriving.
 type answer interface {
 	// add takes an event of a stream or a whole response, and reports whether more can follow.
 	add(data []byte, whole bool) (more bool, err error)
+	// size is how many bytes it has kept.
+	size() int
 }
 
 // post sends a request and gives the answer what comes back. It is for the answer to
@@ -45,13 +50,13 @@ func post[T completionRequest | responseRequest](ctx context.Context, cfg chat.C
 	if !chat.Streams(response) {
 		return readWhole(response.Body, a)
 	}
-	return readStream(response.Body, a)
+	return readStream(ctx, response.Body, a)
 }
 
 // readStream takes each line of data for an event, as go-openai does. A strict reader of
 // server-sent events would wait for blank lines that some servers leave out, and would
 // pass over an error that is not sent as data.
-func readStream(body io.Reader, a answer) error {
+func readStream(ctx context.Context, body io.Reader, a answer) error {
 	lines := bufio.NewReader(body)
 	for event := ""; ; {
 		line, err := lines.ReadString('\n')
@@ -70,6 +75,9 @@ func readStream(body io.Reader, a answer) error {
 			return failureOf([]byte(line))
 		case field == "data" && value != "" && event != "ping":
 			if more, err := a.add([]byte(value), false); err != nil || !more {
+				return err
+			}
+			if err := chat.Keep(ctx, a.size()); err != nil {
 				return err
 			}
 		}

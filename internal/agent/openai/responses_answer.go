@@ -30,6 +30,7 @@ type responseAnswer struct {
 	draft    func(string)
 	streamed strings.Builder
 	items    []item
+	itemSize int // of them all, in bytes
 	final    response
 }
 
@@ -52,7 +53,7 @@ func (a *responseAnswer) add(data []byte, whole bool) (more bool, err error) {
 		a.streamed.WriteString(event.Delta)
 		a.draft(a.streamed.String())
 	case api.ResponseStreamEventOutputItemDone:
-		a.items = append(a.items, event.Item)
+		a.items, a.itemSize = append(a.items, event.Item), a.itemSize+partSize+len(data)
 	case api.ResponseStreamEventCompleted, api.ResponseStreamEventIncomplete, api.ResponseStreamEventFailed:
 		return false, a.end(event.Response)
 	case "":
@@ -61,6 +62,8 @@ func (a *responseAnswer) add(data []byte, whole bool) (more bool, err error) {
 	}
 	return true, nil
 }
+
+func (a *responseAnswer) size() int { return a.streamed.Len() + a.itemSize }
 
 func (a *responseAnswer) end(data []byte) error {
 	if err := decode(data, &a.final); err != nil {

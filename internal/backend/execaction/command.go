@@ -88,7 +88,7 @@ func (c *Command) Read(ctx context.Context, in approvals.Inputs) (json.RawMessag
 	} else if err != nil {
 		return nil, failure(err)
 	}
-	output, err := c.run(ctx, call)
+	output, err := c.read(ctx, call)
 	exit, exited := errors.AsType[*exitError](err)
 	switch {
 	case exited && slices.Contains(c.NullCodes, exit.code):
@@ -111,7 +111,12 @@ func (c *Command) Run(ctx context.Context, e approvals.Effect) (json.RawMessage,
 		return nil, err
 	}
 	call.env = append(call.env, requestVariable+"="+e.Request)
-	output, err := c.run(ctx, call)
+	var output backend.Output
+	if c.ReadOnly {
+		output, err = c.read(ctx, call)
+	} else {
+		output, err = c.run(ctx, call, &head{}) // only a few run at once, and none may run twice
+	}
 	exit, exited := errors.AsType[*exitError](err)
 	switch {
 	case err == nil:

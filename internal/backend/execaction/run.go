@@ -10,6 +10,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/backend"
+	"github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/internal/process"
 )
 
@@ -21,18 +22,33 @@ type exitError struct {
 
 func (e *exitError) Error() string { return e.text }
 
+// read is run for a command that changes nothing, of which any number may run at once. If
+// there is no room for its output, that is dropped, and it runs again when there is. To stop
+// reading would not do: what is left in the pipe is lost soon after the program exits.
+func (c *Command) read(ctx context.Context, call invocation) (backend.Output, error) {
+	hold, owner := memory.Answer(ctx), "exec "+c.program()
+	stdout := &head{fits: func(size int) bool { return hold.TryGrow(owner, size) }}
+	output, err := c.run(ctx, call, stdout)
+	if err != nil || !stdout.dropped {
+		return output, err
+	}
+	if err := hold.Grow(ctx, owner, backend.MaxOutput); err != nil {
+		return backend.Output{}, err
+	}
+	return c.run(ctx, call, &head{})
+}
+
 // run returns a Failure only if the program never started.
-func (c *Command) run(parent context.Context, call invocation) (backend.Output, error) {
+func (c *Command) run(parent context.Context, call invocation, stdout *head) (backend.Output, error) {
 	ctx, cancel := context.WithTimeout(parent, c.Timeout)
 	defer cancel()
 	var (
-		stdout  head
 		stderr  process.Tail
 		secrets = c.Env.Secrets()
 		name    = filepath.Base(call.argv[0])
 	)
 	cmd := process.Command(ctx, call.argv, call.env, c.Dir)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	if call.stdin != "" {
 		cmd.Stdin = strings.NewReader(call.stdin)
 	}
@@ -64,10 +80,17 @@ func (c *Command) run(parent context.Context, call invocation) (backend.Output, 
 // A head keeps one byte more than is allowed, to show that there was too much. It takes
 // the rest too, since a write must not die of a broken pipe halfway through.
 type head struct {
-	kept strings.Builder
+	kept    strings.Builder
+	fits    func(size int) bool // if set, all is dropped once it says no
+	dropped bool
 }
 
 func (h *head) Write(p []byte) (int, error) {
-	h.kept.Write(p[:min(len(p), backend.MaxOutput+1-h.kept.Len())])
+	part := p[:min(len(p), backend.MaxOutput+1-h.kept.Len())]
+	if h.dropped = h.dropped || h.fits != nil && !h.fits(h.kept.Len()+len(part)); h.dropped {
+		h.kept.Reset()
+	} else {
+		h.kept.Write(part)
+	}
 	return len(p), nil
 }

@@ -43,7 +43,7 @@ func handshake(ctx context.Context, transport mcp.Transport, revision string) (*
 		Capabilities:   &mcp.ClientCapabilities{},                  // the default offers roots
 		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true}, // it would send a call again
 	})
-	client.AddSendingMiddleware(uncached)
+	client.AddSendingMiddleware(uncached, decodeLarge)
 	return client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 }
 
@@ -96,7 +96,7 @@ func (s *Server) spawn(ctx context.Context, revision string) (*link, error) {
 	}
 
 	session, err := await(ctx, func() (*mcp.ClientSession, error) {
-		return handshake(ctx, &mcp.IOTransport{Reader: output, Writer: input}, revision)
+		return handshake(ctx, pipeTransport{&mcp.IOTransport{Reader: output, Writer: input}}, revision)
 	})
 	if err != nil {
 		hangUp()
@@ -146,7 +146,10 @@ func (c credentialed) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := c.next.RoundTrip(request)
 	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
+		err = exchangeOf(request.Context()).lightenBody(response)
 	}
-	return response, err
+	if err != nil {
+		return nil, err
+	}
+	return response, nil
 }

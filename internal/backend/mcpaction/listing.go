@@ -4,18 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 const mostTools = 5000
 
 // Tools returns all that the server says of its tools. None of it can be trusted.
 func (s *Server) Tools(ctx context.Context) ([]*mcp.Tool, error) {
-	l, tools, err := s.list(ctx)
+	l, tools, err := s.list(ctx, func(*mcp.Tool) bool { return true })
 	if err == nil {
 		l.release()
 	}
@@ -25,11 +25,10 @@ func (s *Server) Tools(ctx context.Context) ([]*mcp.Tool, error) {
 // find returns a tool, and a link on which it has just been listed. The caller must
 // release it. Asking first is how a dead server is found out while that is still harmless.
 func (s *Server) find(ctx context.Context, name string) (*link, *mcp.Tool, error) {
-	l, tools, err := s.list(ctx)
+	l, tools, err := s.list(ctx, func(t *mcp.Tool) bool { return t.Name == name })
 	if err != nil {
 		return nil, nil, err
 	}
-	tools = slices.DeleteFunc(tools, func(t *mcp.Tool) bool { return t.Name != name })
 	if len(tools) == 1 {
 		return l, tools[0], nil
 	}
@@ -43,7 +42,7 @@ func (s *Server) find(ctx context.Context, name string) (*link, *mcp.Tool, error
 
 // list tries a second link if the first has gone bad unnoticed, as when an HTTP server
 // has restarted and forgotten the session.
-func (s *Server) list(ctx context.Context) (*link, []*mcp.Tool, error) {
+func (s *Server) list(ctx context.Context, wanted func(*mcp.Tool) bool) (*link, []*mcp.Tool, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.endpoint.Timeout)
 	defer cancel()
 	for again := true; ; again = false {
@@ -51,7 +50,7 @@ func (s *Server) list(ctx context.Context) (*link, []*mcp.Tool, error) {
 		if err != nil {
 			return nil, nil, s.explain(err)
 		}
-		tools, err := await(ctx, func() ([]*mcp.Tool, error) { return listTools(ctx, l.session) })
+		tools, err := s.listTools(ctx, l.session, wanted)
 		if err == nil {
 			return l, tools, nil
 		}
@@ -65,14 +64,37 @@ func (s *Server) list(ctx context.Context) (*link, []*mcp.Tool, error) {
 	}
 }
 
-func listTools(ctx context.Context, session *mcp.ClientSession) (tools []*mcp.Tool, err error) {
-	for tool, err := range session.Tools(ctx, nil) {
+// listTools keeps only the wanted tools, since every call lists them all.
+func (s *Server) listTools(ctx context.Context, session *mcp.ClientSession, wanted func(*mcp.Tool) bool) (tools []*mcp.Tool, err error) {
+	type page struct {
+		wanted []*mcp.Tool
+		count  int
+		next   string
+	}
+	for count, cursor := 0, ""; ; {
+		ctx, hold := memory.ForAnswer(ctx)
+		p, err := ask(ctx, s, func(ctx context.Context) (p page, err error) {
+			list, err := session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+			if err != nil {
+				return p, err
+			}
+			for _, tool := range list.Tools {
+				if tool != nil && wanted(tool) {
+					p.wanted = append(p.wanted, tool)
+				}
+			}
+			p.count, p.next = len(list.Tools), list.NextCursor
+			return p, nil
+		})
+		hold.Release()
 		if err != nil {
 			return nil, err
 		}
-		if tools = append(tools, tool); len(tools) > mostTools {
+		if count += p.count; count > mostTools {
 			return nil, fmt.Errorf("there are over %d", mostTools)
 		}
+		if tools, cursor = append(tools, p.wanted...), p.next; cursor == "" {
+			return tools, nil
+		}
 	}
-	return tools, nil
 }

@@ -14,6 +14,25 @@ import (
 	"github.com/countersign-dev/countersign/internal/backend"
 )
 
+// A reply is the little that is kept of a tool's result.
+type reply struct {
+	needsInput, isError bool
+	output              backend.Output
+	inexact             error // why there is no output
+}
+
+func (t *Tool) replyOf(result *mcp.CallToolResult) *reply {
+	r := &reply{needsInput: result.NeedsInput(), isError: result.IsError}
+	if r.isError {
+		result.StructuredContent = nil
+	}
+	r.output, r.inexact = t.output(result)
+	if len(r.output.Text) > backend.MaxOutput { // one byte more shows that there was too much
+		r.output.Text = strings.Clone(r.output.Text[:backend.MaxOutput+1])
+	}
+	return r
+}
+
 // output prefers a result's structured content to its text. The SDK reads the former's
 // numbers as floats, so if an ID may have been rounded, only the text will do.
 func (t *Tool) output(result *mcp.CallToolResult) (backend.Output, error) {

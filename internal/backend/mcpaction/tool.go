@@ -15,6 +15,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/backend"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 // requestKey, in a call's _meta, tells a tool its request's ID, by which it can
@@ -98,11 +99,10 @@ func (t *Tool) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage, 
 	case err != nil:
 		return nil, err
 	}
-	output, err := t.output(result)
-	if err != nil {
-		return nil, failure(err)
+	if result.inexact != nil {
+		return nil, failure(result.inexact)
 	}
-	return output.Fact()
+	return result.output.Fact()
 }
 
 // Run implements [approvals.Runner].
@@ -126,11 +126,10 @@ func (t *Tool) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, er
 	} else if err != nil {
 		return nil, err
 	}
-	output, err := t.output(result)
-	if err != nil {
-		return json.Marshal(fmt.Sprintf("[withheld: %v]", err)) // it was applied all the same
+	if result.inexact != nil {
+		return json.Marshal(fmt.Sprintf("[withheld: %v]", result.inexact)) // it was applied all the same
 	}
-	return output.Result(), nil
+	return result.output.Result(), nil
 }
 
 func (t *Tool) params(in approvals.Inputs) (*mcp.CallToolParams, error) {
@@ -142,24 +141,32 @@ func (t *Tool) params(in approvals.Inputs) (*mcp.CallToolParams, error) {
 }
 
 // call sends params once, or not at all.
-func (t *Tool) call(ctx context.Context, l *link, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+func (t *Tool) call(ctx context.Context, l *link, params *mcp.CallToolParams) (*reply, error) {
 	// A link that has been replaced is not the one whose schema was checked.
 	if !l.live() {
 		return nil, fmt.Errorf("%w: MCP server %s has gone away", approvals.ErrNotSent, t.Server.endpoint.Name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
 	defer cancel()
-	result, err := await(ctx, func() (*mcp.CallToolResult, error) { return l.session.CallTool(ctx, params) })
+	result, err := ask(ctx, t.Server, func(ctx context.Context) (*reply, error) {
+		result, err := l.session.CallTool(ctx, params)
+		if err != nil {
+			return nil, err
+		}
+		return t.replyOf(result), nil
+	})
 
 	network, _ := errors.AsType[*net.OpError](err)
 	protocol, _ := errors.AsType[*jsonrpc.Error](err)
 	switch {
-	case err == nil && result.NeedsInput():
+	case err == nil && result.needsInput:
 		return nil, &toolError{t.Name, "it asks for more input, which Countersign does not give"}
-	case err == nil && result.IsError:
-		return nil, &toolError{t.Name, t.Server.secrets.Redact(textOf(result))}
+	case err == nil && result.isError:
+		return nil, &toolError{t.Name, t.Server.secrets.Redact(result.output.Text)}
 	case err == nil:
 		return result, nil
+	case errors.Is(err, memory.ErrTooManyValues) && t.ReadOnly:
+		return nil, failure(fmt.Errorf("the answer of %s is too large: %w", t.Name, err))
 	case network != nil && network.Op == "dial":
 		return nil, fmt.Errorf("%w: %w", approvals.ErrNotSent, t.Server.explain(network))
 	case protocol != nil && protocol.Code != codeRejected:

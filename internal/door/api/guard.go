@@ -15,6 +15,7 @@ import (
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/door/credential"
+	"github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -35,11 +36,13 @@ type call struct {
 	token credential.Token
 	query url.Values
 	began time.Time
+	hold  *memory.Hold // for its body
 }
 
 func (s *Server) guard(e endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Server: s, w: w, r: r, began: s.cfg.Store.Now()}
+		c := &call{Server: s, w: w, r: r, began: s.cfg.Store.Now(), hold: memory.ForKeeping()}
+		defer c.hold.Release()
 		if err := c.run(e); err != nil {
 			s.fail(w, r, err)
 		}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 const (
@@ -67,7 +69,7 @@ func (c *call) rawBody() ([]byte, error) {
 	} else if err != nil {
 		return nil, problem(http.StatusBadRequest, "invalid_body", "The body did not arrive whole.")
 	}
-	return data, nil
+	return data, c.hold.Grow(c.r.Context(), "token "+c.token.ID, memory.MessageSize(data))
 }
 
 // body refuses whatever could be read in two ways, or would be ignored.

@@ -17,6 +17,14 @@ var binary string
 // Main builds the program, runs a package's tests and cleans up. Under the race
 // detector it builds the program with it too.
 func Main(m *testing.M) int {
+	info, ok := debug.ReadBuildInfo()
+	return buildAndRun(m, ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
+}
+
+// MainWithoutRace is [Main] for tests of the program's memory, which the race detector multiplies.
+func MainWithoutRace(m *testing.M) int { return buildAndRun(m, false) }
+
+func buildAndRun(m *testing.M, race bool) int {
 	dir, err := os.MkdirTemp("", "countersign-bin-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -26,7 +34,7 @@ func Main(m *testing.M) int {
 	binary = filepath.Join(dir, "countersign")
 
 	args := []string{"build", "-o", binary}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if race {
 		args = append(args, "-race")
 	}
 	if output, err := exec.Command("go", append(args, "github.com/countersign-dev/countersign/cmd/countersign")...).CombinedOutput(); err != nil {
