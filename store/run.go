@@ -96,6 +96,7 @@ func (s *Store) prepare(ctx context.Context, job *Job, starts startLimits) func(
 	})
 	return func() {
 		leave := starts.all.enter(ctx)
+		growStack()
 		s.attempt(ctx, w, job, starts.suspects)
 		leave()
 		job.ended.Store(true)
