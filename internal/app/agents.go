@@ -1,10 +1,9 @@
 package app
 
 import (
-	"errors"
-	"io"
 	"log/slog"
 	"net/http"
+	"reflect"
 	"slices"
 
 	"github.com/countersign-dev/countersign/internal/agent/anthropic"
@@ -12,6 +11,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/agent/commands"
 	"github.com/countersign-dev/countersign/internal/agent/openai"
 	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/process"
 	"github.com/countersign-dev/countersign/session"
 )
 
@@ -42,25 +42,34 @@ func chatConfig(cfg config.Agent, logger *slog.Logger) chat.Config {
 	}
 }
 
-func assignments(agents []config.Agent, logger *slog.Logger) (all []session.Assignment) {
-	for _, cfg := range agents {
+// An agent is a running agent, with all that it was made from.
+type agent struct {
+	session.Agent
+	settings config.Agent
+	program  process.Version
+}
+
+// assign keeps each of old that would be made the same again.
+func assign(configured []config.Agent, old []*agent, logger *slog.Logger) (agents []*agent, all []session.Assignment) {
+	for _, cfg := range configured {
+		a := &agent{settings: cfg, program: process.VersionOf(cfg.ACP.Command)}
+		// These are the assignment's, and the agent never sees them.
+		a.settings.Key, a.settings.Channels, a.settings.Actions, a.settings.MaxSessionTokens = "", nil, nil, 0
+		if i := slices.IndexFunc(old, a.same); i >= 0 {
+			a = old[i]
+		} else {
+			a.Agent = NewAgent(a.settings, logger.With("agent", cfg.Name))
+		}
 		channels := slices.Clone(cfg.Channels)
 		if i := slices.Index(channels, config.DirectMessages); i >= 0 {
 			channels[i] = "D*" // as Slack's IDs for them begin
 		}
-		all = append(all, session.Assignment{
-			Agent: NewAgent(cfg, logger.With("agent", cfg.Name)), Name: cfg.Name,
-			Channels: channels, Actions: cfg.Actions, MaxTokens: cfg.MaxSessionTokens,
-		})
+		agents = append(agents, a)
+		all = append(all, session.Assignment{Agent: a.Agent, Name: cfg.Name, Channels: channels, Actions: cfg.Actions, MaxTokens: cfg.MaxSessionTokens})
 	}
-	return all
+	return agents, all
 }
 
-func closeAgents(all []session.Assignment) (err error) {
-	for _, assigned := range all {
-		if closer, ok := assigned.Agent.(io.Closer); ok {
-			err = errors.Join(err, closer.Close())
-		}
-	}
-	return err
+func (a *agent) same(other *agent) bool {
+	return a.program == other.program && reflect.DeepEqual(a.settings, other.settings)
 }

@@ -1,42 +1,33 @@
 package app
 
 import (
-	"sync/atomic"
+	"log/slog"
+	"os"
+	"path/filepath"
 	"testing"
-	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/config"
-	"github.com/countersign-dev/countersign/session"
 )
 
-type closingAgent struct {
-	session.Agent
-	closed atomic.Int32
-}
+func TestOnlyAnAgentThatChangedIsMadeAgain(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "agent")
+	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\n"), 0o700))
+	configured := []config.Agent{
+		{Kind: "anthropic", Name: "Moved", APIKey: "dummy", Channels: []string{"C01"}},
+		{Kind: "openai", Name: "Rotated", APIKey: "dummy"},
+		{Kind: "acp", Name: "Upgraded", ACP: config.ACP{Command: []string{program}}},
+	}
+	logger := slog.New(slog.DiscardHandler)
+	old, _ := assign(configured, nil, logger)
 
-func (c *closingAgent) Close() error { c.closed.Add(1); return nil }
-
-func (c *closingAgent) snapshot() *snapshot {
-	return &snapshot{config: &config.Config{}, backends: &config.Backends{}, settings: session.Settings{Agents: []session.Assignment{{Agent: c}}}}
-}
-
-func TestAgentsAreClosedOnRetirementAndAtShutdown(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var retired, retiring, current closingAgent
-		a := &App{closing: make(chan struct{})}
-		a.current.Store(current.snapshot())
-
-		a.retire(retired.snapshot())
-		assert.EqualValues(t, 1, retired.closed.Load())
-
-		a.retiring.Go(func() { a.retire(retiring.snapshot()) })
-		synctest.Wait()
-		assert.Zero(t, retiring.closed.Load(), "a turn may still be using it")
-
-		assert.NoError(t, a.close())
-		assert.EqualValues(t, 1, retiring.closed.Load())
-		assert.EqualValues(t, 1, current.closed.Load())
-	})
+	configured[0].Channels, configured[1].APIKey = []string{"C02"}, "dummy-second"
+	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\n# newer\n"), 0o700))
+	_, after := assign(configured, old, logger)
+	assert.Same(t, old[0].Agent, after[0].Agent)
+	assert.Equal(t, []string{"C02"}, after[0].Channels)
+	assert.NotSame(t, old[1].Agent, after[1].Agent)
+	assert.NotSame(t, old[2].Agent, after[2].Agent)
 }

@@ -47,7 +47,7 @@ type Options struct {
 type App struct {
 	opts     Options
 	log      *slog.Logger
-	started  *config.Config // the parts that a reload leaves alone
+	started  fixed
 	store    *store.Store
 	slack    *bot.Workspace
 	inbox    *bot.Inbox
@@ -65,18 +65,17 @@ type App struct {
 	stopSweep atomic.Pointer[context.CancelFunc]
 
 	retiring sync.WaitGroup
-	closing  chan struct{}
 }
 
 // Open does all that can fail for a reason that an admin must mend. If it succeeds,
 // the caller must call [App.Run].
 func Open(ctx context.Context, opts Options) (_ *App, err error) {
-	a := &App{opts: opts, log: opts.Logger, metrics: metrics.New(), watcher: newWatcher(), closing: make(chan struct{})}
-	first, files, err := a.load()
+	a := &App{opts: opts, log: opts.Logger, metrics: metrics.New(), watcher: newWatcher()}
+	first, err := a.load()
 	if err != nil {
 		return nil, err
 	}
-	a.started, a.watcher.seen = first.config, files
+	a.started, a.watcher.seen = fixedOf(first.config), first.config.Inputs
 	a.current.Store(first)
 	defer func() {
 		if err != nil {
@@ -119,15 +118,16 @@ func Open(ctx context.Context, opts Options) (_ *App, err error) {
 }
 
 // Credentials returns what cfg says of Slack, secrets revealed.
-func Credentials(cfg *config.Config) bot.Credentials {
-	s := cfg.Slack
+func Credentials(cfg *config.Config) bot.Credentials { return credentials(cfg.Slack) }
+
+func credentials(s config.Slack) bot.Credentials {
 	return bot.Credentials{APIURL: s.APIURL, BotToken: s.BotToken.Reveal(), SigningSecret: s.SigningSecret.Reveal(), AppToken: s.AppToken.Reveal()}
 }
 
 // connect waits for Slack rather than exit, since nobody may be there to restart us.
 func (a *App) connect(ctx context.Context) (*bot.Workspace, error) {
 	for wait := time.Second; ; wait = min(2*wait, 30*time.Second) {
-		workspace, err := bot.Connect(ctx, Credentials(a.started), a.log)
+		workspace, err := bot.Connect(ctx, credentials(a.started.Slack), a.log)
 		if !errors.Is(err, bot.ErrUnreachable) {
 			return workspace, err
 		}
@@ -147,7 +147,7 @@ func (a *App) wire() {
 	)
 	requests := approvals.New(approvals.Config{
 		Store: a.store, Logger: a.log,
-		Policy: func() *approvals.Policy { return &a.current.Load().policy },
+		Policy: func() *approvals.Policy { return a.current.Load().policy },
 		Changed: func(tx *store.Tx, r approvals.Request, event approvals.Event) {
 			outbox.RequestChanged(tx, r, event) // first, so the server's word precedes the agent's
 			sessions.RequestChanged(tx, r, event)
@@ -162,7 +162,7 @@ func (a *App) wire() {
 	outbox = bot.NewOutbox(bot.OutboxConfig{Workspace: a.slack, Store: a.store, Approvals: requests, Files: a.started.Slack.Files})
 	sessions = session.New(session.Config{
 		Store: a.store, Approvals: requests, Door: outbox, Logger: a.log,
-		Settings: func() *session.Settings { return &a.current.Load().settings },
+		Settings: func() *session.Settings { return a.current.Load().settings },
 	})
 	a.inbox = bot.NewInbox(bot.InboxConfig{
 		Workspace: a.slack, Store: a.store, Approvals: requests, Sessions: sessions, CatchUp: a.started.Slack.CatchUp,
@@ -224,9 +224,8 @@ func (a *App) close() error {
 	if a.slack != nil {
 		a.slack.Close()
 	}
-	close(a.closing)
 	a.retiring.Wait()
-	err := a.current.Load().close()
+	err := a.current.Load().parts().close()
 	if a.store != nil {
 		err = errors.Join(err, a.store.Close())
 	}

@@ -3,11 +3,11 @@ package app
 import (
 	"context"
 	"errors"
-	"maps"
-	"os"
 	"reflect"
 	"time"
 
+	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -17,59 +17,34 @@ const (
 	pollEvery = time.Second
 	// quiet is how long a file must be left alone before it counts as saved.
 	quiet = 100 * time.Millisecond
-	// retireAfter outlasts any operation that still holds the old snapshot.
-	retireAfter = 2 * time.Minute
 )
 
 type watcher struct {
 	busy chan struct{} // a mutex that a delivery can stop waiting for
-	seen fileStates
+	// seen is what the last load depended on, whether or not it worked.
+	seen config.Inputs
 	// failure is why the last load failed, if it did.
 	failure string
-	failed  time.Time
+	// retryAt is set if that failure was not the files', and so may pass by itself.
+	retryAt time.Time
+	// loaded has yet to be adopted in full, as when the store is away.
+	loaded *snapshot
+	// announced is the last directory that Slack was asked about.
+	announced *identity.Directory
 }
 
 func newWatcher() watcher { return watcher{busy: make(chan struct{}, 1)} }
 
-// fileStates holds nil for a file that cannot be read.
-type fileStates map[string]os.FileInfo
-
-func (f fileStates) again() fileStates {
-	now := fileStates{}
-	for path := range f {
-		now[path], _ = os.Stat(path)
-	}
-	return now
-}
-
-// forgotten returns states in which every file will seem to have changed.
-func (f fileStates) forgotten() fileStates {
-	blank := fileStates{}
-	for path := range f {
-		blank[path] = nil
-	}
-	return blank
-}
-
-func (f fileStates) same(other fileStates) bool {
-	return maps.EqualFunc(f, other, func(a, b os.FileInfo) bool {
-		if a == nil || b == nil {
-			return a == b
-		}
-		return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
-	})
-}
-
-// load returns a snapshot and the state of the files that it was read from.
-func (a *App) load() (*snapshot, fileStates, error) {
-	began := time.Now()
+// load returns a snapshot that shares with the current one all that has not changed. Its
+// other parts have started nothing, so one that is never adopted needs no closing.
+func (a *App) load() (*snapshot, error) {
 	cfg, err := a.opts.Load()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	// A people file changes with nobody looking, so it must not stop a restart either.
 	if starting := a.current.Load() == nil; starting && len(cfg.Strays) > 0 && !cfg.PeopleApart {
-		return nil, nil, cfg.Strays
+		return nil, cfg.Strays
 	}
 	for _, stray := range cfg.Strays {
 		a.log.Error("a name in a role is nobody's and holds nothing", "problem", stray.String())
@@ -77,37 +52,35 @@ func (a *App) load() (*snapshot, fileStates, error) {
 	for _, warning := range cfg.Warnings {
 		a.log.Warn(warning.String())
 	}
-	files := fileStates{}
-	for _, path := range cfg.Files {
-		files[path], _ = os.Stat(path)
-		if info := files[path]; info != nil && info.ModTime().After(began) && info.ModTime().Before(time.Now()) {
-			files[path] = nil // it was saved while we read it
-		}
-	}
-	s, err := newSnapshot(cfg, a.log)
+	s, err := newSnapshot(cfg, a.current.Load(), a.log)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, db := range s.backends.Databases {
-		db.AroundCall = a.opts.AroundCall
+		if db.AroundCall == nil && a.opts.AroundCall != nil { // one that was kept is in use
+			db.AroundCall = a.opts.AroundCall
+		}
 	}
 	a.metrics.WatchActions(s.backends.Actions)
 	a.metrics.WatchAgents(s.settings.Agents)
-	return s, files, nil
+	return s, nil
 }
 
-// adopt makes s the configuration that decisions follow.
+// adopt makes s the configuration that decisions follow. It is safe to repeat.
 func (a *App) adopt(ctx context.Context, s *snapshot) error {
 	if err := a.store.Adopt(ctx, s.config.Digest, s.config.Written); err != nil {
 		return err
 	}
 	if old := a.current.Swap(s); old != s {
-		a.retiring.Go(func() { a.retire(old) })
+		a.retire(old.partsNotIn(s))
 		if old.config.Retention != s.config.Retention {
 			a.retentionChanged()
 		}
+		if len(s.config.Strays) > len(old.config.Strays) {
+			defer a.alert(ctx, "The configuration was reloaded, but a role names someone who is not in its people. That name holds nothing.")
+		}
 	}
-	directoryErr := a.inbox.DirectoryChanged(ctx) // first, so that the review knows a new group's members
+	directoryErr := a.announce(ctx, s.policy.Directory) // first, so that the review knows a new group's members
 	if err := a.requests.Review(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
 		return err
 	}
@@ -117,15 +90,24 @@ func (a *App) adopt(ctx context.Context, s *snapshot) error {
 	return directoryErr
 }
 
-// retire closes a replaced snapshot once it is out of use, or at shutdown.
-func (a *App) retire(old *snapshot) {
-	select {
-	case <-time.After(retireAfter):
-	case <-a.closing:
+func (a *App) announce(ctx context.Context, directory *identity.Directory) error {
+	if directory == a.watcher.announced {
+		return nil
 	}
-	if err := old.close(); err != nil {
-		a.log.Warn("a replaced configuration did not close cleanly", "error", err)
+	err := a.inbox.DirectoryChanged(ctx)
+	if a.watcher.announced = directory; err != nil {
+		a.watcher.announced = nil
 	}
+	return err
+}
+
+// retire closes each part as soon as the calls that are using it have ended.
+func (a *App) retire(replaced parts) {
+	a.retiring.Go(func() {
+		if err := replaced.close(); err != nil {
+			a.log.Warn("a replaced configuration did not close cleanly", "error", err)
+		}
+	})
 }
 
 // Reload reads the configuration again, whether or not its files have changed.
@@ -153,52 +135,54 @@ func (a *App) reload(ctx context.Context, force bool) {
 	case <-ctx.Done():
 		return
 	}
-	now := w.seen.again()
-	asked := force || !now.same(w.seen)
-	// A failure can be mended where we are not looking: in a file's permissions, or in
-	// a file that only the failed configuration names.
-	if !asked && (w.failure == "" || time.Since(w.failed) < pollEvery) {
-		return
-	}
-	// Half of a file can be valid and mean something else, so wait for the whole.
-	for before := w.seen; !now.same(before); before, now = now, now.again() {
-		select {
-		case <-time.After(quiet):
-		case <-ctx.Done():
+	now := w.seen.Now()
+	asked := force || !now.Same(w.seen) || now.Mended()
+	if asked || !w.retryAt.IsZero() && time.Now().After(w.retryAt) {
+		// Half of a file can be valid and mean something else, so wait for the whole.
+		for before := w.seen; !now.Same(before); before, now = now, now.Now() {
+			select {
+			case <-time.After(quiet):
+			case <-ctx.Done():
+				return
+			}
+		}
+		var err error
+		if w.loaded, err = a.load(); err != nil {
+			w.seen = now
+			a.loadFailed(ctx, err, asked)
 			return
 		}
+		w.seen, w.failure, w.retryAt = w.loaded.config.Inputs, "", time.Time{}
 	}
-	next, files, err := a.load()
-	if err != nil {
-		if asked || err.Error() != w.failure {
-			a.log.Error("the configuration was not reloaded, and the old one stays in force", "error", err)
-			a.metrics.Reloaded(false)
-		}
-		if w.failure == "" {
-			a.alert(ctx, "The configuration was changed but could not be reloaded. The old one stays in force, with every right that it gave.")
-		}
-		w.seen, w.failure, w.failed = now, err.Error(), time.Now()
+	if w.loaded == nil {
 		return
 	}
-	previous := a.current.Load().config
-	if err := a.adopt(ctx, next); err != nil {
+	if err := a.adopt(ctx, w.loaded); err != nil {
 		a.log.Error("the reload is not complete and will be tried again", "error", err)
 		a.metrics.Reloaded(false)
-		if a.current.Load() != next {
-			_ = next.close() // it has not connected
-		}
-		w.seen = now.forgotten()
 		return
 	}
-	w.seen, w.failure = files, ""
-	if len(next.config.Strays) > len(previous.Strays) {
-		a.alert(ctx, "The configuration was reloaded, but a role names someone who is not in its people. That name holds nothing.")
-	}
-	if was, is := a.started, next.config; was.Listen != is.Listen || was.Store != is.Store || !reflect.DeepEqual(was.Slack, is.Slack) {
+	if !reflect.DeepEqual(a.started, fixedOf(w.loaded.config)) {
 		a.log.Warn("changes to listen, store and slack take a restart")
 	}
+	w.loaded = nil
 	a.metrics.Reloaded(true)
 	a.log.Info("configuration reloaded")
+}
+
+func (a *App) loadFailed(ctx context.Context, err error, asked bool) {
+	w := &a.watcher
+	if asked || err.Error() != w.failure {
+		a.log.Error("the configuration was not reloaded, and the old one stays in force", "error", err)
+		a.metrics.Reloaded(false)
+	}
+	if w.failure == "" {
+		a.alert(ctx, "The configuration was changed but could not be reloaded. The old one stays in force, with every right that it gave.")
+	}
+	w.failure, w.retryAt = err.Error(), time.Now().Add(pollEvery)
+	if wrong, ok := errors.AsType[*config.LoadError](err); ok {
+		w.seen, w.retryAt = wrong.Inputs, time.Time{}
+	}
 }
 
 // alert tells the admins. It quotes nothing from the files: Slack is no place for them.

@@ -8,6 +8,7 @@
 //
 // A [Config] owns nothing and is never closed. Whoever needs to reach a database, a
 // service or an MCP server calls [Config.Open], and closes the [Backends] that it returns.
+// A server that has some already calls [Config.OpenAfter], which keeps those that are unchanged.
 package config
 
 import (
@@ -21,8 +22,8 @@ import (
 type Config struct {
 	// Path is the file's name as it was given to [Load].
 	Path string
-	// Files lists every file that was read, by absolute path.
-	Files []string
+	// Inputs has every file that was read.
+	Inputs Inputs
 	// Written is when the configuration or its people file last changed.
 	Written time.Time
 	// Digest covers all that bears on decisions and nothing else, so that replicas

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 )
 
@@ -24,14 +23,21 @@ func (l *loader) resolve(path string) string {
 
 // readFile notes the file as one to watch. Its errors leave out the path.
 func (l *loader) readFile(path string) (data []byte, written time.Time, err error) {
+	l.cfg.Inputs.note(path)
 	data, written, err = readLimited(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
-	}
-	if err == nil && !slices.Contains(l.cfg.Files, path) {
-		l.cfg.Files = append(l.cfg.Files, path)
+		l.retryLater(func() bool {
+			_, _, err := readLimited(path)
+			return !errors.As(err, new(*fs.PathError))
+		})
 	}
 	return data, written, err
+}
+
+// retryLater notes a read that failed, so that [Inputs.Mended] can try it again.
+func (l *loader) retryLater(works func() bool) {
+	l.cfg.Inputs.retries = append(l.cfg.Inputs.retries, works)
 }
 
 func readLimited(path string) ([]byte, time.Time, error) {

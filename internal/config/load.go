@@ -31,8 +31,8 @@ type loader struct {
 	dir      string // absolute
 	cfg      Config
 	problems Problems
-	// offline are back ends that never connect. They check statements and calls, give the
-	// policy versions, and are closed when the load ends.
+	// offline are back ends that never connect. They check statements and calls, and give
+	// the policy versions.
 	offline *Backends
 
 	directory directory
@@ -44,7 +44,8 @@ type loader struct {
 	services      map[string]service
 }
 
-// Load reads the file at path. If it can be read but is wrong, the error is [Problems].
+// Load reads the file at path. Its error is a [LoadError], which wraps [Problems] if the
+// file can be read but is wrong.
 func Load(path string, opts Options) (*Config, error) {
 	if opts.Getenv == nil {
 		opts.Getenv = os.LookupEnv
@@ -54,17 +55,16 @@ func Load(path string, opts Options) (*Config, error) {
 		return nil, err
 	}
 	l := &loader{opts: opts, dir: filepath.Dir(absolute), cfg: Config{Path: path}, offline: newBackends()}
-	defer func() { _ = l.offline.Close() }() // they have not connected
 	data, written, err := l.readFile(absolute)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+		return nil, &LoadError{fmt.Errorf("cannot read %s: %w", path, err), l.cfg.Inputs}
 	}
 	l.cfg.Written = written
 	if root := l.parseYAML(path, data); root != nil {
 		l.readRoot(root)
 	}
 	if len(l.problems) > 0 {
-		return nil, append(l.problems, l.cfg.Strays...).sorted(path)
+		return nil, &LoadError{append(l.problems, l.cfg.Strays...).sorted(path), l.cfg.Inputs}
 	}
 	cfg := l.cfg
 	cfg.Warnings = cfg.Warnings.sorted(path)

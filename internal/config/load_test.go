@@ -62,6 +62,13 @@ func open(t *testing.T, cfg *config.Config) *config.Backends {
 	return backends
 }
 
+func assertWatches(t *testing.T, cfg *config.Config, path string) {
+	t.Helper()
+	assert.True(t, cfg.Inputs.Same(cfg.Inputs.Now()))
+	require.NoError(t, os.Remove(path))
+	assert.False(t, cfg.Inputs.Same(cfg.Inputs.Now()))
+}
+
 func refuse(t *testing.T, dir, text string, opts config.Options) (problems config.Problems) {
 	t.Helper()
 	cfg, err := config.Load(write(t, dir, "countersign.yaml", text), opts)
@@ -82,7 +89,6 @@ func TestReferenceLoadsUnchanged(t *testing.T) {
 	cfg := load(t, dir, reference, env())
 
 	assert.Empty(t, cfg.Warnings)
-	assert.Equal(t, []string{filepath.Join(dir, "countersign.yaml")}, cfg.Files)
 	assert.Equal(t, "127.0.0.1:8080", cfg.Listen)
 	assert.Equal(t, config.Store{Path: filepath.Join(dir, "data", "countersign.db")}, cfg.Store)
 	assert.Equal(t, config.Slack{

@@ -2,13 +2,17 @@ package config
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
+	"reflect"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/backend/httpaction"
 	"github.com/countersign-dev/countersign/internal/backend/mcpaction"
 	"github.com/countersign-dev/countersign/internal/backend/sqlaction"
+	"github.com/countersign-dev/countersign/internal/process"
 )
 
 // Backends owns the live parts of one configuration: its database pools, its services'
@@ -24,6 +28,10 @@ type Backends struct {
 	Trials []Trial
 	// Programs look for each command and MCP tool, and run none.
 	Programs []Trial
+
+	config *Config
+	// installed has the program of each MCP server.
+	installed map[string]process.Version
 }
 
 // A Trial tries a fact or a run against its back end, and changes nothing there.
@@ -34,25 +42,43 @@ type Trial struct {
 }
 
 // Open makes new back ends for c, and actions that run on them. The caller must close them.
-func (c *Config) Open() (*Backends, error) {
-	b := newBackends()
+func (c *Config) Open() (*Backends, error) { return c.OpenAfter(nil) }
+
+// OpenAfter is [Config.Open], but shares each back end of old that has not changed. It
+// neither starts nor closes anything. To finish with old, close [Backends.Without].
+func (c *Config) OpenAfter(old *Backends) (_ *Backends, err error) {
+	if old == nil {
+		old = &Backends{config: &Config{}}
+	}
+	b, was := newBackends(), old.config
+	b.config = c
 	for name, database := range c.Databases {
-		db, err := database.open()
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("database %s: %w", name, err), b.Close())
+		db := old.Databases[name]
+		if db == nil || database != was.Databases[name] || db.Outdated() {
+			if db, err = database.open(); err != nil {
+				return nil, fmt.Errorf("database %s: %w", name, err)
+			}
 		}
 		b.Databases[name] = db
 	}
 	for name, service := range c.Services {
 		b.Services[name] = service.open()
+		if kept := old.Services[name]; kept != nil && reflect.DeepEqual(service.credential, was.Services[name].credential) {
+			b.Services[name].Credential = kept.Credential
+		}
 	}
 	for name, endpoint := range c.MCPServers {
-		b.MCPServers[name] = mcpaction.NewServer(endpoint)
+		server := old.MCPServers[name]
+		b.installed[name] = process.VersionOf(endpoint.Command)
+		if server == nil || !reflect.DeepEqual(endpoint, was.MCPServers[name]) || b.installed[name] != old.installed[name] {
+			server = mcpaction.NewServer(endpoint)
+		}
+		b.MCPServers[name] = server
 	}
 	for _, action := range c.Actions {
 		compiled, err := action.open(b)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("action %s: %w", action.Name(), err), b.Close())
+			return nil, fmt.Errorf("action %s: %w", action.Name(), err)
 		}
 		b.Actions = append(b.Actions, compiled)
 	}
@@ -62,7 +88,20 @@ func (c *Config) Open() (*Backends, error) {
 func newBackends() *Backends {
 	return &Backends{
 		Databases: map[string]*sqlaction.Database{}, Services: map[string]*httpaction.Service{}, MCPServers: map[string]*mcpaction.Server{},
+		installed: map[string]process.Version{},
 	}
+}
+
+// Without returns the databases and MCP servers of b that next does not share, and nothing
+// else of b's configuration.
+func (b *Backends) Without(next *Backends) *Backends {
+	return &Backends{Databases: notIn(b.Databases, next.Databases), MCPServers: notIn(b.MCPServers, next.MCPServers)}
+}
+
+func notIn[T comparable](all, kept map[string]T) map[string]T {
+	rest := maps.Clone(all)
+	maps.DeleteFunc(rest, func(name string, part T) bool { return kept[name] == part })
+	return rest
 }
 
 // Ledgers returns the databases by their targets.
@@ -74,14 +113,14 @@ func (b *Backends) Ledgers() map[string]approvals.Ledger {
 	return byTarget
 }
 
-// Close waits for the calls in flight, then ends the MCP servers and disconnects.
+// Close ends each MCP server and disconnects each database, as soon as its own calls have ended.
 func (b *Backends) Close() error {
+	var closing errgroup.Group
 	for _, server := range b.MCPServers {
-		server.Close()
+		closing.Go(func() error { server.Close(); return nil })
 	}
-	var errs []error
 	for _, db := range b.Databases {
-		errs = append(errs, db.Close())
+		closing.Go(db.Close)
 	}
-	return errors.Join(errs...)
+	return closing.Wait()
 }

@@ -1,6 +1,11 @@
 package config_test
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"net/http/httptest"
 	"path/filepath"
 	"testing"
 
@@ -20,7 +25,7 @@ func TestEachOpeningHasItsOwnPools(t *testing.T) {
 	require.NoError(t, err)
 	second := open(t, cfg)
 	require.NoError(t, first.Close())
-	assert.ErrorContains(t, first.Trials[0].Try(t.Context()), "has been closed")
+	assert.NotSame(t, first.Databases["notes"], second.Databases["notes"])
 	assert.NoError(t, second.Databases["notes"].Ping(t.Context()))
 	assert.ErrorContains(t, second.Trials[0].Try(t.Context()), "no such table")
 }
@@ -42,4 +47,31 @@ func TestOpenedActionsHaveTheVersionsThatWereLoaded(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAPoolIsKeptUntilAFileThatItsDriverReadsChanges(t *testing.T) {
+	dir := t.TempDir()
+	web := httptest.NewTLSServer(nil)
+	web.Close()
+	passwords := write(t, dir, "passwords", "*:*:*:*:dummy-first\n")
+	roots := write(t, dir, "roots.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})))
+	cfg := load(t, dir, edit(t, "sqlite: helpdesk.db", "postgres: postgres://u@127.0.0.1:1/x?sslmode=verify-full&passfile="+passwords+"&sslrootcert="+roots), env())
+	last := open(t, cfg)
+	replaced := func() bool {
+		next, err := cfg.OpenAfter(last)
+		require.NoError(t, err)
+		defer func() { last = next }()
+		return len(last.Without(next).Databases) == 1
+	}
+	assert.False(t, replaced())
+	write(t, dir, "passwords", "*:*:*:*:dummy-second\n")
+	assert.True(t, replaced())
+	assert.False(t, replaced())
+
+	public, private, err := ed25519.GenerateKey(nil)
+	require.NoError(t, err)
+	other, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, public, private)
+	require.NoError(t, err)
+	write(t, dir, "roots.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: other})))
+	assert.True(t, replaced())
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -110,6 +111,11 @@ func (c *Config) Listings() []identity.Listing {
 	return people
 }
 
+// SameDirectory reports whether [Config.Directory] would give the same for c and other.
+func (c *Config) SameDirectory(other *Config) bool {
+	return c.provider() == other.provider() && reflect.DeepEqual(c.People, other.People) && reflect.DeepEqual(c.Roles, other.Roles)
+}
+
 // Directory returns the people and roles.
 func (c *Config) Directory() (*identity.Directory, error) {
 	roles := map[string]identity.Role{}
@@ -120,7 +126,11 @@ func (c *Config) Directory() (*identity.Directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	return directory.WithProvider(identity.Provider{
+	return directory.WithProvider(c.provider()), nil
+}
+
+func (c *Config) provider() identity.Provider {
+	return identity.Provider{
 		Issuer: c.Console.OIDC.Issuer, GroupsLast: c.Console.OIDC.GroupsLast, LinkCommand: c.Slack.Command + " link", SignInPage: c.Console.signInPage(),
-	}), nil
+	}
 }

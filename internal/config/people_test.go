@@ -67,8 +67,8 @@ func TestPeopleFileWithoutNamesIsWatched(t *testing.T) {
 	cfg := load(t, dir, withPeople("people.csv"), env())
 	assert.Equal(t, []config.Person{{Name: "kim@example.com", Email: "kim@example.com"}}, cfg.People)
 	assert.ErrorContains(t, cfg.Warnings, `people.csv:1: the column "slak" is ignored`)
-	assert.Contains(t, cfg.Files, path)
 	assert.True(t, later.Equal(cfg.Written))
+	assertWatches(t, cfg, path)
 }
 
 func TestPeopleProblemsNameTheirOwnFile(t *testing.T) {

@@ -53,7 +53,7 @@ func TestSecretFromFile(t *testing.T) {
 	path := write(t, dir, "token", "\ufeff xoxb-from-${FILE}\r\n")
 	cfg := load(t, dir, edit(t, "${SLACK_BOT_TOKEN}", "{file: token}"), env())
 	assert.Equal(t, "xoxb-from-${FILE}", cfg.Slack.BotToken.Reveal())
-	assert.Contains(t, cfg.Files, path)
+	assertWatches(t, cfg, path)
 }
 
 func TestLenientExcusesOnlyMissingSecrets(t *testing.T) {

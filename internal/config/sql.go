@@ -42,6 +42,8 @@ func (l *loader) readDatabases(n *node, replicated bool) map[string]Database {
 		db, err := database.open()
 		if err != nil {
 			entry.get("postgres").fail("%v", err)
+			// The fault may be in a certificate or another file that the driver reads.
+			l.retryLater(func() bool { _, err := database.open(); return err == nil })
 			continue
 		}
 		databases[entry.key], l.offline.Databases[entry.key] = database, db

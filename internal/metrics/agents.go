@@ -3,7 +3,6 @@ package metrics
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -30,11 +29,4 @@ func (w watchedAgent) Respond(ctx context.Context, turn *session.Turn) (string, 
 		w.faults.Inc()
 	}
 	return words, err
-}
-
-func (w watchedAgent) Close() error {
-	if closer, ok := w.agent.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
 }

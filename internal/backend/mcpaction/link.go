@@ -15,15 +15,17 @@ type link struct {
 	hangUp func()
 
 	mu      sync.Mutex
-	retired chan struct{}
-	callers sync.WaitGroup
+	callers int
+	// draining has the last caller retire it. Until then it takes new ones, since a write
+	// that holds it reads its facts over it too.
+	draining bool
+	retired  chan struct{}
+	unused   chan struct{} // closed once it is retired and has no callers
 }
 
 // newLink returns a link that is held once.
 func newLink(session *mcp.ClientSession, hangUp func()) *link {
-	l := &link{session: session, hangUp: hangUp, retired: make(chan struct{})}
-	l.callers.Add(1)
-	return l
+	return &link{session: session, hangUp: hangUp, callers: 1, retired: make(chan struct{}), unused: make(chan struct{})}
 }
 
 func (l *link) hold() bool {
@@ -32,17 +34,44 @@ func (l *link) hold() bool {
 	if !l.live() {
 		return false
 	}
-	l.callers.Add(1)
+	l.callers++
 	return true
 }
 
-func (l *link) release() { l.callers.Done() }
+func (l *link) release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.callers--
+	l.endIfUnused()
+}
+
+func (l *link) drain() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.draining = true
+	l.endIfUnused()
+}
 
 func (l *link) retire() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.live() {
-		close(l.retired)
+	closeOnce(l.retired)
+	l.endIfUnused()
+}
+
+func (l *link) endIfUnused() {
+	if l.callers == 0 && (l.draining || !l.live()) {
+		closeOnce(l.retired)
+		closeOnce(l.unused)
+	}
+}
+
+// closeOnce needs the link's lock.
+func closeOnce(signal chan struct{}) {
+	select {
+	case <-signal:
+	default:
+		close(signal)
 	}
 }
 
@@ -61,8 +90,7 @@ func (l *link) watch() {
 		_ = l.session.Wait() // each caller gets an error of its own
 		l.retire()
 	}()
-	<-l.retired
-	l.callers.Wait()
+	<-l.unused
 	l.hangUp()
 }
 

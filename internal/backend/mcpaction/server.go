@@ -61,12 +61,14 @@ func NewServer(e Endpoint) *Server {
 	return &Server{endpoint: e, secrets: append(e.Env.Secrets(), e.Headers.Secrets()...), turn: make(chan struct{}, 1)}
 }
 
-// Close lets the calls in flight finish, and then ends the server or its session.
+// Close lets the calls in flight finish, and then ends the server or its session. A call
+// that comes later, from a proposal or a write that had already begun, starts the server
+// for as long as it runs.
 func (s *Server) Close() {
 	s.turn <- struct{}{}
-	s.closed = true
+	s.closed, s.pause = true, 0
 	if s.current != nil {
-		s.current.retire()
+		s.current.drain()
 	}
 	<-s.turn
 	s.links.Wait()
@@ -80,9 +82,6 @@ func (s *Server) acquire(ctx context.Context) (*link, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if s.closed {
-		return nil, errors.New("its configuration is no longer in force")
-	}
 	if s.current != nil && s.current.hold() {
 		return s.current, nil
 	}
@@ -93,8 +92,13 @@ func (s *Server) acquire(ctx context.Context) (*link, error) {
 	if s.trouble = err; err != nil {
 		return nil, err
 	}
-	s.current = l
-	s.links.Go(l.watch)
+	if s.current = l; s.closed {
+		s.pause = 0 // it will not have died
+		l.drain()
+		go l.watch()
+	} else {
+		s.links.Go(l.watch)
+	}
 	return l, nil
 }
 

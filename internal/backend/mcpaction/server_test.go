@@ -62,7 +62,40 @@ func TestOneProcessStartsOnFirstUseAndServesAll(t *testing.T) {
 	calls.Wait()
 	f.server.Close()
 	assert.Equal(t, []int{1, 20, 1}, []int{f.count("start"), f.count("echo"), f.count("stop")})
-	assert.ErrorContains(t, f.tool("echo").Try(t.Context()), "no longer in force")
+}
+
+func TestACallAfterCloseWorksAndLeavesNoProcess(t *testing.T) {
+	t.Parallel()
+	f := onStdio(t, "plain")
+	f.server.Close()
+	_, err := f.run(f.tool("echo"), `{}`)
+	require.NoError(t, err)
+	require.Eventually(t, func() bool { return f.count("stop") == 1 }, 30*time.Second, 10*time.Millisecond)
+	assert.Equal(t, 1, f.count("start"))
+}
+
+func TestAWriteThatIsClosedDuringItsCheckKeepsItsProcess(t *testing.T) {
+	t.Parallel()
+	f := onStdio(t, "plain")
+	var closing sync.WaitGroup
+	echo, effect := f.tool("echo"), backendtest.Effect(approvals.Inputs{})
+	effect.Check = func(ctx context.Context) (json.RawMessage, error) {
+		closing.Go(f.server.Close)
+		f.awaitClose()
+		return echo.Schema().Read(ctx, approvals.Inputs{})
+	}
+	_, err := echo.Run(t.Context(), effect)
+	require.NoError(t, err)
+	closing.Wait()
+	assert.Equal(t, []int{1, 1}, []int{f.count("start"), f.count("echo")})
+}
+
+func (f *fixture) awaitClose() {
+	require.Eventually(f.t, func() bool {
+		f.server.turn <- struct{}{}
+		defer func() { <-f.server.turn }()
+		return f.server.closed
+	}, 30*time.Second, time.Millisecond)
 }
 
 func TestCloseLetsACallFinish(t *testing.T) {
@@ -75,7 +108,7 @@ func TestCloseLetsACallFinish(t *testing.T) {
 		})
 		require.Eventually(t, func() bool { return f.count("wait") == 1 }, 30*time.Second, 10*time.Millisecond)
 		all.Go(f.server.Close)
-		require.Eventually(t, func() bool { return f.tool("echo").Try(t.Context()) != nil }, 30*time.Second, 10*time.Millisecond)
+		f.awaitClose()
 		f.letGo()
 		all.Wait()
 	})

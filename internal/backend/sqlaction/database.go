@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,8 +13,6 @@ import (
 )
 
 const (
-	maxReaders = 8
-
 	// A transaction that lost to another is tried again after a random pause.
 	maxTries = 40
 	maxPause = 100 * time.Millisecond
@@ -69,28 +66,19 @@ type Database struct {
 	// fail one before or after it lands. It is set before first use, or never.
 	AroundCall func(call func() error) error
 
-	engine  engine
-	target  string
-	writers *sql.DB
-	readers *sql.DB
+	pools
+	engine engine
+	target string
 
 	// queries keeps some readers free for facts. A query holds its connection while
 	// it waits for facts, so queries on two databases could otherwise starve each other.
 	queries chan struct{}
 
 	ledgerReady atomic.Bool
-
-	mu       sync.Mutex
-	closed   bool
-	inFlight sync.WaitGroup
 }
 
-func newDatabase(e engine, target string, writers, readers *sql.DB, maxWriters int) *Database {
-	writers.SetMaxOpenConns(maxWriters)
-	writers.SetMaxIdleConns(maxWriters)
-	readers.SetMaxOpenConns(maxReaders)
-	readers.SetMaxIdleConns(maxReaders)
-	return &Database{engine: e, target: target, writers: writers, readers: readers, queries: make(chan struct{}, maxReaders/2)}
+func newDatabase(e engine, target string, s source, maxWriters int) *Database {
+	return &Database{pools: pools{source: s, maxWriters: maxWriters}, engine: e, target: target, queries: make(chan struct{}, maxReaders/2)}
 }
 
 // Target names the database. It holds no secret and outlives a change of password.
@@ -109,28 +97,6 @@ func (d *Database) Ping(ctx context.Context) error {
 		return fmt.Errorf("cannot read %s: %s (%w)", d.target, d.engine.advice(err), err)
 	}
 	return nil
-}
-
-// Close refuses new work, waits for the work in flight and disconnects.
-func (d *Database) Close() error {
-	d.mu.Lock()
-	d.closed = true
-	d.mu.Unlock()
-	d.inFlight.Wait()
-	return errors.Join(d.readers.Close(), d.writers.Close())
-}
-
-// use keeps the database open while work runs.
-func (d *Database) use(work func() error) error {
-	d.mu.Lock()
-	if d.closed {
-		d.mu.Unlock()
-		return fmt.Errorf("%s has been closed", d.target)
-	}
-	d.inFlight.Add(1)
-	d.mu.Unlock()
-	defer d.inFlight.Done()
-	return work()
 }
 
 // transact runs fn in a transaction, which is rolled back unless fn commits it. If

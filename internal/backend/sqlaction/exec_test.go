@@ -274,12 +274,18 @@ func TestCloseLetsAWriteFinish(t *testing.T) {
 		finish := hold(t, f.refund(), effect("R1", args))
 		closed := make(chan error)
 		go func() { closed <- f.db.Close() }()
-		require.Eventually(t, func() bool { return f.db.Ping(t.Context()) != nil }, 5*time.Second, time.Millisecond)
-		requireOpenOutcome(t, run(t, f.refund(), effect("R2", args)))
+		require.Eventually(t, func() bool { f.db.mu.Lock(); defer f.db.mu.Unlock(); return f.db.closed }, time.Minute, time.Millisecond)
+		writers := f.db.writers
+		assert.Equal(t, 1, writers.Stats().OpenConnections)
 
 		require.NoError(t, finish(nil))
 		require.NoError(t, <-closed)
+		assert.Zero(t, writers.Stats().OpenConnections)
 		assert.Equal(t, "1", f.count("refunds"))
+
+		require.NoError(t, run(t, f.refund(), effect("R2", args)), "a write that chose this database just before a reload")
+		assert.Nil(t, f.db.writers, "it leaves nothing open")
+		assert.Equal(t, "2", f.count("refunds"))
 	})
 }
 

@@ -15,7 +15,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const (
@@ -55,6 +54,14 @@ var postgresDialect = dialect{
 // Postgres returns the database at url, which it connects to on first use. No error
 // from it holds the password.
 func Postgres(url string) (*Database, error) {
+	cfg, err := postgresConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	return newDatabase(postgresEngine{}, postgresTarget(cfg), postgresSource{cfg}, postgresWriters), nil
+}
+
+func postgresConfig(url string) (*pgx.ConnConfig, error) {
 	cfg, err := parseURL(url)
 	if err != nil {
 		return nil, err
@@ -65,12 +72,7 @@ func Postgres(url string) (*Database, error) {
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
 	cfg.RuntimeParams["client_encoding"] = "UTF8"
 	cfg.RuntimeParams["application_name"] = cmp.Or(cfg.RuntimeParams["application_name"], "countersign")
-	open := func() *sql.DB {
-		pool := sql.OpenDB(postgresConnector{stdlib.GetConnector(*cfg)})
-		pool.SetConnMaxIdleTime(idleConnection)
-		return pool
-	}
-	return newDatabase(postgresEngine{}, postgresTarget(cfg), open(), open(), postgresWriters), nil
+	return cfg, nil
 }
 
 type postgresEngine struct{}

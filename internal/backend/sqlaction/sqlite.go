@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -41,12 +40,8 @@ func SQLite(path string) *Database { return SQLiteBelow("", path) }
 func SQLiteBelow(root, path string) *Database {
 	file := filepath.ToSlash(filepath.Join(root, path))
 	path = filepath.ToSlash(filepath.Clean(path))
-	open := func(options string) *sql.DB {
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(file, "/"), RawQuery: options}
-		return sql.OpenDB(sqliteConnector{uri.String(), options == sqliteReader})
-	}
 	// With one writer, writes queue here instead of polling for the file's lock.
-	return newDatabase(sqliteEngine{}, "sqlite:"+path, open(sqliteWriter), open(sqliteReader), 1)
+	return newDatabase(sqliteEngine{}, "sqlite:"+path, &sqliteSource{file: file}, 1)
 }
 
 type sqliteEngine struct{}

@@ -7,4 +7,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
-func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
+func TestMain(m *testing.M) {
+	serveToolsIfAsked()
+	os.Exit(rig.Main(m))
+}

@@ -22,13 +22,24 @@ func awaitAlert(t *testing.T, r *rig.Rig, admin, text string) slacksim.Message {
 	return m
 }
 
+var listedPeople = regexp.MustCompile(`people:\n(  .*\n)+`)
+
 // takePeopleFrom replaces the configuration's people with a file's name.
 func takePeopleFrom(t *testing.T, r *rig.Rig, file string) {
-	r.Edit(regexp.MustCompile(`people:\n(  .*\n)+`).FindString(contentOf(t, r.ConfigPath)), "people: "+file+"\n")
+	r.Edit(listedPeople.FindString(contentOf(t, r.ConfigPath)), "people: "+file+"\n")
 }
 
-// exportPeople replaces a file whole, as an export does.
-func exportPeople(t *testing.T, r *rig.Rig, file, text string) {
+func withPeopleIn(text, file string) string {
+	return listedPeople.ReplaceAllString(text, "people: "+file+"\n")
+}
+
+func replaceOnce(t *testing.T, text, old, changed string) string {
+	require.Contains(t, text, old)
+	return strings.Replace(text, old, changed, 1)
+}
+
+// replaceFile replaces a file whole, as an export or a rotation does.
+func replaceFile(t *testing.T, r *rig.Rig, file, text string) {
 	draft := filepath.Join(r.Dir, "draft")
 	require.NoError(t, os.WriteFile(draft, []byte(text), 0o600))
 	require.NoError(t, os.Rename(draft, filepath.Join(r.Dir, file)))
@@ -121,12 +132,12 @@ func TestPeopleFilesReload(t *testing.T) {
 			t.Parallel()
 			r := rig.New(t, rig.Options{Binary: true, Stopped: true, Workspace: giveAddresses})
 			takePeopleFrom(t, r, file)
-			exportPeople(t, r, file, c.others+c.lead2)
+			replaceFile(t, r, file, c.others+c.lead2)
 			r.Start()
 			thread, card := askLeads(r)
 			r.Ask(rig.Lead1, "get_ticket ticket_id=TKT-1").Wait(rig.Agent) // their account is known by now
 
-			exportPeople(t, r, file, c.others)
+			replaceFile(t, r, file, c.others)
 			r.Click(rig.Lead2, card, "Approve")
 			r.Told(rig.Lead2, toldUnknown)
 			awaitAlert(t, r, rig.Lead1, "holds nothing")
@@ -134,7 +145,7 @@ func TestPeopleFilesReload(t *testing.T) {
 			assert.Equal(t, 1, code, output)
 
 			r.Restart() // an export must not keep the bot from starting
-			exportPeople(t, r, file, c.others+c.lead2)
+			replaceFile(t, r, file, c.others+c.lead2)
 			r.Click(rig.Lead2, card, "Approve")
 			thread.Wait(rig.Card, "Approved by lead2")
 		})
@@ -146,7 +157,7 @@ func TestAReloadSucceedsOnceAMissingFileAppears(t *testing.T) {
 	r := rig.New(t, rig.Options{Binary: true})
 	takePeopleFrom(t, r, "late.csv")
 	r.Bot.WaitLog("not reloaded")
-	exportPeople(t, r, "late.csv", peopleButLead2)
+	replaceFile(t, r, "late.csv", peopleButLead2)
 	r.Bot.WaitLog("configuration reloaded")
 	assert.Equal(t, 1, strings.Count(r.Bot.Log(), "not reloaded"))
 }

@@ -88,6 +88,9 @@ func (r *Rig) load(path string) (*config.Config, error) {
 	if err == nil && r.adjust != nil {
 		r.adjust(cfg)
 	}
+	if r.opts.Loaded != nil {
+		r.opts.Loaded(cfg)
+	}
 	return cfg, err
 }
 

@@ -64,6 +64,8 @@ type Options struct {
 	AroundSQL func(call func() error) error
 	// Drain is how long a bot in process lets its running jobs finish when it is stopped.
 	Drain time.Duration
+	// Loaded is told of each reading of the configuration by a bot in process. A failed one is nil.
+	Loaded func(*config.Config)
 	// Stopped leaves starting the bot to the test.
 	Stopped bool
 }

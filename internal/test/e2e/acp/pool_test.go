@@ -46,6 +46,27 @@ func TestShuttingDownEndsEveryProcess(t *testing.T) {
 	}
 }
 
+func TestAReloadKeepsAProcessUntilItsAgentChanges(t *testing.T) {
+	s := newStage(t, "  MODEL_KEY: dummy-first")
+	th, first := s.chat("hello")
+	s.Edit("leads: [lead1, lead2]", "leads: [lead1]", "  name: Helpdesk agent", "  name: Helpdesk agent\n  max_tokens_per_session: 1000000")
+	th.Reply(rig.Support1, "still there?")
+	busy := s.next()
+	assert.Equal(t, first.Pid, busy.Pid)
+
+	_, idle := s.chat("hello")
+	s.Edit("dummy-first", "dummy-second")
+	s.Bot.App.Reload(s.Context())
+	idle.awaitEnd()
+	assert.Contains(t, busy.call("get_ticket", `{"ticket_id":"TKT-1"}`), "TKT-1", "a turn keeps its process")
+	busy.finish("Yes.")
+	th.Wait(rig.Agent, "Yes.")
+	busy.awaitEnd()
+
+	th.Reply(rig.Support1, "and now?")
+	assert.True(t, s.answer(th, "Again.").loaded)
+}
+
 func TestOnlyOurOldFoldersAreRemoved(t *testing.T) {
 	s := newStage(t)
 	_, old := s.chat("hello")
