@@ -34,14 +34,16 @@ func (lastReview) Lock() store.Lock { return "review" }
 //
 // Without it, an edit reaches a request only when someone approves it or it is about to run.
 func (s *Service) Review(ctx context.Context) error {
+	now := lastReview{s.cfg.Policy().Digest}
+	var last lastReview
+	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error { last, _ = lastReviews.Get(tx, now.Key()); return nil })
+	if err != nil || last == now && now.Digest != "" {
+		return err
+	}
 	if err := s.reviewGrants(ctx); err != nil {
 		return err
 	}
-	now := lastReview{s.cfg.Policy().Digest}
 	return s.cfg.Store.Update(ctx, []store.Lock{now.Lock()}, func(tx *store.Tx) error {
-		if last, _ := lastReviews.Get(tx, now.Key()); last == now && now.Digest != "" {
-			return nil
-		}
 		if lastReviews.Put(tx, now); len(openRequests.Scan(tx, store.Range{Limit: 1})) > 0 {
 			reviews.At(tx, tx.Now(), requestJob{})
 		}

@@ -18,6 +18,7 @@ type directorySync struct {
 	store     *store.Store
 	directory func() *identity.Directory
 	groups    *groupSync
+	search    *emailSearch
 
 	profiles cache[struct{}] // accounts lately looked up
 }
@@ -50,33 +51,9 @@ func (ds *directorySync) userChanged(ctx context.Context, u user) error {
 	return ds.saveProfile(ctx, u)
 }
 
-var peopleJobs = store.Queue[struct{}]("bot.people")
-
 func (ds *directorySync) directoryChanged(ctx context.Context) error {
 	ds.profiles.clear()
-	err := peopleJobs.Submit(ctx, ds.store, store.Lane{Lock: "bot/people", Name: "lookups"}, struct{}{})
+	err := ds.search.directoryChanged(ctx)
 	ds.groups.directoryChanged(ctx)
 	return err
-}
-
-func (ds *directorySync) findPeople(ctx context.Context, _ *store.Job, _ struct{}) error {
-	emails, err := view(ctx, ds.store, ds.directory().Unpinned)
-	if err != nil {
-		return err
-	}
-	for _, email := range emails {
-		u, err := ds.w.userByEmail(ctx, email)
-		if hasCode(err, "missing_scope") {
-			ds.w.log.Error("nobody can be found by e-mail until the app has the scope users:read.email")
-			return nil
-		} else if permanent(err) {
-			continue // `doctor` lists these
-		} else if err != nil {
-			return err
-		}
-		if err := ds.saveProfile(ctx, u); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -104,7 +104,7 @@ func (r *eventRouter) parse(d delivery) (task, error) {
 		return r.watcher.channelClosed(event.Channel, channelArchived, late), nil
 	case "channel_left", "group_left", "channel_deleted", "group_deleted":
 		return r.watcher.channelClosed(event.Channel, botRemoved, late), nil
-	case "user_change":
+	case "user_change", "team_join":
 		changed := decodeLenient[userChange](payload).Event.User
 		if !slackID.MatchString(changed.ID) {
 			return task{}, errMalformed

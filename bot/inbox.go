@@ -54,7 +54,8 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	w, s := cfg.Workspace, cfg.Store
 	gaps := &gapTracker{store: s, usesSocket: w.credentials.AppToken != "", window: cfg.CatchUp}
 	groups := &groupSync{w: w, store: s, directory: cfg.Directory}
-	people := &directorySync{w: w, store: s, directory: cfg.Directory, groups: groups}
+	search := &emailSearch{w: w, store: s, directory: cfg.Directory, roundAt: s.Now()}
+	people := &directorySync{w: w, store: s, directory: cfg.Directory, groups: groups, search: search}
 	watcher := &cardWatcher{w: w, store: s}
 	lists := &overviews{approvals: cfg.Approvals, directory: cfg.Directory, admins: cfg.Admins, command: cfg.Command}
 	alerts := &adminAlerts{w: w, store: s, directory: cfg.Directory, admins: cfg.Admins, groups: groups}
@@ -76,7 +77,7 @@ func NewInbox(cfg InboxConfig) *Inbox {
 
 	deferred.Handle(s, deferredAtOnce, transport.handleDeferred)
 	history.handleJobs()
-	peopleJobs.Handle(s, 1, people.findPeople)
+	peopleJobs.Handle(s, 1, search.findNew)
 	alertJobs.Handle(s, 1, alerts.deliver)
 	reviewJobs.Handle(s, deferredAtOnce, reviews.deliver)
 	return &Inbox{transport: transport, gaps: gaps, people: people, groups: groups, homes: homes, alerts: alerts}
@@ -96,16 +97,18 @@ func (in *Inbox) Connected() bool { return in.gaps.connected() }
 // start; the inbox does so itself after a gap that it knows of.
 func (in *Inbox) CatchUp(ctx context.Context) error { return in.gaps.catchUp(ctx) }
 
-// Resume catches up on a gap that could not be dealt with when it arose, and keeps user
-// groups fresh in the background. Call it every few seconds: in a quiet workspace, no
-// delivery comes to show that the store is back.
+// Resume catches up on a gap that could not be dealt with when it arose. In the background,
+// it keeps user groups fresh and looks again for people who were not found. Call it every few
+// seconds: in a quiet workspace, no delivery comes to show that the store is back.
 func (in *Inbox) Resume(ctx context.Context) {
 	in.gaps.resume(ctx)
 	in.groups.refreshInBackground(ctx)
+	in.people.search.retryInBackground(ctx)
 }
 
-// DirectoryChanged reads the user groups, and has the people listed by e-mail looked up, so
-// that they can be reached before they have said anything. Call it at start and after each reload.
+// DirectoryChanged reads the user groups, and has the people newly listed by e-mail looked up, so
+// that they can be reached before they have said anything. Call it at start and whenever the
+// people or roles change.
 func (in *Inbox) DirectoryChanged(ctx context.Context) error { return in.people.directoryChanged(ctx) }
 
 // Vet asks Slack about the person behind an account that came by another door, or voted

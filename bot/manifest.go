@@ -52,7 +52,7 @@ func (f Features) permissions() permissions {
 		parts = append(parts, permissions{scopes: []string{"files:read"}})
 	}
 	if f.Email {
-		parts = append(parts, permissions{scopes: []string{"users:read.email"}})
+		parts = append(parts, permissions{[]string{"users:read.email"}, []string{"team_join"}})
 	}
 	if f.Groups {
 		parts = append(parts, permissions{[]string{"usergroups:read"}, []string{"subteam_members_changed"}})
