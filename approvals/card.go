@@ -21,6 +21,9 @@ type Field struct {
 	Spans []Span `json:"spans"`
 	// Table, if set, is the same value as Spans, for a surface with room for it.
 	Table *Table `json:"table,omitempty"`
+	// Shown marks an argument that the Title or one of the Fields shows in full, so that a
+	// surface which draws those need not repeat it.
+	Shown bool `json:"shown,omitzero"`
 }
 
 // A Span is a run of text with one author.
@@ -60,6 +63,8 @@ func cardOf(c card.Card) Card {
 	return Card{c.Title, mapSlice(c.Fields, fieldOf), mapSlice(c.Arguments, fieldOf), mapSlice(c.Facts, fieldOf), mapSlice(c.Links, link)}
 }
 
-func fieldOf(f card.Field) Field { return Field{f.Label, mapSlice(f.Spans, spanOf), (*Table)(f.Table)} }
+func fieldOf(f card.Field) Field {
+	return Field{Label: f.Label, Spans: mapSlice(f.Spans, spanOf), Table: (*Table)(f.Table), Shown: f.Shown}
+}
 
 func spanOf(s card.Span) Span { return Span{s.Text, Author(s.Author)} }

@@ -23,6 +23,7 @@ type Field struct {
 	Label string
 	Spans []Span
 	Table *Table
+	Shown bool
 }
 
 // A Link leads to a host of the operator's choosing.
@@ -92,10 +93,9 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 			card.Links = append(card.Links, Link{l.Label, address})
 		}
 	}
-	clear(in.shown) // what is inside an address has not been shown
 
 	in.title = true
-	spans, err := in.fill(w.title)
+	spans, err := in.fillShown(w.title)
 	if err != nil {
 		return card, fmt.Errorf("its title: %w", err)
 	}
@@ -108,23 +108,24 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 
 	in.title = false
 	for i, f := range w.text.Fields {
-		spans, err := in.fill(w.fields[i])
+		spans, err := in.fillShown(w.fields[i])
 		if err != nil {
 			return card, fmt.Errorf("its field %s: %w", f.Label, err)
 		}
 		card.Fields = append(card.Fields, Field{Label: f.Label, Spans: spans})
 	}
-	card.Arguments, card.Facts = w.arguments(inputs), w.factsBesides(in.shown, inputs)
+	card.Arguments, card.Facts = w.arguments(in.shown, inputs), w.factsBesides(in.shown, inputs)
 	return card, nil
 }
 
-func (w *Writer) arguments(in policy.Inputs) (fields []Field) {
+func (w *Writer) arguments(shown map[string]bool, in policy.Inputs) (fields []Field) {
 	for _, p := range w.action.Parameters {
 		if value := in.Args[p.Name]; value != nil {
 			field := Field{Label: p.Name, Spans: []Span{ArgumentSpan(p.Shape, value)}}
 			if slices.Contains(w.text.Tables, p.Name) {
 				field.Table = tableOf(p.Name, value)
 			}
+			field.Shown = shown["args."+p.Name] && field.Table == nil
 			fields = append(fields, field)
 		}
 	}
@@ -135,7 +136,7 @@ func (w *Writer) factsBesides(shown map[string]bool, in policy.Inputs) (fields [
 	for _, fact := range w.action.FactNames() {
 		values := Columns(fact, in.Facts[fact])
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			if !shown[name] && !shown[fact] {
+			if !shown["facts."+name] && !shown["facts."+fact] {
 				fields = append(fields, Field{Label: name, Spans: []Span{FactSpan(values[name])}})
 			}
 		}

@@ -15,7 +15,9 @@ type filling struct {
 	inputs policy.Inputs
 	result any
 	title  bool
-	shown  map[string]bool // facts that the card already shows, as fact.column
+	// sources has, for each span so far, the path of the value that it holds, or nil.
+	sources [][]string
+	shown   map[string]bool // what the card already shows in full, as args.NAME or facts.NAME.COLUMN
 }
 
 func (in *filling) fill(t template) (spans []Span, err error) {
@@ -31,6 +33,7 @@ func (in *filling) fill(t template) (spans []Span, err error) {
 
 func (in *filling) fillPiece(p piece) ([]Span, error) {
 	if p.value == nil {
+		in.sources = append(in.sources, nil)
 		return []Span{{p.text, FromOperator}}, nil
 	}
 	value, err := in.resolve(p.value)
@@ -48,11 +51,10 @@ func (in *filling) fillPiece(p piece) ([]Span, error) {
 		return nil, err
 	}
 	if in.title && (span.Author == FromAgent || span.Author == FromStorage) {
+		in.sources = append(in.sources, nil)
 		return []Span{{"(see below)", FromOperator}}, nil
 	}
-	if p.value.path[0] == "facts" {
-		in.shown[strings.Join(p.value.path[1:], ".")] = true
-	}
+	in.sources = append(in.sources, p.value.path)
 	return []Span{span}, nil
 }
 
