@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 )
 
-const maxArguments = 256 << 10
+const (
+	maxArguments   = 256 << 10
+	schemaLocation = "countersign:argument"
+)
 
 // A Parameter is a compiled Argument.
 type Parameter struct {
@@ -33,16 +33,15 @@ func compileParameter(arg Argument) (Parameter, error) {
 	if p.raw, err = jsonvalue.Parse(arg.Schema, 0); err != nil {
 		return p, err
 	}
-	const location = "countersign:argument"
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // no $ref reaches a file or a host
 	compiler.AssertFormat()
-	if err := compiler.AddResource(location, p.raw); err != nil {
+	if err := compiler.AddResource(schemaLocation, p.raw); err != nil {
 		return p, err
 	}
-	if p.schema, err = compiler.Compile(location); err != nil {
+	if p.schema, err = compiler.Compile(schemaLocation); err != nil {
 		if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-			err = explain(invalid.Err)
+			err = joinProblems(misfit{name: "the schema", value: p.raw}.explain(invalid.Err))
 		}
 		return p, fmt.Errorf("not a valid JSON Schema: %w", err)
 	}
@@ -50,14 +49,14 @@ func compileParameter(arg Argument) (Parameter, error) {
 	if p.schema.Default != nil {
 		p.fallback, p.optional = *p.schema.Default, true
 		if err := p.schema.Validate(p.fallback); err != nil {
-			return p, fmt.Errorf("the default does not fit: %w", explain(err))
+			return p, fmt.Errorf("the default does not fit: %w", joinProblems(misfit{"it", p.fallback, p.raw}.explain(err)))
 		}
 	}
 	return p, nil
 }
 
 // ParseArguments checks what an agent gave and fills in the defaults. It words its errors
-// for the agent, which can correct them.
+// for the agent, which can correct them, and for the people who read along.
 func (a *Action) ParseArguments(raw []byte) (jsonvalue.Object, error) {
 	if len(raw) > maxArguments {
 		return nil, fmt.Errorf("they are larger than %d KiB", maxArguments>>10)
@@ -81,7 +80,7 @@ func (a *Action) ParseArguments(raw []byte) (jsonvalue.Object, error) {
 			continue
 		}
 		if err := p.schema.Validate(value); err != nil {
-			problems = append(problems, p.Name+": "+explain(err).Error())
+			problems = append(problems, misfit{p.Name, value, p.raw}.explain(err)...)
 		}
 		values[p.Name] = value
 	}
@@ -89,25 +88,9 @@ func (a *Action) ParseArguments(raw []byte) (jsonvalue.Object, error) {
 		problems = append(problems, fmt.Sprintf("there is no argument %.60q", name))
 	}
 	if len(problems) > 0 {
-		return nil, errors.New(strings.Join(problems[:min(len(problems), 10)], "; "))
+		return nil, joinProblems(problems)
 	}
 	return values, nil
-}
-
-// explain reduces a tree of schema errors to its first cause.
-func explain(err error) error {
-	cause, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok {
-		return err
-	}
-	for len(cause.Causes) > 0 {
-		cause = cause.Causes[0]
-	}
-	text := cause.ErrorKind.LocalizedString(message.NewPrinter(language.English))
-	if len(cause.InstanceLocation) > 0 {
-		text = "at " + strings.Join(cause.InstanceLocation, ".") + ", " + text
-	}
-	return fmt.Errorf("%.300s", text)
 }
 
 // Schema returns the JSON Schema of the action's arguments, for the agent.

@@ -26,7 +26,7 @@ func TestTheCardShowsTheMendedValueAndThatValueRuns(t *testing.T) {
 	thread := r.Ask(rig.Support1, "go")
 	r.Click(rig.Finance1, thread.Wait(rig.Card, "240.00"), "Approve")
 	thread.Wait(rig.Agent, "Refunded.")
-	assert.Contains(t, model.Prompts()[1].Last(), "amount_cents: got string, want integer")
+	assert.Contains(t, model.Prompts()[1].Last(), "amount_cents must be a whole number, but is text")
 	assert.Equal(t, "1", r.Value("SELECT count(*) FROM refunds WHERE amount_cents = 24000"))
 }
 
