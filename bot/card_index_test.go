@@ -32,7 +32,7 @@ func (keyed) Lock() store.Lock { return "test" }
 
 // This test is not parallel, as it counts the whole process's allocations.
 func TestAnEventCostsTheSameAtTenTimesTheOpenCards(t *testing.T) {
-	d := desk{rig.New(t, rig.Options{Edits: []string{"slack:\n", "slack:\n  catch_up: 0\n"}}), t}
+	d := desk{rig.New(t, rig.Options{Edits: noCatchUp}), t}
 	_, card := d.pending(rig.Channel, raise)
 	events := map[string]string{
 		"deletion": fmt.Sprintf(`{"type":"message","subtype":"message_deleted","channel":%q,"deleted_ts":"1.1","previous_message":{"user":%q,"text":"An answer"}}`, rig.Channel, card.User),
@@ -66,7 +66,7 @@ func TestAnEventCostsTheSameAtTenTimesTheOpenCards(t *testing.T) {
 }
 
 func TestCardsOfTheFirstReleaseAreFoundWithoutTheIndex(t *testing.T) {
-	d := newDesk(t, rig.Options{Edits: []string{"slack:\n", "slack:\n  catch_up: 0\n"}, Workspace: withChannel("C0OTHER", slacksim.Public)})
+	d := newDesk(t, rig.Options{Edits: noCatchUp, Workspace: withChannel("C0OTHER", slacksim.Public)})
 	kept, card := d.pending(rig.Channel, raise)
 	d.pending("C0OTHER", raise)
 	d.Tamper("test", func(tx *store.Tx) {

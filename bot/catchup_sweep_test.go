@@ -160,3 +160,18 @@ func TestADecidersDirectMessagesAreReadEarlyWhileTheyHaveACard(t *testing.T) {
 	thread.Wait(rig.Card, "Denied by lead1")
 	assert.Less(t, distinct(read()[:slices.Index(read(), card.Channel)]), 3, "at most the thread's and the other decider's came first")
 }
+
+func TestASweepWaitsForSlackWhileEverythingFails(t *testing.T) {
+	const channels = 20
+	d := newWideDesk(t, channels)
+	d.down()
+	last := d.missed(directNumber(2*channels-1), "", rig.Support1, raise)
+	read := d.watchHistory()
+	lift := d.Sim.Fail(history, slacksim.Fault{Status: http.StatusInternalServerError, Times: slacksim.Always})
+	d.Start()
+	d.Bot.WaitLog(`"msg":"job will be retried","kind":"bot.sweep"`)
+	assert.Less(t, distinct(read()), channels, "it does not use up the plan")
+	lift()
+	d.hurry()
+	d.ThreadOf(last).Wait(rig.Card)
+}

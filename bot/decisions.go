@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/strangers"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -23,17 +24,19 @@ type decisions struct {
 func (dc *decisions) pressOnCard(p press) task {
 	return task{channel: p.at.Channel, sender: p.sender(), isNo: p.decision.Choice.Stops(), run: func(ctx context.Context, canRetry bool) error {
 		d := p.decision
-		locks, err := dc.approvals.PrepareDecision(ctx, &d, dc.people.confirmSender(canRetry))
+		locks, err := dc.approvals.PrepareDecision(ctx, &d, dc.people.confirmUnlessStranger(canRetry))
 		if err != nil {
 			return err
 		}
-		return handleOnce(ctx, dc.store, p.digest, locks, func(tx *store.Tx) {
-			if d.Shown {
+		return dc.people.handleFrom(ctx, p.sender(), locks, func(tx *store.Tx, treatment strangers.Treatment) bool {
+			if d.Shown && treatment != strangers.Brief {
 				notePress(tx, d.Request, p.at)
 			}
-			switch ruling := dc.approvals.Decide(tx, d); {
+			ruling := dc.approvals.Decide(tx, d)
+			switch {
+			case treatment == strangers.Brief:
 			case ruling.Refusal != "":
-				p.answer(tx, dc.store, ruling.Message)
+				p.answer(tx, dc.store, treatment.Notice(ruling.Message))
 				redrawAfterRefusal(tx, d.Request)
 			case d.Choice == approvals.Ask:
 				if !askedAt(tx, d, p.at) {
@@ -42,6 +45,7 @@ func (dc *decisions) pressOnCard(p press) task {
 			case !d.Shown && p.at.Channel != "": // a list, unlike a card, is not redrawn
 				p.answer(tx, dc.store, ruling.Message)
 			}
+			return dc.people.turnsAway(tx, d.Account, ruling)
 		})
 	}}
 }
@@ -55,15 +59,19 @@ func (dc *decisions) pressInOverview(p press, intent render.Intent, subject stri
 		d.Route = "home"
 	}
 	return task{channel: at.Channel, sender: p.sender(), isNo: intent == render.Revoke || intent == render.Pause, run: func(ctx context.Context, canRetry bool) error {
-		act, locks, err := dc.prepareIntent(ctx, intent, d, p.arrived, dc.people.confirmSender(canRetry))
+		act, locks, err := dc.prepareIntent(ctx, intent, d, p.arrived, dc.people.confirmUnlessStranger(canRetry))
 		if err != nil {
 			return err
 		}
 		var answer string
-		err = handleOnce(ctx, dc.store, p.digest, locks, func(tx *store.Tx) {
-			if answer = act(tx); !atHome {
+		err = dc.people.handleFrom(ctx, p.sender(), locks, func(tx *store.Tx, treatment strangers.Treatment) bool {
+			ruling := act(tx)
+			if answer = treatment.Notice(ruling.Message); treatment == strangers.Brief {
+				answer = ""
+			} else if !atHome {
 				p.answer(tx, dc.store, answer)
 			}
+			return dc.people.turnsAway(tx, d.Account, ruling)
 		})
 		if err == nil && atHome && answer != "" {
 			dc.viewers.open(d.Account, answer, dc.store.Now())
@@ -73,20 +81,26 @@ func (dc *decisions) pressInOverview(p press, intent render.Intent, subject stri
 }
 
 // prepareIntent returns the locks that act needs. act returns the answer to the press.
-func (dc *decisions) prepareIntent(ctx context.Context, intent render.Intent, d approvals.Decision, arrived time.Time, confirm approvals.Confirm) (act func(*store.Tx) string, locks []store.Lock, err error) {
+func (dc *decisions) prepareIntent(ctx context.Context, intent render.Intent, d approvals.Decision, arrived time.Time, confirm approvals.Confirm) (act func(*store.Tx) approvals.Ruling, locks []store.Lock, err error) {
 	switch intent {
 	case render.Revoke:
 		locks, err = dc.approvals.PrepareDecision(ctx, &d, confirm)
-		return func(tx *store.Tx) string { return dc.approvals.Decide(tx, d).Message }, locks, err
+		return func(tx *store.Tx) approvals.Ruling { return dc.approvals.Decide(tx, d) }, locks, err
 	case render.Review:
 		if err = confirm(ctx, d.Account, nil); err == nil {
 			locks, err = view(ctx, dc.store, func(tx *store.Tx) []store.Lock { locks, _ := approvals.Locks(tx, d.Request); return locks })
 		}
-		return func(tx *store.Tx) string { return dc.reviews.send(tx, d.Account, d.Request) }, locks, err
+		return func(tx *store.Tx) approvals.Ruling {
+			var refusal approvals.Refusal
+			if _, found := dc.approvals.Show(tx, d.Account, d.Request); !found {
+				refusal = approvals.NoSuchRequest
+			}
+			return approvals.Ruling{Refusal: refusal, Message: dc.reviews.send(tx, d.Account, d.Request)}
+		}, locks, err
 	}
 	order := approvals.Order{Account: d.Account, Resume: intent == render.Resume, Action: d.Request, Route: d.Route, Sent: arrived}
 	locks, err = dc.approvals.PrepareOrder(ctx, &order, confirm)
-	return func(tx *store.Tx) string { return dc.approvals.Obey(tx, order).Message }, locks, err
+	return func(tx *store.Tx) approvals.Ruling { return dc.approvals.Obey(tx, order) }, locks, err
 }
 
 func decisionCommand(choice approvals.Choice, usage, help string) subcommand {
@@ -97,9 +111,7 @@ func decisionCommand(choice approvals.Choice, usage, help string) subcommand {
 			d = approvals.Decision{Account: c.account, Request: c.subject, Choice: choice, Reason: c.text, Route: slashRoute}
 			return c.approvals.PrepareDecision(ctx, &d, c.confirm)
 		},
-		run: func(tx *store.Tx, c invocation) []render.Message {
-			return privateAnswer(c.approvals, c.approvals.Decide(tx, d).Message)
-		},
+		rule: func(tx *store.Tx, c invocation) approvals.Ruling { return c.approvals.Decide(tx, d) },
 	}
 }
 
@@ -114,8 +126,6 @@ func pauseCommand(verb, help string) subcommand {
 			}
 			return c.approvals.PrepareOrder(ctx, &o, c.confirm)
 		},
-		run: func(tx *store.Tx, c invocation) []render.Message {
-			return privateAnswer(c.approvals, c.approvals.Obey(tx, o).Message)
-		},
+		rule: func(tx *store.Tx, c invocation) approvals.Ruling { return c.approvals.Obey(tx, o) },
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/strangers"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -124,11 +125,28 @@ type modalState struct {
 	Shown  bool             `json:"shown,omitzero"`
 }
 
+// barsForm counts a form that is opened for someone who may not decide, and reports whether they
+// are past their rate. Nobody is barred whom Slack cannot describe: the form may be for a no.
+func (in *interactions) barsForm(ctx context.Context, p press) (barred bool, err error) {
+	d, people, from := p.decision, in.decisions.people, p.sender()
+	if people.refreshSender(ctx, d.Account) != nil {
+		return false, nil
+	}
+	from.digest += ".form"
+	err = people.handleFrom(ctx, from, nil, func(tx *store.Tx, treatment strangers.Treatment) bool {
+		barred = treatment == strangers.Brief
+		return people.turnsAway(tx, d.Account, in.approvals.Check(tx, d))
+	})
+	return barred, err
+}
+
 // askReason opens the modal. That decides nothing; its submission is checked as any
 // decision is.
 func (in *interactions) askReason(ctx context.Context, p press, trigger string) error {
-	d := p.decision
+	d, people := p.decision, in.decisions.people
+	var unentitled bool
 	r, err := view(ctx, in.store, func(tx *store.Tx) (r approvals.Request) {
+		unentitled = people.turnsAway(tx, d.Account, in.approvals.Check(tx, d))
 		if d.Shown {
 			r, _ = approvals.Get(tx, d.Request)
 		} else { // a modal describes the request, which a button's value gives no right to see
@@ -140,7 +158,17 @@ func (in *interactions) askReason(ctx context.Context, p press, trigger string) 
 		return err
 	}
 	if r.ID == "" {
-		return handleOnce(ctx, in.store, p.digest, nil, func(tx *store.Tx) { p.answer(tx, in.store, "That request is not one that you can decide.") })
+		return people.handleFrom(ctx, p.sender(), nil, func(tx *store.Tx, treatment strangers.Treatment) bool {
+			if treatment != strangers.Brief {
+				p.answer(tx, in.store, treatment.Notice("That request is not one that you can decide."))
+			}
+			return unentitled
+		})
+	}
+	if unentitled {
+		if barred, err := in.barsForm(ctx, p); barred || err != nil {
+			return err
+		}
 	}
 	state, err := json.Marshal(modalState{r.ID, p.at, d.Choice, d.Shown})
 	if err != nil {

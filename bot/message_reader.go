@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -42,7 +43,7 @@ func (mr *messageReader) parse(m message, late bool) (task, error) {
 		}
 		// Replies that overtook this message may have found no session. If it is late,
 		// another process may have been the one to see them.
-		if late || mr.replies.peek(thread) > m.TS {
+		if (late || mr.replies.peek(thread) > m.TS) && mr.mayHaveStanding(ctx, m.thread(), typed) {
 			return mr.gaps.catchUpThread(ctx, m.thread())
 		}
 		return nil
@@ -59,7 +60,7 @@ func (mr *messageReader) stopPressed(m message) (task, error) {
 	stop := session.Message{ID: m.TS, Channel: m.Channel, Sender: identity.Account(m.User), Text: "stop", ToBot: true}
 	return task{channel: m.Channel, run: func(ctx context.Context, canRetry bool) error {
 		err := mr.receive(ctx, m.thread(), stop, nil, canRetry)
-		if err == nil {
+		if err == nil && mr.mayHaveStanding(ctx, m.thread(), stop) {
 			go mr.w.clearAgentStatus(ctx, m.thread()) // a crash may have left it on
 		}
 		return err
@@ -101,14 +102,29 @@ func (mr *messageReader) receive(ctx context.Context, at location, m session.Mes
 		return nil
 	}
 	if session.Decides(m) {
-		m.Confirm, m.Sent = mr.people.confirmSender(canRetry && m.ToBot), timeOf(m.ID)
+		m.Confirm, m.Sent = mr.people.confirmUnlessStranger(canRetry && m.ToBot), timeOf(m.ID)
 	} else if err := mr.people.refreshSender(ctx, m.Sender); err != nil && canRetry && m.ToBot {
 		return err
+	}
+	if slices.ContainsFunc(files, file.isStub) && !mr.mayHaveStanding(ctx, at, m) {
+		files = slices.Clone(files)
+		for i := range files {
+			files[i].Access = "" // so Slack is not asked about it
+		}
 	}
 	if m.Files, err = mr.w.describeFiles(ctx, files); err != nil && canRetry && !session.Stops(m) {
 		return err
 	}
 	return mr.sessions.Receive(ctx, m)
+}
+
+// mayHaveStanding is false if m's sender is known to have none, and so is worth no call to Slack.
+func (mr *messageReader) mayHaveStanding(ctx context.Context, at location, m session.Message) bool {
+	has, err := view(ctx, mr.store, func(tx *store.Tx) bool {
+		m.Address = mr.w.address(tx, at)
+		return mr.sessions.HasStanding(tx, m)
+	})
+	return has || err != nil
 }
 
 // timeOf returns when Slack gave a message its timestamp, or now if Slack's clock is ahead.

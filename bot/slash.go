@@ -12,6 +12,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/strangers"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -63,7 +64,7 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 
 	from := sender{c.account, location{Channel: s.Channel}, digestOf(d.Payload)}
 	return task{channel: s.Channel, sender: from, isNo: sub.isNo, run: func(ctx context.Context, canRetry bool) error {
-		if c.confirm = sc.people.confirmSender(canRetry); !sub.confirmsSender {
+		if c.confirm = sc.people.confirmUnlessStranger(canRetry); !sub.confirmsSender {
 			if err := sc.people.refreshSender(ctx, c.account); err != nil && canRetry {
 				return err
 			}
@@ -77,7 +78,11 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 		}
 		// A delivery that comes again changes nothing, and tells whoever sent it nothing.
 		answer := render.Notice("That command has been handled already. " + s.Command + " shows where things stand.")
-		if err := handleOnce(ctx, sc.store, from.digest, locks, func(tx *store.Tx) { answer = sub.run(tx, c) }); err != nil {
+		err := sc.people.handleFrom(ctx, from, locks, func(tx *store.Tx, treatment strangers.Treatment) (turnedAway bool) {
+			answer, turnedAway = sub.carryOut(tx, c, treatment)
+			return turnedAway
+		})
+		if err != nil {
 			return err
 		}
 		return sc.answerCommand(ctx, s, d.inline, answer)

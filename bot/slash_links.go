@@ -13,7 +13,7 @@ import (
 func linkCommand() subcommand {
 	var profile identity.Profile
 	return subcommand{
-		verb: "link", usage: "[code]", help: "link this account to your company sign-in",
+		verb: "link", usage: "[code]", help: "link this account to your company sign-in", forAnyone: true,
 		prepare: func(ctx context.Context, c invocation) ([]store.Lock, error) {
 			u, err := c.w.userByID(ctx, string(c.account))
 			if profile = c.w.profileOf(u); permanent(err) {

@@ -11,6 +11,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/strangers"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -40,6 +41,24 @@ type subcommand struct {
 	// run returns the private answer, in at most maxResponses parts. The transaction may
 	// run again, but commits once for each delivery.
 	run func(*store.Tx, invocation) []render.Message
+	// rule takes the place of run for a decision or an order.
+	rule func(*store.Tx, invocation) approvals.Ruling
+	// forAnyone is set if it is how someone gets into the directory, so that no rate may bar it.
+	forAnyone bool
+}
+
+// carryOut returns the answer, and whether the sender was turned away for want of standing.
+func (s subcommand) carryOut(tx *store.Tx, c invocation, treatment strangers.Treatment) (answer []render.Message, turnedAway bool) {
+	if s.rule != nil {
+		ruling := s.rule(tx, c)
+		answer, turnedAway = privateAnswer(c.approvals, treatment.Notice(ruling.Message)), c.people.turnsAway(tx, c.account, ruling)
+	} else {
+		answer, turnedAway = s.run(tx, c), !s.forAnyone && c.people.isNobody(tx, c.account)
+	}
+	if treatment == strangers.Brief {
+		answer = nil
+	}
+	return answer, turnedAway
 }
 
 func subcommands() []subcommand {

@@ -34,15 +34,16 @@ func (s *Service) prepareControl(ctx context.Context, a *arrival) (err error) {
 	return err
 }
 
-func (s *Service) decide(tx *store.Tx, a *arrival) {
+func (s *Service) decide(tx *store.Tx, a *arrival) approvals.Ruling {
 	ruling := s.cfg.Approvals.Decide(tx, a.decision)
-	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
+	s.whisper(tx, a, ruling.Message)
 	// A question that began a turn in this very thread is answered where its asker is reading.
 	turn := a.thread.Last + 1
 	if e, found := entries.Get(tx, entry{Thread: a.thread.ID, Turn: turn, Seq: turn}.Key()); found && e.Kind == Asked {
 		e.Account = ""
 		entries.Put(tx, e)
 	}
+	return ruling
 }
 
 func (s *Service) pausable(tx *store.Tx, action string) bool {
@@ -64,17 +65,12 @@ func (s *Service) warnUnpaused(tx *store.Tx, a *arrival) {
 	}
 }
 
-func (s *Service) order(tx *store.Tx, a *arrival) {
-	ruling := s.cfg.Approvals.Obey(tx, a.order)
-	s.cfg.Door.Whisper(tx, a.Message, ruling.Message)
-}
-
 // obey carries out a control that its sender may use.
 func (s *Service) obey(tx *store.Tx, a *arrival) {
 	t, door := &a.thread, s.cfg.Door
 	switch a.control.verb {
 	case help:
-		door.Whisper(tx, a.Message, helpText)
+		s.whisper(tx, a, helpText)
 	case status:
 		door.Notify(tx, t.place(), t.status(tx, a.settings))
 	case proceed:

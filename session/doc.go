@@ -4,7 +4,8 @@
 //
 // Every message addressed to the bot belongs to exactly one session, once, however
 // often it is delivered. Only someone with standing directs a session; a message
-// without standing is kept apart from the history, where no agent can read it.
+// without standing is kept apart from the history, where no agent can read it. Past a rate,
+// such a message is only recorded and audited: its text is not kept, and nobody is told.
 //
 // A thread's turns run one at a time, in order: at most one for each message, question
 // and outcome. A turn that runs again after a crash finds its earlier calls, and the same

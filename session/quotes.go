@@ -75,7 +75,7 @@ func (t *Turn) gather(ctx context.Context) error {
 		// A message with a receipt was refused, or was a control: not for the agent.
 		earlier = slices.DeleteFunc(earlier, func(q Quote) bool {
 			r, found := receipts.Get(tx, receipt{Thread: th.ID, Message: q.Message}.Key())
-			return found && !r.Unused || th.forgot(q.Message)
+			return found && !r.Unused || th.forgot(q.Message) || refusedBriefly(tx, th.Address, q.Message)
 		})
 		for i, q := range earlier {
 			earlier[i].Person = t.settings.Directory.Identify(tx, q.Account).Person.Name

@@ -11,6 +11,7 @@ import (
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/strangers"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -50,7 +51,7 @@ type receipt struct {
 	Thread  string           `json:"thread"`
 	Message string           `json:"message"`
 	Session string           `json:"session"`
-	Sender  identity.Account `json:"sender"`
+	Sender  identity.Account `json:"sender,omitempty"`
 	Refused bool             `json:"refused,omitzero"`
 	// Unused marks a post that a trigger passed over. It can still be quoted as context.
 	Unused bool   `json:"unused,omitzero"`
@@ -79,6 +80,8 @@ type arrival struct {
 	trigger  Trigger
 	session  string
 	locks    []store.Lock
+	// treatment is what the sender gets if they are turned away.
+	treatment strangers.Treatment
 }
 
 var errThreadAppeared = errors.New("another message created the thread first")
@@ -97,7 +100,11 @@ func (s *Service) Receive(ctx context.Context, m Message) error {
 		if err := s.prepareControl(ctx, a); err != nil {
 			return err
 		}
-		err = s.cfg.Store.Update(ctx, a.locks, func(tx *store.Tx) error { return s.admit(tx, a) })
+		err = strangers.Update(ctx, s.cfg.Store, a.settings.Directory, a.Sender, a.locks, func(tx *store.Tx, treatment strangers.Treatment) (bool, error) {
+			attempt := *a // the transaction may run again
+			attempt.treatment = treatment
+			return s.admit(tx, &attempt)
+		})
 		if !errors.Is(err, errThreadAppeared) {
 			return err
 		}
@@ -142,20 +149,29 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 	return a.fresh || !t.received(tx, a.ID)
 }
 
-func (s *Service) admit(tx *store.Tx, a *arrival) error {
+// admit records a, unless it has been, and reports whether its sender was turned away.
+func (s *Service) admit(tx *store.Tx, a *arrival) (turnedAway bool, _ error) {
 	t := &a.thread
 	if a.fresh {
 		if _, taken := aliases.Get(tx, a.Address); taken {
-			return errThreadAppeared
+			return false, errThreadAppeared
 		}
-		aliases.Put(tx, alias{a.Address, t.ID})
 	} else if *t, _ = threads.Get(tx, t.ID); t.received(tx, a.ID) {
-		return nil
+		return false, nil
+	}
+	if refusedBriefly(tx, a.Address, a.ID) {
+		return false, nil
 	}
 	a.caller = a.settings.Directory.Identify(tx, a.Sender)
+	if a.treatment == strangers.Brief {
+		return s.refuseBriefly(tx, a, a.refusal(tx)), nil
+	}
+	if a.fresh {
+		aliases.Put(tx, alias{a.Address, t.ID})
+	}
 	if a.FromBot {
 		s.fire(tx, a)
-		return nil
+		return false, nil
 	}
 
 	refusal := a.refusal(tx)
@@ -169,21 +185,22 @@ func (s *Service) admit(tx *store.Tx, a *arrival) error {
 	rec.Session = a.session
 	receipts.Put(tx, rec)
 
+	var ruling approvals.Ruling
 	switch {
 	case refusal != "":
 		s.refuse(tx, a, refusal)
 	case a.control.choice != "":
 		// A decision's outcome may change this very thread, so it is saved first.
 		threads.Put(tx, *t)
-		s.decide(tx, a)
-		return nil
+		return a.turnedAway(tx, refusal, s.decide(tx, a)), nil
 	case a.control.orders():
-		s.order(tx, a)
+		ruling = s.cfg.Approvals.Obey(tx, a.order)
+		s.whisper(tx, a, ruling.Message)
 	case a.control.verb != "":
 		s.obey(tx, a)
 	}
 	threads.Put(tx, *t)
-	return nil
+	return a.turnedAway(tx, refusal, ruling), nil
 }
 
 // refusal returns why the sender may not say this here, or "" if they may.
@@ -214,7 +231,11 @@ func (a *arrival) refusal(tx *store.Tx) string {
 
 func (s *Service) refuse(tx *store.Tx, a *arrival, why string) {
 	a.audit(tx, auditEntry{Event: event.MessageRefused, Reason: why})
-	s.cfg.Door.Whisper(tx, a.Message, why)
+	s.whisper(tx, a, why)
+}
+
+func (s *Service) whisper(tx *store.Tx, a *arrival, text string) {
+	s.cfg.Door.Whisper(tx, a.Message, a.treatment.Notice(text))
 }
 
 func (a *arrival) audit(tx *store.Tx, entry auditEntry) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-dev/countersign/internal/strangers"
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
@@ -90,7 +91,7 @@ func (w *world) judgeDecisions(e evidence) {
 		}
 	}
 	for account, n := range refusals {
-		assert.GreaterOrEqual(t, len(w.Sim.Ephemerals(account)), n, "G2, G4: %s was not told of each refusal", account)
+		assert.GreaterOrEqual(t, len(w.Sim.Ephemerals(account)), min(n, strangers.PerAccount), "G2, G4: %s was not told of each refusal within the rate", account)
 	}
 }
 

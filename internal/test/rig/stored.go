@@ -1,0 +1,31 @@
+package rig
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+// Stored stops the bot, and returns the keys and values of all its records and its whole
+// audit log, end to end. Jobs, which go once they have run, are left out.
+func (r *Rig) Stored() (all []byte) {
+	r.t.Helper()
+	s := r.openStore(true)
+	defer func() { require.NoError(r.t, s.Close()) }()
+	var backup bytes.Buffer
+	require.NoError(r.t, s.Backup(r.Context(), &backup))
+	for line := range bytes.Lines(backup.Bytes()) {
+		var item struct {
+			Record struct{ Key, Value []byte }
+			Log    store.LogEntry
+		}
+		if line[0] == '{' {
+			require.NoError(r.t, json.Unmarshal(line, &item))
+			all = append(all, bytes.Join([][]byte{item.Record.Key, item.Record.Value, item.Log.Hash, item.Log.Data}, nil)...)
+		}
+	}
+	return all
+}
