@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -53,6 +54,19 @@ func Effect(in approvals.Inputs) approvals.Effect {
 		Request: "REQUEST1", Inputs: in,
 		Check: func(context.Context) (json.RawMessage, error) { return json.RawMessage(`{}`), nil },
 	}
+}
+
+// UseUpMemory makes every large answer of owner's wait, until free is called or the test ends.
+func UseUpMemory(t *testing.T, owner string) (free func()) {
+	_, turn := memory.ForAnswer(t.Context())
+	require.True(t, turn.TryGrow(owner, 1<<30)) // only the owner's turn covers so much
+	_, share := memory.ForAnswer(t.Context())
+	for size := 1 << 20; share.TryGrow(owner, size); size += 1 << 10 {
+		require.Less(t, size, 1<<30)
+	}
+	free = func() { share.Release(); turn.Release() }
+	t.Cleanup(free)
+	return free
 }
 
 // RequireFailure expects proof that nothing was applied.

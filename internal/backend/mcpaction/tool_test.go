@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -154,5 +155,21 @@ func TestTheDigestFollowsTheSchemaAndNotItsProse(t *testing.T) {
 		for _, properties := range []string{`{"a":{"type":"integer"}}`, `{"a":{"type":"string","default":"x"}}`, `{"a":{"type":"string"},"description":{}}`} {
 			assert.NotEqual(t, first, digest(`"inputSchema":{"type":"object","required":["a","b"],"properties":`+properties+`}`), properties)
 		}
+	})
+}
+
+func TestLargeMessagesArriveWhole(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		long := strings.Repeat("x", 200<<10)
+		_, err := f.run(f.tool("define"), `{"name":"answer2","description":"`+long+`","inputSchema":{"type":"object"}}`)
+		require.NoError(t, err)
+		require.NoError(t, f.tool("answer2").Try(t.Context()))
+
+		fact, err := f.read(f.tool("answer"), `{"Text":"`+long+`"}`)
+		require.NoError(t, err)
+		assert.True(t, fact == `"`+long+`"`)
+
+		_, err = f.read(f.tool("answer"), `{"IsError":true,"Text":"no `+long+`"}`)
+		backendtest.RequireFailure(t, err, `the error "no xxx`)
 	})
 }

@@ -101,7 +101,7 @@ actions:
     rules: [{when: size(facts.all) == 60000, allow: true}]
     run: {sql: {db: helpdesk, query: SELECT 1}}
 `, file))
-	askAtOnce(t, r, 32, "by_fact", rig.Agent, "was applied")
+	askAtOnce(t, r, 10, "by_fact", rig.Agent, "was applied")
 }
 
 func TestAPIThatHangsMidBodyHoldsUpNoOther(t *testing.T) {

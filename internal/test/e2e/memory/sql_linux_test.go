@@ -18,6 +18,9 @@ actions:
       ticket: {sql: {db: helpdesk, query: "SELECT description FROM tickets WHERE id = 'TKT-1'"}}
     rules: [{allow: true}]
     run: {sql: {db: helpdesk, query: SELECT 1}}
+  subjects:
+    rules: [{allow: true}]
+    run: {sql: {db: helpdesk, query: "SELECT id, subject FROM tickets WHERE id <= 'TKT-2' ORDER BY id DESC"}}
   run_sql:
     args: {sql: {type: string}}
     rules: [{approve: {by: [leads]}}]
@@ -34,6 +37,9 @@ func useLargeCell(t *testing.T, r *rig.Rig, cell string, statements map[string]s
 	r.Click(rig.Lead2, thread.Wait(rig.Card), "Approve")
 	thread.Wait(rig.Card, "Applied")
 	assert.Equal(t, "urgent", r.Priority("TKT-1"))
+
+	r.Exec("UPDATE tickets SET subject = substr(description, 1, 70000) WHERE id = 'TKT-1'")
+	r.Ask(rig.Support1, "subjects").Wait(rig.Agent, "TKT-2", "Row 2 is too large")
 
 	for statement, outcome := range statements {
 		thread := r.Ask(rig.Support1, `run_sql sql="`+statement+`"`)
