@@ -4,29 +4,25 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/countersign-dev/countersign/approvals/internal/card"
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
 )
 
 // An Action is a compiled [Definition]. It is immutable.
 type Action struct {
-	def      Definition
-	compiled *policy.Action
-	card     *card.Writer
+	def Definition
+	*compilation
 }
 
 // Compile checks def and returns its action, or every flaw found.
 func Compile(def Definition) (*Action, []Flaw) {
-	data := def.data()
-	compiled, found := policy.Compile(data)
-	writer := card.Compile(compiled, data.Card, &found)
+	c, found := compile(def.data())
 	if def.Runner == nil {
 		found.Add(errors.New("say what the action runs"), "run")
 	}
 	if len(found) > 0 {
 		return nil, flawsOf(found)
 	}
-	return &Action{def, compiled, writer}, nil
+	return &Action{def, c}, nil
 }
 
 // Name is what the agent calls the action.

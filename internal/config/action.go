@@ -16,9 +16,9 @@ type Action struct {
 	sources    []builder[approvals.Source] // one for each of the definition's facts
 	runner     builder[approvals.Runner]
 
-	version string
-	schema  json.RawMessage
-	facts   []string
+	// checked is compiled on the offline back ends, and never run. While it is held, the
+	// same definition is not compiled again.
+	checked *approvals.Action
 }
 
 // Name is the action's key in the file.
@@ -28,10 +28,10 @@ func (a Action) Name() string { return a.definition.Name }
 func (a Action) Description() string { return a.definition.Description }
 
 // Version is the policy version.
-func (a Action) Version() string { return a.version }
+func (a Action) Version() string { return a.checked.Version() }
 
 // Schema is the JSON Schema of the arguments.
-func (a Action) Schema() json.RawMessage { return a.schema }
+func (a Action) Schema() json.RawMessage { return a.checked.Schema() }
 
 func (a *Action) addFact(fact approvals.Fact, source builder[approvals.Source]) {
 	a.definition.Facts, a.sources = append(a.definition.Facts, fact), append(a.sources, source)
@@ -78,6 +78,11 @@ func (l *loader) readActions(n *node) (actions []Action) {
 		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "budgets", "rules", "card", "run") {
 			actions = append(actions, l.readAction(entry))
 		}
+		for _, part := range entry.children {
+			if part.key != "card" {
+				part.warnOfLookalikesBelow()
+			}
+		}
 	}
 	return actions
 }
@@ -119,8 +124,7 @@ func (l *loader) readAction(n *node) (a Action) {
 	for _, flaw := range flaws {
 		n.find(flaw.Path).fail("%s", flaw.Message)
 	}
-	if action != nil {
-		a.version, a.schema, a.facts = action.Version(), action.Schema(), action.Facts()
+	if a.checked = action; action != nil {
 		for _, doubt := range action.Doubts(l.roleNames) {
 			n.find(doubt.Path).warn("%s", doubt.Message)
 		}

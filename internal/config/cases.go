@@ -96,7 +96,7 @@ func (l *loader) readCase(n *node) Case {
 		}
 	}
 	if i := slices.Index(actions, c.Action); i >= 0 {
-		c.Facts = readCaseFacts(n.get("facts"), l.cfg.Actions[i].facts, c.Expect == approvals.VerdictInvalid)
+		c.Facts = readCaseFacts(n.get("facts"), l.cfg.Actions[i].checked.Facts(), c.Expect == approvals.VerdictInvalid)
 	}
 	return c
 }

@@ -45,6 +45,7 @@ func (n *node) checkPrintableKey() {
 	if err := checkPrintable(n.key); err != nil {
 		n.fail("%v", err)
 	}
+	n.warnOfLookalikes(n.key)
 }
 
 // name reads one of the known names. It returns "" for any other.
