@@ -76,9 +76,6 @@ var urgentEdit = limit{name: updateMethod, priority: forNewCard}
 
 // draw posts what is missing, and redraws the card within the limit edit if it is behind.
 func (cp *cardCopy) draw(ctx context.Context, c *poster, edit limit, r approvals.Request, parts []render.Message, repair bool) error {
-	if cp.Revision == r.Revision && cp.posted() && !repair {
-		return nil
-	}
 	if len(cp.Posts) != len(parts) {
 		cp.Posts = make([]string, len(parts))
 	}

@@ -161,6 +161,9 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 		}
 	}
 	draw := func(repair bool) error {
+		if cp.Revision == r.Revision && cp.posted() && !repair {
+			return nil
+		}
 		return cp.draw(ctx, &poster{w: o.w, job: job, to: cp.At, priority: forNewCard}, edit, r, cp.parts(o.w, s, signInLink(o.approvals, r)), repair)
 	}
 	switch {

@@ -58,7 +58,7 @@ func (w *Workspace) send(ctx context.Context, method string, o outgoing) (ts str
 		return "", err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxDelivery))
+	body, err := readBody(io.LimitReader(response.Body, maxDelivery), response.ContentLength)
 	if seconds, parseErr := strconv.Atoi(response.Header.Get("Retry-After")); response.StatusCode == http.StatusTooManyRequests && parseErr == nil {
 		return "", &slack.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
 	} else if response.StatusCode != http.StatusOK {

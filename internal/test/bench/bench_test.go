@@ -33,7 +33,8 @@ type plan struct {
 	hung, longThread       int // messages
 	atOnce                 int
 	pending                int // requests in the large store, if there is one
-	idle                   time.Duration
+	// rest lets a bot notice that it is idle and give memory back. Its CPU is then read over idle.
+	rest, idle time.Duration
 	// pause lets the work that follows one timed step end before the next begins.
 	pause time.Duration
 	limit time.Duration
@@ -42,7 +43,7 @@ type plan struct {
 func BenchmarkApprovals(b *testing.B) {
 	p := plan{
 		warmUp: 20, single: 500, loaded: 5000, hung: 2000, longThread: 10_000, atOnce: 64,
-		pending: 100_500, idle: 10 * time.Second, pause: 10 * time.Millisecond, limit: 15 * time.Minute,
+		pending: 100_500, rest: 11 * time.Second, idle: 10 * time.Second, pause: 10 * time.Millisecond, limit: 15 * time.Minute,
 	}
 	if n := *shortRun; n > 0 {
 		p.single, p.loaded, p.hung, p.longThread, p.pending = max(n/10, 1), n, max(n/2, 1), n/2, 0
@@ -70,6 +71,8 @@ func measure(t testing.TB, p plan) figures {
 
 	_, err := d.oneAtATime(ctx, p.warmUp, p.pause)
 	require.NoError(t, err)
+	f.workingMiB = memoryMiB(d.Bot.Process, "VmRSS")
+	time.Sleep(p.rest)
 	f.idleMiB, f.ownMiB = memoryMiB(d.Bot.Process, "VmRSS"), memoryMiB(d.Bot.Process, "RssAnon")
 	f.roundTrip, f.commit = floor(ctx, t, p)
 

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -31,6 +30,11 @@ type specimen struct {
 
 // These are the lines of a backup.
 type (
+	storedItem struct {
+		Record *storedRecord
+		Job    *storedJob
+		Log    *store.LogEntry
+	}
 	storedRecord struct {
 		Table      string
 		Key, Value []byte
@@ -42,26 +46,30 @@ type (
 	}
 )
 
+func readBackup(ctx context.Context, t testing.TB, s *store.Store) (items []storedItem) {
+	var backup bytes.Buffer
+	require.NoError(t, s.Backup(ctx, &backup))
+	for line := range bytes.Lines(backup.Bytes()) {
+		var item storedItem
+		if json.Unmarshal(line, &item) == nil { // not the first or the last line
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
 var anyID = regexp.MustCompile(`0[0-9A-HJKMNP-TV-Z]{25}`)
 
 // takeSpecimen reads a store that holds one thread, at rest.
 func takeSpecimen(ctx context.Context, t testing.TB, s *store.Store, root string) specimen {
-	var backup bytes.Buffer
-	require.NoError(t, s.Backup(ctx, &backup))
 	sp := specimen{root: root}
 	ofThread := func(data []byte) bool {
 		ids := anyID.FindAllString(string(data), -1)
 		sp.ids = append(sp.ids, ids...)
 		return len(ids) > 0
 	}
-	for lines := bufio.NewScanner(&backup); lines.Scan(); {
-		var item struct {
-			Record *storedRecord
-			Job    *storedJob
-			Log    *store.LogEntry
-		}
+	for _, item := range readBackup(ctx, t, s) {
 		switch {
-		case json.Unmarshal(lines.Bytes(), &item) != nil: // the first and the last line
 		case item.Record != nil && ofThread(item.Record.Value):
 			sp.records = append(sp.records, *item.Record)
 		case item.Job != nil && ofThread(item.Job.Payload):

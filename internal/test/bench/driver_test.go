@@ -35,13 +35,19 @@ type approval struct {
 func channelID(n int) string { return fmt.Sprintf("C0BENCH%03d", n%channels) }
 
 func newDriver(t testing.TB, tickets int) *driver {
+	return newDriverWith(t, tickets, rig.Options{Binary: !*inProcess})
+}
+
+func newDriverWith(t testing.TB, tickets int, opts rig.Options) *driver {
 	// A stop must let the last job record that it is done, or the store would not be at rest.
-	r := rig.New(t, rig.Options{Binary: !*inProcess, Stopped: true, Drain: time.Minute, Workspace: func(c *slacksim.Config) {
+	opts.Stopped, opts.Drain = true, time.Minute
+	opts.Workspace = func(c *slacksim.Config) {
 		for n := range channels {
 			c.Channels = append(c.Channels, slacksim.Channel{ID: channelID(n), Name: fmt.Sprint("bench-", n)})
 		}
 		c.AckTimeout = time.Minute // a slow acknowledgement is a figure to report
-	}})
+	}
+	r := rig.New(t, opts)
 	if !rig.OnPostgres {
 		require.Equal(t, "wal", r.Value("PRAGMA journal_mode"))
 	}

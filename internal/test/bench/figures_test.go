@@ -31,6 +31,7 @@ type figures struct {
 	single                  latencies
 	perSecond               float64
 	cpuEach                 time.Duration
+	workingMiB              float64
 	idleMiB, ownMiB         float64
 	whileHung               hungFigures
 	large                   largeFigures
@@ -55,6 +56,7 @@ func (f figures) String() string {
 	long, fresh := f.whileHung.inLongThread.percentile(50), f.whileHung.inNewThread.percentile(50)
 	t.check(fmt.Sprintf("Storing a message after %d others, median", f.longThread), ms(long), ms(fresh)+", as in a new thread", long.Seconds() <= sameTarget*fresh.Seconds())
 	if f.idleMiB > 0 {
+		t.figure("Memory, straight after light work", fmt.Sprintf("%.1f MiB", f.workingMiB))
 		t.check("Memory, idle", fmt.Sprintf("%.1f MiB, of which %.1f is not files", f.idleMiB, f.ownMiB), fmt.Sprint(idleMiBTarget, " MiB"), f.idleMiB <= idleMiBTarget)
 	}
 	if f.large.requests > 0 {

@@ -50,6 +50,7 @@ func measureLarge(ctx context.Context, t testing.TB, p plan) (f largeFigures) {
 			}
 		}
 	}
+	time.Sleep(p.rest)
 	f.idleCPU = cpuShare(full.Bot.Process, p.idle)
 	f.heapMiB = full.Bot.Metric("go_memstats_heap_sys_bytes") / (1 << 20)
 	f.requests = int(full.Bot.Metric("countersign_pending_requests"))
