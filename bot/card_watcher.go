@@ -113,7 +113,7 @@ func (cw *cardWatcher) checkCopy(ctx context.Context, c card, i int) error {
 	}
 	if cp.Person == "" {
 		// A new card may need the same method, and there can be hundreds of these checks.
-		if info, err := cw.w.channelInfo(ctx, cp.At.Channel, forOtherCopy); err == nil && info.IsArchived {
+		if info, err := cw.w.channelInfo(ctx, cp.At.Channel, forThread); err == nil && info.IsArchived {
 			return cw.queueCopyUpdate(ctx, c, i, cardJob{Closed: channelArchived})
 		} else if err != nil && !permanent(err) {
 			return err

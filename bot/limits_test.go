@@ -140,7 +140,7 @@ func TestACopyThatIsBehindIsRedrawnWhenItIsPressed(t *testing.T) {
 		d.Click(rig.Lead1, thread.Wait(rig.Card), "Approve")
 		thread.Wait(rig.Card, "Applied")
 	}
-	// 26 edits in a minute are all that copies get.
+	// Copies stop at 26 edits in a minute.
 	last := slices.MaxFunc(leads, strings.Compare)
 	behind := d.direct(last, rig.Card, "TKT-101")
 	require.Contains(t, behind.Buttons(), "Approve")

@@ -67,6 +67,7 @@ func newWorkspace(credentials Credentials, logger *slog.Logger) *Workspace {
 		// The token goes to the configured address and nowhere else.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
+	w.allowances.enforced = credentials.APIURL == slack.APIURL
 	w.api = slack.New(credentials.BotToken,
 		slack.OptionAPIURL(credentials.APIURL), slack.OptionAppLevelToken(credentials.AppToken), slack.OptionHTTPClient(tokenClient{w}))
 	return w

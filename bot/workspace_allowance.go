@@ -12,6 +12,9 @@ const (
 	minGap    = 100 * time.Millisecond
 	// A replica keeps to the share that it had at a 429 for shareLife, and then tries for more.
 	shareLife = 5 * time.Minute
+	// Copies wait for a lull this long in the edits that people are looking at. One click
+	// often follows another, and a call that has been spent cannot be taken back.
+	lull = 3 * time.Second
 	// A priority that has had no turn for maxPassedOver gets the next one.
 	maxPassedOver = 30 * time.Second
 )
@@ -67,9 +70,9 @@ func (a *allowance) nextCall(now time.Time) time.Time {
 	return later(a.opens, later(a.after(minGap), earlier(a.below(a.tier.calls), atTiersRate)))
 }
 
-// roomFor returns when a call of priority p would leave enough for more urgent ones. Until
-// Slack is known to enforce its limits only drafts are held back, since nothing waits for them.
-func (a *allowance) roomFor(p priority, enforced bool, now time.Time) time.Time {
+// roomFor returns when a call of priority p, asked for at since, would leave enough for more urgent ones.
+// Unless the limits are known to be enforced, only drafts are held back, since nothing waits for them.
+func (a *allowance) roomFor(p priority, since time.Time, enforced bool, now time.Time) time.Time {
 	share := a.tier.calls
 	if now.Before(a.opens.Add(shareLife)) {
 		share = a.share
@@ -80,7 +83,8 @@ func (a *allowance) roomFor(p priority, enforced bool, now time.Time) time.Time 
 		evenly := a.after(a.tier.per * 5 / time.Duration(2*share))
 		return later(a.below(share/2+1), earlier(a.below(share/5), evenly))
 	case p == forOtherCopy && enforced: // one card and all of its copies just fit
-		return a.below(share/2 + 1)
+		busy := later(since, later(a.served[forPressedCard], a.served[forThread]))
+		return later(a.below(share/2+1), busy.Add(lull))
 	case p == forThread && enforced:
 		return a.below(a.tier.calls * 4 / 5)
 	}
@@ -98,7 +102,7 @@ func (a *allowance) next(enforced bool, now time.Time) (chosen *waiter, again ti
 		if !overdue.After(now) {
 			return w, now
 		}
-		if room := a.roomFor(w.priority, enforced, now); room.After(now) {
+		if room := a.roomFor(w.priority, w.since, enforced, now); room.After(now) {
 			again = earlier(again, earlier(room, overdue))
 		} else if chosen == nil || w.priority > chosen.priority {
 			chosen = w
@@ -109,7 +113,7 @@ func (a *allowance) next(enforced bool, now time.Time) (chosen *waiter, again ti
 
 // isFree reports whether a call of priority p may start now, and would overtake none that it should not.
 func (a *allowance) isFree(p priority, enforced bool, now time.Time) bool {
-	return !later(a.nextCall(now), a.roomFor(p, enforced, now)).After(now) &&
+	return !later(a.nextCall(now), a.roomFor(p, now, enforced, now)).After(now) &&
 		!slices.ContainsFunc(a.waiting, func(w *waiter) bool { return w.priority >= p })
 }
 

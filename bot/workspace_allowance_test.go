@@ -78,7 +78,7 @@ func TestAnAllowanceIsSpentInOrderOnceRetryAfterHasPassed(t *testing.T) {
 		assert.Empty(t, taken)
 		time.Sleep(200 * time.Millisecond)
 		assert.False(t, w.allowances.isFree(editNow(forDraft)), "a draft overtakes nothing")
-		time.Sleep(time.Second)
+		time.Sleep(5 * time.Second)
 		taken, _ = s.calls()
 		assert.Equal(t, []priority{forNewCard, forPressedCard, forThread, forThread, forOtherCopy, forOtherCopy}, taken)
 	})
@@ -101,12 +101,28 @@ func TestEachPriorityLeavesRoomForThoseAboveIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w, s := limitedReplica(), &tierThree{}
 		s.start(t, w, editAt(forOtherCopy), 100)
+		time.Sleep(lull)
 		s.start(t, w, editAt(forThread), 25)
 		s.start(t, w, editAt(forPressedCard), 10)
 		assert.Equal(t, []int{26, 14, 10}, []int{s.count(forOtherCopy), s.count(forThread), s.count(forPressedCard)})
 		time.Sleep(5 * time.Minute)
 		taken, _ := s.calls()
 		assert.Len(t, taken, 135)
+	})
+}
+
+func TestCopiesSpendNothingWhileClicksFollowEachOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, s := newWorkspace(Credentials{APIURL: "https://slack.com/api/"}, slog.New(slog.DiscardHandler)), &tierThree{} // it is never called
+		for i := range 25 {
+			s.start(t, w, editAt(forOtherCopy), 24)
+			s.start(t, w, editAt(forPressedCard), 1)
+			s.start(t, w, editAt(forThread), 1)
+			require.Equal(t, i+1, s.count(forPressedCard))
+			time.Sleep(time.Second)
+		}
+		assert.Equal(t, 20, s.count(forThread))
+		assert.Zero(t, s.count(forOtherCopy))
 	})
 }
 

@@ -12,7 +12,8 @@ import (
 type allowances struct {
 	mu  sync.Mutex
 	all map[allowanceKey]*allowance
-	// enforced is set at the first 429 of any method. A server that never sends one is not waited for.
+	// enforced is set from the start for Slack itself, and for any other server at its first
+	// 429. So a stand-in that limits nothing is not waited for.
 	enforced bool
 }
 

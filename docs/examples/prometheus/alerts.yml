@@ -31,7 +31,7 @@ groups:
         annotations: {summary: "Slack refuses a token, so nothing is posted. Replace it and restart."}
 
       - alert: CountersignCardsAreLate
-        expr: max by (queue) (countersign_queue_age_seconds{queue=~"bot.card|bot.deferred|approvals.timer"}) > 60
+        expr: max by (queue) (countersign_queue_age_seconds{queue=~"bot.card|bot.copy|bot.deferred|approvals.timer"}) > 60
         for: 5m
         labels: {severity: page}
         annotations: {summary: "Jobs in {{ $labels.queue }} are more than a minute late."}
