@@ -3,6 +3,7 @@ package approvals
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/countersign-dev/countersign/store"
 )
@@ -24,4 +25,17 @@ func GiveUpOnCall(s *Service, tx *store.Tx, request string) {
 // ReviewNow does the work of [Service.Review] and its job, with no other job running.
 func ReviewNow(ctx context.Context, s *Service) error {
 	return errors.Join(s.reviewGrants(ctx), s.review(ctx, new(store.Job), requestJob{}))
+}
+
+// ListAsFormat1 takes a live grant off the lists that format 1 did not have.
+func ListAsFormat1(tx *store.Tx, request string) {
+	r, _ := requests.Get(tx, request)
+	r.Listed = filter(r.Listed, func(list string) bool {
+		if !strings.HasPrefix(list, revocableBy("")) {
+			return true
+		}
+		listings.Delete(tx, listing{list, r.ID, r.Thread})
+		return false
+	})
+	requests.Put(tx, r)
 }

@@ -140,5 +140,8 @@ func (s *Service) endGrantIfLapsed(tx *store.Tx, r *record) {
 	}
 	if why := r.grantLapse(tx, s.cfg.Policy()); why != "" {
 		s.endGrant(tx, r, why, Vote{})
+	} else if !slices.Equal(r.Listed, r.lists()) { // format 1 had fewer lists
+		r.updateLists(tx)
+		requests.Put(tx, *r)
 	}
 }

@@ -29,6 +29,13 @@ func forRole(role string) string    { return "role:" + digest(role)[:16] }
 func forPerson(name string) string  { return "person:" + digest(name)[:16] }
 func byPerson(person string) string { return "by:" + digest(person)[:16] }
 
+// revocableBy turns the list of a role or a person into that of the grants which they could revoke.
+func revocableBy(list string) string { return "revoke:" + list }
+
+func listsFor(n Need) []string {
+	return append(mapSlice(n.Roles, forRole), mapSlice(n.People, forPerson)...)
+}
+
 // participants are those who asked for r or had their say on it.
 func (r record) participants() []string {
 	people := union(union(names(r.Requesters), r.approvers()), r.Uncounted)
@@ -45,13 +52,7 @@ func (r record) lists() (lists []string) {
 		}
 	}
 	if r.in(waiting, unknown) {
-		seats := anySeat(r.Needs)
-		for _, role := range seats.Roles {
-			lists = append(lists, forRole(role))
-		}
-		for _, person := range seats.People {
-			lists = append(lists, forPerson(person))
-		}
+		lists = append(lists, listsFor(anySeat(r.Needs))...)
 	}
 	if r.in(unknown) {
 		lists = append(lists, forAdmins)
@@ -60,7 +61,9 @@ func (r record) lists() (lists []string) {
 		lists = append(lists, allHeld)
 	}
 	if r.Grant.live() {
-		lists = append(lists, allGrants, grantsIn(r.Thread))
+		revokers := anySeat(r.Needs)
+		revokers.People = union(revokers.People, names(r.Requesters))
+		lists = slices.Concat(lists, []string{allGrants, grantsIn(r.Thread)}, mapSlice(listsFor(revokers), revocableBy))
 	}
 	return lists
 }

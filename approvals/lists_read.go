@@ -94,7 +94,11 @@ func (s *Service) Involving(tx *store.Tx, account identity.Account, page Page) [
 func (s *Service) Revocable(tx *store.Tx, account identity.Account, page Page) []Request {
 	policy := s.cfg.Policy()
 	caller := policy.Directory.Identify(tx, account)
-	return page.collect(tx, []string{allGrants}, func(r record) bool { return policy.refusal(tx, caller, r, "", Decision{Choice: Revoke}) == "" })
+	lists := []string{allGrants}
+	if dir := policy.Directory.LastKnown(); !dir.Holds(tx, caller, policy.Admins) {
+		lists = mapSlice(listsFor(Need{Roles: dir.Roles(tx, caller), People: []string{caller.Person.Name}}), revocableBy)
+	}
+	return page.collect(tx, lists, func(r record) bool { return policy.refusal(tx, caller, r, "", Decision{Choice: Revoke}) == "" })
 }
 
 // Granted returns the requests of a thread whose grants are live, newest first.
