@@ -12,6 +12,7 @@ type mutant struct {
 var mutants = []mutant{
 	{"G1", "session/receive.go", "return found || t.forgot(message)", "return found && false", "session", "TestADuplicateCommitsNothing"},
 	{"G1", "bot/interactions_once.go", "Digest); !seen {", "Digest); !seen || true {", "bot", "TestAReplayedClickCountsOnce"},
+	{"G1", "session/receive.go", "if refusedBriefly(tx, a.Address, a.ID) {", "if false {", "bot", "TestPastTheRateStandingAndANoCountAtOnce"},
 
 	{"G2", "session/receive.go", `a.caller); why != "" {`, `a.caller); why == "never" {`, "session", "TestOnlyThoseWithStandingReachTheAgent"},
 	{"G2", "session/standing.go", "if spoke <= t.HeldAt {", "if false {", "session", "TestTheAgentMayNotProposeAgainUntilSomeoneSpeaks"},
