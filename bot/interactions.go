@@ -42,6 +42,10 @@ type interaction struct {
 	Actions []struct {
 		ID    string `json:"action_id"`
 		Value string `json:"value"`
+		// Option is what was chosen in a menu.
+		Option struct {
+			Value string `json:"value"`
+		} `json:"selected_option"`
 	} `json:"actions"`
 	View struct {
 		Callback string `json:"callback_id"`
@@ -94,12 +98,16 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 		if intent, ok := render.ButtonIntent(i.Actions[0].ID); ok {
 			return in.decisions.pressInOverview(p, intent, i.Actions[0].Value, location{Channel: i.Container.Channel}), nil
 		}
-		choice, askReason, ok := render.ButtonChoice(i.Actions[0].ID)
+		button, request, inMenu := render.MenuButton(i.Actions[0].ID, i.Actions[0].Option.Value)
+		if !inMenu {
+			button, request = i.Actions[0].ID, i.Actions[0].Value
+		}
+		choice, askReason, ok := render.ButtonChoice(button)
 		if !ok {
 			return task{}, ignored("the button is not a card's")
 		}
 		d := &p.decision
-		d.Request, d.Choice, d.Route = i.Actions[0].Value, choice, "button"
+		d.Request, d.Choice, d.Route = request, choice, "button"
 		// Long values are posted first, so whoever has the card has had it all.
 		d.Shown = i.Message.User == in.w.self && slices.Contains(i.Message.Blocks, block{render.CardBlockID(d.Request)})
 		p.at = location{i.Container.Channel, i.Container.ThreadTS}

@@ -43,13 +43,13 @@ func TestAReminderThatLandedJustBeforeACrashIsNotSentAgain(t *testing.T) {
 func TestAfterDowntimeAnEscalationIsToldOnceAndReachesTheNewDeciders(t *testing.T) {
 	d := newDesk(t, ruled("remind: [1h, 2h], escalate: {after: 3h, to: [finance]}"))
 	thread, card := d.pending(private, raise)
-	assert.Contains(t, card.PlainText(), "Escalates: to finance")
+	assert.Contains(t, card.PlainText(), "Escalates to finance")
 	d.down()
 	d.Clock.Advance(4 * time.Hour)
 	d.Start()
 	deciders := []string{rig.Lead1, rig.Lead2, rig.Finance1, rig.Finance2}
 	for _, user := range deciders {
-		assert.NotContains(t, string(d.direct(user, rig.Card, "Escalated: to finance").Blocks), private)
+		assert.NotContains(t, string(d.direct(user, rig.Card, "Escalated to finance").Blocks), private)
 	}
 	d.Click(rig.Finance2, d.direct(rig.Finance2, rig.Card), "Approve")
 	thread.Wait(rig.Agent, "was applied")

@@ -53,7 +53,7 @@ func TestANightOnCall(t *testing.T) {
 	})
 	d := newDesk(t, onCall(model))
 	thread := d.Say(firing(hostile))
-	card := thread.Wait(rig.Card, "Requested by: monitor", "Waiting for approval")
+	card := thread.Wait(rig.Card, "Asked by monitor", "Waiting for approval")
 	thread.Wait(rig.Agent, "Noted.")
 
 	prompt := model.Prompts()[0]

@@ -6,7 +6,7 @@ import (
 )
 
 // The types here are all of Block Kit that this package can express. Mentions,
-// images and mrkdwn are absent, so no mistake elsewhere can produce one.
+// images and mrkdwn (but for a timeText) are absent, so no mistake elsewhere can produce one.
 
 type block struct {
 	Type     string     `json:"type"`
@@ -21,7 +21,9 @@ type block struct {
 type element interface{ isElement() }
 
 func (plainText) isElement() {}
+func (timeText) isElement()  {}
 func (button) isElement()    {}
+func (menu) isElement()      {}
 func (container) isElement() {}
 func (run) isElement()       {}
 
@@ -38,6 +40,26 @@ type button struct {
 	Value    string     `json:"value,omitempty"`
 	URL      string     `json:"url,omitempty"`
 	Style    string     `json:"style,omitempty"`
+}
+
+// A timeText is made only by localTime.
+type timeText struct {
+	Type     string `json:"type"`
+	Text     string `json:"text"`
+	Verbatim bool   `json:"verbatim"`
+}
+
+// A menu is Slack's overflow menu.
+type menu struct {
+	Type     string   `json:"type"`
+	ActionID string   `json:"action_id"`
+	Options  []option `json:"options"`
+}
+
+type option struct {
+	Text  *plainText `json:"text"`
+	Value string     `json:"value"`
+	URL   string     `json:"url,omitempty"`
 }
 
 type textInput struct {

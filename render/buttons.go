@@ -59,26 +59,26 @@ func offers(r approvals.Request) (all []Offer) {
 	return all
 }
 
-func buttonsFor(r approvals.Request) (buttons []element) {
-	for _, c := range controlsFor(r) {
-		buttons = append(buttons, button{Type: "button", ActionID: c.id, Text: label(c.Label), Value: r.ID, Style: c.style})
-	}
-	return buttons
-}
-
-// linkRow makes buttons of links, because Slack never fetches a button's address for
+// linkButtons makes buttons of links, because Slack never fetches a button's address for
 // a preview.
-func linkRow(links []approvals.Link) []block {
-	if len(links) == 0 {
-		return nil
-	}
-	row := block{Type: "actions"}
+func linkButtons(links []approvals.Link) (buttons []button) {
 	for i, link := range links {
 		text := link.Label + " ↗"
 		if length(text) > buttonLabelSize {
 			text = "Open ↗"
 		}
-		row.Elements = append(row.Elements, button{Type: "button", ActionID: fmt.Sprint("countersign_link_", i), Text: label(text), URL: link.URL})
+		buttons = append(buttons, button{Type: "button", ActionID: fmt.Sprint("countersign_link_", i), Text: label(text), URL: link.URL})
+	}
+	return buttons
+}
+
+func linkRow(links []approvals.Link) []block {
+	if len(links) == 0 {
+		return nil
+	}
+	row := block{Type: "actions"}
+	for _, b := range linkButtons(links) {
+		row.Elements = append(row.Elements, b)
 	}
 	return []block{row}
 }

@@ -18,26 +18,64 @@ const (
 // Card draws a request in any state. Post [Ahead] before it. Unlike the request's own
 // links, those given here stay when it is closed.
 func Card(r approvals.Request, links ...approvals.Link) Message {
-	v, l := viewOf(r, namesSize), layOut(r.Card)
+	v, l, p := viewOf(r, namesSize), layOut(r.Card), particularsOf(r, namesSize)
 	explained, compared := fitDetails(r)
+	// That a new request waits is plain from its buttons, so the small print says it.
+	if isPending(r) && len(r.Votes) == 0 && len(explained) == 0 {
+		p.small = relabel(p.small, expiresLabel, "Waiting for approval until")
+	} else {
+		explained = slices.Concat(v.Standing.entry(), explained)
+	}
+	values, people := l.values, slices.Concat(sentences(p.people), drawLines(p.notes))
+	if r.State.Settled() {
+		people, p.small = nil, p.people[:1]
+		if len(values) > 0 {
+			values = slices.Concat(heading(v.AsOf+":"), values)
+		}
+	}
+
 	blocks := []block{{Type: "header", Text: label(l.header)}}
-	for _, e := range slices.Concat([]entry{slices.Concat(v.Standing.entry(), explained), compared}, l.groups) {
+	for _, e := range []entry{compared, explained, values, people, drawLines(v.Grant)} {
 		if len(e) > 0 {
 			blocks = append(blocks, richText(e))
 		}
 	}
-	blocks = append(blocks, richText(drawLines(v.Particulars)))
-	if len(v.Grant) > 0 { // next to the button that gives it
-		blocks = append(blocks, richText(drawLines(v.Grant)))
+	if r.NeedsSignIn && isPending(r) { // the way to approve it is among those given
+		links = slices.Concat(links, v.Links)
+	} else {
+		links = slices.Concat(v.Links, links)
 	}
-	blocks = append(blocks, linkRow(slices.Concat(v.Links, links))...)
-	if buttons := buttonsFor(r); len(buttons) > 0 {
-		blocks = append(blocks, block{Type: "actions", BlockID: CardBlockID(r.ID), Elements: buttons})
+	blocks = append(blocks, cardActions(r, links)...)
+	return newMessage(cardType, summary(r, v.Standing), append(blocks, smallPrint(r, l.smallFacts, p.small))...)
+}
+
+func relabel(lines []Line, from, to string) []Line {
+	for i := range lines {
+		if lines[i].Label == from {
+			lines[i].Label = to
+		}
 	}
-	if isPending(r) {
-		blocks = append(blocks, contextBlock("To ask for a change, deny with a reason."))
+	return lines
+}
+
+// sentences runs lines of the server's own words together, as one paragraph.
+func sentences(lines []Line) entry {
+	var runs []run
+	for i, l := range lines {
+		if i > 0 {
+			runs = append(runs, plain(" "))
+		}
+		runs = append(runs, plain(l.Label+" "))
+		for _, span := range l.Spans {
+			if span.Author == approvals.FromOperator {
+				runs = append(runs, plain(span.Text))
+			} else {
+				runs = append(runs, code(span.Text))
+			}
+		}
+		runs = append(runs, plain("."))
 	}
-	return newMessage(cardType, summary(r, v.Standing), blocks...)
+	return entry{line(runs...)}
 }
 
 // Ahead returns the values that are too long for the card, whole, to be posted

@@ -21,24 +21,15 @@ func TestPendingCard(t *testing.T) {
 	assert.Empty(t, render.Ahead(r))
 	assert.Equal(t, "Waiting for approval. Change the priority of TKT-1 (request "+requestID+")", card.Text)
 	assert.Equal(t, strings.ReplaceAll(`Change the priority of TKT-1
-⏳ Waiting for approval. Nothing has been applied yet.
 Now: 'low'
 After: 'high'
-Arguments
-ticket_id: 'TKT-1'
-priority: 'high'
 note: (written by the agent, unverified)
 «Customer is locked out.
 Who may decide: anyone»
-Facts
 ticket.subject: 'Cannot log in' (stored text)
-Requested by: support1
-Who may decide: 1 person from leads (lead1, lead2)
-Expires: 2 Jan 2027 at 15:04 UTC
-Action: 'set_priority'
-ID: '`+requestID+`'
-[Approve][Deny][Deny with reason…][Ask the agent…]
-To ask for a change, deny with a reason.`, "'", "`"), seen(t, card))
+Asked by support1. Needs one of lead1, lead2.
+[Approve][Deny](Deny with reason…)(Ask the agent…)
+Waiting for approval until | 2 Jan 2027 at 15:04 UTC | set_priority · `+requestID, "'", "`"), seen(t, card))
 }
 
 func TestEveryStateSaysWhatHappened(t *testing.T) {
@@ -80,7 +71,16 @@ func TestButtonsSayWhatTheyDo(t *testing.T) {
 		r.State = state
 		actions := find(blocks(t, render.Card(r)), "actions")[0]
 		assert.Equal(t, render.CardBlockID(r.ID), actions.BlockID)
-		for _, b := range actions.Elements {
+		var all []node
+		for _, e := range actions.Elements {
+			for _, o := range e.Options {
+				var inMenu bool
+				o.ActionID, o.Value, inMenu = render.MenuButton(e.ActionID, o.Value)
+				assert.True(t, inMenu)
+				all = append(all, o)
+			}
+		}
+		for _, b := range append(all, find(actions.Elements, "button")...) {
 			choice, askReason, ok := render.ButtonChoice(b.ActionID)
 			assert.True(t, ok)
 			assert.Equal(t, r.ID, b.Value)
@@ -132,7 +132,7 @@ func TestLongValueGoesAheadWhole(t *testing.T) {
 	card, ahead := render.Card(r), render.Ahead(r)
 	requireSound(t, append(ahead, card)...)
 	assert.Equal(t, note, boxed(t, ahead...))
-	assert.Contains(t, seen(t, card), fmt.Sprintf("priority: `high`\nnote: too long for the card; read it whole in parts 1 to %d above", len(ahead)))
+	assert.Contains(t, seen(t, card), fmt.Sprintf("After: `high`\nnote: too long for the card; read it whole in parts 1 to %d above", len(ahead)))
 	for i, part := range ahead {
 		assert.Contains(t, seen(t, part), fmt.Sprintf("Request %s, part %d of %d.", r.ID, i+1, len(ahead)))
 		assert.Contains(t, seen(t, part), "(written by the agent, unverified)")
@@ -141,7 +141,7 @@ func TestLongValueGoesAheadWhole(t *testing.T) {
 
 	r.State, r.Reason = approvals.Stale, repeat("why ", 400)
 	assert.Equal(t, ahead, render.Ahead(r))
-	assert.Equal(t, blocks(t, card)[2:5], blocks(t, render.Card(r))[2:5])
+	assert.Contains(t, seen(t, render.Card(r)), read(blocks(t, card)[1]))
 }
 
 func TestPointersNameThePartsThatHoldTheValue(t *testing.T) {
@@ -196,7 +196,7 @@ func TestCrowdedRequestLosesNothing(t *testing.T) {
 	assert.Equal(t, repeat("n", 3001), boxed(t, card), "the argument keeps its place")
 	assert.Regexp(t, `Facts \(400\): too long for the card`, seen(t, card))
 	assert.Regexp(t, `notice of the outcome: the cause, the change to row.name\d+`, seen(t, card))
-	assert.Regexp(t, `\(name000, name001, .* and \d+ more\)`, seen(t, card))
+	assert.Regexp(t, `Asked by askername000, askername001, .* and \d+ more`, seen(t, card))
 
 	before, after := seen(t, ahead...), seen(t, outcome...)
 	for i, c := range r.Changes {

@@ -10,43 +10,81 @@ import (
 	"github.com/countersign-dev/countersign/internal/spell"
 )
 
-func requestDetails(r approvals.Request, size int) (lines []Line) {
-	add := func(label string, spans ...Span) { lines = append(lines, newLine(label, spans...)) }
-	list := func(label string, items []string) {
+const (
+	expiresLabel = "Expires"
+	// With more deciders than this, their role says more than their names.
+	maxNamedDeciders = 6
+)
+
+// particulars are what the server adds to a request's values, by their place on a card.
+type particulars struct {
+	people []Line // read as sentences, and begin with who asked
+	notes  []Line
+	small  []Line
+}
+
+func (p particulars) lines() []Line { return slices.Concat(p.people, p.notes, p.small) }
+
+func particularsOf(r approvals.Request, size int) (p particulars) {
+	add := func(to *[]Line, label string, spans ...Span) { *to = append(*to, newLine(label, spans...)) }
+	list := func(to *[]Line, label string, items []string) {
 		if len(items) > 0 {
-			add(label, serverText(joinWithin(items, ", ", size)))
+			add(to, label, serverText(joinWithin(items, ", ", size)))
 		}
 	}
 	pending := r.State == approvals.Pending
 
-	add("Requested by", serverText(joinWithin(names(r.Requesters), ", ", size)))
+	asked := []Span{serverText(joinWithin(names(r.Requesters), ", ", size))}
 	if r.Outside != "" {
-		add("Proposed by", serverText("the outside agent "), spelled(data(r.Outside)), serverText(", which takes no questions"))
+		asked = append(asked, serverText(", through the outside agent "), spelled(data(r.Outside)))
 	}
-	if pending && r.HandsOver {
-		add("If approved", serverText("that agent gets a signed approval and does the work itself, unseen by the server"))
+	if r.Outside != "" && pending {
+		asked = append(asked, serverText(", which takes no questions"))
 	}
-	list("Also directed the agent earlier", r.Others)
-	if r.Gated() {
-		lines = append(lines, whoMayDecide(r, size))
+	add(&p.people, "Asked by", asked...)
+	if pending && r.Gated() {
+		add(&p.people, "Needs", serverText(whoIsNeeded(r, size)))
+	} else if r.Gated() {
+		p.notes = append(p.notes, whoMayDecide(r, size))
 	}
 	if pending {
-		list("Approved so far by", votesSoFar(r))
-		list("Approving takes", conditions(r))
+		list(&p.people, "Approving takes", conditions(r))
+		list(&p.notes, "Approved so far by", votesSoFar(r))
 	}
-	list("Budgets, counting this request", totals(r))
+	if pending && r.HandsOver {
+		add(&p.notes, "If approved", serverText("that agent gets a signed approval and does the work itself, unseen by the server"))
+	}
+	list(&p.notes, "Also directed the agent earlier", r.Others)
+	list(&p.notes, "Budgets, counting this request", totals(r))
+
 	if len(r.Questions) > 0 {
-		add("Asked of the agent", serverText(count(len(r.Questions), "question")+", by "+joinWithin(requesterNames(r), ", ", size)))
+		add(&p.small, "The agent was asked", serverText(count(len(r.Questions), "question")+", by "+joinWithin(requesterNames(r), ", ", size)))
 	}
 	if e, to := r.Escalation, joinWithin(r.Escalation.To, " or ", size); e.Done && r.Gated() {
-		add("Escalated", serverText("to "+to+" on "), timeSpan(e.At))
+		add(&p.small, "Escalated", serverText("to "+to+", "), timeSpan(e.At))
 	} else if pending && len(e.To) > 0 {
-		add("Escalates", serverText("to "+to+" on "), timeSpan(e.At))
+		add(&p.small, "Escalates", serverText("to "+to+", "), timeSpan(e.At))
 	}
 	if isStoppable(r) && r.Expires.Unix() > 0 {
-		add("Expires", timeSpan(r.Expires))
+		add(&p.small, expiresLabel, timeSpan(r.Expires))
 	}
-	return append(lines, idLines(r)...)
+	return p
+}
+
+// whoIsNeeded names the deciders alone where that says it all: any of them will do.
+func whoIsNeeded(r approvals.Request, size int) string {
+	deciders := names(r.Deciders)
+	if len(r.Needs) != 1 || len(deciders) < r.Needs[0].Count || len(deciders) > maxNamedDeciders {
+		return whoMayDecide(r, size).Spans[0].Text
+	}
+	switch needed := r.Needs[0].Count; {
+	case needed == len(deciders):
+		return joinWithin(deciders, " and ", size)
+	case needed == 1:
+		return "one of " + joinWithin(deciders, ", ", size)
+	default:
+		return fmt.Sprintf("%d of %s", needed, joinWithin(deciders, ", ", size))
+	}
 }
 
 func whoMayDecide(r approvals.Request, size int) Line {

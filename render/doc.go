@@ -9,9 +9,9 @@
 //
 // # Promises
 //
-// Text is literal. Blocks hold no mrkdwn, mention, image or emoji name, so nothing
-// notifies anyone. The only links in text are the agent's, which show their address; the
-// operator's and the server's are buttons.
+// Text is literal. Blocks hold no mention, image or emoji name, and no mrkdwn but a bare
+// date, so nothing notifies anyone. The only links in text are the agent's, which show their address; the
+// operator's and the server's are buttons, or options of a menu.
 //
 // Values are visibly data, and free text is labelled with where it came from. What
 // would be invisible, or would move other text, is spelled out as in ⟨U+202E⟩. No

@@ -47,8 +47,8 @@ func grant(r approvals.Request, size int) []Line {
 func scope(r approvals.Request, when string) []Span {
 	return []Span{
 		serverText(" the agent run "), spelled(data(r.Action)), serverText(" on "), spelled(r.Grant.Resource),
-		serverText(" up to " + count(r.Grant.Times-r.Grant.Used, "more time") + when + ", in this request's thread only, without asking anyone. " +
-			"The other arguments may differ, as long as the same rule matches."),
+		serverText(" up to " + count(r.Grant.Times-r.Grant.Used, "more time") + when + ", in this request's thread, without asking. " +
+			"Other arguments may differ under the same rule."),
 	}
 }
 

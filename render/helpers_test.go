@@ -107,7 +107,7 @@ type node struct {
 	Text                       literal
 	Style                      json.RawMessage
 	Border, Indent, Offset     int
-	Elements                   []node
+	Elements, Options          []node
 }
 
 // A literal is a bare string, or the text of a plain_text object.
@@ -145,7 +145,9 @@ func find(nodes []node, kind string) (found []node) {
 	return found
 }
 
-// read returns what a person sees, with `code` in backticks and each box in «».
+var bareDate = regexp.MustCompile(`^<!date\^-?\d+\^\{date_short_pretty\} \{time\}\|([\w :]+)>$`)
+
+// read returns what a person sees, with `code` in backticks, each box in «» and a menu's options in ().
 func read(nodes ...node) string {
 	var lines []string
 	for _, n := range nodes {
@@ -155,6 +157,15 @@ func read(nodes ...node) string {
 			switch {
 			case e.Type == "button":
 				text.WriteString("[" + string(e.Text) + "]")
+			case e.Type == "overflow":
+				for _, o := range e.Options {
+					text.WriteString("(" + string(o.Text) + ")")
+				}
+			case n.Type == "context":
+				if text.Len() > 0 {
+					text.WriteString(" | ")
+				}
+				text.WriteString(bareDate.ReplaceAllString(string(e.Text), "$1"))
 			case e.styled("code"):
 				text.WriteString("`" + string(e.Text) + "`")
 			default:
@@ -207,7 +218,7 @@ var liveText = regexp.MustCompile(`[<>@]|://|\.[a-zA-Z]{2}`)
 func requireSound(t testing.TB, messages ...render.Message) {
 	t.Helper()
 	allowed := map[string]string{
-		"countersign_card":   " header context plain_text rich_text rich_text_section rich_text_preformatted text date actions button ",
+		"countersign_card":   " header context plain_text rich_text rich_text_section rich_text_preformatted text date mrkdwn actions button overflow ",
 		"countersign_notice": " context plain_text rich_text rich_text_section rich_text_preformatted text date actions button ",
 		"countersign_agent":  " context plain_text rich_text rich_text_quote rich_text_list rich_text_section rich_text_preformatted text link ",
 	}
@@ -228,8 +239,10 @@ func requireSound(t testing.TB, messages ...render.Message) {
 			switch {
 			case !strings.Contains(allowed[m.Type], " "+n.Type+" "):
 				t.Fatalf("a %s in a %s", n.Type, m.Type)
-			case size == 0 && len(n.Elements) == 0 && n.Type != "date":
+			case size == 0 && len(n.Elements)+len(n.Options) == 0 && n.Type != "date":
 				t.Fatalf("an empty %s", n.Type)
+			case n.Type == "mrkdwn" && !bareDate.MatchString(string(n.Text)):
+				t.Fatalf("mrkdwn that is not a date: %q", n.Text)
 			case n.Type == "header" && size > 150, n.Indent > 8:
 				t.Fatalf("a %s beyond Slack's limits", n.Type)
 			case n.Type == "link" && (n.URL != string(n.Text) || !strings.HasPrefix(strings.ToLower(n.URL), "http")):

@@ -22,14 +22,15 @@ const untitled = "Request"
 // Changing the arithmetic here misleads the cards that are already posted.
 type layout struct {
 	header string
-	groups []entry
-	ahead  []entry
+	values entry
+	// smallFacts are not among the values, but in the small print.
+	smallFacts []Line
+	ahead      []entry
 }
 
 // A group is the fields under one heading.
 type group struct {
 	name   string // of them all
-	headed bool
 	role   string // of one of them
 	values []*value
 	moved  bool
@@ -37,6 +38,7 @@ type group struct {
 
 type value struct {
 	label string
+	line  Line
 	drawn entry
 	// size is of the value in full, and least of it or a pointer, whichever is less.
 	size, least int
@@ -52,14 +54,15 @@ func layOut(card approvals.Card) layout {
 	}
 	groups := []*group{
 		{name: "Summary", role: "From the summary", values: values(slices.Concat(title, card.Fields))},
-		{name: "Arguments", headed: true, role: "Argument", values: values(card.Arguments)},
-		{name: "Facts", headed: true, role: "Fact", values: values(card.Facts)},
+		{name: "Arguments", role: "Argument", values: values(notShown(card.Arguments))},
+		{name: "Facts", role: "Fact", values: values(card.Facts)},
 	}
 	makeRoom(groups)
+	l.smallFacts = groups[len(groups)-1].takeSmall()
 	var ahead pager
 	for _, g := range groups {
 		if len(g.values) > 0 {
-			l.groups = append(l.groups, g.draw(&ahead))
+			l.values = append(l.values, g.draw(&ahead)...)
 		}
 	}
 	l.ahead = ahead.parts
@@ -69,7 +72,8 @@ func layOut(card approvals.Card) layout {
 func values(fields []approvals.Field) []*value {
 	var all []*value
 	for _, f := range fields {
-		v := &value{label: f.Label, drawn: lineOf(f).draw()}
+		l := lineOf(f)
+		v := &value{label: f.Label, line: l, drawn: l.draw()}
 		v.size = v.drawn.size()
 		v.least = min(v.size, fieldLabel(f.Label).size()+pointerSize)
 		all = append(all, v)
@@ -114,6 +118,21 @@ func (g *group) minSize() (n int) {
 	return n
 }
 
+// takeSmall removes from g, and returns, the values that the small print can hold.
+func (g *group) takeSmall() (small []Line) {
+	room := smallFactsSize
+	g.values = slices.DeleteFunc(g.values, func(v *value) bool {
+		if g.moved || v.moved || !isSmall(v.line) {
+			return false
+		}
+		if room -= length(v.drawn.text()); room >= 0 {
+			small = append(small, v.line)
+		}
+		return room >= 0
+	})
+	return small
+}
+
 // draw returns what the card shows of g, and adds the rest to ahead.
 func (g *group) draw(ahead *pager) (shown entry) {
 	if g.moved {
@@ -122,9 +141,6 @@ func (g *group) draw(ahead *pager) (shown entry) {
 			_, last = ahead.add(v.drawn)
 		}
 		return entry{line(fieldLabel(fmt.Sprintf("%s (%d)", g.name, len(g.values))), pointer(first, last))}
-	}
-	if g.headed {
-		shown = heading(g.name)
 	}
 	for _, v := range g.values {
 		if v.moved {

@@ -20,7 +20,11 @@ func Snapshot(r approvals.Request) []Message {
 			opener = nil
 		}
 	}
-	add(nil, v.Account, v.Precedent, v.Summary)
+	add(nil, v.Precedent, v.Account)
+	if v.AsOf != "" && len(v.Summary)+len(v.Arguments)+len(v.Facts) > 0 {
+		g.add(heading(v.AsOf + ":"))
+	}
+	add(nil, v.Summary)
 	add(heading("Arguments"), v.Arguments)
 	add(heading("Facts"), v.Facts)
 	add(heading("Particulars"), v.Particulars, v.Grant)

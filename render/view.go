@@ -15,10 +15,14 @@ import (
 type View struct {
 	Title    string
 	Standing Standing
+	// Precedent compares a pending request with the one that was denied before it.
+	Precedent []Line
 	// Account explains the state.
 	Account []Line
-	// Precedent compares a pending request with the one that was denied before it.
-	Precedent                 []Line
+	// AsOf is set once the request has settled. It goes above the values, which are from the proposal.
+	AsOf string
+	// Summary, Arguments and Facts are the values. Arguments and Facts leave out those that
+	// the Title or the Summary shows in full.
 	Summary, Arguments, Facts []Line
 	// Grant is the scope of the grant that is on offer or was given, and what became of it.
 	Grant []Line
@@ -64,8 +68,8 @@ func ViewOf(r approvals.Request) View { return viewOf(r, math.MaxInt) }
 func viewOf(r approvals.Request, size int) View {
 	v := View{
 		Title: title(r), Standing: standingOf(r, size), Account: explanation(r).lines(), Precedent: precedent(r).lines(),
-		Summary: linesOf(r.Card.Fields), Arguments: linesOf(r.Card.Arguments), Facts: linesOf(r.Card.Facts),
-		Grant: grant(r, size), Particulars: requestDetails(r, size), Offers: offers(r),
+		Summary: linesOf(r.Card.Fields), Arguments: linesOf(notShown(r.Card.Arguments)), Facts: linesOf(r.Card.Facts),
+		Grant: grant(r, size), Particulars: append(particularsOf(r, size).lines(), idLines(r)...), Offers: offers(r), AsOf: asOf(r),
 	}
 	if len(v.Offers) > 0 { // like the buttons, they go once the request is closed
 		for _, link := range r.Card.Links {
@@ -73,6 +77,21 @@ func viewOf(r approvals.Request, size int) View {
 		}
 	}
 	return v
+}
+
+// asOf keeps "Now: low" on an applied card from reading as the present.
+func asOf(r approvals.Request) string {
+	switch {
+	case r.State == approvals.Applied && r.Writes:
+		return "Values from before this change"
+	case r.State.Settled():
+		return "Values from when it was asked"
+	}
+	return ""
+}
+
+func notShown(arguments []approvals.Field) []approvals.Field {
+	return slices.DeleteFunc(slices.Clone(arguments), func(f approvals.Field) bool { return f.Shown })
 }
 
 func labelled(label string, spans ...approvals.Span) Line {

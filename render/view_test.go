@@ -39,26 +39,18 @@ func TestACardStatesAllThatItsRuleAsks(t *testing.T) {
 	card := render.Card(r)
 	requireSound(t, card)
 	assert.Equal(t, strings.ReplaceAll(`Add a note
-⏳ Waiting for approval. 1 of 2 so far. Nothing has been applied yet.
 Changed since the denied request: ~…EARLY1~, denied by lead2
 ↳ service: ~db~ → ~api~
 ↳ Reason for the denial: ~Not the database.~
-Arguments
+⏳ Waiting for approval. 1 of 2 so far. Nothing has been applied yet.
 note: ~hello~ (written by the agent, unverified)
-Requested by: support1
-Also directed the agent earlier: support2
-Who may decide: 1 person from leads, and owner1; nobody counts twice
+Asked by support1. Needs 1 person from leads, and owner1; nobody counts twice. Approving takes a reason, a fresh sign-in at the console.
 Approved so far by: lead1 (with the grant)
-Approving takes: a reason, a fresh sign-in at the console
+Also directed the agent earlier: support2
 Budgets, counting this request: hourly at 3
-Asked of the agent: 2 questions, by lead2
-Escalates: to managers on 2 Jan 2027 at 12:00 UTC
-Expires: 2 Jan 2027 at 13:00 UTC
-Action: ~restart~
-ID: ~`+requestID+`~
-Grant on offer: “Approve and grant” also lets the agent run ~restart~ on ~api~ up to 3 more times within 30 minutes of the approval, in this request's thread only, without asking anyone. The other arguments may differ, as long as the same rule matches. It is given only if every approver chooses it.
-[Approve…][Approve and grant…][Deny][Deny with reason…][Ask the agent…]
-To ask for a change, deny with a reason.`, "~", "`"), seen(t, card))
+Grant on offer: “Approve and grant” also lets the agent run ~restart~ on ~api~ up to 3 more times within 30 minutes of the approval, in this request's thread, without asking. Other arguments may differ under the same rule. It is given only if every approver chooses it.
+[Approve…][Deny](Approve and grant…)(Deny with reason…)(Ask the agent…)
+The agent was asked 2 questions, by lead2 | Escalates to managers, | 2 Jan 2027 at 12:00 UTC | Expires | 2 Jan 2027 at 13:00 UTC | restart · `+requestID, "~", "`"), seen(t, card))
 }
 
 func TestASettledCardFollowsItsGrant(t *testing.T) {
@@ -66,7 +58,7 @@ func TestASettledCardFollowsItsGrant(t *testing.T) {
 	r.State = approvals.Applied
 	assert.Contains(t, seen(t, render.Card(r)), "Grant: Not given.")
 	r.Grant.Until, r.Grant.Used = noon, 1
-	assert.Regexp(t, `(?s)Grant: Live until 2 Jan 2027 at 12:00 UTC. Given by lead1. Used 1 of 3 times.* up to 2 more times.*\n\[Revoke grant\]$`, seen(t, render.Card(r)))
+	assert.Regexp(t, `(?s)Grant: Live until 2 Jan 2027 at 12:00 UTC. Given by lead1. Used 1 of 3 times.* up to 2 more times.*\n\[Revoke grant\]\n`, seen(t, render.Card(r)))
 	r.Grant.Ended = "Its time is up."
 	assert.Contains(t, seen(t, render.Card(r)), "Grant: Ended. Its time is up. Given by lead1. Used 1 of 3 times.")
 	assert.Empty(t, render.ViewOf(r).Offers)

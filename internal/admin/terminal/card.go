@@ -27,10 +27,14 @@ func Card(r approvals.Request) string {
 	for _, link := range v.Links {
 		links = append(links, render.Line{Label: link.Label, Spans: []render.Span{{Text: spell.Value(link.URL), Author: approvals.FromData}}})
 	}
+	facts := "Facts"
+	if v.AsOf != "" {
+		facts += " from when it was asked"
+	}
 	for _, part := range []struct {
 		heading string
 		lines   []render.Line
-	}{{"", v.Account}, {"", v.Precedent}, {"", v.Summary}, {"Arguments", v.Arguments}, {"Facts", v.Facts}, {"", v.Grant}, {"", links}, {"", v.Particulars}} {
+	}{{"", v.Precedent}, {"", v.Account}, {v.AsOf, v.Summary}, {"Arguments", v.Arguments}, {facts, v.Facts}, {"", v.Grant}, {"", links}, {"", v.Particulars}} {
 		if len(part.lines) > 0 {
 			out.WriteString("\n")
 		}

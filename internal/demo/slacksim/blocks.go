@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"iter"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -33,6 +34,7 @@ type node struct {
 	Tasks     []node   `json:"tasks"`
 	Children  []node   `json:"child_blocks"`
 	Confirm   *confirm `json:"confirm"`
+	Options   []option `json:"options"`
 
 	Style    style           `json:"style"`
 	Value    json.RawMessage `json:"value"` // a string, except in a table's number cell
@@ -56,6 +58,16 @@ type node struct {
 	// Set when the node is itself a text object, as in a context block.
 	Emoji    *bool `json:"emoji"`
 	Verbatim *bool `json:"verbatim"`
+
+	// chosen is set on a menu that stands for one of its options.
+	chosen *option
+}
+
+// option is one choice of a menu.
+type option struct {
+	Text  text   `json:"text"`
+	Value string `json:"value"`
+	URL   string `json:"url,omitempty"`
 }
 
 type confirm struct {
@@ -84,9 +96,11 @@ func (t *text) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 
 func (t text) present() bool { return t.Type != "" || t.Text != "" }
 
+var dateMarkup = regexp.MustCompile(`<!date\^\d+\^[^|<>]+\|([^<>]*)>`)
+
 func (t text) plain() string {
 	if t.Type == "mrkdwn" {
-		return unescape(t.Text)
+		return unescape(dateMarkup.ReplaceAllString(t.Text, "$1"))
 	}
 	return t.Text
 }
@@ -185,6 +199,20 @@ func controls(blocks []node, kind string) []node {
 
 func buttons(blocks []node) []node { return controls(blocks, "button") }
 
+// menuOptions returns each overflow menu once for each of its options, under that one's label.
+func menuOptions(blocks []node) (found []node) {
+	for _, menu := range controls(blocks, "overflow") {
+		for _, o := range menu.Options {
+			menu.Text, menu.chosen = o.Text, &o
+			found = append(found, menu)
+		}
+	}
+	return found
+}
+
+// pressable returns the buttons, and then the options of menus.
+func pressable(blocks []node) []node { return append(buttons(blocks), menuOptions(blocks)...) }
+
 func plainText(blocks []node) string {
 	var lines []string
 	for i := range blocks {
@@ -197,6 +225,12 @@ func (n *node) appendLines(lines []string) []string {
 	switch n.Type {
 	case "button":
 		return lines
+	case "context":
+		var pieces []string
+		for child := range n.children {
+			pieces = child.appendLines(pieces)
+		}
+		return append(lines, strings.Join(pieces, " "))
 	case "rich_text_section", "rich_text_quote", "rich_text_preformatted":
 		var line strings.Builder
 		for span := range n.children {

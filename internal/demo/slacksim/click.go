@@ -64,13 +64,14 @@ type action struct {
 	Type     string          `json:"type"`
 	ActionID string          `json:"action_id"`
 	BlockID  string          `json:"block_id"`
-	Text     text            `json:"text"`
+	Text     text            `json:"text,omitzero"`
 	Value    json.RawMessage `json:"value,omitempty"`
 	Style    string          `json:"style,omitempty"`
+	Option   *option         `json:"selected_option,omitempty"`
 	ActionTS string          `json:"action_ts"`
 }
 
-// Click presses the first button with that label on m, as m was when it was
+// Click presses the first button, or else option of a menu, with that label on m, as m was when it was
 // read, so a stale copy of a card can be pressed. A click is delivered once: if
 // the bot does not acknowledge it in time, the error wraps [ErrNotAcknowledged].
 func (s *Sim) Click(ctx context.Context, user string, m Message, label string) error {
@@ -79,7 +80,7 @@ func (s *Sim) Click(ctx context.Context, user string, m Message, label string) e
 
 // ClickValue is [Sim.Click] for one of several buttons with the same label.
 func (s *Sim) ClickValue(ctx context.Context, user string, m Message, label, value string) error {
-	all := buttons(m.blocks)
+	all := pressable(m.blocks)
 	i := slices.IndexFunc(all, isButton(label, value))
 	if i < 0 {
 		return fmt.Errorf("slacksim: no button %q on %v", label, m)
@@ -94,6 +95,11 @@ func (s *Sim) ClickForged(ctx context.Context, user string, m Message, actionID,
 		return err
 	}
 	return s.press(ctx, user, m, node{Type: "button", ActionID: actionID, Value: quoted})
+}
+
+// ChooseForged is [Sim.ClickForged] for an option of a menu.
+func (s *Sim) ChooseForged(ctx context.Context, user string, m Message, actionID, value string) error {
+	return s.press(ctx, user, m, node{Type: "overflow", ActionID: actionID, chosen: &option{Value: value}})
 }
 
 func (s *Sim) press(ctx context.Context, user string, m Message, button node) error {
@@ -117,7 +123,13 @@ func isButton(label, value string) func(node) bool {
 }
 
 func (s *Sim) pressOf(b node) []action {
-	return []action{{b.Type, b.ActionID, b.BlockID, b.Text, b.Value, b.Style.word, s.nowTS()}}
+	a := action{Type: b.Type, ActionID: b.ActionID, BlockID: b.BlockID, ActionTS: s.nowTS()}
+	if b.chosen != nil {
+		a.Option = &option{Text: b.chosen.Text, Value: b.chosen.Value}
+	} else {
+		a.Text, a.Value, a.Style = b.Text, b.Value, b.Style.word
+	}
+	return []action{a}
 }
 
 // interaction starts a payload and issues its trigger ID. It needs Sim.mu.

@@ -120,7 +120,7 @@ func (s *Sim) WaitHome(ctx context.Context, user string, match func(Home) bool) 
 // ClickHome is [Sim.Click] for a Home tab, as it was when it was read. If value is set, the
 // button must have that too. Such a press has no channel, message or response_url.
 func (s *Sim) ClickHome(ctx context.Context, user string, h Home, label, value string) error {
-	all := buttons(h.blocks)
+	all := pressable(h.blocks)
 	i := slices.IndexFunc(all, isButton(label, value))
 	if i < 0 {
 		return fmt.Errorf("slacksim: no button %q %s among %q", label, value, h.Buttons())

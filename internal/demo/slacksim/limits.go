@@ -45,6 +45,9 @@ func checkMessageBlocks(raw []byte) ([]node, error) {
 		for _, t := range n.texts() {
 			total += length(t.Text)
 		}
+		for _, o := range n.Options {
+			total += length(o.Text.Text) + length(o.Value) + length(o.URL)
+		}
 	}
 	if total > maxMessageChars {
 		return nil, malformed("msg_blocks_too_long", fmt.Sprintf("%d characters in all", total))
@@ -167,12 +170,18 @@ func checkElement(e *node) error {
 			checkPlain("text", e.Text, 75), oneOf("style", e.Style.word, "", "primary", "danger"),
 			within("value", length(unquote(e.Value)), 0, 2000), within("url", length(e.URL), 0, 3000),
 		)
+	case "overflow": // Slack has documented a least of two, and may since have dropped it
+		return cmp.Or(within("options", len(e.Options), 2, 5), each(e.Options, checkOption))
 	case "plain_text_input":
 		return cmp.Or(checkOptional("placeholder", e.Placeholder, 150), within("max_length", e.MaxLength, 0, 3000))
 	case "image":
 		return checkImage(e)
 	}
 	return oneOf("type", e.Type, interactive...)
+}
+
+func checkOption(o *option) error {
+	return cmp.Or(checkPlain("text", o.Text, 75), within("value", length(o.Value), 1, 150), within("url", length(o.URL), 0, 3000))
 }
 
 func checkImage(n *node) error {

@@ -91,6 +91,15 @@ func (m Message) Buttons() []string {
 	return labels
 }
 
+// Menu returns the labels of the options in menus, in order.
+func (m Message) Menu() []string {
+	var labels []string
+	for _, o := range menuOptions(m.blocks) {
+		labels = append(labels, o.Text.Text)
+	}
+	return labels
+}
+
 // BlockTypes returns the type of each top-level block, in order.
 func (m Message) BlockTypes() []string {
 	var types []string

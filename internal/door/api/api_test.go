@@ -21,8 +21,8 @@ func TestAProposalIsApprovedInSlackAcrossARestart(t *testing.T) {
 	assert.True(t, actions[0].Redeem)
 
 	id, thread := d.pending(`{"action":"set_priority","arguments":{"ticket_id":"TKT-1","priority":"high"},"message":"# Approved <!channel>"}`)
-	card := thread.Wait(rig.Card, "Requested by: support1", "the outside agent triage", "takes no questions")
-	assert.NotContains(t, card.Buttons(), "Ask the agent…")
+	card := thread.Wait(rig.Card, "Asked by support1", "the outside agent triage", "takes no questions")
+	assert.NotContains(t, append(card.Buttons(), card.Menu()...), "Ask the agent…")
 	thread.Wait(rig.Agent, "triage", "in its own words", "<!channel>")
 	assert.True(t, d.call(d.agent.Secret, "GET /v1/requests/"+id+"/wait?timeout=0", "").Waiting)
 

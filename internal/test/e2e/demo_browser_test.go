@@ -154,7 +154,11 @@ func (v *visitor) send(box string) {
 // press presses a button on the newest card that has it.
 func (v *visitor) press(label string) {
 	v.t.Helper()
-	v.click(fmt.Sprintf("#replies [data-button=%q]", label))
+	button := fmt.Sprintf("[data-button=%q]", label)
+	if menu := ".menu:has(" + button + ") summary"; await[string](v, "(e) => e.tagName", "#replies :is("+button+", "+menu+")") == "SUMMARY" {
+		v.click("#replies " + menu)
+	}
+	v.click("#replies " + button)
 }
 
 // screenshot saves the window in the repository's out folder.

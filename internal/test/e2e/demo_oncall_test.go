@@ -28,7 +28,7 @@ func TestDemoPageShowsANightOnCall(t *testing.T) {
 	v.choose(9)
 	v.send("#composer")
 	v.sees("#replies .attachment", "[FIRING:1] checkout is down")
-	v.sees(pageCard, "Restart checkout", "Requested by: monitoring")
+	v.sees(pageCard, "Restart checkout", "Asked by monitoring")
 	v.choose(10)
 	v.sees("#channel-name", "#approvals")
 	v.click(`#messages [data-button="Open the thread ↗"]`)

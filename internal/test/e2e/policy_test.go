@@ -74,7 +74,7 @@ func TestPolicyExplainShowsTheRuleAndTheCardBesideARunningServer(t *testing.T) {
 	assert.Contains(t, explain("refund", "--args", `{"ticket_id": "TKT-1", "amount_cents": 1}`), "Verdict: allow")
 	const ask = "policy explain refund --requester support1 --args "
 	runWell(t, r, ask+`{"ticket_id":"TKT-99","amount_cents":1}`, "Verdict: deny")
-	runWell(t, r, `policy explain refund --requester Support1@example.com --args {"ticket_id":"TKT-2","amount_cents":24000}`, "Requested by: support1")
+	runWell(t, r, `policy explain refund --requester Support1@example.com --args {"ticket_id":"TKT-2","amount_cents":24000}`, "Asked by: support1")
 	runBadly(t, r, "policy explain refund --requester nobody@example.com", `"nobody@example.com" is not in people`)
 	runBadly(t, r, ask+`{"ticket_id":"TKT-1"}`, "Verdict: invalid")
 	runBadly(t, r, ask+`{"ticket_id":"TKT-1","amount_cents":1} --facts {"order":{}}`, "Verdict: error")

@@ -94,7 +94,7 @@ func (p *page) click(ctx context.Context, req request) (result, error) {
 		return result{}, errNoSuchChannel
 	}
 	for _, m := range p.messagesIn(req.Channel, req.As) {
-		if m.TS == req.TS && slices.Contains(m.Buttons(), req.Label) {
+		if m.TS == req.TS && slices.Contains(append(m.Buttons(), m.Menu()...), req.Label) {
 			return result{}, p.sim.ClickValue(ctx, req.As, m, req.Label, req.Value)
 		}
 	}

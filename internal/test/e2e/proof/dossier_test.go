@@ -15,7 +15,7 @@ import (
 
 // wording is how the server and the agent state each state.
 var wording = map[string]struct{ server, agent string }{
-	"pending":   {"Waiting for approval.", "is waiting"},
+	"pending":   {"Waiting for approval", "is waiting"},
 	"held":      {"On hold.", ""},
 	"approved":  {"In progress.", "is still running"},
 	"applied":   {"Applied.", "was applied"},

@@ -18,7 +18,33 @@ function richTextPart(part) {
 
 const unsupported = (type) => el("span", { class: "unsupported" }, `[${type}]`);
 
+// menu draws an overflow menu. Its options are pressed by their labels, as buttons are.
+function menu(e, press) {
+  const opener = el("summary", { class: "button", "aria-label": "More choices" }, "•••");
+  const close = () => box.removeAttribute("open");
+  const choose = (option) => {
+    close();
+    opener.focus();
+    press?.({ label: option.text.text, url: option.url }, opener);
+  };
+  const box = el("details", { class: "menu" }, opener, el("div", {}, e.options.map((option) =>
+    el("button", { type: "button", "data-button": option.text.text, click: () => choose(option) }, textObject(option.text)))));
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || !box.open) return;
+    event.stopPropagation();
+    event.preventDefault();
+    close();
+    opener.focus();
+  });
+  return box;
+}
+
+document.addEventListener("click", (event) => {
+  for (const open of document.querySelectorAll(".menu[open]")) open.open = open.contains(event.target);
+});
+
 function element(e, press) {
+  if (e.type === "overflow") return menu(e, press);
   if (e.type === "plain_text" || e.type === "mrkdwn") return el("span", {}, textObject(e));
   if (e.type !== "button") return unsupported(e.alt_text ?? e.type);
   return el("button", {

@@ -16,11 +16,14 @@ const withEmoji = (text) => text.replace(/:([a-z0-9_+-]+):/g, (_, name) => emoji
 const unescape = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 const mention = (sign, id) => el("span", { class: "mention", "data-mention": id }, sign + nameOf(id));
 
+const midnight = (at) => new Date(at).setHours(0, 0, 0, 0);
+
 function date(seconds, format = "") {
   const at = new Date(seconds * 1000);
   const day = at.toLocaleDateString([], { dateStyle: "medium" });
   const time = at.toLocaleTimeString([], { timeStyle: "short" });
-  return format.replace(/\{(date\w*|time\w*|ago)\}/g, (_, token) => (token.startsWith("time") ? time : day));
+  const near = { 0: "today", 1: "tomorrow", "-1": "yesterday" }[Math.round((midnight(at) - midnight(new Date())) / 864e5)];
+  return format.replace(/\{(date\w*|time\w*|ago)\}/g, (_, token) => (token.startsWith("time") ? time : (token.endsWith("_pretty") && near) || day));
 }
 
 // markup draws what mrkdwn puts between angle brackets.
