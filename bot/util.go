@@ -23,7 +23,8 @@ func view[T any](ctx context.Context, s *store.Store, fn func(*store.Tx) T) (res
 // decodeLenient decodes what fits and skips the rest: a field of a new shape must not
 // cost the message.
 func decodeLenient[T any](data json.RawMessage) (value T) {
-	if jsonv2.Unmarshal(data, &value, stopAtFirstError) != nil {
+	// Most optional fields are absent, and an error costs more than a decoding.
+	if len(data) > 0 && jsonv2.Unmarshal(data, &value, stopAtFirstError) != nil {
 		value = *new(T)
 		_ = jsonv1.Unmarshal(data, &value) // as encoding/json does it
 	}
