@@ -83,11 +83,13 @@ func (s *Service) Undecided(tx *store.Tx, id string) (people []identity.Person) 
 // Involving returns the requests that account's person asked for or decided, without
 // the reads that a rule allowed.
 func (s *Service) Involving(tx *store.Tx, account identity.Account, page Page) []Request {
-	caller := s.cfg.Policy().Directory.Identify(tx, account)
+	dir := s.cfg.Policy().Directory
+	caller := dir.Identify(tx, account)
 	if !caller.Known() {
 		return nil
 	}
-	return page.collect(tx, []string{byPerson(caller.Person.Name)}, func(record) bool { return true })
+	person := withLogin(tx, dir, caller)
+	return page.collect(tx, mapSlice(dir.Labels(tx, person.Name), byPerson), func(r record) bool { return r.involves(person) })
 }
 
 // Revocable returns the requests whose live grants account could revoke.
@@ -122,7 +124,7 @@ func (s *Service) Show(tx *store.Tx, account identity.Account, ref string) (Requ
 	if r.in(unknown) || r.in(ready...) || r.Grant.live() {
 		seats.Roles = union(seats.Roles, policy.Admins)
 	}
-	if r.requestedBy(caller.Person) || slices.Contains(r.participants(), caller.Person.Name) || seats.admits(tx, policy.Directory, caller) {
+	if r.involves(withLogin(tx, policy.Directory, caller)) || seats.admits(tx, policy.Directory, caller) {
 		return r.view(), true
 	}
 	return Request{}, false

@@ -38,7 +38,17 @@ func (d *Directory) Kin(tx *store.Tx, p Person) Person {
 	if d.provider.Issuer == "" && len(aliases.Scan(tx, store.Range{Limit: 1})) == 0 {
 		return p
 	}
-	var found []string
+	kin := Person{Name: p.Name}
+	for _, node := range d.ties(tx, p) {
+		if !strings.Contains(node, "@") {
+			kin.Accounts = append(kin.Accounts, Account(node))
+		}
+	}
+	return kin
+}
+
+// ties returns p's accounts and addresses, and all that a chain of aliases and listings leads to.
+func (d *Directory) ties(tx *store.Tx, p Person) (found []string) {
 	add := func(more ...string) {
 		for _, node := range more {
 			if node != "" && !slices.Contains(found, node) {
@@ -53,7 +63,6 @@ func (d *Directory) Kin(tx *store.Tx, p Person) Person {
 		}
 	}
 	addPerson(p.Name, p.Accounts)
-	kin := Person{Name: p.Name}
 	for i := 0; i < len(found); i++ {
 		node := found[i]
 		t, _ := aliases.Get(tx, node)
@@ -64,7 +73,6 @@ func (d *Directory) Kin(tx *store.Tx, p Person) Person {
 		}
 		holder := d.Identify(tx, Account(node)).Person
 		addPerson(holder.Name, holder.Accounts)
-		kin.Accounts = append(kin.Accounts, Account(node))
 	}
-	return kin
+	return found
 }

@@ -40,6 +40,7 @@ func (d *Directory) SignIn(tx *store.Tx, c Claims) Refusal {
 	first := l.Email == ""
 	switch {
 	case first && email == "":
+		audit(tx, auditEntry{Event: event.SignInRefused, Account: account, Reason: string(noAddress)})
 		return noAddress
 	case first && d.loginAt(tx, email).Email != "":
 		audit(tx, auditEntry{Event: event.SignInRefused, Account: account, Email: email, Subject: c.Subject, Reason: string(addressTaken)})

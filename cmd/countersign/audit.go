@@ -30,9 +30,9 @@ any one value of each. Only a whole export in JSON Lines can be verified.`,
 	var filter audit.Filter
 	since := flags.String("since", "", "from this `TIME`: 2026-03-01 (UTC) or 2026-03-01T09:00:00+01:00")
 	until := flags.String("until", "", "before this `TIME`, or to the end of this date")
-	flags.StringSliceVar(&filter.People, "person", nil, "records in which this `NAME` or account plays any part")
+	flags.StringSliceVar(&filter.People, "person", nil, "records in which the person with this `NAME`, address or account plays any part")
 	flags.StringSliceVar(&filter.Actions, "action", nil, "records about the action with this `NAME`")
-	flags.StringSliceVar(&filter.Events, "event", nil, "records of this `EVENT`, such as applied")
+	flags.StringSliceVar(&filter.Events, "event", nil, "records of this `EVENT`, such as applied; refused finds every kind of refusal")
 	flags.StringSliceVar(&filter.Requests, "request", nil, "records about the request with this whole `ID`")
 	format := flags.String("format", string(audit.JSONLines), "jsonl, or csv for a spreadsheet")
 	out := flags.String("out", "-", "write this `FILE`, whole or not at all")
@@ -57,7 +57,7 @@ any one value of each. Only a whole export in JSON Lines can be verified.`,
 		if err != nil {
 			return err
 		}
-		filter.People = withAccounts(cmd, cfg, filter.People)
+		noteUnlisted(cmd, cfg, filter.People)
 		for _, name := range filter.Actions { // one that has been removed is still in the log
 			if !slices.ContainsFunc(cfg.Actions, func(a config.Action) bool { return a.Name() == name }) {
 				cmd.PrintErrf("note: the configuration has no action %q now; looking for exactly that name\n", name)
@@ -82,18 +82,15 @@ func refuseEmpty(cmd *cobra.Command, names ...string) error {
 	return nil
 }
 
-// withAccounts adds each person's accounts, as some records name only an account.
-func withAccounts(cmd *cobra.Command, cfg *config.Config, people []string) []string {
-	all := slices.Clone(people)
+// noteUnlisted points out a misspelled name. Someone who has left or joined by a link is still in the log.
+func noteUnlisted(cmd *cobra.Command, cfg *config.Config, people []string) {
 	for _, who := range people {
-		i := slices.IndexFunc(cfg.People, func(p config.Person) bool { return p.Name == who || slices.Contains(p.Accounts, who) })
-		if i < 0 {
-			cmd.PrintErrf("note: the configuration lists nobody as %q now; looking for exactly that name or account\n", who)
-		} else if cfg.People[i].Name == who {
-			all = append(all, cfg.People[i].Accounts...)
+		if !slices.ContainsFunc(cfg.People, func(p config.Person) bool {
+			return strings.EqualFold(p.Name, who) || strings.EqualFold(p.Email, who) || slices.Contains(p.Accounts, who)
+		}) {
+			cmd.PrintErrf("note: the configuration lists nobody as %q now; looking for that, and for whatever a sign-in has tied to it\n", who)
 		}
 	}
-	return all
 }
 
 func auditCheckpointCommand() *cobra.Command {

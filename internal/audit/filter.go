@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/store"
 )
 
 // A Filter selects the records that meet all of its parts. A list is met by any of
@@ -18,7 +21,7 @@ type Filter struct {
 	// Since is included, and Until is not.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
-	// People are names or accounts; see [Record.Involves].
+	// People are names, addresses or accounts; see [Filter.FollowPeople]. Events may name [Kinds].
 	People   []string `json:"people,omitempty"`
 	Actions  []string `json:"actions,omitempty"`
 	Events   []string `json:"events,omitempty"`
@@ -28,6 +31,9 @@ type Filter struct {
 // Check refuses what no record could meet: an empty answer would pass for a finding.
 func (f Filter) Check() error {
 	for _, name := range f.Events {
+		if _, isKind := kindNamed(name); isKind {
+			continue
+		}
 		if err := event.Name(name).Check(); err != nil {
 			return fmt.Errorf("%w; choose from %s", err, eventNames())
 		}
@@ -45,16 +51,35 @@ func eventNames() string {
 	for _, name := range event.All {
 		names = append(names, string(name))
 	}
+	for _, kind := range Kinds {
+		names = append(names, kind.Name)
+	}
 	slices.Sort(names)
-	return strings.Join(names, ", ")
+	return strings.Join(slices.Compact(names), ", ")
+}
+
+// FollowPeople returns f with each person under all of their names, addresses and accounts,
+// since a record may hold only one of them.
+func (f Filter) FollowPeople(ctx context.Context, s *store.Store, dir *identity.Directory) (Filter, error) {
+	given := f.People
+	err := s.View(ctx, func(tx *store.Tx) error {
+		f.People = slices.Clone(given)
+		for _, label := range given {
+			f.People = append(f.People, dir.Labels(tx, label)...)
+		}
+		return nil
+	})
+	slices.Sort(f.People)
+	f.People = slices.Compact(f.People)
+	return f, err
 }
 
 // Match reports whether f selects r.
 func (f Filter) Match(r Record) bool {
 	among := func(list []string, field string) bool { return len(list) == 0 || slices.Contains(list, r.Text(field)) }
 	return (f.Since.IsZero() || !r.Time.Before(f.Since)) && (f.Until.IsZero() || r.Time.Before(f.Until)) &&
-		among(f.Actions, "action") && among(f.Events, "event") && among(f.Requests, "request") &&
-		(len(f.People) == 0 || slices.ContainsFunc(f.People, r.Involves))
+		among(f.Actions, "action") && among(f.Requests, "request") && (len(f.Events) == 0 || slices.ContainsFunc(f.Events, r.is)) &&
+		(len(f.People) == 0 || r.Involves(f.People))
 }
 
 // Period reads the ends of a period as people write them. Either may be empty. A date

@@ -57,15 +57,16 @@ func (r Record) List(field string) (list []string) {
 }
 
 // personFields are all that name people or their accounts.
-var personFields = []string{"person", "account", "subject", "requesters", "approvers", "members", "linked", "signed_in_as"}
+var personFields = []string{"person", "account", "subject", "requesters", "approvers", "members", "linked", "signed_in_as", "email"}
 
-// Involves reports whether a person's name or account plays any part in the record.
+// Involves reports whether any of these names, addresses or accounts plays any part in the record.
 // Free text, arguments and facts do not count: anyone can write a name there.
-func (r Record) Involves(who string) bool {
-	if slices.ContainsFunc(personFields, func(field string) bool { return slices.Contains(r.List(field), who) }) {
+func (r Record) Involves(labels []string) bool {
+	wanted := func(label string) bool { return slices.Contains(labels, label) }
+	if slices.ContainsFunc(personFields, func(field string) bool { return slices.ContainsFunc(r.List(field), wanted) }) {
 		return true
 	}
 	var needs []approvals.Need // some name their deciders
 	_ = json.Unmarshal(r.fields["needs"], &needs)
-	return slices.ContainsFunc(needs, func(n approvals.Need) bool { return slices.Contains(n.People, who) })
+	return slices.ContainsFunc(needs, func(n approvals.Need) bool { return slices.ContainsFunc(n.People, wanted) })
 }

@@ -16,6 +16,15 @@ type AuditExport struct {
 
 // ExportAudit writes records of the log.
 var ExportAudit = stream("audit.export", func(ctx context.Context, h Host, in AuditExport, out io.Writer) error {
+	if len(in.Filter.People) > 0 {
+		dir, err := h.Config.Directory()
+		if err != nil {
+			return err
+		}
+		if in.Filter, err = in.Filter.FollowPeople(ctx, h.Store, dir); err != nil {
+			return err
+		}
+	}
 	return audit.Export(ctx, h.Store, in.Filter, in.Format, out)
 })
 

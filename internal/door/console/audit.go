@@ -1,63 +1,99 @@
 package console
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/countersign-dev/countersign/internal/audit"
-	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/store"
 )
 
-const auditPageSize = 50
+const (
+	auditPageSize  = 50
+	maxSuggestions = 1000 // of people
+)
 
 type auditPage struct {
 	frame
-	Query   url.Values
+	Query url.Values
+	// People, Actions, Kinds and Events are what the form offers.
+	People, Actions []string
+	Kinds           []audit.Kind
+	Events          []string
+	// AlsoAs are the other names and accounts of the person who was searched for.
+	AlsoAs  []string
 	Entries []entry
-	Older   string // the address of the next page
+	// Older is the address of the next page, and Download that of all pages, less the format.
+	Older, Download string
 }
-
-// An entry is a record of the log, every field of it.
-type entry struct {
-	Seq                              uint64
-	Time                             time.Time
-	Event, Who, Action, Request, Why string
-	Fields                           []field
-}
-
-// Refused reports whether the record is of something that did not count.
-func (e entry) Refused() bool { return strings.HasSuffix(e.Event, "_refused") }
-
-type field struct{ Name, Value string }
 
 func (v *visit) audit() error {
 	page := auditPage{frame: v.frame("Audit log", "audit"), Query: v.r.URL.Query()}
+	if err := v.view(func(tx *store.Tx) { v.offerChoices(tx, &page) }); err != nil {
+		return err
+	}
 	query, err := readQuery(page.Query)
 	if err != nil {
 		page.Error = "Nothing was searched: " + err.Error() + "."
 		return show(v, http.StatusBadRequest, "audit", page)
 	}
+	typed := query.People
+	if query.Filter, err = query.FollowPeople(v.ctx, v.cfg.Store, v.Directory); err != nil {
+		return err
+	}
+	page.AlsoAs = slices.DeleteFunc(slices.Clone(query.People), func(label string) bool { return slices.Contains(typed, label) })
 	found, err := audit.Search(v.ctx, v.cfg.Store, query)
 	if err != nil {
 		return err
 	}
-	for _, r := range found.Records {
-		page.Entries = append(page.Entries, entryOf(r))
+	if err := v.view(func(tx *store.Tx) { page.Entries = v.entriesOf(tx, found.Records) }); err != nil {
+		return err
 	}
+	search := v.r.URL.Query()
+	search.Del("before")
+	search.Del("format")
+	page.Download = Root + "audit/export?" + search.Encode()
 	if found.Next != 0 {
-		next := v.r.URL.Query()
-		next.Set("before", strconv.FormatUint(found.Next, 10))
-		page.Older = Root + "audit?" + next.Encode()
+		search.Set("before", strconv.FormatUint(found.Next, 10))
+		page.Older = Root + "audit?" + search.Encode()
 	}
 	return show(v, http.StatusOK, "audit", page)
+}
+
+// offerChoices keeps what the address asks for among the choices, so the form never shows another search.
+func (v *visit) offerChoices(tx *store.Tx, page *auditPage) {
+	sorted := func(list []string) []string {
+		slices.Sort(list)
+		return slices.DeleteFunc(slices.Compact(list), func(item string) bool { return item == "" })
+	}
+	page.Actions = sorted(append(v.cfg.Approvals.ActionNames(tx), page.Query.Get("action")))
+
+	events := []string{page.Query.Get("event")}
+	for _, name := range event.All {
+		events = append(events, string(name))
+	}
+	page.Kinds, page.Events = audit.Kinds, slices.DeleteFunc(sorted(events), func(name string) bool {
+		return slices.ContainsFunc(audit.Kinds, func(k audit.Kind) bool { return k.Name == name })
+	})
+
+	// Anyone may be in the log, so these are only suggestions.
+	var people []string
+	for _, p := range v.People {
+		people = append(people, p.Name)
+	}
+	if len(people) < maxSuggestions {
+		for _, login := range v.Directory.Logins(tx) {
+			people = append(people, cmp.Or(login.Person, login.Email))
+		}
+	}
+	people = sorted(people)
+	page.People = people[:min(len(people), maxSuggestions)]
 }
 
 func readQuery(form url.Values) (q audit.Query, err error) {
@@ -77,22 +113,4 @@ func readQuery(form url.Values) (q audit.Query, err error) {
 	}
 	q.Since, q.Until, err = audit.Period(form.Get("since"), form.Get("until"))
 	return q, err
-}
-
-func entryOf(r audit.Record) entry {
-	e := entry{
-		Seq: r.Seq, Time: r.Time, Event: r.Text("event"), Action: r.Text("action"), Why: r.Text("refusal"),
-		Who: cmp.Or(r.Text("person"), strings.Join(r.List("requesters"), ", "), r.Text("email"), r.Text("account")),
-	}
-	if wholeID.MatchString(r.Text("request")) {
-		e.Request = r.Text("request")
-	}
-	// The decoder keeps the order in which the fields were written.
-	fields := jsontext.NewDecoder(bytes.NewReader(r.Data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	for _, err := fields.ReadToken(); err == nil && fields.PeekKind() == '"'; err = fields.SkipValue() {
-		token, _ := fields.ReadToken() // a failure shows again in SkipValue
-		name := token.String()
-		e.Fields = append(e.Fields, field{name, spell.Value(r.Text(name))})
-	}
-	return e
 }

@@ -2,8 +2,8 @@
 // which people decide requests, search the audit log and manage their own access.
 //
 // It decides nothing itself. The account comes from a verified sign-in, and goes to the
-// same functions of approvals as a click in Slack. Pages carry no script, and a visitor
-// who has not signed in causes no write.
+// same functions of approvals as a click in Slack. Pages carry no script. Visitors who
+// have not signed in cause no write but a few audit records an hour, in the server's words.
 package console
 
 import (
@@ -33,6 +33,7 @@ var files embed.FS
 type Settings struct {
 	config.Console
 	Directory *identity.Directory
+	People    []config.Person
 	Auditors  []string
 	// Command is the name of the slash command.
 	Command string
@@ -58,6 +59,7 @@ type server struct {
 	cfg       Config
 	providers providers
 	exchanges *rate.Limiter
+	refusals  refusalQuota
 	mux       *http.ServeMux
 }
 
@@ -89,6 +91,7 @@ func New(cfg Config) http.Handler {
 		{"POST", "tokens", known, (*visit).createToken},
 		{"POST", "tokens/{id}/revoke", known, (*visit).revokeToken},
 		{"GET", "audit", auditor, (*visit).audit},
+		{"GET", "audit/export", auditor, (*visit).exportAudit},
 	} {
 		c.mux.Handle(r.method+" "+Root+r.path, c.handler(r.needs, r.serve))
 	}

@@ -93,6 +93,7 @@ func (v *visit) callback() error {
 		return problem{Status: http.StatusBadRequest, Title: "That sign-in did not start here", Text: "It was begun in another browser, took over ten minutes, or is finished already.", Link: v.signInLink(Root)}
 	}
 	if code := v.r.URL.Query().Get("error"); code != "" {
+		v.auditRefusal("", "", providerRefused)
 		return v.refusedSignIn(f, fmt.Sprintf("The identity provider did not sign you in. It answered %.60q.", code))
 	}
 	if err := v.identify(); err != nil {

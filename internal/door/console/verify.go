@@ -79,6 +79,7 @@ func (v *visit) verify(f flow) (verifiedSignIn, error) {
 	if why := said.whyOutsideDomains(v.OIDC, found.Email); why != "" {
 		v.cfg.Logger.Warn("a sign-in is outside console.oidc.domains, which must list the domain of its verified address and, with Google, its hd",
 			"account", found.account(), "hd", fmt.Sprintf("%.100s", claim[string](said, "hd")))
+		v.auditRefusal(found.account(), found.Email, why)
 		return verifiedSignIn{}, v.refusedSignIn(f, why)
 	}
 	if found.GroupsOmitted = lacksGroups && found.Groups == nil && said.omitsGroups(v.OIDC); found.GroupsOmitted {
@@ -130,7 +131,8 @@ func (v *visit) providerDown(err error) problem {
 
 func (v *visit) rejected(f flow, err error) problem {
 	v.cfg.Logger.Warn("a sign-in could not be verified", "error", v.forLog(err))
-	return v.refusedSignIn(f, "The identity provider's answer could not be verified. If this happens again, the server's log tells an admin why.")
+	v.auditRefusal("", "", notVerified)
+	return v.refusedSignIn(f, notVerified+" If this happens again, the server's log tells an admin why.")
 }
 
 func (v *visit) refusedSignIn(f flow, why string) problem {
