@@ -32,13 +32,12 @@ func LinkPage(c config.Console) string { return c.URL + Root + "link/" }
 
 type linkPage struct {
 	frame
-	Email      string
 	Chat       identity.Account
 	Path, Code string
 }
 
 func notLinked(refusal identity.Refusal) problem {
-	return problem{Status: http.StatusConflict, Title: "Nothing was changed", Text: string(refusal), Link: link{"Go to your account", Root + "account"}}
+	return problem{Status: http.StatusConflict, Title: "Nothing was changed", Text: string(refusal), OtherAccount: true, Link: link{"Go to your account", Root + "account"}}
 }
 
 // offerLink changes nothing, since anything may fetch a link.
@@ -46,25 +45,41 @@ func (v *visit) offerLink() error { return v.showLink(false) }
 func (v *visit) claimLink() error { return v.showLink(true) }
 
 func (v *visit) showLink(claim bool) error {
-	page := linkPage{frame: v.frame("Link your Slack account", "account"), Email: v.login.Email, Path: v.r.URL.EscapedPath()}
+	page := linkPage{frame: v.frame("Link your Slack account", "account"), Path: v.r.URL.EscapedPath()}
 	var refusal identity.Refusal
-	ticket := v.r.PathValue("ticket")
-	err := v.update([]store.Lock{identity.Lock}, func(tx *store.Tx) {
-		if page.Chat, refusal = v.Directory.Ticket(tx, ticket, v.session.Account); claim {
-			page.Code, refusal = v.Directory.ClaimLink(tx, ticket, v.session.Account)
+	ticket, key := v.r.PathValue("ticket"), v.submissionKey()
+	err := v.amend([]store.Lock{identity.Lock}, func(tx *store.Tx, s *session) {
+		first, _ := s.submitted(key)
+		if page.Chat, page.Code, refusal = identity.Account(first.About), v.unseal(first, tx.Now()), ""; page.Code != "" {
+			return
+		}
+		if page.Chat, refusal = v.Directory.Ticket(tx, ticket, s.Account); !claim {
+			return
+		}
+		if page.Code, refusal = v.Directory.ClaimLink(tx, ticket, s.Account); refusal == "" {
+			s.remember(submission{Key: key, Time: tx.Now(), About: string(page.Chat), Sealed: v.seal(page.Code)})
 		}
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if refusal != "" {
+	case refusal != "":
 		return notLinked(refusal)
+	case page.Chat == v.login.Linked:
+		return v.redirectWithNotice(Root+"account", "Your Slack account is linked.")
 	}
 	return show(v, http.StatusOK, "link", page)
 }
 
 func (v *visit) unlink() error {
 	var refusal identity.Refusal
-	if err := v.update([]store.Lock{identity.Lock}, func(tx *store.Tx) { refusal = v.Directory.Unlink(tx, v.session.Account) }); err != nil {
+	err := v.update([]store.Lock{identity.Lock}, func(tx *store.Tx) {
+		refusal = ""
+		if login, _ := v.Directory.Login(tx, string(v.session.Account)); login.Linked != "" { // or the first tap did it
+			refusal = v.Directory.Unlink(tx, v.session.Account)
+		}
+	})
+	if err != nil {
 		return err
 	} else if refusal != "" {
 		return notLinked(refusal)

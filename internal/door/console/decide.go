@@ -19,42 +19,71 @@ func (v *visit) decide() error {
 	locks, err := v.cfg.Approvals.PrepareDecision(v.ctx, &d, v.cfg.Confirm)
 	if errors.Is(err, approvals.ErrUnconfirmed) {
 		v.cfg.Logger.Warn("cannot check a console decider with Slack", "error", err)
+		v.keepDraft()
 		return problem{
-			Status: http.StatusServiceUnavailable, Title: "Slack is not answering",
-			Text: "Your decision has not counted, because Slack cannot confirm your account and groups just now. Go back and try again in a minute.",
+			Status: http.StatusServiceUnavailable, Title: "Slack is not answering", Link: link{"Back to the request", v.page()},
+			Text: "Your decision has not counted, because Slack cannot confirm your account and groups just now. Try again in a minute.",
 		}
 	} else if err != nil {
 		return err
 	}
 	var ruling approvals.Ruling
-	next := requestPath(d.Request)
+	var next string
 	err = v.amend(locks, func(tx *store.Tx, s *session) {
-		if d.Choice.Approves() {
-			d.SignedIn = s.StepUp.provedFor(d.Request)
-		}
-		if ruling = v.cfg.Approvals.Decide(tx, d); ruling.Refusal != "" {
+		if ruling = v.decideOnce(tx, s, d); ruling.Refusal != "" {
 			return
 		}
-		if !d.SignedIn.IsZero() {
-			s.StepUp = stepUp{}
-		}
+		next = requestPath(d.Request)
 		if _, visible := v.find(tx); !visible {
 			next = Root // an admin sees a request only while they can act on it
 		}
 		s.Notice = notice{next, ruling.Message, tx.Now()}
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case ruling.Refusal == "":
+	} else if ruling.Refusal == "" {
+		v.dropDraft()
 		return v.redirect(next + "?done")
-	case ruling.Refusal == approvals.UnknownPerson, ruling.Refusal == approvals.Deactivated:
+	}
+	v.keepDraft() // the way out may be to sign in again
+	if ruling.Refusal == approvals.UnknownPerson || ruling.Refusal == approvals.Deactivated {
 		v.standing, v.caller.Deactivated = signedIn, ruling.Refusal == approvals.Deactivated
 		p := v.lacking()
 		p.Refusal = ruling.Refusal
 		return p
 	}
 	return v.showRequest(ruling) // which says nothing of a request that they may not see
+}
+
+// decideOnce answers a form that has counted already as it did the first time.
+func (v *visit) decideOnce(tx *store.Tx, s *session, d approvals.Decision) approvals.Ruling {
+	key := v.submissionKey("choice", "reason")
+	if first, repeated := s.submitted(key); repeated && v.addsNothing(tx, d, first) {
+		return approvals.Ruling{Message: first.About}
+	}
+	if d.Choice.Approves() {
+		d.SignedIn = s.StepUp.provedFor(d.Request)
+	}
+	ruling := v.cfg.Approvals.Decide(tx, d)
+	if ruling.Refusal == "" {
+		s.remember(submission{Key: key, Time: tx.Now(), About: ruling.Message})
+		if !d.SignedIn.IsZero() {
+			s.StepUp = stepUp{}
+		}
+	}
+	return ruling
+}
+
+// addsNothing is false of a repeat that could count, such as an approval that an edit asks for again.
+func (v *visit) addsNothing(tx *store.Tx, d approvals.Decision, first submission) bool {
+	if d.Choice == approvals.Ask {
+		return first.recent(tx.Now())
+	}
+	switch v.cfg.Approvals.Check(tx, d).Refusal {
+	case approvals.AlreadyVoted, approvals.AlreadySettled, approvals.NoGrant:
+		return true
+	}
+	return false
 }
 
 func statusOf(refusal approvals.Refusal) int {

@@ -45,19 +45,20 @@ type frame struct {
 	// GroupsOmitted and LapsedRoles explain why the visitor may lack a role.
 	GroupsOmitted bool
 	LapsedRoles   []string
-	SignIn        link
+	// JoiningClosed is set for a visitor who is nobody, and cannot change that by linking.
+	JoiningClosed bool
+	// SignIn and SwitchAccount both lead back to this page.
+	SignIn, SwitchAccount link
 
-	Who, CSRF, Command string
-	Known, Auditor     bool
-	now                time.Time
+	Who, Email, CSRF, Command string
+	Known, Auditor            bool
+	now                       time.Time
 }
 
 func (v *visit) frame(title, tab string) frame {
 	f := frame{Title: title, Tab: tab, Who: v.caller.Person.Name, CSRF: v.csrf, Command: v.Command, Known: v.standing >= known, Auditor: v.standing == auditor, now: v.cfg.Store.Now()}
-	f.GroupsOmitted, f.LapsedRoles, f.SignIn = v.session.GroupsOmitted, v.lapsedRoles, v.signInLink(Root)
-	if v.r.Method == http.MethodGet {
-		f.SignIn = v.signInLink(v.r.URL.RequestURI())
-	}
+	f.GroupsOmitted, f.LapsedRoles, f.SignIn = v.session.GroupsOmitted, v.lapsedRoles, v.signInLink(v.page())
+	f.Email, f.SwitchAccount, f.JoiningClosed = v.login.Email, v.switchAccountLink(v.page()), v.standing == signedIn && v.caller.Person.Name == "" && v.joiningClosed()
 	if f.Who == "" {
 		f.Who = v.login.Email
 	}
@@ -125,6 +126,8 @@ type problem struct {
 	Refusal     approvals.Refusal
 	HowToLink   bool
 	Link        link
+	// OtherAccount is set if the cause may be that the visitor used the wrong account.
+	OtherAccount bool
 }
 
 // A link leads on from a problem.
@@ -135,7 +138,7 @@ func (p problem) Error() string { return p.Title }
 var (
 	noSuchPage    = problem{Status: http.StatusNotFound, Title: "No such page", Text: "There is nothing at this address.", Link: link{"Go to your inbox", Root}}
 	noSuchRequest = problem{
-		Status: http.StatusNotFound, Title: "No such request", Refusal: approvals.NoSuchRequest, Link: noSuchPage.Link,
+		Status: http.StatusNotFound, Title: "No such request", Refusal: approvals.NoSuchRequest, Link: noSuchPage.Link, OtherAccount: true,
 		Text: "There is no request with that ID among those that you asked for, may decide or may audit.",
 	}
 )

@@ -27,7 +27,7 @@ type requestPage struct {
 	View     render.View
 	Timeline []timelineStep
 	choices
-	// Reason and Question are what was typed into a form that was refused.
+	// Reason and Question are what was typed into a form that has not counted yet.
 	Reason, Question string
 }
 
@@ -81,8 +81,10 @@ func (v *visit) showRequest(refused approvals.Ruling) error {
 	}
 	page.frame, page.Timeline = v.frame(page.View.Title, ""), timeline(page.Request, page.View)
 	page.Error, page.Refusal = refused.Message, refused.Refusal
-	if page.Reason = v.field("reason"); v.field("choice") == string(approvals.Ask) {
-		page.Reason, page.Question = "", page.Reason
+	if typed := v.typed(); typed.Question {
+		page.Question = typed.Text
+	} else {
+		page.Reason = typed.Text
 	}
 	if page.Request.State == approvals.Approved && !page.Request.Held && !page.Request.HandsOver && page.Notice != "" {
 		v.w.Header().Set("Refresh", "2") // for the outcome, and only while the notice lasts

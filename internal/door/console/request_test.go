@@ -65,7 +65,7 @@ func TestAHiddenRequestLooksLikeAMissingOne(t *testing.T) {
 	} {
 		hidden := try(id)
 		assert.Equal(t, 404, hidden.Status)
-		assert.Equal(t, try(missing).HTML, hidden.HTML)
+		assert.Equal(t, try(missing).HTML, strings.ReplaceAll(hidden.HTML, id, missing), "but for the way back to the ID that they gave")
 	}
 	assert.Equal(t, "lacks_role", s.Audit("decision_refused")[0].Refusal)
 }

@@ -18,8 +18,8 @@ import (
 
 const (
 	sessionCookie = "session"
-	maxSessions   = 20 // of one login; the oldest make way
-	maxCookie     = 2000
+	maxSessions   = 20   // of one login; the oldest make way
+	maxCookie     = 3000 // bytes; enough for a draft
 )
 
 var (
@@ -38,6 +38,8 @@ type session struct {
 	// Proved is the time of the last sign-in that a step-up accepted.
 	Proved time.Time `json:"proved,omitzero"`
 	Notice notice    `json:"notice,omitzero"`
+	// Submissions are its latest forms that had an effect, newest first.
+	Submissions []submission `json:"submissions,omitempty"`
 	// GroupsOmitted is set if the provider did not list the person's groups at this sign-in.
 	GroupsOmitted bool `json:"groups_omitted,omitzero"`
 }
@@ -88,7 +90,7 @@ func (v *visit) loadSession(tx *store.Tx) {
 		return
 	}
 	if login, ok := v.Directory.Login(tx, account); ok && !s.Created.Before(login.Since) {
-		v.standing, v.session, v.login, v.csrf = signedIn, s, login, derive(secret, "csrf")
+		v.standing, v.session, v.login, v.secret, v.csrf = signedIn, s, login, secret, derive(secret, "csrf")
 	}
 }
 
@@ -117,20 +119,28 @@ func (c *server) dropSession(ctx context.Context, job *store.Job, s session) err
 
 // amend runs change on the session as it is under its lock, unless it has just ended.
 func (v *visit) amend(locks []store.Lock, change func(*store.Tx, *session)) error {
-	return v.cfg.Store.Update(v.ctx, append(locks, v.session.Lock()), func(tx *store.Tx) error {
-		s, found := sessions.Get(tx, v.session.Key())
-		if !found {
-			return v.sessionOver()
+	var s session
+	var found bool
+	err := v.update(append(locks, v.session.Lock()), func(tx *store.Tx) {
+		if s, found = sessions.Get(tx, v.session.Key()); found {
+			change(tx, &s)
+			sessions.Put(tx, s)
 		}
-		change(tx, &s)
-		sessions.Put(tx, s)
-		v.session = s
-		return nil
 	})
+	if err != nil {
+		return err
+	} else if !found {
+		return v.sessionOver()
+	}
+	v.session = s
+	return nil
 }
 
 func (v *visit) signOut() error {
 	err := v.update([]store.Lock{v.session.Lock()}, func(tx *store.Tx) {
+		if _, live := sessions.Get(tx, v.session.Key()); !live && v.field("everywhere") == "" {
+			return // the first tap did it
+		}
 		ending, what := []session{v.session}, event.SignedOut
 		if v.field("everywhere") != "" {
 			ending, what = sessions.Scan(tx, store.Range{Prefix: string(v.session.Account) + "/"}), event.SignedOutEverywhere
@@ -144,6 +154,7 @@ func (v *visit) signOut() error {
 		return err
 	}
 	v.setCookie(sessionCookie, "", -time.Second)
+	v.setCookie(draftCookie, "", -time.Second)
 	return v.redirect(Root + "signed-out")
 }
 
@@ -153,5 +164,9 @@ func (v *visit) signedOut() error {
 	} else if v.standing != anyone {
 		return v.redirect(Root)
 	}
+	return v.signedOutPage()
+}
+
+func (v *visit) signedOutPage() problem {
 	return problem{Status: http.StatusOK, Title: "You are signed out", Text: "You may still be signed in at your identity provider.", Link: v.signInLink(Root)}
 }

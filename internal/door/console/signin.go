@@ -57,6 +57,11 @@ func (v *visit) signInLink(next string) link {
 	return link{"Sign in", v.URL + Root + "sign-in?" + url.Values{"next": {safeNext(next)}}.Encode()}
 }
 
+// switchAccountLink has the provider ask who is there. A plain sign-in would pass on the same account again.
+func (v *visit) switchAccountLink(next string) link {
+	return link{"Use another account", v.signInLink(next).URL + "&account=other"}
+}
+
 // beginFlow leaves f with the browser, and returns the provider's page for it.
 func (v *visit) beginFlow(f flow, options ...oauth2.AuthCodeOption) (string, error) {
 	p, err := v.providers.get(v.ctx, v.OIDC.Issuer)
@@ -68,7 +73,15 @@ func (v *visit) beginFlow(f flow, options ...oauth2.AuthCodeOption) (string, err
 }
 
 func (v *visit) signIn() error {
-	address, err := v.beginFlow(newFlow(v.r.URL.Query().Get("next")))
+	var options []oauth2.AuthCodeOption
+	if v.r.URL.Query().Get("account") == "other" {
+		prompt := "login"
+		if v.OIDC.Google { // which knows no such prompt
+			prompt = "select_account"
+		}
+		options = append(options, oauth2.SetAuthURLParam("prompt", prompt))
+	}
+	address, err := v.beginFlow(newFlow(v.r.URL.Query().Get("next")), options...)
 	if err == nil {
 		http.Redirect(v.w, v.r, address, http.StatusSeeOther)
 	}
@@ -94,7 +107,7 @@ func (v *visit) callback() error {
 	}
 	if code := v.r.URL.Query().Get("error"); code != "" {
 		v.auditRefusal("", "", providerRefused)
-		return v.refusedSignIn(f, fmt.Sprintf("The identity provider did not sign you in. It answered %.60q.", code))
+		return v.refusedAccount(f, fmt.Sprintf("The identity provider did not sign you in. It answered %.60q.", code))
 	}
 	if err := v.identify(); err != nil {
 		return err
@@ -126,7 +139,7 @@ func (v *visit) callback() error {
 	if err != nil {
 		return err
 	} else if refusal != "" {
-		return v.refusedSignIn(f, string(refusal))
+		return v.refusedAccount(f, string(refusal))
 	}
 	v.setCookie(sessionCookie, cookie, v.Session)
 	return v.redirect(f.next)

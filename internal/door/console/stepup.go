@@ -50,6 +50,7 @@ func (v *visit) writeAudit(tx *store.Tx, entry auditEntry) {
 }
 
 func (v *visit) stepUp() error {
+	v.keepDraft()
 	var (
 		r      approvals.Request
 		found  bool
@@ -98,7 +99,7 @@ func (v *visit) finishStepUp(f flow, p verifiedSignIn) error {
 		}
 		entry := auditEntry{Event: event.SteppedUp, Request: asked.Request, SignedIn: p.At}
 		if p.account() != s.Account {
-			why, entry.Other = "You signed in as someone else. The person who approves must be the one who signs in again.", p.account()
+			why, entry.Other = "You signed in as someone else. The person who approves must be the one who signs in again: "+v.login.Email+".", p.account()
 		} else if why = whyNotFresh(p.At, asked.Began, s.Proved, tx.Now()); why == "" {
 			// Only now may the token renew groups: it may have expired, as Entra ID's does.
 			s.GroupsOmitted = p.GroupsOmitted

@@ -80,7 +80,10 @@ func (v *visit) verify(f flow) (verifiedSignIn, error) {
 		v.cfg.Logger.Warn("a sign-in is outside console.oidc.domains, which must list the domain of its verified address and, with Google, its hd",
 			"account", found.account(), "hd", fmt.Sprintf("%.100s", claim[string](said, "hd")))
 		v.auditRefusal(found.account(), found.Email, why)
-		return verifiedSignIn{}, v.refusedSignIn(f, why)
+		if found.Email != "" {
+			why = fmt.Sprintf("You signed in as %.100s. %s", found.Email, why)
+		}
+		return verifiedSignIn{}, v.refusedAccount(f, why)
 	}
 	if found.GroupsOmitted = lacksGroups && found.Groups == nil && said.omitsGroups(v.OIDC); found.GroupsOmitted {
 		v.cfg.Logger.Warn("the identity provider left out someone's groups because there are too many; have it send only the groups that are assigned to this application", "account", found.account())
@@ -133,6 +136,15 @@ func (v *visit) rejected(f flow, err error) problem {
 	v.cfg.Logger.Warn("a sign-in could not be verified", "error", v.forLog(err))
 	v.auditRefusal("", "", notVerified)
 	return v.refusedSignIn(f, notVerified+" If this happens again, the server's log tells an admin why.")
+}
+
+// refusedAccount is for a refusal that the same account would only meet again.
+func (v *visit) refusedAccount(f flow, why string) problem {
+	p := v.refusedSignIn(f, why)
+	if !f.stepUp {
+		p.Link = v.switchAccountLink(f.next)
+	}
+	return p
 }
 
 func (v *visit) refusedSignIn(f flow, why string) problem {

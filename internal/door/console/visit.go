@@ -2,22 +2,18 @@ package console
 
 import (
 	"context"
-	"crypto/subtle"
-	"errors"
-	"mime"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/store"
 )
 
-const (
-	maxForm = 32 << 10 // bytes
-	// slackTimeout is how long a page waits for Slack before it goes by what is on record.
-	slackTimeout = time.Second
-)
+// slackTimeout is how long a page waits for Slack before it goes by what is on record.
+const slackTimeout = time.Second
 
 // A standing is what a page asks of its visitor. Each includes those before it.
 type standing int
@@ -39,6 +35,7 @@ type visit struct {
 
 	standing standing
 	session  session
+	secret   string // the session's, from its cookie
 	csrf     string
 	login    identity.Login
 	caller   identity.Caller
@@ -86,6 +83,9 @@ func (v *visit) checkAccess(needs standing) error {
 	posting := v.r.Method == http.MethodPost
 	switch {
 	case v.standing == anyone && posting:
+		if v.parseForm() != nil {
+			v.r.PostForm = nil // nothing of it is kept
+		}
 		return v.sessionOver()
 	case v.standing == anyone:
 		return problem{Status: http.StatusUnauthorized, Title: "Sign in", Text: "Use your company account to see and decide requests.", Link: v.signInLink(v.r.URL.RequestURI())}
@@ -116,52 +116,25 @@ func (v *visit) identify() error {
 	})
 }
 
-func (v *visit) sessionOver() problem {
-	return problem{Status: http.StatusUnauthorized, Title: "You are signed out", Text: "Nothing was changed. Sign in and try again.", Link: v.signInLink(Root)}
-}
-
 func (v *visit) lacking() problem {
-	p := problem{Status: http.StatusForbidden}
+	p := problem{Status: http.StatusForbidden, OtherAccount: true}
 	switch {
 	case v.caller.Deactivated:
 		p.Title, p.Text = "Your account is deactivated", "Your Slack account is deactivated, or is no longer a full member's, so you can neither see nor decide requests."
+	case v.standing < known && v.joiningClosed():
+		p.Title, p.Text, p.HowToLink = "Countersign cannot tell who you are", "Nobody in Countersign's directory has the address "+v.login.Email+".", true
 	case v.standing < known:
-		p.Title, p.Text, p.HowToLink = "Countersign does not know you yet", "You are signed in as "+v.login.Email+", which is not in Countersign's directory.", true
+		p.Title, p.Text, p.HowToLink = "Countersign does not know you yet", "Nobody in Countersign's directory has the address "+v.login.Email+".", true
 	default:
 		p.Title, p.Text = "Only for auditors", "Searching the audit log takes one of the roles that the configuration lists under auditors."
 	}
 	return p
 }
 
-// readForm takes both the browser's word that the form is ours and the session's token.
-func (v *visit) readForm() error {
-	forged := problem{Status: http.StatusForbidden, Title: "That form is not this session's", Text: "Nothing was changed. Go back, reload the page and try again."}
-	origins := http.NewCrossOriginProtection()
-	if origins.AddTrustedOrigin(v.URL) != nil || origins.Check(v.r) != nil {
-		return forged
-	}
-	if kind, _, _ := mime.ParseMediaType(v.r.Header.Get("Content-Type")); kind != "application/x-www-form-urlencoded" {
-		return problem{Status: http.StatusUnsupportedMediaType, Title: "That is not a form", Text: "The console takes only application/x-www-form-urlencoded."}
-	}
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
-	err := v.r.ParseForm()
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return problem{Status: http.StatusRequestEntityTooLarge, Title: "That form is too large", Text: "Nothing was changed. Go back and shorten what you wrote."}
-	} else if err != nil {
-		return badInput("The form could not be read.")
-	}
-	for _, values := range v.r.PostForm {
-		if len(values) > 1 {
-			return badInput("The form gives a field twice.")
-		}
-	}
-	if subtle.ConstantTimeCompare([]byte(v.field("csrf")), []byte(v.csrf)) != 1 {
-		return forged
-	}
-	return nil
+// joiningClosed reports whether someone is listed without an address. No unlisted sign-in is then a person.
+func (v *visit) joiningClosed() bool {
+	return slices.ContainsFunc(v.People, func(p config.Person) bool { return p.Email == "" && !p.Service })
 }
-
-func (v *visit) field(name string) string { return v.r.PostForm.Get(name) }
 
 func (v *visit) redirect(path string) error {
 	http.Redirect(v.w, v.r, v.URL+path, http.StatusSeeOther)
