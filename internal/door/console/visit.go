@@ -122,9 +122,9 @@ func (v *visit) lacking() problem {
 	case v.caller.Deactivated:
 		p.Title, p.Text = "Your account is deactivated", "Your Slack account is deactivated, or is no longer a full member's, so you can neither see nor decide requests."
 	case v.standing < known && v.joiningClosed():
-		p.Title, p.Text, p.HowToLink = "Countersign cannot tell who you are", "Nobody in Countersign's directory has the address "+v.login.Email+".", true
+		p.Title, p.Text, p.HowToLink = "Countersign cannot tell who you are", "The address "+v.login.Email+" is not in Countersign's directory.", true
 	case v.standing < known:
-		p.Title, p.Text, p.HowToLink = "Countersign does not know you yet", "Nobody in Countersign's directory has the address "+v.login.Email+".", true
+		p.Title, p.Text, p.HowToLink = "Countersign does not know you yet", "The address "+v.login.Email+" is not in Countersign's directory.", true
 	default:
 		p.Title, p.Text = "Only for auditors", "Searching the audit log takes one of the roles that the configuration lists under auditors."
 	}
