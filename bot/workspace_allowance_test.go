@@ -101,7 +101,7 @@ func TestEachPriorityLeavesRoomForThoseAboveIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w, s := limitedReplica(), &tierThree{}
 		s.start(t, w, editAt(forOtherCopy), 100)
-		time.Sleep(lull)
+		time.Sleep(lull + time.Second)
 		s.start(t, w, editAt(forThread), 25)
 		s.start(t, w, editAt(forPressedCard), 10)
 		assert.Equal(t, []int{26, 14, 10}, []int{s.count(forOtherCopy), s.count(forThread), s.count(forPressedCard)})
