@@ -63,11 +63,12 @@ func (d Definition) data() policy.Definition {
 		Arguments: mapSlice(d.Arguments, func(a Argument) policy.Argument { return policy.Argument(a) }),
 		Budgets:   mapSlice(d.Budgets, func(b Budget) policy.Budget { return policy.Budget(b) }),
 		Facts: mapSlice(d.Facts, func(f Fact) policy.Fact {
-			return policy.Fact{Name: f.Name, Source: describe(f.Source), Select: f.Select, Unbound: f.Unbound}
+			return policy.Fact{Name: f.Name, Source: describe(f.Source), Select: f.Select, Unbound: f.Unbound, Form: formOf(f.Source)}
 		}),
 		Card: policy.CardText{
 			Title: d.Card.Title, Result: d.Card.Result, Tables: d.Card.Tables, MinorDigits: d.Card.MinorDigits,
 			Fields: mapSlice(d.Card.Fields, field), Links: mapSlice(d.Card.Links, field),
+			Diffs: mapSlice(d.Card.Diffs, func(t DiffTemplate) policy.DiffText { return policy.DiffText(t) }),
 		},
 	}
 }

@@ -1,7 +1,9 @@
 package approvals
 
 import (
+	"cmp"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
@@ -12,6 +14,35 @@ import (
 type Total struct {
 	Budget string `json:"budget"`
 	Amount int64  `json:"amount"`
+	// Money is Amount with its currency, if the action's templates give it one.
+	Money string `json:"money,omitempty"`
+	// Limit is the most before the rules treat the request differently, in the same unit. It is
+	// empty if they state none. Of several, it is the highest that Amount is Over, or else the lowest.
+	Limit string `json:"limit,omitempty"`
+	Over  bool   `json:"over,omitzero"`
+}
+
+// String words the total, as in "daily at $189.00, over its limit of $50.00".
+func (t Total) String() string {
+	text := t.Budget + " at " + cmp.Or(t.Money, strconv.FormatInt(t.Amount, 10))
+	switch {
+	case t.Over:
+		return text + ", over its limit of " + t.Limit
+	case t.Limit != "":
+		return text + " of " + t.Limit
+	}
+	return text
+}
+
+// describeBudgets returns totals with their units, and their limits under a's rules.
+func (a *Action) describeBudgets(totals []Total, in Inputs, s policy.Situation) []Total {
+	return mapSlice(totals, func(t Total) Total {
+		t = Total{Budget: t.Budget, Amount: t.Amount, Money: a.card.BudgetMoney(in.values, t.Budget, t.Amount)}
+		if most, found := a.compiled.Limit(t.Budget, in.values, s); found {
+			t.Limit, t.Over = cmp.Or(a.card.BudgetMoney(in.values, t.Budget, most), strconv.FormatInt(most, 10)), t.Amount > most
+		}
+		return t
+	})
 }
 
 // charges holds those that are not applied. Format 1 kept the applied ones here too.

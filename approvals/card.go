@@ -19,17 +19,24 @@ type Card struct {
 type Field struct {
 	Label string `json:"label"`
 	Spans []Span `json:"spans"`
-	// Table, if set, is the same value as Spans, for a surface with room for it.
+	// Table, if set, is the same value as Spans and has their author, for a surface with room for it.
 	Table *Table `json:"table,omitempty"`
 	// Shown marks an argument that the Title or one of the Fields shows in full, so that a
 	// surface which draws those need not repeat it.
 	Shown bool `json:"shown,omitzero"`
+	// Diff marks a field whose one span is the server's line diff. The first byte of each line
+	// is the server's: a space for a line that stays, - for one that goes, + for one that
+	// comes, \ to say that the line above has no newline, and @ to count lines that are left out.
+	Diff bool `json:"diff,omitzero"`
 }
 
 // A Span is a run of text with one author.
 type Span struct {
 	Text   string `json:"text"`
 	Author Author `json:"author"`
+	// Money, if set, is the number in Text as an amount with its currency, such as $240.00.
+	// It is what people should see.
+	Money string `json:"money,omitempty"`
 }
 
 // An Author says how far a span can be trusted.
@@ -49,7 +56,7 @@ type Link struct {
 	URL   string `json:"url"`
 }
 
-// A Table is a list argument in rows. Each cell is a JSON value, so that "1" and 1
+// A Table is a list in rows. Each cell is a JSON value, so that "1" and 1
 // differ, or is empty where an item lacks that column.
 type Table struct {
 	Columns []string   `json:"columns"`
@@ -64,7 +71,7 @@ func cardOf(c card.Card) Card {
 }
 
 func fieldOf(f card.Field) Field {
-	return Field{Label: f.Label, Spans: mapSlice(f.Spans, spanOf), Table: (*Table)(f.Table), Shown: f.Shown}
+	return Field{Label: f.Label, Spans: mapSlice(f.Spans, spanOf), Table: (*Table)(f.Table), Shown: f.Shown, Diff: f.Diff}
 }
 
-func spanOf(s card.Span) Span { return Span{s.Text, Author(s.Author)} }
+func spanOf(s card.Span) Span { return Span{s.Text, Author(s.Author), s.Money} }

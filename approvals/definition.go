@@ -111,7 +111,9 @@ type CardTemplate struct {
 	Fields []FieldTemplate
 	// Links are templates of addresses, whose hosts are written out.
 	Links []FieldTemplate
-	// Tables names list arguments to show in rows.
+	// Diffs follow the Fields.
+	Diffs []DiffTemplate
+	// Tables names lists to show in rows: arguments or facts, as NAME, args.NAME or facts.NAME.
 	Tables []string
 	// Result states what an applied request returned, which it sees as .result.
 	Result string
@@ -124,6 +126,12 @@ type CardTemplate struct {
 type FieldTemplate struct {
 	Label    string
 	Template string
+}
+
+// A DiffTemplate is two texts that the server compares line by line. Unlike other
+// templates, they may name arguments that are free text.
+type DiffTemplate struct {
+	Label, Before, After string
 }
 
 // A Flaw is a mistake in a definition.

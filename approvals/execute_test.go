@@ -68,7 +68,7 @@ func TestChangesNameOldAndNew(t *testing.T) {
 	d.work()
 	assert.Equal(t, []approvals.Change{
 		{Name: "order.customer", Old: approvals.Span{Text: "Sample Garage", Author: approvals.FromStorage}, New: approvals.Span{Text: "Someone Else", Author: approvals.FromStorage}},
-		{Name: "order.total_cents", Old: approvals.Span{Text: "24000", Author: approvals.FromData}, New: approvals.Span{Text: "99000", Author: approvals.FromData}},
+		{Name: "order.total_cents", Old: approvals.Span{Text: "24000", Author: approvals.FromData, Money: "$240.00"}, New: approvals.Span{Text: "99000", Author: approvals.FromData, Money: "$990.00"}},
 	}, d.settled(r).Changes)
 }
 

@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 
-	"github.com/countersign-dev/countersign/approvals/internal/card"
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/internal/memory"
@@ -23,6 +20,17 @@ type Change struct {
 // A rowSource is a Source that also gives its row with array and JSON columns as text.
 type rowSource interface {
 	ReadRow(ctx context.Context, in Inputs) (row, asText []byte, err error)
+}
+
+// formOf asks a SQL source whether it reads one row or a list of them.
+func formOf(source Source) policy.Form {
+	switch sql, ok := source.(interface{ ListsRows() bool }); {
+	case !ok:
+		return policy.AnyForm
+	case sql.ListsRows():
+		return policy.Rows
+	}
+	return policy.OneRow
 }
 
 // readFacts returns in with the facts as they are now, but for any that are known.
@@ -85,26 +93,12 @@ func (a *Action) boundFacts(in Inputs) []byte {
 	return jsonvalue.Canonical(bound)
 }
 
-// changes lists the bound facts that differ, column by column where it can.
-func (a *Action) changes(before, after jsonvalue.Object) []Change {
-	var changes []Change
-	for _, f := range a.def.Facts {
-		if f.Unbound || jsonvalue.Same(before[f.Name], after[f.Name]) {
-			continue
-		}
-		was, is := card.Columns(f.Name, before[f.Name]), card.Columns(f.Name, after[f.Name])
-		names := slices.Sorted(maps.Keys(was))
-		if !slices.Equal(names, slices.Sorted(maps.Keys(is))) {
-			changes = append(changes, Change{f.Name, factSpan(before[f.Name]), factSpan(after[f.Name])})
-			continue
-		}
-		for _, name := range names {
-			if !jsonvalue.Same(was[name], is[name]) {
-				changes = append(changes, Change{name, factSpan(was[name]), factSpan(is[name])})
-			}
+// changes lists how the bound facts differ.
+func (a *Action) changes(before, after policy.Inputs) (changes []Change) {
+	for _, f := range filter(a.def.Facts, func(f Fact) bool { return !f.Unbound }) {
+		for _, c := range a.card.Changes(f.Name, before, after) {
+			changes = append(changes, Change{c.Name, spanOf(c.Old), spanOf(c.New)})
 		}
 	}
 	return changes
 }
-
-func factSpan(value any) Span { return spanOf(card.FactSpan(value)) }

@@ -33,6 +33,7 @@ func (g *Grant) Live() bool { return g != nil && !g.Until.IsZero() && g.Ended ==
 
 type grant struct {
 	Resource string    `json:"resource"`
+	Money    string    `json:"money,omitempty"` // Resource with its currency, if it is an amount
 	Millis   int64     `json:"milliseconds"`
 	Times    int       `json:"times"`
 	Until    time.Time `json:"until,omitzero"`
@@ -53,6 +54,7 @@ func (g *grant) view() *Grant {
 		return nil
 	}
 	resource := spanOf(card.ArgumentSpan(policy.Word, g.Resource)) // the agent may have chosen it
+	resource.Money = g.Money
 	return &Grant{resource, time.Duration(g.Millis) * time.Millisecond, g.Times, g.Until, g.Used, g.Ended}
 }
 
@@ -60,7 +62,7 @@ func (v verdict) offer() *grant {
 	if v.Grant == nil || len(v.Resource) > maxResource {
 		return nil
 	}
-	return &grant{Resource: v.Resource, Millis: v.Grant.For.Milliseconds(), Times: v.Grant.Times}
+	return &grant{Resource: v.Resource, Money: v.resourceMoney, Millis: v.Grant.For.Milliseconds(), Times: v.Grant.Times}
 }
 
 // setGrantOffer leaves a grant that was given as it is. Whoever agreed to an earlier offer

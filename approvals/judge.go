@@ -3,6 +3,7 @@ package approvals
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/identity"
@@ -27,16 +28,21 @@ func (r record) situation(tx *store.Tx, dir *identity.Directory) policy.Situatio
 type verdict struct {
 	Rule
 	policy.Match
+	resourceMoney string // the grant's resource, if that is an amount
 }
 
 func (a *Action) judge(in Inputs, s policy.Situation) verdict {
 	match := a.compiled.Judge(in.values, s)
 	if match.Denial != "" {
-		return verdict{Rule{Deny: match.Denial}, match}
+		return verdict{Rule: Rule{Deny: match.Denial}, Match: match}
 	}
 	rule := a.def.Rules[match.Place-1]
 	rule.Expires = cmp.Or(rule.Expires, policy.DefaultExpiry)
-	return verdict{rule, match}
+	v := verdict{Rule: rule, Match: match}
+	if amount, err := strconv.ParseInt(match.Resource, 10, 64); err == nil {
+		v.resourceMoney = a.card.Money(in.values, a.compiled.ResourcePath(match.Place), amount)
+	}
+	return v
 }
 
 func (r Rule) needsApproval() bool { return len(r.Approve) > 0 }

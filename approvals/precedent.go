@@ -56,11 +56,15 @@ func precedent(tx *store.Tx, a *Action, r record) *Precedent {
 	p := &Precedent{Request: denied.ID, Denial: *denied.Closing}
 	for _, name := range union(labelsOf(r.Card.Arguments), labelsOf(denied.Card.Arguments)) {
 		if !jsonvalue.Same(was.values.Args[name], is.values.Args[name]) {
-			p.Changes = append(p.Changes, Change{name, denied.Card.argument(name), r.Card.argument(name)})
+			old := denied.Card.argument(name)
+			if denied.PolicyVersion == r.PolicyVersion { // the first release stored no units
+				old.Money = a.card.Money(was.values, "args."+name, was.values.Args[name])
+			}
+			p.Changes = append(p.Changes, Change{name, old, r.Card.argument(name)})
 		}
 	}
 	if len(p.Changes) == 0 {
-		p.Changes = a.changes(was.values.Facts, is.values.Facts)
+		p.Changes = a.changes(was.values, is.values)
 	}
 	return p
 }

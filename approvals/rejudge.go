@@ -30,6 +30,9 @@ func (s *Service) rejudge(tx *store.Tx, p *Policy, r *record) {
 	situation := r.situation(tx, dir)
 	situation.Now = r.Created // or a reload at night would end all that a rule allows only by day
 	v := action.judge(in, situation)
+	if action.Version() != r.PolicyVersion { // a limit may have changed
+		r.Budgets = action.describeBudgets(r.Budgets, in, situation)
+	}
 	r.adopt(tx, action, v)
 	if v.Deny != "" {
 		s.move(tx, r, ruleDenies, v.Deny)
@@ -122,8 +125,9 @@ type shownTerms struct {
 	Escalation               Escalation
 	Grant                    *grant
 	Reason                   string
+	Budgets                  []Total
 }
 
 func (r record) shownTerms() shownTerms {
-	return shownTerms{r.Needs, names(r.Deciders), r.Votes, r.NeedsReason, r.NeedsSignIn, r.Expires, r.Escalation, r.Grant, r.Reason}
+	return shownTerms{r.Needs, names(r.Deciders), r.Votes, r.NeedsReason, r.NeedsSignIn, r.Expires, r.Escalation, r.Grant, r.Reason, r.Budgets}
 }

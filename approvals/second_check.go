@@ -64,7 +64,8 @@ func (c checkResult) explain() string {
 // secondCheck judges r by the facts, the policy and the votes as they are at the write.
 func (r record) secondCheck(tx *store.Tx, dir *identity.Directory, action *Action, shown, now Inputs) checkResult {
 	v := action.judge(now, r.situation(tx, dir))
-	result := checkResult{verdict: v, changes: action.changes(now.values.Respell(shown.values.Facts), now.values.Facts)}
+	shown.values.Facts = now.values.Respell(shown.values.Facts)
+	result := checkResult{verdict: v, changes: action.changes(shown.values, now.values)}
 	sameRule, hasCard := v.Place == r.Rule, r.gated()
 	if v.needsApproval() { // otherwise r still needs the people that it was put to
 		if !sameRule {

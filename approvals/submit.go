@@ -74,7 +74,8 @@ func (p *Proposal) assess(tx *store.Tx, origin Origin) (r record, v verdict, _ V
 		return r, v, VerdictInvalid
 	}
 	r.computeBudgets(tx, p.action, p.spent)
-	v = p.action.judge(p.inputs, r.situation(tx, dir))
+	situation := r.situation(tx, dir)
+	v, r.Budgets = p.action.judge(p.inputs, situation), p.action.describeBudgets(r.Budgets, p.inputs, situation)
 	r.Rule, r.Needs = v.Place, v.needs(tx, dir)
 	if v.Deny != "" && !v.Broke {
 		r.Reason = v.Deny

@@ -44,7 +44,7 @@ func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
 	r.Reach, r.RemindAt = v.Reach, mapSlice(v.Remind, r.Created.Add)
 	if v.Grant != nil && r.Grant == nil {
 		why := fmt.Sprintf("None is on offer, because its resource is over %d bytes.", maxResource)
-		r.Card.Fields = append(slices.Clone(r.Card.Fields), Field{Label: "Grant", Spans: []Span{{why, FromOperator}}})
+		r.Card.Fields = append(slices.Clone(r.Card.Fields), Field{Label: "Grant", Spans: []Span{{Text: why, Author: FromOperator}}})
 	}
 	// There is no point in waiting for people who do not exist.
 	if r.findDeciders(tx, policy.Directory) || len(v.EscalateTo) > 0 && r.escalate(tx, policy.Directory) {

@@ -125,7 +125,7 @@ func conditions(r approvals.Request) (all []string) {
 
 func totals(r approvals.Request) (all []string) {
 	for _, t := range r.Budgets {
-		all = append(all, fmt.Sprintf("%s at %d", t.Budget, t.Amount))
+		all = append(all, t.String())
 	}
 	return all
 }

@@ -59,7 +59,7 @@ func (l Line) draw() entry {
 		}
 	}
 	if l.Rows != nil {
-		warning := Span{Author: approvals.FromAgent}.warning()
+		warning := " (" + l.RowsCaveat() + ")"
 		write(italic(warning))
 		box(spell.Align(l.Rows), warning)
 	}

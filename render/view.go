@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -36,8 +37,10 @@ type View struct {
 type Line struct {
 	Label string
 	Spans []Span
-	// Rows, if set, follow the Spans as a table that the agent wrote. The first is its head.
+	// Rows, if set, follow the Spans as a table. The first is its head.
 	Rows [][]string
+
+	storedRows bool
 }
 
 // A Span is a run of text with one author. All but the operator's must look like data.
@@ -47,6 +50,8 @@ type Span struct {
 	Author approvals.Author
 	// Time is set if Text is that moment in UTC, which is better shown in the reader's zone.
 	Time time.Time
+	// Diff is set if Text is a diff. Each line opens with │, and then + if it comes or - if it goes.
+	Diff bool
 }
 
 // Caveat is the warning to show beside free text, or "". An author that is not known
@@ -106,14 +111,14 @@ func spelled(span approvals.Span) Span {
 	if span.Author == approvals.FromOperator {
 		return serverText(spell.Prose(span.Text))
 	}
-	return Span{Text: spell.Value(span.Text), Author: span.Author}
+	return Span{Text: spell.Value(cmp.Or(span.Money, span.Text)), Author: span.Author}
 }
 
 // serverText is the server's own words, which must be spelled out already.
 func serverText(text string) Span { return Span{Text: text, Author: approvals.FromOperator} }
 
 func timeSpan(t time.Time) Span {
-	return Span{t.UTC().Format("2 Jan 2006 at 15:04 UTC"), approvals.FromOperator, t}
+	return Span{Text: t.UTC().Format("2 Jan 2006 at 15:04 UTC"), Author: approvals.FromOperator, Time: t}
 }
 
 func newLine(label string, spans ...Span) Line { return Line{Label: label, Spans: spans} }
@@ -126,10 +131,14 @@ func linesOf(fields []approvals.Field) (lines []Line) {
 }
 
 func lineOf(f approvals.Field) Line {
+	if f.Diff && len(f.Spans) == 1 {
+		return diffLine(f)
+	}
 	if f.Table == nil {
 		return labelled(f.Label, f.Spans...)
 	}
 	l := newLine(spell.Line(f.Label), serverText(fmt.Sprintf("%d in all", len(f.Table.Rows))))
+	l.storedRows = len(f.Spans) == 1 && f.Spans[0].Author == approvals.FromStorage
 	for _, row := range slices.Concat([][]string{f.Table.Columns}, f.Table.Rows) {
 		var cells []string
 		for _, cell := range row {

@@ -61,6 +61,8 @@ actions:
       - approve: {by: [leads]}
     card:
       title: Write the note {{.args.name}}
+      diffs:
+        Text: {before: "{{.facts.replaces}}", after: "{{.args.content}}"}
     run:
       mcp:
         server: files

@@ -173,16 +173,32 @@ func readOneAtATime(action *node) string {
 }
 
 func readCard(n *node) approvals.CardTemplate {
-	n.object("title", "fields", "links", "tables", "result", "minor_digits")
+	n.object("title", "fields", "links", "tables", "diffs", "result", "minor_digits")
 	card := approvals.CardTemplate{
 		Title: n.get("title").text(), Result: n.get("result").text(),
 		Fields: readLabelled(n.get("fields")), Links: readLabelled(n.get("links")),
-		MinorDigits: readMinorDigits(n.get("minor_digits")),
+		Diffs: readDiffs(n.get("diffs")), MinorDigits: readMinorDigits(n.get("minor_digits")),
 	}
-	for _, argument := range n.get("tables").items() {
-		card.Tables = append(card.Tables, argument.text())
+	for _, list := range n.get("tables").items() {
+		card.Tables = append(card.Tables, list.text())
 	}
 	return card
+}
+
+func readDiffs(n *node) (diffs []approvals.DiffTemplate) {
+	for _, entry := range n.entries() {
+		entry.checkPrintableKey()
+		if !entry.object("before", "after") {
+			continue
+		}
+		side := func(key, example string) string {
+			// Not trimmed: blanks and line ends are part of what is compared.
+			text, _ := entry.need(key, "give a template, such as `"+key+": '"+example+"'`").expanded(false)
+			return text
+		}
+		diffs = append(diffs, approvals.DiffTemplate{Label: entry.key, Before: side("before", "{{.facts.page.body}}"), After: side("after", "{{.args.body}}")})
+	}
+	return diffs
 }
 
 func readMinorDigits(n *node) map[string]int {

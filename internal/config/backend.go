@@ -36,6 +36,7 @@ var backends = map[string]backendReader{
 }
 
 func (l *loader) readSource(n *node, args []string) builder[approvals.Source] {
+	refuseMisplacedRows(n)
 	if chosen := chooseBackend(n, "bind", "select"); chosen != nil {
 		if timeout := chosen.get("timeout"); timeout.duration(0) > maxFactTimeout {
 			timeout.fail("all of an action's facts must be read within %s, so this would be cut short", maxFactTimeout)

@@ -79,9 +79,10 @@ func (l *loader) readDatabaseName(n *node) string {
 }
 
 func (l *loader) readSQLSource(n *node, args []string) builder[approvals.Source] {
-	n.object("db", "query", "for_update")
+	n.object("db", "query", "rows", "for_update")
 	name := l.readDatabaseName(n)
-	query := n.need("query", "give a SELECT that finds at most one row").text()
+	query := n.need("query", "give a SELECT that finds at most one row, or any number with `rows: true`").text()
+	rows := readRows(n)
 	run := n.parent.parent.parent.get("run").get("sql")
 	writes := run.has("exec") || run.has("statement") // or else there is no transaction to lock in
 	forUpdate := n.get("for_update").boolean(true) && writes
@@ -92,6 +93,9 @@ func (l *loader) readSQLSource(n *node, args []string) builder[approvals.Source]
 	return checkSQL(l, func(b *Backends) (approvals.Source, error) {
 		db := b.Databases[name]
 		b.Trials = append(b.Trials, Trial{key, db, func(ctx context.Context) error { return db.TryRead(ctx, query, b.arguments(action, args), forUpdate) }})
+		if rows {
+			return db.RowsFact(query, args, forUpdate)
+		}
 		return db.Fact(query, args, forUpdate)
 	}, n.get("query"))
 }

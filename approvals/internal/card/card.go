@@ -24,12 +24,13 @@ type Field struct {
 	Spans []Span
 	Table *Table
 	Shown bool
+	Diff  bool
 }
 
 // A Link leads to a host of the operator's choosing.
 type Link struct{ Label, URL string }
 
-// A Table is a list argument in rows.
+// A Table is a list in rows.
 type Table struct {
 	Columns []string
 	Rows    [][]string
@@ -41,6 +42,8 @@ type Writer struct {
 	text          policy.CardText
 	title, result template
 	fields, links []template
+	diffs         []diff
+	tables        []string // as args.NAME or facts.NAME
 }
 
 // Compile adds each flaw of the templates to found.
@@ -66,7 +69,12 @@ func Compile(action *policy.Action, text policy.CardText, found *policy.Flaws) *
 		found.Add(fmt.Errorf("a card has room for %d links", maxLinks), "card", "links")
 	}
 	for _, name := range text.Tables {
-		found.Add(action.CheckName("args", name), "card", "tables")
+		path, err := tablePath(action, name)
+		found.Add(err, "card", "tables")
+		w.tables = append(w.tables, path)
+	}
+	for _, d := range text.Diffs {
+		w.diffs = append(w.diffs, scope.compileDiff(d, found))
 	}
 	scope.result = true
 	w.result, err = scope.compile(text.Result)
@@ -99,10 +107,7 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 	if err != nil {
 		return card, fmt.Errorf("its title: %w", err)
 	}
-	for _, span := range spans {
-		card.Title += span.Text
-	}
-	if card.Title = strings.Join(strings.Fields(card.Title), " "); card.Title == "" {
+	if card.Title = strings.Join(strings.Fields(textOf(spans)), " "); card.Title == "" {
 		card.Title = "Run " + w.action.Name()
 	}
 
@@ -114,6 +119,13 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 		}
 		card.Fields = append(card.Fields, Field{Label: f.Label, Spans: spans})
 	}
+	for i, d := range w.text.Diffs {
+		field, err := in.diff(d.Label, w.diffs[i])
+		if err != nil {
+			return card, fmt.Errorf("its diff %s: %w", d.Label, err)
+		}
+		card.Fields = append(card.Fields, field)
+	}
 	card.Arguments, card.Facts = w.arguments(in.shown, inputs), w.factsBesides(in.shown, inputs)
 	return card, nil
 }
@@ -122,7 +134,8 @@ func (w *Writer) arguments(shown map[string]bool, in policy.Inputs) (fields []Fi
 	for _, p := range w.action.Parameters {
 		if value := in.Args[p.Name]; value != nil {
 			field := Field{Label: p.Name, Spans: []Span{ArgumentSpan(p.Shape, value)}}
-			if slices.Contains(w.text.Tables, p.Name) {
+			field.Spans[0].Money = w.Money(in, "args."+p.Name, value)
+			if slices.Contains(w.tables, "args."+p.Name) {
 				field.Table = tableOf(p.Name, value)
 			}
 			field.Shown = shown["args."+p.Name] && field.Table == nil
@@ -134,10 +147,14 @@ func (w *Writer) arguments(shown map[string]bool, in policy.Inputs) (fields []Fi
 
 func (w *Writer) factsBesides(shown map[string]bool, in policy.Inputs) (fields []Field) {
 	for _, fact := range w.action.FactNames() {
+		if list, isList := in.Facts[fact].([]any); isList && slices.Contains(w.tables, "facts."+fact) {
+			fields = append(fields, listField(fact, list))
+			continue
+		}
 		values := Columns(fact, in.Facts[fact])
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if !shown["facts."+name] && !shown["facts."+fact] {
-				fields = append(fields, Field{Label: name, Spans: []Span{FactSpan(values[name])}})
+				fields = append(fields, Field{Label: name, Spans: []Span{w.factSpan(in, name, values[name])}})
 			}
 		}
 	}

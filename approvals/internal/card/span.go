@@ -12,6 +12,7 @@ import (
 type Span struct {
 	Text   string
 	Author Author
+	Money  string
 }
 
 // An Author says how far a span can be trusted. These values are stored.
@@ -26,7 +27,7 @@ const (
 )
 
 // Absent stands for a value that is not there.
-var Absent = Span{"(none)", FromOperator}
+var Absent = Span{Text: "(none)", Author: FromOperator}
 
 // A loose pattern such as ^\S+$ still admits markup, addresses and look-alike
 // spaces, so each value is checked too. Facts have no schema, and get less room.
@@ -40,11 +41,11 @@ func ArgumentSpan(shape policy.Shape, value any) Span {
 	text := jsonvalue.Display(value)
 	switch {
 	case shape == policy.Anything:
-		return Span{string(jsonvalue.Canonical(value)), FromAgent}
+		return Span{Text: string(jsonvalue.Canonical(value)), Author: FromAgent}
 	case shape == policy.FreeText, shape == policy.Word && (!argumentWord.MatchString(text) || strings.Contains(text, "://")):
-		return Span{text, FromAgent}
+		return Span{Text: text, Author: FromAgent}
 	}
-	return Span{text, FromData}
+	return Span{Text: text, Author: FromData}
 }
 
 // FactSpan does the same for a fact or a result.
@@ -54,13 +55,13 @@ func FactSpan(value any) Span {
 	case nil:
 		return Absent
 	case bool, int64, float64:
-		return Span{text, FromData}
+		return Span{Text: text, Author: FromData}
 	case string:
 		if factWord.MatchString(text) {
-			return Span{text, FromData}
+			return Span{Text: text, Author: FromData}
 		}
 	}
-	return Span{text, FromStorage}
+	return Span{Text: text, Author: FromStorage}
 }
 
 // Columns splits a fact that is a row into fact.column values. A row whose keys

@@ -1,10 +1,13 @@
 package card
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 )
 
 // Past these, padding would take more room than the values.
@@ -12,6 +15,34 @@ const (
 	maxColumns = 8
 	maxRows    = 200
 )
+
+// tablePath finds what an entry of card.tables names. A bare name is the argument, if a fact has it too.
+func tablePath(action *policy.Action, entry string) (string, error) {
+	root, name, qualified := strings.Cut(entry, ".")
+	if !qualified {
+		root, name = "args", entry
+		if noArgument, noFact := action.CheckName("args", name), action.CheckName("facts", name); noArgument != nil && noFact != nil {
+			return "", fmt.Errorf("%w; and %w", noArgument, noFact)
+		} else if noArgument != nil {
+			root = "facts"
+		}
+	}
+	if root != "args" && root != "facts" || strings.Contains(name, ".") {
+		return "", fmt.Errorf("%.80q is not a whole argument or fact; write NAME, args.NAME or facts.NAME", entry)
+	}
+	if root == "facts" && action.FactForm(name) == policy.OneRow {
+		return "", fmt.Errorf("facts.%s is one row, not a list; set `rows: true` beside its query, or leave it out here", name)
+	}
+	return root + "." + name, action.CheckName(root, name)
+}
+
+// listField shows a fact that card.tables names.
+func listField(fact string, list []any) Field {
+	if len(list) == 0 {
+		return Field{Label: fact, Spans: []Span{{Text: "(no rows)", Author: FromOperator}}}
+	}
+	return Field{Label: fact, Spans: []Span{FactSpan(list)}, Table: tableOf(fact, list)}
+}
 
 // tableOf returns nil for a value that a table would not show whole and as it is.
 func tableOf(name string, value any) *Table {

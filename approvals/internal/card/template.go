@@ -35,6 +35,8 @@ type templateScope struct {
 	*policy.Action
 	digits minorDigits
 	result bool
+	// freeText admits arguments that can hold a sentence.
+	freeText bool
 }
 
 func (a templateScope) compile(source string) (template, error) {
@@ -123,6 +125,15 @@ func (a templateScope) compilePath(node parse.Node) (*operand, error) {
 	root, name := field.Ident[0], field.Ident[1]
 	if err := a.CheckName(root, name); err != nil {
 		return nil, err
+	}
+	if len(field.Ident) > 2 && root == "facts" {
+		return &operand{path: field.Ident}, a.CheckColumn(name, field.Ident[2])
+	}
+	if a.freeText && root == "args" {
+		if len(field.Ident) > 2 {
+			return nil, fmt.Errorf("a diff takes an argument whole; write .args.%s", name)
+		}
+		return &operand{path: field.Ident}, nil
 	}
 	// A parameter without a schema has a flaw of its own.
 	if p, _ := a.Parameter(name); root == "args" && p.Valid() && (!p.Shape.Closed() || len(field.Ident) > 2) {

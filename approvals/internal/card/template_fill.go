@@ -15,6 +15,8 @@ type filling struct {
 	inputs policy.Inputs
 	result any
 	title  bool
+	// comparing is set while a side of a diff is filled.
+	comparing bool
 	// sources has, for each span so far, the path of the value that it holds, or nil.
 	sources [][]string
 	shown   map[string]bool // what the card already shows in full, as args.NAME or facts.NAME.COLUMN
@@ -34,7 +36,7 @@ func (in *filling) fill(t template) (spans []Span, err error) {
 func (in *filling) fillPiece(p piece) ([]Span, error) {
 	if p.value == nil {
 		in.sources = append(in.sources, nil)
-		return []Span{{p.text, FromOperator}}, nil
+		return []Span{{Text: p.text, Author: FromOperator}}, nil
 	}
 	value, err := in.resolve(p.value)
 	if err != nil {
@@ -50,9 +52,12 @@ func (in *filling) fillPiece(p piece) ([]Span, error) {
 	if err != nil {
 		return nil, err
 	}
+	if in.comparing && (p.currency == nil || value == nil) {
+		span.Text = sideText(value)
+	}
 	if in.title && (span.Author == FromAgent || span.Author == FromStorage) {
 		in.sources = append(in.sources, nil)
-		return []Span{{"(see below)", FromOperator}}, nil
+		return []Span{{Text: "(see below)", Author: FromOperator}}, nil
 	}
 	in.sources = append(in.sources, p.value.path)
 	return []Span{span}, nil
@@ -82,7 +87,7 @@ func (in *filling) span(p piece, value any) (Span, error) {
 			return Span{}, fmt.Errorf("money needs a whole number, which %s is not", strings.Join(p.value.path, "."))
 		}
 		text, err := in.digits.money(minor, jsonvalue.Display(code))
-		return Span{text, FromData}, err
+		return Span{Text: text, Author: FromData}, err
 	case p.value.path[0] == "args":
 		param, _ := in.action.Parameter(p.value.path[1])
 		return ArgumentSpan(param.Shape, value), nil

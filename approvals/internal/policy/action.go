@@ -89,13 +89,14 @@ func (a *Action) Keys(in Inputs) (once, queue string, err error) {
 type budget struct {
 	Budget
 	sum, per *expression
+	limits   []limit
 }
 
 func (a *Action) compileBudget(b Budget, found *Flaws) budget {
 	if b.Window <= 0 {
 		found.Add(errors.New("a budget needs a `window`, such as 24h"), "budgets", b.Name)
 	}
-	return budget{b, a.optional(b.Sum, asAmount, found, "budgets", b.Name, "sum"), a.optional(b.Per, asKey, found, "budgets", b.Name, "per")}
+	return budget{b, a.optional(b.Sum, asAmount, found, "budgets", b.Name, "sum"), a.optional(b.Per, asKey, found, "budgets", b.Name, "per"), a.findLimits(b.Name)}
 }
 
 // A Share is what one request spends of one budget.

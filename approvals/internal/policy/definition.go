@@ -30,6 +30,7 @@ type Argument struct {
 type Fact struct {
 	Name, Source, Select string
 	Unbound              bool
+	Form                 Form
 }
 
 // A Budget counts or sums requests over a window.
@@ -78,6 +79,7 @@ type GrantOffer struct {
 type CardText struct {
 	Title, Result string
 	Fields, Links []FieldText
+	Diffs         []DiffText
 	Tables        []string
 	MinorDigits   map[string]int
 }
@@ -86,6 +88,11 @@ type CardText struct {
 type FieldText struct {
 	Label    string
 	Template string
+}
+
+// DiffText is the two templates of one labelled diff.
+type DiffText struct {
+	Label, Before, After string
 }
 
 // A Flaw is a mistake in a definition, and the configuration keys that lead to it.

@@ -87,7 +87,7 @@ func (a *Action) checkNames(tree *ast.AST) error {
 			}
 		}
 	}
-	return nil
+	return a.checkRows(tree)
 }
 
 // CheckName refuses args.name, facts.name or budgets.name if the action does not define it.

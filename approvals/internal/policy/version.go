@@ -12,7 +12,7 @@ import (
 // setVersion writes the definition out. Empty parts are left out, so that a release
 // that adds an option does not change the version of actions that do not use it.
 func (a *Action) setVersion() {
-	var facts, budgets, rules, tables, digits []any
+	var facts, budgets, rules, tables, diffs, digits []any
 	for _, f := range a.def.Facts {
 		facts = append(facts, compact(jsonvalue.Object{"name": f.Name, "source": f.Source, "select": f.Select, "unbound": f.Unbound}))
 	}
@@ -26,6 +26,9 @@ func (a *Action) setVersion() {
 	for _, name := range card.Tables {
 		tables = append(tables, name)
 	}
+	for _, d := range card.Diffs {
+		diffs = append(diffs, []string{d.Label, d.Before, d.After})
+	}
 	for _, code := range slices.Sorted(maps.Keys(card.MinorDigits)) {
 		digits = append(digits, []any{code, card.MinorDigits[code]})
 	}
@@ -33,7 +36,7 @@ func (a *Action) setVersion() {
 		"name": a.def.Name, "description": a.def.Description, "args": a.Schema(),
 		"facts": facts, "once_per": a.def.OncePer, "one_at_a_time": a.def.OneAtATime, "budgets": budgets, "rules": rules,
 		"title": card.Title, "fields": pairs(card.Fields), "links": pairs(card.Links), "tables": tables, "result": card.Result,
-		"run": a.def.Run, "select": a.def.Select, "minor_digits": digits,
+		"run": a.def.Run, "select": a.def.Select, "minor_digits": digits, "diffs": diffs,
 	}))
 	sum := sha256.Sum256(a.Text)
 	a.Version = hex.EncodeToString(sum[:16])

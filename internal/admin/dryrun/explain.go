@@ -51,7 +51,7 @@ func (r Result) reasoning(a *approvals.Action) []string {
 		return lines
 	}
 	for _, total := range r.Request.Budgets {
-		lines = append(lines, fmt.Sprintf("Budget %s: %d, with this request", total.Budget, total.Amount))
+		lines = append(lines, "Budget, with this request: "+total.String())
 	}
 	for i, condition := range a.Conditions() {
 		outcome := "no match"

@@ -61,7 +61,7 @@ func draw(l render.Line) string {
 		}
 	}
 	if l.Rows != nil {
-		text += warning(render.Span{Author: approvals.FromAgent}) + "\n" + gutter(spell.Align(l.Rows))
+		text += " (" + l.RowsCaveat() + ")\n" + gutter(spell.Align(l.Rows))
 	}
 	return text
 }

@@ -146,6 +146,7 @@ type description struct {
 	Database  string   `json:"sql"`
 	Query     string   `json:"query,omitempty"`
 	ForUpdate *bool    `json:"for_update,omitempty"`
+	Rows      bool     `json:"rows,omitzero"`
 	Exec      []string `json:"exec,omitempty"`
 	Statement string   `json:"statement,omitempty"` // the name of an argument
 	MaxRows   int      `json:"max_rows,omitzero"`

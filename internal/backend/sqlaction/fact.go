@@ -34,6 +34,7 @@ type fact struct {
 	db        *Database
 	query     statement
 	forUpdate bool
+	ordered   bool // by its own ORDER BY
 
 	// vetted is set once the engine has seen that the query is fit to run at a write.
 	vetted atomic.Bool
@@ -43,6 +44,14 @@ type fact struct {
 // args are the names of the action's arguments. With forUpdate, PostgreSQL locks the
 // row at the write; SQLite locks the whole database then in any case.
 func (d *Database) Fact(query string, args []string, forUpdate bool) (approvals.Source, error) {
+	f, err := d.newFact(query, args, forUpdate)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (d *Database) newFact(query string, args []string, forUpdate bool) (*fact, error) {
 	s, err := d.engine.dialect().parseRead(query, args)
 	if err != nil {
 		return nil, err
@@ -69,6 +78,10 @@ func (f *fact) ReadRow(ctx context.Context, args approvals.Inputs) (row, asText 
 	})
 	if err != nil {
 		return nil, nil, err
+	}
+	if f.Rows {
+		row, err = found.all(f.ordered)
+		return row, nil, err
 	}
 	row, err = found.only()
 	return row, found.firstAsText, err

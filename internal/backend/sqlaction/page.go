@@ -138,7 +138,7 @@ func (p page) result() []byte {
 func (p page) only() ([]byte, error) {
 	switch {
 	case p.truncated:
-		return nil, &approvals.Failure{Reason: "the query found more than one row; an admin has to narrow it to one"}
+		return nil, &approvals.Failure{Reason: "the query found more than one row; an admin has to narrow it to one, or set `rows: true` on the fact"}
 	case len(p.rows) == 0:
 		return []byte("null"), nil
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 func (e postgresEngine) fact(ctx context.Context, in loan, f *fact, values []any) (page, error) {
-	p, err := e.rowsReadOnly(ctx, in, f.query.text, values)
+	p, err := e.rowsReadOnly(ctx, in, f, values)
 	if err != nil || p.truncated || !f.forUpdate {
 		return p, err
 	}
@@ -38,14 +38,14 @@ func (e postgresEngine) fact(ctx context.Context, in loan, f *fact, values []any
 	return p, err
 }
 
-func (e postgresEngine) rowsReadOnly(ctx context.Context, in loan, query string, values []any) (page, error) {
+func (e postgresEngine) rowsReadOnly(ctx context.Context, in loan, f *fact, values []any) (page, error) {
 	if !in.writing {
-		return e.rows(ctx, in.tx, query, values, 1)
+		return e.rows(ctx, in.tx, f.query.text, values, f.limit())
 	}
 	if _, err := in.tx.ExecContext(ctx, enterReadOnly); err != nil {
 		return page{}, err
 	}
-	p, err := e.rows(ctx, in.tx, query, values, 1)
+	p, err := e.rows(ctx, in.tx, f.query.text, values, f.limit())
 	if err != nil {
 		return page{}, err
 	}

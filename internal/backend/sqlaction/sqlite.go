@@ -130,7 +130,7 @@ func (e sqliteEngine) fact(ctx context.Context, in loan, f *fact, values []any) 
 			return page{}, err
 		}
 	}
-	if p, err = e.rows(ctx, in.tx, f.query.text, values, 1); err == nil {
+	if p, err = e.rows(ctx, in.tx, f.query.text, values, f.limit()); err == nil {
 		f.vetted.Store(true)
 	}
 	return p, err

@@ -25,6 +25,7 @@ const noticeLife = 30 * time.Second
 var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("frame.html").Funcs(template.FuncMap{
 		"spell": spell.Value,
+		"diff":  diffLines,
 		"utc":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 		"iso":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	}).ParseFS(files, "pages/frame.html", "pages/parts.html"))

@@ -95,7 +95,7 @@ func TestDemoPageShowsRulesBudgetsAndAPause(t *testing.T) {
 	v.sees(pageAgent, "credit was applied")
 	v.choose(19)
 	v.send("#composer")
-	v.sees(pageCard, "Credit $30.00", "6000")
+	v.sees(pageCard, "Credit $30.00", "$60.00, over its limit of $50.00")
 	v.choose(20)
 	v.send("#composer")
 	v.sees("#messages [data-ephemeral]", "Waiting for you", "Credit $30.00")
