@@ -123,6 +123,19 @@ func TestAProviderThatIsDownStopsOnlySignIns(t *testing.T) {
 	s.shows(b.Get(""), 200, "TKT-1")
 }
 
+func TestAReloadKeepsWhatTheProviderPublished(t *testing.T) {
+	t.Parallel()
+	s := stoppedSite(t, false)
+	s.Start()
+	s.SignIn(rig.As("lead1"))
+	s.SetDown(true)
+	s.Edit("idle_end: 24h", "idle_end: 12h")
+	s.Bot.App.Reload(s.Context())
+	b := s.Browser()
+	b.Client.CheckRedirect = stay
+	assert.Contains(t, b.Get("sign-in").Header.Get("Location"), s.Provider.AuthorizationEndpoint())
+}
+
 func TestAWrongSecretIsNamedAndNeverLogged(t *testing.T) {
 	t.Parallel()
 	s := stoppedSite(t, false)
