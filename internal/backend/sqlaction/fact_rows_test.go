@@ -66,7 +66,7 @@ func TestTooManyOrTooLargeRowsAreRefused(t *testing.T) {
 func TestEveryRowOfAFactIsLockedAtTheWrite(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		const query = "SELECT id FROM tickets ORDER BY id DESC"
-		require.NoError(t, f.db.TryRead(t.Context(), query, Arguments{}, true))
+		require.NoError(t, f.db.TryRead(t.Context(), query, Arguments{Schema: []byte("{}")}, true))
 		finish := hold(t, f.refund(), checking(effect("R1", backendtest.Inputs(t, refundArgs)), f.rowsFact(query, true)))
 		impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		defer cancel()
