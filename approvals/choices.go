@@ -90,9 +90,14 @@ func (p *Policy) refusal(tx *store.Tx, caller identity.Caller, r record, missing
 	}
 	refusal := p.choiceRefusal(tx, caller, r, d)
 	if d.Choice.Stops() && (refusal == UnknownPerson && d.accountUnread || refusal == LacksRole && d.factsUnread) {
-		return RolesUnknown
+		refusal = RolesUnknown
+	} else {
+		refusal = cmp.Or(callerRefusal(caller), refusal) // a stranger learns nothing of the request
 	}
-	return cmp.Or(callerRefusal(caller), refusal) // a stranger learns nothing of the request
+	if d.Draft && (refusal == ReasonRequired || r.mustKeep(d, refusal)) {
+		return "" // it may count once it is finished
+	}
+	return refusal
 }
 
 func callerRefusal(caller identity.Caller) Refusal {
@@ -134,7 +139,7 @@ func (p *Policy) choiceRefusal(tx *store.Tx, caller identity.Caller, r record, d
 }
 
 func (d Decision) wellFormed() bool {
-	return utf8.ValidString(d.Reason) && utf8.RuneCountInString(d.Reason) <= MaxReason && (d.Choice != Ask || strings.TrimSpace(d.Reason) != "")
+	return utf8.ValidString(d.Reason) && utf8.RuneCountInString(d.Reason) <= MaxReason && (d.Choice != Ask || d.Draft || strings.TrimSpace(d.Reason) != "")
 }
 
 // partyRefusal returns why caller is not among those who may make the rule's choice, or "".

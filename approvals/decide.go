@@ -31,6 +31,9 @@ type Decision struct {
 	// SignedIn is the door's word of when this person proved who they are to the
 	// company's identity provider, in order to make this decision.
 	SignedIn time.Time
+	// Draft is set while the door has yet to ask for the Reason. A draft that could not count,
+	// whatever its words, is refused and audited as usual. Any other decides nothing.
+	Draft bool
 
 	// PrepareDecision sets these if it could not find out whose account this is, or whom the facts name.
 	accountUnread, factsUnread bool
@@ -71,6 +74,9 @@ func (s *Service) Decide(tx *store.Tx, d Decision) Ruling {
 			r.keepNo(tx, d)
 		}
 		return policy.refuse(tx, refusal, r, d)
+	}
+	if d.Draft {
+		return Ruling{}
 	}
 	entry.Reason = d.Reason
 	audit(tx, entry)

@@ -47,7 +47,7 @@ func (d desk) pressElsewhere(user, channel, action, request string) {
 func TestAQuestionInTheThreadIsShownAsDataAndAnsweredThere(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	thread, card := d.pending(rig.Channel, raise)
-	d.ask(rig.Support1, card, "Mine?")
+	d.Click(rig.Support1, card, "Ask the agent…")
 	d.Told(rig.Support1, "their own request")
 	d.ask(rig.Lead1, card, "Why <!channel> *now*?")
 	answer := thread.Wait(rig.Agent, commandsAnswer)
@@ -196,10 +196,10 @@ func TestAPressOnNoCardIsAnsweredWhereverItCanBe(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	thread, card := d.pending(rig.Channel, raise)
 	d.pressElsewhere(rig.Finance1, "", "countersign_deny_with_reason", rig.RequestID(card))
-	d.direct(rig.Finance1, rig.Notice, "not one that you can decide")
-	assert.Zero(t, d.Sim.Calls("views.open"))
-	d.pressElsewhere(rig.Finance1, "", "countersign_approve", rig.RequestID(card))
 	d.direct(rig.Finance1, rig.Notice, "do not hold a role")
+	assert.Zero(t, d.Sim.Calls("views.open"))
+	d.pressElsewhere(rig.Finance2, "", "countersign_approve", rig.RequestID(card))
+	d.direct(rig.Finance2, rig.Notice, "do not hold a role")
 
 	d.pressElsewhere(rig.Lead1, rig.Channel, "countersign_approve", rig.RequestID(card))
 	d.Told(rig.Lead1, "is recorded")

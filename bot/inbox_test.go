@@ -187,7 +187,7 @@ func TestTheModalDeniesWithAReasonAndIsCheckedLikeAButton(t *testing.T) {
 		}
 		for user, refusal := range map[string]string{rig.Stranger: "not in Countersign's directory", rig.Support1: "their own request", rig.Finance1: "do not hold a role"} {
 			d.Click(user, card, "Approve")
-			deny(user)
+			d.submitDenial(user, card, "no")
 			d.Told(user, refusal)
 		}
 		deny(rig.Lead1)

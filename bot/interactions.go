@@ -133,28 +133,46 @@ type modalState struct {
 	Shown  bool             `json:"shown,omitzero"`
 }
 
-// barsForm counts a form that is opened for someone who may not decide, and reports whether they
-// are past their rate. Nobody is barred whom Slack cannot describe: the form may be for a no.
-func (in *interactions) barsForm(ctx context.Context, p press) (barred bool, err error) {
-	d, people, from := p.decision, in.decisions.people, p.sender()
-	if people.refreshSender(ctx, d.Account) != nil {
-		return false, nil
+// draftTimeout leaves time to open the form: Slack's trigger lasts three seconds.
+const draftTimeout = 900 * time.Millisecond
+
+// refuseDraft turns away someone whose choice could not count, before they write anything. If
+// that cannot be found out in time, they get their form: it may be for a no.
+func (in *interactions) refuseDraft(ctx context.Context, p press) (refused bool, err error) {
+	d, people := p.decision, in.decisions.people
+	d.Draft = true
+	wouldRefuse := func() (bool, error) {
+		return view(ctx, in.store, func(tx *store.Tx) bool { return in.approvals.Check(tx, d).Refusal != "" })
 	}
-	from.digest += ".form"
-	err = people.handleFrom(ctx, from, nil, func(tx *store.Tx, treatment strangers.Treatment) bool {
-		barred = treatment == strangers.Brief
-		return people.turnsAway(tx, d.Account, in.approvals.Check(tx, d))
+	if refused, err = wouldRefuse(); !refused || err != nil {
+		return false, err
+	}
+	limited, cancel := context.WithTimeout(ctx, draftTimeout)
+	defer cancel()
+	locks, unconfirmed := in.approvals.PrepareDecision(limited, &d, people.confirmUnlessStranger(true))
+	if refused, err = wouldRefuse(); !refused || err != nil || unconfirmed != nil {
+		return false, err
+	}
+	// A press that was delivered before does not run this, and stays refused.
+	err = people.handleFrom(ctx, p.sender(), locks, func(tx *store.Tx, treatment strangers.Treatment) bool {
+		ruling := in.approvals.Decide(tx, d)
+		if refused = ruling.Refusal != ""; refused && treatment != strangers.Brief {
+			p.answer(tx, in.store, treatment.Notice(ruling.Message))
+			redrawAfterRefusal(tx, d.Request)
+		}
+		return people.turnsAway(tx, d.Account, ruling)
 	})
-	return barred, err
+	return refused, err
 }
 
 // askReason opens the modal. That decides nothing; its submission is checked as any
 // decision is.
 func (in *interactions) askReason(ctx context.Context, p press, trigger string) error {
-	d, people := p.decision, in.decisions.people
-	var unentitled bool
+	if refused, err := in.refuseDraft(ctx, p); refused || err != nil {
+		return err
+	}
+	d := p.decision
 	r, err := view(ctx, in.store, func(tx *store.Tx) (r approvals.Request) {
-		unentitled = people.turnsAway(tx, d.Account, in.approvals.Check(tx, d))
 		if d.Shown {
 			r, _ = approvals.Get(tx, d.Request)
 		} else { // a modal describes the request, which a button's value gives no right to see
@@ -166,17 +184,12 @@ func (in *interactions) askReason(ctx context.Context, p press, trigger string) 
 		return err
 	}
 	if r.ID == "" {
-		return people.handleFrom(ctx, p.sender(), nil, func(tx *store.Tx, treatment strangers.Treatment) bool {
+		return in.decisions.people.handleFrom(ctx, p.sender(), nil, func(tx *store.Tx, treatment strangers.Treatment) bool {
 			if treatment != strangers.Brief {
 				p.answer(tx, in.store, treatment.Notice("That request is not one that you can decide."))
 			}
-			return unentitled
+			return true
 		})
-	}
-	if unentitled {
-		if barred, err := in.barsForm(ctx, p); barred || err != nil {
-			return err
-		}
 	}
 	state, err := json.Marshal(modalState{r.ID, p.at, d.Choice, d.Shown})
 	if err != nil {

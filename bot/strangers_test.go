@@ -54,8 +54,6 @@ func TestPastTheRateAStrangerCostsAFewBytesAndNoCall(t *testing.T) {
 	}})
 	thread, card := d.pending(rig.Channel, raise)
 	id, words := rig.RequestID(card), strings.Repeat("unwanted ", 100)
-	d.Click(rig.Stranger, card, "Deny with reason…") // a form that is still open later
-	d.Clock.Advance(strangers.Period)
 	d.useUpRate(rig.Stranger)
 
 	say := func(channel, root, text string) func() {
@@ -88,7 +86,7 @@ func TestPastTheRateAStrangerCostsAFewBytesAndNoCall(t *testing.T) {
 		{"typed approval", "decision_refused", 700, say(rig.Channel, "", d.Mention("approve "+id+" "+words))},
 		{"typed pause", "order_refused", 400, say(rig.Channel, "", d.Mention("pause all"))},
 		{"button", "decision_refused", 700, func() { d.Click(rig.Stranger, card, "Deny") }},
-		{"button with a form", "", 150, func() { d.Click(rig.Stranger, card, "Deny with reason…") }},
+		{"button with a form", "decision_refused", 700, func() { d.Click(rig.Stranger, card, "Deny with reason…") }},
 		{"slash denial", "decision_refused", 700, command("deny " + id + " " + words)},
 		{"slash list", "", 150, command("list")},
 	}
@@ -98,7 +96,7 @@ func TestPastTheRateAStrangerCostsAFewBytesAndNoCall(t *testing.T) {
 		}
 		return n
 	}
-	d.must(d.Sim.Submit(d.Context(), rig.Stranger, map[string]string{"reason": words}))
+	d.submitDenial(rig.Stranger, card, words)
 	d.Ask(rig.Stranger, words) // the first also opens the session that they all share
 	stored, before, told := d.storedAtRest(), calls(), len(d.Sim.Ephemerals(rig.Stranger))
 	audited := map[string]int{"message_refused": strangers.PerAccount + 1, "decision_refused": 1}
