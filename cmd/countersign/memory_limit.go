@@ -8,7 +8,7 @@ import (
 )
 
 // outsideGo is the memory that the collector cannot see: SQLite's heap and the program file.
-const outsideGo = 192 << 20
+const outsideGo = 208 << 20
 
 // fitContainer has the collector work harder near the limit of the process's cgroup,
 // unless the admin has chosen a limit.

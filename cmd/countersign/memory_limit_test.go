@@ -16,7 +16,7 @@ func TestTheCollectorLearnsTheContainersLimit(t *testing.T) {
 		fitContainer(container)
 		return debug.SetMemoryLimit(before)
 	}
-	assert.EqualValues(t, 320<<20, limitWith("", memlimit.Limit(512<<20)))
+	assert.EqualValues(t, 304<<20, limitWith("", memlimit.Limit(512<<20)))
 	assert.EqualValues(t, 128<<20, limitWith("", memlimit.Limit(256<<20)))
 	assert.EqualValues(t, math.MaxInt64, limitWith("1GiB", memlimit.Limit(512<<20)))
 	assert.EqualValues(t, math.MaxInt64, limitWith("", func() (uint64, error) { return 0, memlimit.ErrNoLimit }))

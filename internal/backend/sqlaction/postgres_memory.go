@@ -66,7 +66,10 @@ func (c postgresConn) ExecContext(ctx context.Context, text string, args []drive
 		return c.Conn.ExecContext(ctx, text, args)
 	}
 	rows, _ := c.Conn.Conn().Query(ctx, text, args[0].Value) // rows.Err has the error too
-	rows.Close()
+	defer rows.Close()
+	for more := true; more; {
+		more = rows.Next()
+	}
 	if pgconn.SafeToRetry(rows.Err()) {
 		return nil, driver.ErrBadConn
 	}

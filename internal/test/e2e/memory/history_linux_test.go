@@ -4,6 +4,8 @@ package memory
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -13,11 +15,13 @@ import (
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
-// A crowd counts the calls that are in a model at once, and holds them until enough have come.
+// A crowd counts the calls that are in a model at once, and holds them until enough have come
+// and every thread has read all that it will.
 type crowd struct {
 	mu           sync.Mutex
 	now, largest int
 	enough       chan struct{}
+	reads        sync.WaitGroup
 }
 
 func (c *crowd) join(enough int) {
@@ -29,6 +33,7 @@ func (c *crowd) join(enough int) {
 	}
 	c.mu.Unlock()
 	<-c.enough
+	c.reads.Wait()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.now--
@@ -39,6 +44,11 @@ func TestLongHistoriesTakeTurnsAtASlowModel(t *testing.T) {
 	// and a tenth has the agent's own turn.
 	const threads, reads, fit = 16, 10, 10
 	waiting := &crowd{enough: make(chan struct{})}
+	waiting.reads.Add(threads * reads)
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		defer waiting.reads.Done()
+		_, _ = io.WriteString(w, `"`+strings.Repeat("x", 120_000)+`"`)
+	})
 	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
 		if len(p.Messages) > 2 {
 			waiting.join(fit)
@@ -54,7 +64,7 @@ actions:
   read:
     rules: [{allow: true}]
     run: {http: {url: %q, method: GET}}
-`, answering(t, `"`+strings.Repeat("x", 120_000)+`"`)))
+`, url))
 	askAtOnce(t, r, threads, "read it all", rig.Agent, "Done.")
 	waiting.mu.Lock()
 	defer waiting.mu.Unlock()
