@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/slack-go/slack"
+
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 const (
@@ -84,7 +86,9 @@ func (w *Workspace) readPage(ctx context.Context, method string, form url.Values
 	if response.StatusCode != http.StatusOK {
 		return page, slack.StatusCodeError{Code: response.StatusCode, Status: response.Status}
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxPageBytes)).Decode(&page); err != nil {
+	ctx, hold := memory.ForAnswer(ctx)
+	defer hold.Release()
+	if err := json.NewDecoder(memory.Reader(ctx, "slack", io.LimitReader(response.Body, maxPageBytes))).Decode(&page); err != nil {
 		return page, err
 	}
 	if !page.OK {

@@ -4,59 +4,35 @@ package memory
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
-
-// A crowd counts the calls that are in a model at once, and holds them until enough have come
-// and every thread has read all that it will.
-type crowd struct {
-	mu           sync.Mutex
-	now, largest int
-	enough       chan struct{}
-	reads        sync.WaitGroup
-}
-
-func (c *crowd) join(enough int) {
-	c.mu.Lock()
-	if c.now++; c.now > c.largest {
-		if c.largest = c.now; c.now == enough {
-			close(c.enough)
-		}
-	}
-	c.mu.Unlock()
-	<-c.enough
-	c.reads.Wait()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.now--
-}
 
 func TestLongHistoriesTakeTurnsAtASlowModel(t *testing.T) {
 	// Each thread reads 1.2 MB, which counts three times. So nine fit in one agent's 32 MiB,
 	// and a tenth has the agent's own turn.
 	const threads, reads, fit = 16, 10, 10
-	waiting := &crowd{enough: make(chan struct{})}
-	waiting.reads.Add(threads * reads)
-	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		defer waiting.reads.Done()
-		_, _ = io.WriteString(w, `"`+strings.Repeat("x", 120_000)+`"`)
-	})
+	arrived, answer := make(chan struct{}, threads), make(chan struct{})
 	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
-		if len(p.Messages) > 2 {
-			waiting.join(fit)
+		switch {
+		case len(p.Messages) > 2:
+			arrived <- struct{}{}
+			select {
+			case <-answer:
+			case <-a.Context.Done():
+			}
 			a.Say("Done.")
-			return
-		}
-		for range reads {
-			a.Call("read", `{}`)
+		case strings.Contains(p.Last(), "read it all"):
+			for range reads {
+				a.Call("read", `{}`)
+			}
+		default:
+			a.Say("Hello.")
 		}
 	})
 	r := capped(t, rig.Options{Model: model, Edits: []string{"name: Helpdesk agent", "context_tokens: 1000000"}}, fmt.Sprintf(`
@@ -64,9 +40,20 @@ actions:
   read:
     rules: [{allow: true}]
     run: {http: {url: %q, method: GET}}
-`, url))
-	askAtOnce(t, r, threads, "read it all", rig.Agent, "Done.")
-	waiting.mu.Lock()
-	defer waiting.mu.Unlock()
-	assert.Equal(t, fit, waiting.largest)
+`, answering(t, `"`+strings.Repeat("x", 120_000)+`"`)))
+	var long []*rig.Thread
+	for range threads {
+		long = append(long, r.Ask(rig.Support1, "read it all"))
+	}
+	for ctx := r.Context(); len(arrived) < fit || strings.Count(r.Bot.Log(), `"event":"applied"`) < threads*reads; {
+		require.NoError(t, ctx.Err())
+		r.Ask(rig.Support2, "hi").Wait(rig.Agent, "Hello.")
+	}
+	r.Ask(rig.Support2, "hi").Wait(rig.Agent, "Hello.") // a short thread does not wait
+	assert.Equal(t, fit, len(arrived))
+
+	close(answer)
+	for _, thread := range long {
+		thread.Wait(rig.Agent, "Done.")
+	}
 }
