@@ -42,7 +42,7 @@ type button struct {
 	Style    string     `json:"style,omitempty"`
 }
 
-// A timeText is made only by localTime.
+// A timeText is made only by withLocalTime.
 type timeText struct {
 	Type     string `json:"type"`
 	Text     string `json:"text"`

@@ -34,8 +34,13 @@ func Card(r approvals.Request, links ...approvals.Link) Message {
 		}
 	}
 
-	blocks := []block{{Type: "header", Text: label(l.header)}}
-	for _, e := range []entry{compared, explained, values, people, drawLines(v.Grant)} {
+	var blocks []block
+	if r.State.Settled() && !isUnknown(r) { // it needs nobody's attention
+		explained = slices.Concat(entry{line(bold(l.header))}, explained)
+	} else {
+		blocks = []block{{Type: "header", Text: label(l.header)}}
+	}
+	for _, e := range []entry{compared, explained, slices.Concat(values, people), drawLines(v.Grant)} {
 		if len(e) > 0 {
 			blocks = append(blocks, richText(e))
 		}

@@ -29,7 +29,7 @@ Who may decide: anyone»
 ticket.subject: 'Cannot log in' (stored text)
 Asked by support1. Needs one of lead1, lead2.
 [Approve][Deny](Deny with reason…)(Ask the agent…)
-Waiting for approval until | 2 Jan 2027 at 15:04 UTC | set_priority · `+requestID, "'", "`"), seen(t, card))
+Waiting for approval until 2 Jan 2027 at 15:04 UTC | set_priority · `+requestID, "'", "`"), seen(t, card))
 }
 
 func TestEveryStateSaysWhatHappened(t *testing.T) {
@@ -57,7 +57,7 @@ func TestEveryStateSaysWhatHappened(t *testing.T) {
 			r.State, r.Votes, r.Closing, r.Reason, r.Changes = c.State, c.Votes, c.Closing, c.Reason, c.Changes
 			card, outcome := render.Card(r), render.Outcome(r)
 			requireSound(t, append(outcome, card)...)
-			assert.Equal(t, c.want, read(blocks(t, card)[1]))
+			assert.Contains(t, seen(t, card), "Change the priority of TKT-1\n"+c.want+"\n")
 			assert.Equal(t, c.State == approvals.Unknown, len(find(blocks(t, card), "button")) > 0)
 			assert.Equal(t, mark+"\nChange the priority of TKT-1\n"+c.want+"\nRequested by: support1\nAction: `set_priority`\nID: `"+requestID+"`", seen(t, outcome...))
 		})
@@ -141,7 +141,7 @@ func TestLongValueGoesAheadWhole(t *testing.T) {
 
 	r.State, r.Reason = approvals.Stale, repeat("why ", 400)
 	assert.Equal(t, ahead, render.Ahead(r))
-	assert.Contains(t, seen(t, render.Card(r)), read(blocks(t, card)[1]))
+	assert.Contains(t, seen(t, render.Card(r)), fmt.Sprintf("read it whole in parts 1 to %d above", len(ahead)))
 }
 
 func TestPointersNameThePartsThatHoldTheValue(t *testing.T) {

@@ -9,8 +9,8 @@
 //
 // # Promises
 //
-// Text is literal. Blocks hold no mention, image or emoji name, and no mrkdwn but a bare
-// date, so nothing notifies anyone. The only links in text are the agent's, which show their address; the
+// Text is literal. Blocks hold no mention, image or emoji name, and no mrkdwn but the
+// server's dates, so nothing notifies anyone. The only links in text are the agent's, which show their address; the
 // operator's and the server's are buttons, or options of a menu.
 //
 // Values are visibly data, and free text is labelled with where it came from. What
@@ -19,7 +19,7 @@
 // reminders and notification text are shortened, and have no button that approves.
 //
 // Every part of the agent's words is labelled as such and set off as a quotation.
-// Among messages, only a card has a header and only a notice starts with the system
+// Among messages, only a card can have a header and only a notice starts with the system
 // mark. The agent's words never have a button.
 //
 // Every message stays well inside Slack's limits, however long the values are.

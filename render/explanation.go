@@ -55,7 +55,7 @@ func precedent(r approvals.Request) details {
 	// Set in, so that a difference between two requests is not read as what this one will do.
 	all := append(details{{"the denied request", opening}}, changes(p.Changes, "↳ %s")...)
 	if p.Denial.Reason != "" {
-		all = append(all, detail{"the reason for the denial", labelled("↳ Reason for the denial", data(p.Denial.Reason))})
+		all = append(all, detail{"the reason for the denial", labelled("↳ Reason", data(p.Denial.Reason))})
 	}
 	return all
 }

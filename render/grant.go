@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +25,7 @@ func grant(r approvals.Request, size int) []Line {
 	given := "Given by " + joinWithin(givers, ", ", size) + ". " + used
 	switch {
 	case r.State == approvals.Pending:
-		offer := newLine("Grant on offer", slices.Concat([]Span{serverText("“Approve and grant” also lets")}, scope(r, " within "+formatDuration(g.For)+" of the approval"))...)
+		offer := newLine("With the grant", scope(r, " within "+formatDuration(g.For))...)
 		if approvalsNeeded(r) > 1 {
 			offer.Spans = append(offer.Spans, serverText(" It is given only if every approver chooses it."))
 		}
@@ -34,7 +33,7 @@ func grant(r approvals.Request, size int) []Line {
 	case g.Live():
 		return []Line{
 			newLine("Grant", serverText("Live until "), timeSpan(g.Until), serverText(". "+given)),
-			newLine("Its scope", slices.Concat([]Span{serverText("It lets")}, scope(r, ""))...),
+			newLine("Its scope", scope(r, "")...),
 		}
 	case g.Ended != "":
 		return []Line{newLine("Grant", serverText("Ended. "+spell.Line(g.Ended)+" "+given))}
@@ -46,9 +45,8 @@ func grant(r approvals.Request, size int) []Line {
 
 func scope(r approvals.Request, when string) []Span {
 	return []Span{
-		serverText(" the agent run "), spelled(data(r.Action)), serverText(" on "), spelled(r.Grant.Resource),
-		serverText(" up to " + count(r.Grant.Times-r.Grant.Used, "more time") + when + ", in this request's thread, without asking. " +
-			"Other arguments may differ under the same rule."),
+		serverText("the agent may run "), spelled(data(r.Action)), serverText(" on "), spelled(r.Grant.Resource),
+		serverText(" up to " + count(r.Grant.Times-r.Grant.Used, "more time") + when + ", in its thread, without asking. Other arguments may differ."),
 	}
 }
 

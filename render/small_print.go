@@ -1,12 +1,13 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // smallFactsSize is the most that facts may take of the small print. More would be hard to read there.
@@ -25,47 +26,39 @@ func isSmall(l Line) bool {
 // smallPrint ends a card, with what is rarely needed for deciding.
 func smallPrint(r approvals.Request, facts, details []Line) block {
 	b := block{Type: "context"}
-	if len(facts) > 0 {
-		var all []string
-		for _, l := range facts {
-			all = append(all, l.Label+": "+l.Spans[0].Text)
+	var pieces []string
+	for i, l := range facts {
+		pieces = append(pieces, l.Label+": "+l.Spans[0].Text)
+		if i == 0 && r.State.Settled() {
+			pieces[0] = "When asked, " + pieces[0]
 		}
-		text := strings.Join(all, " · ")
-		if r.State.Settled() {
-			text = "When asked, " + text
-		}
-		b.Elements = append(b.Elements, *label(text))
 	}
 	for _, l := range details {
-		b.Elements = append(b.Elements, smallLine(l)...)
+		words, last := l.Label+" ", l.Spans[len(l.Spans)-1]
+		for _, span := range l.Spans[:len(l.Spans)-1] {
+			words += span.Text
+		}
+		if last.Time.IsZero() {
+			pieces = append(pieces, words+last.Text)
+		} else {
+			b.Elements = append(b.Elements, withLocalTime(words, last.Time)...)
+		}
 	}
-	names := []string{spell.Line(r.ID)}
-	if length(r.Action) <= captionSize {
-		names = []string{spell.Line(r.Action), names[0]}
+	for _, l := range idLines(r) {
+		pieces = append(pieces, l.Spans[0].Text)
 	}
-	if names = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(names) > 0 {
-		b.Elements = append(b.Elements, *label(strings.Join(names, " · ")))
-	}
-	if len(b.Elements) == 0 {
-		return contextBlock(untitled)
-	}
+	b.Elements = append(b.Elements, *label(cmp.Or(strings.Join(pieces, " · "), untitled)))
 	return b
 }
 
-// smallLine draws a line of the server's words, which may end in a time.
-func smallLine(l Line) []element {
-	words := l.Label + " "
-	for _, span := range l.Spans {
-		if !span.Time.IsZero() {
-			return []element{*label(strings.TrimSpace(words)), localTime(span)}
-		}
-		words += span.Text
-	}
-	return []element{*label(words)}
-}
+var withoutMarkup = regexp.MustCompile(`^[A-Za-z0-9, ]*$`)
 
-// localTime shows a time in the reader's zone. Small print can do that only with mrkdwn, so
-// this is the one piece of it in the package, and it takes nothing but the time.
-func localTime(s Span) timeText {
-	return timeText{Type: "mrkdwn", Verbatim: true, Text: fmt.Sprintf("<!date^%d^{date_short_pretty} {time}|%s>", s.Time.Unix(), timeSpan(s.Time).Text)}
+// withLocalTime puts t after words, in the reader's zone. Small print can do that only with
+// mrkdwn. This is the one piece of it in the package, and it takes no words that could be markup.
+func withLocalTime(words string, t time.Time) []element {
+	if !withoutMarkup.MatchString(words) {
+		return append([]element{*label(strings.TrimSpace(words))}, withLocalTime("", t)...)
+	}
+	text := fmt.Sprintf("%s<!date^%d^{date_short_pretty} {time}|%s>", words, t.Unix(), timeSpan(t).Text)
+	return []element{timeText{Type: "mrkdwn", Text: text, Verbatim: true}}
 }

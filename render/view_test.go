@@ -41,16 +41,16 @@ func TestACardStatesAllThatItsRuleAsks(t *testing.T) {
 	assert.Equal(t, strings.ReplaceAll(`Add a note
 Changed since the denied request: ~…EARLY1~, denied by lead2
 ↳ service: ~db~ → ~api~
-↳ Reason for the denial: ~Not the database.~
+↳ Reason: ~Not the database.~
 ⏳ Waiting for approval. 1 of 2 so far. Nothing has been applied yet.
 note: ~hello~ (written by the agent, unverified)
 Asked by support1. Needs 1 person from leads, and owner1; nobody counts twice. Approving takes a reason, a fresh sign-in at the console.
 Approved so far by: lead1 (with the grant)
 Also directed the agent earlier: support2
 Budgets, counting this request: hourly at 3
-Grant on offer: “Approve and grant” also lets the agent run ~restart~ on ~api~ up to 3 more times within 30 minutes of the approval, in this request's thread, without asking. Other arguments may differ under the same rule. It is given only if every approver chooses it.
+With the grant: the agent may run ~restart~ on ~api~ up to 3 more times within 30 minutes, in its thread, without asking. Other arguments may differ. It is given only if every approver chooses it.
 [Approve…][Deny](Approve and grant…)(Deny with reason…)(Ask the agent…)
-The agent was asked 2 questions, by lead2 | Escalates to managers, | 2 Jan 2027 at 12:00 UTC | Expires | 2 Jan 2027 at 13:00 UTC | restart · `+requestID, "~", "`"), seen(t, card))
+Escalates to managers, 2 Jan 2027 at 12:00 UTC | Expires 2 Jan 2027 at 13:00 UTC | The agent was asked 2 questions, by lead2 · restart · `+requestID, "~", "`"), seen(t, card))
 }
 
 func TestASettledCardFollowsItsGrant(t *testing.T) {
