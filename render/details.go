@@ -55,7 +55,7 @@ func particularsOf(r approvals.Request, size int) (p particulars) {
 		add(&p.notes, "If approved", serverText("that agent gets a signed approval and does the work itself, unseen by the server"))
 	}
 	list(&p.notes, "Also directed the agent earlier", r.Others)
-	list(&p.notes, "Budgets, counting this request", totals(r))
+	list(&p.notes, "Budget after this", totals(r))
 
 	if len(r.Questions) > 0 {
 		add(&p.small, "The agent was asked", serverText(count(len(r.Questions), "question")+", by "+joinWithin(requesterNames(r), ", ", size)))
