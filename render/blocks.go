@@ -44,9 +44,8 @@ type button struct {
 
 // A timeText is made only by withLocalTime.
 type timeText struct {
-	Type     string `json:"type"`
-	Text     string `json:"text"`
-	Verbatim bool   `json:"verbatim"`
+	Type string `json:"type"`
+	Text string `json:"text"`
 }
 
 // A menu is Slack's overflow menu.

@@ -40,7 +40,7 @@ func Card(r approvals.Request, links ...approvals.Link) Message {
 	} else {
 		blocks = []block{{Type: "header", Text: label(l.header)}}
 	}
-	for _, e := range []entry{compared, explained, slices.Concat(values, people), drawLines(v.Grant)} {
+	for _, e := range []entry{slices.Concat(compared, drawLines(p.warnings)), explained, slices.Concat(values, people), drawLines(v.Grant)} {
 		if len(e) > 0 {
 			blocks = append(blocks, richText(e))
 		}

@@ -18,12 +18,13 @@ const (
 
 // particulars are what the server adds to a request's values, by their place on a card.
 type particulars struct {
-	people []Line // read as sentences, and begin with who asked
-	notes  []Line
-	small  []Line
+	warnings []Line // come straight after the title
+	people   []Line // read as sentences, and begin with who asked
+	notes    []Line
+	small    []Line
 }
 
-func (p particulars) lines() []Line { return slices.Concat(p.people, p.notes, p.small) }
+func (p particulars) lines() []Line { return slices.Concat(p.warnings, p.people, p.notes, p.small) }
 
 func particularsOf(r approvals.Request, size int) (p particulars) {
 	add := func(to *[]Line, label string, spans ...Span) { *to = append(*to, newLine(label, spans...)) }
@@ -52,10 +53,14 @@ func particularsOf(r approvals.Request, size int) (p particulars) {
 		list(&p.notes, "Approved so far by", votesSoFar(r))
 	}
 	if pending && r.HandsOver {
-		add(&p.notes, "If approved", serverText("that agent gets a signed approval and does the work itself, unseen by the server"))
+		add(&p.warnings, "If approved", serverText("the outside agent gets a signed approval and does the work itself, unseen by the server"))
 	}
 	list(&p.notes, "Also directed the agent earlier", r.Others)
-	list(&p.notes, "Budget after this", totals(r))
+	if pending && slices.ContainsFunc(r.Budgets, func(t approvals.Total) bool { return t.Over }) {
+		list(&p.warnings, "⚠ Budget after this", totals(r))
+	} else {
+		list(&p.notes, "Budget after this", totals(r))
+	}
 
 	if len(r.Questions) > 0 {
 		add(&p.small, "The agent was asked", serverText(count(len(r.Questions), "question")+", by "+joinWithin(requesterNames(r), ", ", size)))

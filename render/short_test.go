@@ -68,6 +68,14 @@ When asked, ticket.changes: 0 · Asked by support1 · set_priority · `+requestI
 	assert.Contains(t, terminal.Card(r), "Values from before this change\n  Now: `low`")
 }
 
+func TestAWarningComesStraightAfterTheTitle(t *testing.T) {
+	r := propose(t, "hello")
+	r.Budgets = []approvals.Total{{Budget: "daily", Amount: 6, Limit: "5", Over: true}}
+	assert.Contains(t, seen(t, render.Card(r)), "TKT-1\n⚠ Budget after this: daily at 6, over its limit of 5\nNow: ")
+	r.Precedent = &approvals.Precedent{Request: requestID, Denial: approvals.Vote{Person: "lead1"}}
+	assert.Contains(t, seen(t, render.Card(r)), "TKT-1\n⚠ The same as the denied request")
+}
+
 func TestACardNamesWhoIsNeeded(t *testing.T) {
 	for _, c := range []struct {
 		count, deciders int

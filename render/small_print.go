@@ -51,6 +51,7 @@ func smallPrint(r approvals.Request, facts, details []Line) block {
 	return b
 }
 
+// withoutMarkup also keeps out all that Slack would turn into a mention or a link.
 var withoutMarkup = regexp.MustCompile(`^[A-Za-z0-9, ]*$`)
 
 // withLocalTime puts t after words, in the reader's zone. Small print can do that only with
@@ -60,5 +61,5 @@ func withLocalTime(words string, t time.Time) []element {
 		return append([]element{*label(strings.TrimSpace(words))}, withLocalTime("", t)...)
 	}
 	text := fmt.Sprintf("%s<!date^%d^{date_short_pretty} {time}|%s>", words, t.Unix(), timeSpan(t).Text)
-	return []element{timeText{Type: "mrkdwn", Text: text, Verbatim: true}}
+	return []element{timeText{Type: "mrkdwn", Text: text}}
 }

@@ -40,6 +40,24 @@ func TestStaleCardCanBeClicked(t *testing.T) {
 	assert.Equal(t, []string{"decide", "deny", "r1"}, []string{pressed.BlockID, pressed.ActionID, pressed.Value})
 }
 
+func TestAMenuKeepsToSlacksLimitsAndSendsTheChosenOption(t *testing.T) {
+	menu := func(values ...string) string {
+		var options []string
+		for _, v := range values {
+			options = append(options, `{"text":{"type":"plain_text","text":"`+v[:1]+`"},"value":"`+v+`"}`)
+		}
+		return `[{"type":"actions","block_id":"decide","elements":[{"type":"overflow","action_id":"more","options":[` + strings.Join(options, ",") + `]}]}]`
+	}
+	w := newWorld(t)
+	_, got := w.receiver(nil)
+	for _, values := range [][]string{{"a"}, {"a", "b", "c", "d", "e", "f"}, {"a", strings.Repeat("b", 151)}} {
+		assert.Equal(t, "invalid_blocks", w.call("chat.postMessage", "channel", "CHELP", "text", "x", "blocks", menu(values...)).Error)
+	}
+	require.NoError(t, w.Click(w.ctx, "UOUT", w.post("blocks", menu("a1", "b2")), "b"))
+	chosen := receive(w, got).interaction(t).ActionCallback.BlockActions[0]
+	assert.Equal(t, []string{"overflow", "more", "", "b2"}, []string{string(chosen.Type), chosen.ActionID, chosen.Value, chosen.SelectedOption.Value})
+}
+
 func TestTriggerIsGoodOnceAndBriefly(t *testing.T) {
 	w := newWorld(t)
 	_, got := w.receiver(nil)
