@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -42,7 +43,7 @@ func (t *thread) status(tx *store.Tx, settings *Settings) string {
 	for _, r := range approvals.Granted(tx, t.ID) {
 		g := r.Grant
 		lines = append(lines, fmt.Sprintf("Grant %s allows %s on %q %d more times, for %s.",
-			r.ID, r.Action, g.Resource.Text, g.Times-g.Used, max(g.Until.Sub(tx.Now()), 0).Round(time.Second)))
+			r.ID, r.Action, cmp.Or(g.Resource.Money, g.Resource.Text), g.Times-g.Used, max(g.Until.Sub(tx.Now()), 0).Round(time.Second)))
 	}
 	for _, p := range approvals.Pauses(tx) {
 		lines = append(lines, "Paused: "+p.Subject())

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
@@ -41,6 +42,9 @@ func (a *Action) AddFact(in *Inputs, i int, read Reading) error {
 	typed, err := jsonvalue.ParseDecimals(read.Data, depth)
 	if err != nil {
 		return err
+	}
+	if _, isList := typed.([]any); read.Selected && !isList && a.FactForm(a.def.Facts[i].Name) == Rows {
+		return errors.New("it has `rows: true`, so give a list, which is [] for no rows")
 	}
 	asText := jsonvalue.Whole(typed)
 	if read.AsText != nil {
