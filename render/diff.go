@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -10,7 +11,11 @@ import (
 
 // diffEdge opens each line of a diff, and is spelled out anywhere else in it. A bare + or -
 // would not do: where a narrow screen wraps a line, any text can come to stand in that place.
-const diffEdge = '│'
+// Nor would a thin bar, which looks like the | of any keyboard.
+const diffEdge = '▌'
+
+// likeDiffEdge matches it, and the other blocks and heavy bars.
+var likeDiffEdge = regexp.MustCompile(`[\x{2503}\x{2580}-\x{25AE}\x{2759}\x{275A}]`)
 
 // diffLine words a field that holds a diff.
 func diffLine(f approvals.Field) Line {
@@ -38,7 +43,7 @@ func spellDiffText(text string) string {
 	if body != text {
 		spelled += spell.Value(text[len(body):])
 	}
-	return strings.ReplaceAll(spelled, string(diffEdge), fmt.Sprintf("⟨%U⟩", diffEdge))
+	return likeDiffEdge.ReplaceAllStringFunc(spelled, func(block string) string { return fmt.Sprintf("⟨%U⟩", []rune(block)[0]) })
 }
 
 func diffSummary(removed, added int) string {

@@ -50,7 +50,7 @@ type Span struct {
 	Author approvals.Author
 	// Time is set if Text is that moment in UTC, which is better shown in the reader's zone.
 	Time time.Time
-	// Diff is set if Text is a diff. Each line opens with │, and then + if it comes or - if it goes.
+	// Diff is set if Text is a diff. Each line opens with ▌, and then + if it comes or - if it goes.
 	Diff bool
 }
 
@@ -61,6 +61,9 @@ func (s Span) Caveat() string {
 	case approvals.FromOperator, approvals.FromData:
 		return ""
 	case approvals.FromAgent:
+		if s.Diff { // its other side is usually stored text
+			return "holds text written by the agent, unverified"
+		}
 		return "written by the agent, unverified"
 	}
 	return "stored text"

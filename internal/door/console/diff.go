@@ -9,9 +9,9 @@ type diffLine struct{ Class, Text string }
 func diffLines(diff string) (lines []diffLine) {
 	for line := range strings.SplitSeq(diff, "\n") {
 		var class string
-		if strings.HasPrefix(line, "│+") {
+		if strings.HasPrefix(line, "▌+") {
 			class = "added"
-		} else if strings.HasPrefix(line, "│-") {
+		} else if strings.HasPrefix(line, "▌-") {
 			class = "removed"
 		}
 		lines = append(lines, diffLine{class, line})

@@ -40,10 +40,10 @@ func TestRowsAndADiffFromSlackToTheWrite(t *testing.T) {
 	r.Exec("UPDATE tickets SET note = 'Call Ann', priority = 'low'")
 	const ask = `set_note ticket_id=TKT-1 note="Call &lt;b&gt;Bob&lt;/b&gt;"`
 	thread := r.Ask(rig.Support1, ask)
-	card := thread.Wait(rig.Card, "│- Call Ann", "│+ Call <b>Bob</b>", "stored text", `"TKT-2" | "low"`)
+	card := thread.Wait(rig.Card, "▌- Call Ann", "▌+ Call <b>Bob</b>", "stored text", `"TKT-2" | "low"`)
 
 	page := console.SignIn(rig.As("lead1")).Get("requests/" + rig.RequestID(card))
-	assert.Contains(t, page.HTML, `<span class="added">│&#43; Call &lt;b&gt;Bob&lt;/b&gt;`)
+	assert.Contains(t, page.HTML, `<span class="added">▌&#43; Call &lt;b&gt;Bob&lt;/b&gt;`)
 	assert.Contains(t, page.Text(), `stored text id priority "TKT-2" "low"`)
 
 	r.Exec("UPDATE tickets SET priority = 'high' WHERE id = 'TKT-2'")
