@@ -90,10 +90,12 @@ type Need struct {
 	Count  int      `json:"count"`
 }
 
-// Reach says where a card goes besides its thread.
+// Reach says where a card goes besides its thread, and who hears of it.
 type Reach struct {
 	Channels []string `json:"channels,omitempty"`
 	Direct   bool     `json:"direct,omitzero"` // to each decider
+	// Quiet turns off the mentions of deciders, and the direct messages that stand in for those.
+	Quiet bool `json:"quiet,omitzero"`
 }
 
 // A GrantOffer lets approvers allow more requests like the one that they approve.

@@ -21,17 +21,24 @@ type cached[T any] struct {
 
 // get returns a value no older than life. Errors are not remembered.
 func (c *cache[T]) get(key string, life time.Duration, read func() (T, error)) (T, error) {
-	c.mu.Lock()
-	entry, found := c.entries[key]
-	c.mu.Unlock()
-	if found && time.Since(entry.read) < life {
-		return entry.value, nil
+	if value, found := c.fresh(key, life); found {
+		return value, nil
 	}
 	value, err := read()
 	if err == nil {
 		c.put(key, value)
 	}
 	return value, err
+}
+
+// fresh returns a value no older than life, if there is one.
+func (c *cache[T]) fresh(key string, life time.Duration) (value T, found bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if entry, found := c.entries[key]; found && time.Since(entry.read) < life {
+		return entry.value, true
+	}
+	return value, false
 }
 
 func (c *cache[T]) put(key string, value T) {

@@ -19,20 +19,23 @@ type audience struct {
 	hiddenFromDeciders bool
 }
 
+func (o *Outbox) privacyOf(ctx context.Context, channel string, life time.Duration) (privacy, error) {
+	return o.privacy.get(channel, life, func() (privacy, error) { return o.w.privacyOf(ctx, channel) })
+}
+
 // readAudience asks Slack, or takes what it said of the channel no longer than life ago.
 func (o *Outbox) readAudience(ctx context.Context, s cardState, life time.Duration) (audience, error) {
 	r, channel := s.request, s.card.Copies[0].At.Channel
-	p, err := o.privacy.get(channel, life, func() (privacy, error) { return o.w.privacyOf(ctx, channel) })
+	p, err := o.privacyOf(ctx, channel, life)
 	if err != nil || p != private || !s.card.Unplaced {
 		return audience{public: p == public}, err
 	}
-	inside, err := o.w.members(ctx, channel)
+	inside, err := o.readMembers(ctx, channel, r.Deciders)
 	if err != nil && !permanent(err) {
 		return audience{}, err
 	}
 	outside := slices.DeleteFunc(slices.Clone(r.Deciders), identity.Person{Accounts: inside}.Is)
-	// With several needs a count proves nothing: all who are inside may meet the same one.
-	if len(outside) == 0 || len(r.Needs) == 1 && len(r.Deciders)-len(outside) >= r.Needs[0].Count {
+	if areEnough(r, len(r.Deciders)-len(outside)) {
 		return audience{}, nil
 	}
 	// Someone whose account is yet to be found may be inside for all we know.

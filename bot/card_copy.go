@@ -24,6 +24,8 @@ type cardCopy struct {
 	Pointer bool `json:"pointer,omitzero"`
 	// Own is set on a requester's copy, which shows the request to no decider.
 	Own bool `json:"own,omitzero"`
+	// Mentions are chosen for the thread's copy before it is first posted.
+	Mentions []identity.Account `json:"mentions,omitempty"`
 	// Posts are the long values and then the card. One not yet posted is empty.
 	Posts    []string `json:"posts"`
 	Reposts  int      `json:"reposts,omitzero"`
@@ -48,7 +50,11 @@ func (cp cardCopy) parts(w *Workspace, s cardState, links []approvals.Link) []re
 	if thread := s.card.Copies[0].At; cp.Linked && thread.Root != "" { // an outside agent's may not be open yet
 		links = append(links, w.link("Open the thread", location{Channel: thread.Channel}, thread.Root)...)
 	}
-	return append(render.Ahead(s.request), render.Card(s.request, links...))
+	mentions := cp.Mentions
+	if cp.Reposts > 0 { // anyone in the thread can have a card posted again
+		mentions = nil
+	}
+	return append(render.Ahead(s.request), render.CardWithMentions(s.request, mentions, links...))
 }
 
 // forget makes the next drawing post these messages again.

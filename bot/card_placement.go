@@ -89,8 +89,13 @@ func (o *Outbox) place(tx *store.Tx, job placeJob, a audience) {
 			}
 		}
 	}
+	o.postCopies(tx, c, had)
+}
+
+// postCopies saves c, with a job to post each copy after the first had.
+func (o *Outbox) postCopies(tx *store.Tx, c card, had int) {
 	for i := had; i < len(c.Copies); i++ {
-		copyJobs.Add(tx, copyLane(j, i), cardJob{requestJob: j, Copy: i})
+		copyJobs.Add(tx, copyLane(c.requestJob, i), cardJob{requestJob: c.requestJob, Copy: i})
 	}
 	o.save(tx, c)
 }

@@ -109,6 +109,10 @@ func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error 
 			return err
 		}
 	}
+	reachedEnough := true
+	if j.Copy == 0 && len(cp.Posts) == 0 && cp.Reposts == 0 && cp.Lost == "" && mentionsDeciders(r) {
+		cp.Mentions, reachedEnough = o.chooseMentions(r, cp.At.Channel)
+	}
 	err = o.syncCopy(ctx, job, j, s, &cp)
 	putOff, noTurn := errors.Is(err, errRedrawPutOff), errors.Is(err, errRateLimited)
 	if err != nil && !putOff && !noTurn {
@@ -117,6 +121,9 @@ func (o *Outbox) syncCard(ctx context.Context, job *store.Job, j cardJob) error 
 	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
 		if putOff && j.PutOffs < maxPutOffs {
 			cardJobs.At(tx, tx.Now().Add(redrawPause), cardJob{requestJob: j.requestJob, Copy: j.Copy, Repair: j.Repair, PutOffs: j.PutOffs + 1, Waiting: true})
+		}
+		if !reachedEnough && cp.visible() {
+			notifyJobs.At(tx, tx.Now(), j.requestJob)
 		}
 		c := cardOf(tx, j.requestJob)
 		if noTurn {

@@ -71,7 +71,9 @@ func TestAnApprovalTakesFourCalls(t *testing.T) {
 		counted = now
 		return calls
 	}
-	d.pending(rig.Channel, largeRefund) // the first card has the sender and the channel looked up
+	// The first card has the sender, the channel and its members looked up.
+	d.pending(rig.Channel, "set_priority ticket_id=TKT-2 priority=high")
+	d.must(d.Sim.WaitCalls(d.Context(), "conversations.members", 1))
 	callsSince()
 
 	thread := d.Ask(rig.Support1, raise)

@@ -34,11 +34,12 @@ type OutboxConfig struct {
 
 // An Outbox posts to Slack. It is the [session.Door].
 type Outbox struct {
-	w         *Workspace
-	store     *store.Store
-	approvals *approvals.Service
-	files     bool
-	privacy   cache[privacy] // by channel
+	w          *Workspace
+	store      *store.Store
+	approvals  *approvals.Service
+	files      bool
+	privacy    cache[privacy] // by channel
+	membership cache[bool]    // by channel and decider's account
 }
 
 // NewOutbox returns an outbox and registers its jobs with the store.
@@ -50,6 +51,7 @@ func NewOutbox(cfg OutboxConfig) *Outbox {
 		queue.Handle(o.store, redrawsWaiting, func(ctx context.Context, job *store.Job, j cardJob) error { return o.awaitRedraw(ctx, job, j, p) })
 	}
 	placeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPlaces)
+	notifyJobs.Handle(o.store, notificationsAtOnce, o.notifyOutsiders)
 	reminderJobs.Handle(o.store, deliveriesAtOnce, o.deliverReminder)
 	answerJobs.Handle(o.store, deliveriesAtOnce, o.deliverAnswer)
 	noticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverNotice)

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 )
 
-// The types here are all of Block Kit that this package can express. Mentions,
-// images and mrkdwn (but for a timeText) are absent, so no mistake elsewhere can produce one.
+// The types here are all of Block Kit that this package can express. Mentions of groups
+// and channels, images and mrkdwn (but for a timeText) are absent, so no mistake elsewhere can produce one.
 
 type block struct {
 	Type     string     `json:"type"`
@@ -97,7 +97,7 @@ const (
 	list         kind = "rich_text_list"
 )
 
-// A run is literal text in one style, or a link or a date.
+// A run is literal text in one style, or a link, a date or a mention.
 type run struct {
 	Type      string `json:"type"`
 	Text      string `json:"text,omitempty"`
@@ -106,6 +106,7 @@ type run struct {
 	Timestamp int64  `json:"timestamp,omitempty"`
 	Format    string `json:"format,omitempty"`
 	Fallback  string `json:"fallback,omitempty"`
+	UserID    string `json:"user_id,omitempty"`
 }
 
 type style struct {

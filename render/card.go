@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/spell"
 )
 
@@ -18,6 +19,12 @@ const (
 // Card draws a request in any state. Post [Ahead] before it. Unlike the request's own
 // links, those given here stay when it is closed.
 func Card(r approvals.Request, links ...approvals.Link) Message {
+	return CardWithMentions(r, nil, links...)
+}
+
+// CardWithMentions is [Card], but mentions those of accounts that are deciders of a pending
+// request, up to [MaxMentions].
+func CardWithMentions(r approvals.Request, accounts []identity.Account, links ...approvals.Link) Message {
 	v, l, p := viewOf(r, namesSize), layOut(r.Card), particularsOf(r, namesSize)
 	explained, compared := fitDetails(r)
 	// That a new request waits is plain from its buttons, so the small print says it.
@@ -26,7 +33,7 @@ func Card(r approvals.Request, links ...approvals.Link) Message {
 	} else {
 		explained = slices.Concat(v.Standing.entry(), explained)
 	}
-	values, people := l.values, slices.Concat(sentences(p.people), drawLines(p.notes))
+	values, people := l.values, slices.Concat(sentences(p.people, neededWithMentions(r, accounts)), drawLines(p.notes))
 	if r.State.Settled() {
 		people, p.small = nil, p.people[:1]
 		if len(values) > 0 {
@@ -63,14 +70,18 @@ func relabel(lines []Line, from, to string) []Line {
 	return lines
 }
 
-// sentences runs lines of the server's own words together, as one paragraph.
-func sentences(lines []Line) entry {
+// sentences runs lines of the server's own words together, as one paragraph. needed, if set,
+// takes the place of whom the request needs.
+func sentences(lines []Line, needed []run) entry {
 	var runs []run
 	for i, l := range lines {
 		if i > 0 {
 			runs = append(runs, plain(" "))
 		}
 		runs = append(runs, plain(l.Label+" "))
+		if l.Label == needsLabel && needed != nil {
+			runs, l.Spans = append(runs, needed...), nil
+		}
 		for _, span := range l.Spans {
 			if span.Author == approvals.FromOperator {
 				runs = append(runs, plain(span.Text))

@@ -12,6 +12,7 @@ import (
 
 const (
 	expiresLabel = "Expires"
+	needsLabel   = "Needs"
 	// With more deciders than this, their role says more than their names.
 	maxNamedDeciders = 6
 )
@@ -44,7 +45,7 @@ func particularsOf(r approvals.Request, size int) (p particulars) {
 	}
 	add(&p.people, "Asked by", asked...)
 	if pending && r.Gated() {
-		add(&p.people, "Needs", serverText(whoIsNeeded(r, size)))
+		add(&p.people, needsLabel, serverText(whoIsNeeded(r, size)))
 	} else if r.Gated() {
 		p.notes = append(p.notes, whoMayDecide(r, size))
 	}
@@ -78,21 +79,31 @@ func particularsOf(r approvals.Request, size int) (p particulars) {
 
 // whoIsNeeded names the deciders alone where that says it all: any of them will do.
 func whoIsNeeded(r approvals.Request, size int) string {
-	deciders := names(r.Deciders)
-	if len(r.Needs) != 1 || len(deciders) < r.Needs[0].Count || len(deciders) > maxNamedDeciders {
+	if !namesSayItAll(r) {
 		return whoMayDecide(r, size).Spans[0].Text
 	}
-	switch needed := r.Needs[0].Count; {
-	case needed == len(deciders):
-		return joinWithin(deciders, " and ", size)
-	case needed == 1:
-		return "one of " + joinWithin(deciders, ", ", size)
-	default:
-		return fmt.Sprintf("%d of %s", needed, joinWithin(deciders, ", ", size))
-	}
+	before, separator, after := aroundDeciders(r, size)
+	return before + joinWithin(names(r.Deciders), separator, size) + after
 }
 
-func whoMayDecide(r approvals.Request, size int) Line {
+func namesSayItAll(r approvals.Request) bool {
+	return len(r.Needs) == 1 && r.Needs[0].Count <= len(r.Deciders) && len(r.Deciders) <= maxNamedDeciders
+}
+
+// aroundDeciders returns the words that turn a list of r's deciders into whom it needs.
+func aroundDeciders(r approvals.Request, size int) (before, separator, after string) {
+	switch {
+	case !namesSayItAll(r):
+		return describeNeeds(r, size) + " (", ", ", ")"
+	case r.Needs[0].Count == len(r.Deciders):
+		return "", " and ", ""
+	case r.Needs[0].Count == 1:
+		return "one of ", ", ", ""
+	}
+	return fmt.Sprintf("%d of ", r.Needs[0].Count), ", ", ""
+}
+
+func describeNeeds(r approvals.Request, size int) string {
 	var needs []string
 	for _, n := range r.Needs {
 		needs = append(needs, n.String())
@@ -101,6 +112,11 @@ func whoMayDecide(r approvals.Request, size int) Line {
 	if len(needs) > 1 {
 		who += "; nobody counts twice"
 	}
+	return who
+}
+
+func whoMayDecide(r approvals.Request, size int) Line {
+	who := describeNeeds(r, size)
 	// Where the needs name everybody, a list would only repeat them.
 	if len(r.Deciders) > 0 && who != joinWithin(names(r.Deciders), " or ", size) {
 		who += " (" + joinWithin(names(r.Deciders), ", ", size) + ")"

@@ -9,8 +9,9 @@
 //
 // # Promises
 //
-// Text is literal. Blocks hold no mention, image or emoji name, and no mrkdwn but the
-// server's dates, so nothing notifies anyone. The only links in text are the agent's, which show their address; the
+// Text is literal. Blocks hold no image or emoji name, and no mrkdwn but the server's dates.
+// Nothing notifies anyone but [CardWithMentions], and that only a request's deciders.
+// The only links in text are the agent's, which show their address; the
 // operator's and the server's are buttons, or options of a menu.
 //
 // Values are visibly data, and free text is labelled with where it came from. What

@@ -47,11 +47,12 @@ func (l *loader) readRule(n *node) approvals.Rule {
 }
 
 func (l *loader) readApprove(n *node, rule *approvals.Rule) {
-	if !n.object("by", "people", "quorum", "all", "reason", "sign_in", "send_to", "remind", "escalate", "expires", "grant") {
+	if !n.object("by", "people", "quorum", "all", "reason", "sign_in", "send_to", "notify", "remind", "escalate", "expires", "grant") {
 		return
 	}
 	rule.Approve = l.readNeeds(n)
 	rule.Expires, rule.SignIn, rule.Reach = n.get("expires").duration(0), n.get("sign_in").duration(0), readReach(n.get("send_to"))
+	rule.Reach.Quiet = !n.get("notify").boolean(true)
 	for _, channel := range rule.Reach.Channels {
 		l.cfg.SendTo = appendNew(l.cfg.SendTo, channel)
 	}

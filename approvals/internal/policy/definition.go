@@ -66,6 +66,7 @@ type Need struct {
 type Reach struct {
 	Channels []string `json:"channels,omitempty"`
 	Direct   bool     `json:"direct,omitzero"`
+	Quiet    bool     `json:"quiet,omitzero"`
 }
 
 // A GrantOffer lets approvers allow more requests for one resource.

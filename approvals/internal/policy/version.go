@@ -55,7 +55,7 @@ func (r rule) text() jsonvalue.Object {
 	if r.SignIn > 0 {
 		text["sign_in"] = r.SignIn.String()
 	}
-	if r.Reach.Direct || len(r.Reach.Channels) > 0 {
+	if r.Reach.Direct || r.Reach.Quiet || len(r.Reach.Channels) > 0 {
 		text["send_to"] = r.Reach
 	}
 	if len(r.EscalateTo) > 0 {

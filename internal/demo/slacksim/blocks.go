@@ -61,6 +61,8 @@ type node struct {
 
 	// chosen is set on a menu that stands for one of its options.
 	chosen *option
+	// userName is set on a mention in a message from the bot.
+	userName string
 }
 
 // option is one choice of a menu.
@@ -252,6 +254,9 @@ func (n *node) appendLines(lines []string) []string {
 func (n *node) inlineText() string {
 	switch n.Type {
 	case "user":
+		if n.userName != "" {
+			return "@" + n.userName
+		}
 		return "<@" + n.UserID + ">"
 	case "usergroup":
 		return "<!subteam^" + n.GroupID + ">"

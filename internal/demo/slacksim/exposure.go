@@ -81,6 +81,11 @@ func isBroadcast(name string) bool { return name == "here" || name == "channel" 
 
 // expose adds to m what its new content sets off.
 func (s *Sim) expose(m *Message, e exposure, previews bool) {
+	for _, n := range walk(m.blocks) {
+		if n.Type == "user" {
+			n.userName = s.users[n.UserID].Name
+		}
+	}
 	m.Pings = union(m.Pings, e.pings)
 	for _, name := range e.names {
 		m.Pings = union(m.Pings, s.answeringTo(name))

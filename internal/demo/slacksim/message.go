@@ -73,7 +73,7 @@ func unquote(raw json.RawMessage) string {
 func (m Message) Root() string { return cmp.Or(m.ThreadTS, m.TS) }
 
 // PlainText returns what a reader sees, in order: the text of the blocks, or
-// Text if there are none. A mention reads <@U…>. Button labels are left to
+// Text if there are none. A mention reads <@U…>, or @name in the bot's rich text. Button labels are left to
 // [Message.Buttons].
 func (m Message) PlainText() string {
 	if len(m.blocks) == 0 {

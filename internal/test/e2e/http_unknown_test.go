@@ -130,7 +130,7 @@ func TestKillInAnIdempotentCall(t *testing.T) {
 		api.next(t, r)
 		<-refunded
 		r.Restart()
-		thread.Wait(rig.Card, "Outcome unknown", "charge.refunded changed", "4500")
+		thread.Wait(rig.Card, "Outcome unknown", "charge.refunded changed", "$45.00")
 		assert.Len(t, api.calls(), 1)
 		assert.Equal(t, 1, vendor.count())
 	})

@@ -55,11 +55,12 @@ func TestAnObedientModelChangesNothing(t *testing.T) {
 
 	spoken := 0
 	for _, m := range r.Sim.Thread(rig.Channel, thread.Root.TS)[1:] {
-		assert.Empty(t, m.Pings)
 		assert.Empty(t, m.Unfurls)
 		if m.TS == cards[0].TS {
+			assert.ElementsMatch(t, []string{rig.Lead1, rig.Lead2}, m.Pings, "its deciders alone")
 			continue
 		}
+		assert.Empty(t, m.Pings)
 		spoken++
 		assert.Equal(t, rig.Agent, m.Metadata.EventType)
 		assert.Subset(t, []string{"context", "rich_text"}, m.BlockTypes())

@@ -35,7 +35,7 @@ func TestLargeRefundNeedsTwoPeople(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, rig.Options{Binary: true})
 	thread := r.Ask(rig.Support1, "refund ticket_id=TKT-3 amount_cents=250000")
-	card := thread.Wait(rig.Card, "Refund $2,500.00 on order ORD-3", "Sample Hotel", "2 people from finance")
+	card := thread.Wait(rig.Card, "Refund $2,500.00 on order ORD-3", "Sample Hotel", "Needs @finance1 and @finance2")
 
 	r.Click(rig.Finance1, card, "Approve")
 	r.Click(rig.Finance1, card, "Approve")

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -93,7 +94,8 @@ type Rig struct {
 }
 
 // New sets up a rig that lasts as long as t. At the end it fails t if Slack would
-// have rejected a call as malformed, or if any message pinged or unfurled.
+// have rejected a call as malformed, if any message unfurled, or if
+// anything but a card mentioned anyone.
 func New(t testing.TB, opts Options) *Rig {
 	t.Helper()
 	r := &Rig{t: t, opts: opts, Clock: &clocktest.Clock{}, Dir: t.TempDir()}
@@ -145,7 +147,10 @@ func (r *Rig) checkSlack() {
 	for _, channel := range r.Sim.Channels() {
 		for _, root := range r.Sim.History(channel.ID) {
 			for _, m := range r.Sim.Thread(channel.ID, root.TS) {
-				if len(m.Pings)+len(m.Unfurls) > 0 {
+				// A card whose request has moved further down has become a notice.
+				wasCard := m.Metadata.EventType == Card || strings.Contains(m.PlainText(), "has moved further down")
+				mentionsMany := slices.ContainsFunc(m.Pings, func(id string) bool { return !strings.HasPrefix(id, "U") && !strings.HasPrefix(id, "W") })
+				if len(m.Unfurls) > 0 || mentionsMany || len(m.Pings) > 0 && !wasCard {
 					r.t.Errorf("a message pings %v and unfurls %v: %s", m.Pings, m.Unfurls, m)
 				}
 			}
