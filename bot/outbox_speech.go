@@ -43,6 +43,9 @@ func (o *Outbox) Say(tx *store.Tx, in session.Place, speech session.Speech) {
 }
 
 func (o *Outbox) deliverSpeech(ctx context.Context, job *store.Job, j speechJob) error {
+	if job.SetAside() {
+		return o.setSpeechAside(ctx, job, j)
+	}
 	final := j.Drafted.IsZero()
 	// Even a first draft needs room for edits, since its answer will be one. A draft that
 	// may have been posted has to be found, or its answer would be doubled.
@@ -73,6 +76,18 @@ func (o *Outbox) deliverSpeech(ctx context.Context, job *store.Job, j speechJob)
 		}
 		if len(late) > 0 {
 			lateEditJobs.At(tx, tx.Now(), lateEditJob{j, late})
+		}
+		job.Finish(tx)
+		return nil
+	})
+}
+
+// setSpeechAside drops words that may be what keeps killing the server: the agent chooses them.
+func (o *Outbox) setSpeechAside(ctx context.Context, job *store.Job, j speechJob) error {
+	o.w.log.Error("an answer that was being posted at several crashes is set aside", "thread", j.Thread)
+	return o.store.Update(ctx, []store.Lock{deliveryLane(j.Thread).Lock}, func(tx *store.Tx) error {
+		if j.Drafted.IsZero() {
+			o.notify(tx, j.Thread, "The server crashed several times while it posted the agent's answer, so that answer was set aside in case it is the cause.")
 		}
 		job.Finish(tx)
 		return nil

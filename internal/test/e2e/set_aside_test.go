@@ -96,3 +96,19 @@ func TestATurnThatKeepsKillingTheServerIsSetAside(t *testing.T) {
 	thread.Reply(rig.Support1, "hello")
 	thread.Wait(rig.Agent, "Back again.")
 }
+
+func TestAnAnswerThatKeepsKillingTheServerIsSetAside(t *testing.T) {
+	t.Parallel()
+	skipOnPostgres(t)
+	r := rig.New(t, rig.Options{Binary: true})
+	lift := r.Sim.Fail("chat.postMessage", slacksim.Fault{Times: crashesToSetAside, Hold: make(chan struct{})})
+	defer lift()
+	thread := r.Ask(rig.Support1, "get_ticket ticket_id=TKT-1")
+	for attempt := 1; attempt <= crashesToSetAside; attempt++ {
+		require.NoError(t, r.Sim.WaitCalls(r.Context(), "chat.postMessage", attempt))
+		r.Restart()
+	}
+	thread.Wait(rig.Notice, "that answer was set aside")
+	assert.Empty(t, thread.All(rig.Agent))
+	thread.Drain(rig.Support1)
+}
