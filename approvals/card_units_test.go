@@ -33,6 +33,15 @@ func TestAChangedAmountKeepsItsUnit(t *testing.T) {
 	assert.Equal(t, "1050", r.Changes[0].New.Text, "programs still get the number")
 }
 
+func TestTheAmountsOfARowThatIsGoneKeepTheirUnit(t *testing.T) {
+	d := newDesk(t)
+	r := d.propose("refund", oneRefund, support1)
+	d.exec("UPDATE tickets SET id = 'TKT-9' WHERE id = 'TKT-2'")
+	d.must(finance1, approvals.Approve, r)
+	d.work()
+	assert.Contains(t, terminal.Card(d.settled(r)), "order.total_cents changed: `$240.00` → (none)")
+}
+
 func TestAnArgumentHasAUnitOnlyIfTheTemplatesLeaveNoDoubt(t *testing.T) {
 	const byChoice = `{{if .args.gold}}{{money .args.n "EUR"}}{{else}}{{.args.n}} points{{end}}`
 	d := newDesk(t, probe(amountArgs, askLeads+titled("TITLE"))...)

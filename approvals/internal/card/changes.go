@@ -31,9 +31,17 @@ func (w *Writer) Changes(fact string, before, after policy.Inputs) (changes []Ch
 		if changes = rowChanges(fact, oldRows, rows); len(changes) == 0 {
 			whole.Name = "the order of " + fact
 		}
-	} else if was, is := Columns(fact, old), Columns(fact, now); sameColumns(was, is) {
+	} else {
+		was, is := Columns(fact, old), Columns(fact, now)
+		if !sameColumns(was, is) {
+			changes = append(changes, whole)
+		}
 		for _, name := range differing(was, is) {
-			changes = append(changes, Change{name, w.factSpan(before, name, was[name]), w.factSpan(after, name, is[name])})
+			c := Change{name, w.factSpan(before, name, was[name]), w.factSpan(after, name, is[name])}
+			// A row that is shown whole is JSON, in which an amount has no unit.
+			if sameColumns(was, is) || name != fact && c.Old.Money+c.New.Money != "" {
+				changes = append(changes, c)
+			}
 		}
 	}
 	if len(changes) == 0 || wasList && len(changes) > maxRowChanges {
@@ -47,7 +55,9 @@ func columnsOf(row jsonvalue.Object) []string { return slices.Sorted(maps.Keys(r
 func sameColumns(a, b jsonvalue.Object) bool { return slices.Equal(columnsOf(a), columnsOf(b)) }
 
 func differing(a, b jsonvalue.Object) []string {
-	return slices.DeleteFunc(columnsOf(a), func(column string) bool { return jsonvalue.Same(a[column], b[column]) })
+	both := maps.Clone(a)
+	maps.Copy(both, b)
+	return slices.DeleteFunc(columnsOf(both), func(column string) bool { return jsonvalue.Same(a[column], b[column]) })
 }
 
 func rowsOf(value any) (rows []jsonvalue.Object, ok bool) {
