@@ -54,6 +54,9 @@ func (r record) finishedBefore(before time.Time) bool {
 func (r record) forget(tx *store.Tx) {
 	requests.Delete(tx, r)
 	tails.Delete(tx, tail{r.ID, r.Thread})
+	for _, s := range r.snapshots(tx) {
+		snapshots.Delete(tx, s)
+	}
 	for _, list := range r.Listed {
 		listings.Delete(tx, listing{list, r.ID, r.Thread})
 	}

@@ -90,6 +90,7 @@ func New(cfg Config) http.Handler {
 		{"GET", "tokens", known, (*visit).tokens},
 		{"POST", "tokens", known, (*visit).createToken},
 		{"POST", "tokens/{id}/revoke", known, (*visit).revokeToken},
+		{"GET", "requests/{id}/shown", auditor, (*visit).shown},
 		{"GET", "audit", auditor, (*visit).audit},
 		{"GET", "audit/export", auditor, (*visit).exportAudit},
 	} {

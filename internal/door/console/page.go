@@ -34,6 +34,7 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	for _, name := range names {
 		all[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
+	all["shown"] = template.Must(all["shown"].ParseFS(files, "pages/request.html"))
 	return all
 })
 

@@ -76,6 +76,8 @@ func (v *visit) showRequest(refused approvals.Ruling) error {
 	})
 	if err != nil {
 		return err
+	} else if !found && v.standing == auditor && refused.Refusal == "" {
+		return v.notStored()
 	} else if !found {
 		return noSuchRequest
 	}

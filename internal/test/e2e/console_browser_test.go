@@ -136,6 +136,8 @@ func stepUpInABrowser(t *testing.T, withConsole consoleSetup) {
 	v.enter("Every record", "Newest first")
 	v.enter("refused", "finance1 tried to approve the refund request", "Open the request")
 	v.look("audit")
+	v.enter("As its approvers saw it", "finance2 approved", "Waiting", "Today: Applied")
+	v.look("shown")
 	v.enter("Tokens", "You have no tokens")
 	v.fill("Name", "laptop")
 	v.enter("Create a token", "cs_personal_")

@@ -1,0 +1,55 @@
+package approvals
+
+import (
+	"fmt"
+
+	"github.com/countersign-dev/countersign/store"
+)
+
+var snapshots = store.Table[snapshot]("approvals.snapshots")
+
+// A snapshot is the part of a waiting request that can change, as it stood when someone
+// decided it. The rest is frozen, so together they are what that person was shown.
+type snapshot struct {
+	Request  string   `json:"request"`
+	Thread   string   `json:"thread"`
+	Choice   Choice   `json:"choice"`
+	By       Vote     `json:"by"`
+	Terms    terms    `json:"terms"`
+	Progress progress `json:"progress"`
+}
+
+func (s snapshot) Key() string      { return fmt.Sprintf("%s/%010d", s.Request, s.Progress.Revision) }
+func (s snapshot) Lock() store.Lock { return ThreadLock(s.Thread) }
+
+// takeSnapshot is called before a decision that counts changes r.
+func (r record) takeSnapshot(tx *store.Tx, choice Choice, by Vote) {
+	if r.in(waiting) && (choice.Approves() || choice == Deny) {
+		r.Listed, r.RemindAt, by.Reason = nil, nil, "" // no card shows these
+		snapshots.Put(tx, snapshot{r.ID, r.Thread, choice, by, r.terms, r.progress})
+	}
+}
+
+func (r record) snapshots(tx *store.Tx) []snapshot {
+	return snapshots.Scan(tx, store.Range{Prefix: r.ID + "/"})
+}
+
+// A Snapshot is a pending request as it stood just before someone approved or denied it.
+type Snapshot struct {
+	Request Request
+	Choice  Choice
+	// By is that decision, without its reason.
+	By Vote
+}
+
+// Snapshots returns one for each approval or denial of the waiting request with this whole
+// ID, oldest first, whoever asks. The first release took none.
+func Snapshots(tx *store.Tx, id string) []Snapshot {
+	r, found := requests.Get(tx, id)
+	if !found {
+		return nil
+	}
+	return mapSlice(r.snapshots(tx), func(s snapshot) Snapshot {
+		return Snapshot{record{frozen: r.frozen, terms: s.Terms, progress: s.Progress}.view(), s.Choice, s.By}
+	})
+}
