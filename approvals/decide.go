@@ -97,7 +97,7 @@ func (s *Service) Check(tx *store.Tx, d Decision) Ruling {
 // applyDecision applies a decision that counts, and returns what to tell the person.
 func (s *Service) applyDecision(tx *store.Tx, policy *Policy, r *record, choice Choice, vote Vote) string {
 	rule, _ := choice.ruleIn(r.phase())
-	r.takeSnapshot(tx, choice, vote)
+	r.takeSnapshot(tx, choice, vote.Person)
 	switch choice {
 	case Ask:
 		r.Questions = append(r.Questions, vote)

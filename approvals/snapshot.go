@@ -2,6 +2,7 @@ package approvals
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/countersign-dev/countersign/store"
 )
@@ -11,22 +12,23 @@ var snapshots = store.Table[snapshot]("approvals.snapshots")
 // A snapshot is the part of a waiting request that can change, as it stood when someone
 // decided it. The rest is frozen, so together they are what that person was shown.
 type snapshot struct {
-	Request  string   `json:"request"`
-	Thread   string   `json:"thread"`
-	Choice   Choice   `json:"choice"`
-	By       Vote     `json:"by"`
-	Terms    terms    `json:"terms"`
-	Progress progress `json:"progress"`
+	Request  string    `json:"request"`
+	Thread   string    `json:"thread"`
+	Choice   Choice    `json:"choice"`
+	Person   string    `json:"person"`
+	Time     time.Time `json:"time"`
+	Terms    terms     `json:"terms"`
+	Progress progress  `json:"progress"`
 }
 
 func (s snapshot) Key() string      { return fmt.Sprintf("%s/%010d", s.Request, s.Progress.Revision) }
 func (s snapshot) Lock() store.Lock { return ThreadLock(s.Thread) }
 
 // takeSnapshot is called before a decision that counts changes r.
-func (r record) takeSnapshot(tx *store.Tx, choice Choice, by Vote) {
+func (r record) takeSnapshot(tx *store.Tx, choice Choice, person string) {
 	if r.in(waiting) && (choice.Approves() || choice == Deny) {
-		r.Listed, r.RemindAt, by.Reason = nil, nil, "" // no card shows these
-		snapshots.Put(tx, snapshot{r.ID, r.Thread, choice, by, r.terms, r.progress})
+		r.Listed, r.RemindAt = nil, nil // no card shows these
+		snapshots.Put(tx, snapshot{r.ID, r.Thread, choice, person, tx.Now(), r.terms, r.progress})
 	}
 }
 
@@ -37,9 +39,10 @@ func (r record) snapshots(tx *store.Tx) []snapshot {
 // A Snapshot is a pending request as it stood just before someone approved or denied it.
 type Snapshot struct {
 	Request Request
-	Choice  Choice
-	// By is that decision, without its reason.
-	By Vote
+	// Choice, Person and Time are that decision's.
+	Choice Choice
+	Person string
+	Time   time.Time
 }
 
 // Snapshots returns one for each approval or denial of the waiting request with this whole
@@ -50,6 +53,6 @@ func Snapshots(tx *store.Tx, id string) []Snapshot {
 		return nil
 	}
 	return mapSlice(r.snapshots(tx), func(s snapshot) Snapshot {
-		return Snapshot{record{frozen: r.frozen, terms: s.Terms, progress: s.Progress}.view(), s.Choice, s.By}
+		return Snapshot{record{frozen: r.frozen, terms: s.Terms, progress: s.Progress}.view(), s.Choice, s.Person, s.Time}
 	})
 }

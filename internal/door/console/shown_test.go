@@ -20,7 +20,7 @@ func (s site) card(page rig.Page) string {
 }
 
 func TestAnAuditorSeesARequestAsEachApproverDid(t *testing.T) {
-	s := newSite(t, "admins:", "auditors: [support]\nadmins:", "\ndatabases:", "\nretention: {requests: 720h}\ndatabases:",
+	s := newSite(t, "\nroles:\n", "\nauditors: [readers]\nroles:\n  readers: [support2]\n", "\ndatabases:", "\nretention: {requests: 1d}\ndatabases:", "  oidc:", "  session: 3000d\n  oidc:",
 		rule, "{by: [leads], quorum: 2, grant: {resource: args.ticket_id, for: 30m, times: 3}}")
 	thread, id := s.ask(rig.Support1, raise)
 	lead1, lead2, auditor := s.SignIn(rig.As("lead1")), s.SignIn(rig.As("lead2")), s.SignIn(rig.As("support2"))
@@ -46,7 +46,7 @@ func TestAnAuditorSeesARequestAsEachApproverDid(t *testing.T) {
 	s.shows(auditor.Get(path+"/shown?decision=2"), 400)
 	s.shows(lead1.Get(path+"/shown"), 403)
 
-	cancelled, other := s.ask(rig.Support1, "refund ticket_id=TKT-1 amount_cents=24000")
+	cancelled, other := s.ask(rig.Support1, "refund ticket_id=TKT-2 amount_cents=24000")
 	before := s.card(auditor.Get("requests/" + other))
 	s.SignIn(rig.As("support1")).Decide(other, "cancel", "")
 	cancelled.Wait(rig.Card, "Cancelled")
@@ -54,12 +54,10 @@ func TestAnAuditorSeesARequestAsEachApproverDid(t *testing.T) {
 	s.shows(page, 200, "Nobody approved or denied")
 	assert.Equal(t, before, s.card(page))
 
-	s.Clock.Advance(31 * 24 * time.Hour)
 	require.Eventually(t, func() bool { // one sweep may come while a job of the thread's is still finishing
-		s.Clock.Advance(time.Hour)
-		return s.SignIn(rig.As("support2")).Get(path).Status == 404
+		s.Clock.Advance(24 * time.Hour)
+		return auditor.Get(path).Status == 404
 	}, time.Minute, 50*time.Millisecond)
-	auditor = s.SignIn(rig.As("support2"))
 	s.shows(auditor.Get(path+"/shown"), 404, "retention has deleted it", "The audit log still has")
 	s.shows(auditor.Get("audit?request="+id), 200, "lead1 approved", "no longer stored")
 	s.Inspect(func(tx *store.Tx) { assert.Zero(t, store.Table[anyRecord]("approvals.snapshots").Count(tx)) })

@@ -54,6 +54,8 @@ func TestAnAuditorNeedsOnlyTheKeyAndACheckpoint(t *testing.T) {
 
 	rows := runWell(t, r, "audit export --format csv --person support1 --action refund --since 2020-01-01", `"allowed"`, `"applied"`)
 	assert.Equal(t, 3, strings.Count(rows, "\n"))
+	assert.Equal(t, rows, runWell(t, r, "audit export --format csv --action refund --person "+rig.Support1))
+	assert.Empty(t, runWell(t, r, "audit export --event refused,approved"))
 	runWell(t, r, "audit export --person suport1", "lists nobody")
 	runWell(t, r, "audit export --action refnud", "has no action")
 	assert.Empty(t, runWell(t, r, "audit export --event denied"))
