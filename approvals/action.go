@@ -37,6 +37,9 @@ func (a *Action) Version() string { return a.compiled.Version }
 // Schema returns the JSON Schema of the action's arguments, for the agent.
 func (a *Action) Schema() json.RawMessage { return a.compiled.Schema() }
 
+// Writes is false for an action that only reads.
+func (a *Action) Writes() bool { return a.def.Runner.Target() != "" }
+
 // Facts names those that the action reads, in order.
 func (a *Action) Facts() (names []string) { return a.compiled.FactNames() }
 

@@ -32,18 +32,27 @@ func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	if i < 0 && strings.Contains(rest, "=") {
 		return fmt.Sprintf("There is no action %s. %s", escape(fmt.Sprintf("%.64q", name)), catalogue(actions)), nil
 	} else if i < 0 {
-		return catalogue(actions), nil
+		return catalogue(actions) + introduction(actions), nil
 	}
 	schema := schemaOf(actions[i])
 	arguments, err := schema.parse(rest)
 	if err != nil {
-		return fmt.Sprintf("I could not read that: %s. It goes like this:\n\n%s", escape(err.Error()), schema.usage(actions[i].Name())), nil
+		mistake := fmt.Sprintf("I could not read that: %s. It goes like this:\n\n%s", escape(err.Error()), schema.usage(actions[i].Name()))
+		if !strings.Contains(rest, "=") { // a sentence that starts with an action's name
+			return mistake + introduction(actions), nil
+		}
+		return mistake, nil
 	}
 	result, err := turn.Call(ctx, actions[i].Name(), arguments)
 	if err != nil {
 		return "", err
 	}
 	return report(result), nil
+}
+
+// introduction answers ordinary words. It comes last, where a phone shows it.
+func introduction(actions []*approvals.Action) string {
+	return "\n\n" + strings.TrimSpace("I stand in for a model, so I do not understand ordinary words. "+example(actions))
 }
 
 func catalogue(actions []*approvals.Action) string {

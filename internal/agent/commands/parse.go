@@ -25,7 +25,17 @@ type schema struct {
 type property struct {
 	Type json.RawMessage   `json:"type"` // a name or a list of them
 	Enum []json.RawMessage `json:"enum"`
+
+	// These only help to make up an example.
+	Examples []json.RawMessage `json:"examples"`
+	Const    json.RawMessage   `json:"const"`
+	Pattern  string            `json:"pattern"`
+	Format   string            `json:"format"`
+	Minimum  json.Number       `json:"minimum"`
+	Items    *property         `json:"items"`
 }
+
+func (p property) takes(kind string) bool { return strings.Contains(string(p.Type), `"`+kind+`"`) }
 
 func schemaOf(a *approvals.Action) (s schema) {
 	_ = json.Unmarshal(a.Schema(), &s) // a property of another form is left untyped
@@ -75,8 +85,7 @@ var decimal = regexp.MustCompile(`^-?\d+\.\d+$`)
 // checkWhole refuses 15.00 for an integer. JSON Schema would take it as 15, but
 // whoever types that for an amount in cents means 1500.
 func (p property) checkWhole(value string) error {
-	takes := func(kind string) bool { return strings.Contains(string(p.Type), `"`+kind+`"`) }
-	if takes("integer") && !takes("number") && !takes("string") && decimal.MatchString(value) {
+	if p.takes("integer") && !p.takes("number") && !p.takes("string") && decimal.MatchString(value) {
 		return errors.New("must be a whole number, written without a point")
 	}
 	return nil
@@ -87,7 +96,7 @@ func (p property) checkWhole(value string) error {
 func (p property) encode(value string) json.RawMessage {
 	quoted, _ := json.Marshal(value) // a string cannot fail
 	isChoice := slices.ContainsFunc(p.Enum, func(choice json.RawMessage) bool { return string(choice) == string(quoted) })
-	if isChoice || strings.Contains(string(p.Type), `"string"`) || !json.Valid([]byte(value)) {
+	if isChoice || p.takes("string") || !json.Valid([]byte(value)) {
 		return quoted
 	}
 	return json.RawMessage(value)
