@@ -72,10 +72,10 @@ func Run(ctx context.Context, opts Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, bot.stop()) }()
 
-	page := web.Options{People: people, Restart: bot.restart, Advance: clock.Advance, Suggestions: suggestionsFor(cfg)}
+	page := web.Options{People: people, Restart: bot.restart, Advance: clock.Advance, Suggestions: suggestionsFor(cfg), NoModel: hasNoModel(cfg)}
 	note := "Its databases and its model are the real ones; only Slack and the store are stand-ins."
 	if sample {
-		page.Suggestions, page.Tables = sampleTour(cfg), sampleTables(opts.Data)
+		page.FirstApproval, page.Suggestions, page.Tables = &firstApproval, sampleTour(cfg), sampleTables(opts.Data)
 		note = "Edit it while the demo runs, and it reloads."
 	}
 	if kept {

@@ -16,9 +16,15 @@ var (
 	operationsSQL string
 )
 
+// admitEngineers lets the on-call team work with the agent. The blanks keep the comments in line.
+var admitEngineers = strings.NewReplacer(
+	"start: [support]           ", "start: [support, engineers]",
+	"join: [leads]           ", "join: [leads, engineers]",
+)
+
 // installSample puts the helpdesk in dir, with an on-call team beside it.
 func installSample(dir string) (configPath string, err error) {
-	if configPath, err = helpdesk.InstallWith(dir, []byte(extend(string(helpdesk.Config), additions))); err != nil {
+	if configPath, err = helpdesk.InstallWith(dir, []byte(extend(admitEngineers.Replace(string(helpdesk.Config)), additions))); err != nil {
 		return "", err
 	}
 	return configPath, helpdesk.CreateDatabase(filepath.Join(dir, "operations.db"), operationsSQL)

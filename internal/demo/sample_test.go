@@ -35,7 +35,8 @@ func TestSampleOnlyAddsToTheReference(t *testing.T) {
 		assert.Equal(t, role, sample.Roles[name])
 	}
 	assert.Equal(t, reference.People, sample.People[:len(reference.People)])
-	assert.Equal(t, reference.Sessions, sample.Sessions)
+	assert.Equal(t, append(reference.Sessions.Start, "engineers"), sample.Sessions.Start)
+	assert.Equal(t, append(reference.Sessions.Join, "engineers"), sample.Sessions.Join)
 
 	workspace, people := populate(sample)
 	assert.Equal(t, []slacksim.Bot{{ID: "B0MONITORING", Name: "monitoring"}}, workspace.Bots)
@@ -53,4 +54,11 @@ func TestSampleOnlyAddsToTheReference(t *testing.T) {
 		assert.Contains(t, append(channels, ""), step.Channel)
 	}
 	assert.Len(t, sampleTour(reference), len(helpdeskTour), "a kept folder may have no on-call team")
+	whole := len(sampleTour(sample))
+	sample.Sessions = reference.Sessions
+	assert.Len(t, sampleTour(sample), whole-len(grantTour), "or one that cannot ask")
+
+	assert.True(t, hasNoModel(sample))
+	sample.Agents[0].Kind = "openai"
+	assert.False(t, hasNoModel(sample))
 }

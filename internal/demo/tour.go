@@ -15,10 +15,19 @@ const (
 
 // sampleTour leaves out what an edited or older copy of the sample cannot show.
 func sampleTour(cfg *config.Config) []web.Suggestion {
-	if len(cfg.Triggers) == 0 {
+	switch {
+	case len(cfg.Triggers) == 0:
 		return helpdeskTour
+	case !slices.Contains(cfg.Sessions.Start, "engineers"):
+		return slices.Concat(helpdeskTour, onCallTour, rulesTour)
 	}
-	return slices.Concat(helpdeskTour, onCallTour)
+	return slices.Concat(helpdeskTour, onCallTour, grantTour, rulesTour)
+}
+
+// firstApproval sets a priority that no step of the tour needs or asks for.
+var firstApproval = web.FirstApproval{
+	Asker: "U0SUPPORT1", Approver: "U0LEAD1", Channel: helpdeskChannel, Row: web.Row{Table: "tickets", Key: "TKT-4"},
+	Text: "@countersign set_priority ticket_id=TKT-4 priority=", Values: []string{"medium", "low"},
 }
 
 var helpdeskTour = []web.Suggestion{
@@ -31,8 +40,8 @@ var helpdeskTour = []web.Suggestion{
 		Explanation: "Press Approve. Then try as the stranger, and as finance1.",
 	},
 	{
-		Title: "Restart the bot, then approve", As: "U0LEAD2", Tables: true,
-		Explanation: "Press Restart the bot, then Approve on the old card. Watch the row change.",
+		Title: "Restart the bot, then approve", As: "U0LEAD2", Row: &web.Row{Table: "tickets", Key: "TKT-1"},
+		Explanation: "Press Restart the bot, below the people, then Approve on the old card. Watch the row change.",
 	},
 	{
 		Title: "Make a small refund", As: "U0SUPPORT1", Channel: helpdeskChannel, Text: "@countersign refund ticket_id=TKT-1 amount_cents=1500",
@@ -69,7 +78,7 @@ var onCallTour = []web.Suggestion{
 	},
 	{
 		Title: "Ask the agent", As: "U0ENGINEER1", Channel: alertsChannel,
-		Explanation: "Press Ask the agent. A question does not make you a requester.",
+		Explanation: "Choose Ask the agent in the card's ••• menu. A question does not make you a requester.",
 	},
 	{
 		Title: "Let it wait", As: "U0ENGINEER2", Channel: alertsChannel,
@@ -79,21 +88,29 @@ var onCallTour = []web.Suggestion{
 		Title: "Ask in private", As: "U0SUPPORT2", Channel: "D0SUPPORT2", Text: "@countersign restart service=search",
 		Explanation: "The engineers get the card. #approvals learns only that there is one.",
 	},
+}
+
+// In grantTour one engineer gives the grant to the other. A grant counts as its giver's
+// approval, so it never covers what the giver asks for.
+var grantTour = []web.Suggestion{
 	{
-		Chapter: "Grants", Title: "Ask for a restart", As: "U0SUPPORT1", Channel: helpdeskChannel, Text: "@countersign restart service=search",
-		Explanation: "As engineer1, press Approve and grant.",
+		Chapter: "Grants", Title: "Ask for a restart", As: "U0ENGINEER1", Channel: alertsChannel, Text: "@countersign restart service=search",
+		Explanation: "You are on call. Send it, then act as engineer2 and press Approve and grant.",
 	},
 	{
-		Title: "Ask again", As: "U0SUPPORT1", Channel: helpdeskChannel, Text: "@countersign restart service=search", InThread: true,
-		Explanation: "The grant covers it: this action, this service, this thread.",
+		Title: "Use your grant", As: "U0ENGINEER1", Channel: alertsChannel, Text: "@countersign restart service=search", InThread: true,
+		Explanation: "It runs at once: same action, service and thread. engineer2 would get a card, since nobody approves their own request.",
 	},
 	{
 		Title: "Revoke it at Home", As: "U0ENGINEER2", Home: true,
-		Explanation: "Home also lists what waits for you. Review sends you the whole card.",
+		Explanation: "Home also lists what waits for you. Review gives you the whole card.",
 	},
+}
+
+var rulesTour = []web.Suggestion{
 	{
 		Chapter: "Richer rules", Title: "Ask for a deploy", As: "U0SUPPORT2", Channel: helpdeskChannel, Text: "@countersign deploy service=checkout version=v2.0",
-		Explanation: "As security1, press Deny with reason and ask for v1.5.",
+		Explanation: "As security1, choose Deny with reason in the ••• menu, and ask for v1.5.",
 	},
 	{
 		Title: "Ask for the change", As: "U0SUPPORT2", Channel: helpdeskChannel, Text: "@countersign deploy service=checkout version=v1.5", InThread: true,

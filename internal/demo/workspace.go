@@ -59,6 +59,10 @@ func rolesOf(cfg *config.Config, person string) []string {
 	})
 }
 
+func hasNoModel(cfg *config.Config) bool {
+	return !slices.ContainsFunc(cfg.Agents, func(a config.Agent) bool { return a.Kind != "commands" })
+}
+
 func suggestionsFor(cfg *config.Config) []web.Suggestion {
 	suggestions := []web.Suggestion{{Title: "See what the agent can do", Text: "@countersign what can you do?"}}
 	for _, action := range cfg.Actions {

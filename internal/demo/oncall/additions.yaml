@@ -11,6 +11,9 @@ roles:
   security: [security1]
   managers: [manager1]
 
+sessions:
+  requesters: askers                 # engineers share incident threads: only who asked cannot approve
+
 databases:
   operations:
     sqlite: operations.db

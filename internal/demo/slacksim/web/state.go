@@ -26,6 +26,9 @@ type setup struct {
 	CanRestart  bool              `json:"canRestart"`
 	CanAdvance  bool              `json:"canAdvance"`
 	HasTables   bool              `json:"hasTables"`
+	NoModel     bool              `json:"noModel"`
+
+	FirstApproval *FirstApproval `json:"firstApproval,omitempty"`
 }
 
 // state is all that one person can see. A demo is small enough to send whole.
@@ -81,7 +84,7 @@ func (p *page) serveSetup(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, setup{
 		Team: cfg.TeamName, Bot: cfg.BotUserID, Names: names, People: p.opts.People,
 		Suggestions: p.opts.Suggestions, CanRestart: p.opts.Restart != nil, HasTables: p.opts.Tables != nil,
-		CanAdvance: p.opts.Advance != nil,
+		CanAdvance: p.opts.Advance != nil, NoModel: p.opts.NoModel, FirstApproval: p.opts.FirstApproval,
 	})
 }
 

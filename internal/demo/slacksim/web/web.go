@@ -34,6 +34,13 @@ type Options struct {
 
 	Suggestions []Suggestion
 
+	// FirstApproval is where the first screen's button leads. It needs Tables. If it is
+	// nil, the page has no such button.
+	FirstApproval *FirstApproval
+
+	// NoModel makes the first screen say that the agent only stands in for a model.
+	NoModel bool
+
 	// Restart stops the bot and starts it again. Calls never overlap. If it is
 	// nil, the page has no such button.
 	Restart func(context.Context) error
@@ -64,7 +71,25 @@ type Suggestion struct {
 	Home        bool   `json:"home"`     // show the Home tab instead
 	Text        string `json:"text"`     // as typed, with @names; may be empty
 	InThread    bool   `json:"inThread"` // Text is a reply in the open or latest thread
-	Tables      bool   `json:"tables"`   // with no Text: show the sample database beside the thread
+	Row         *Row   `json:"row"`      // kept in view during the step; may be nil
+}
+
+// FirstApproval is a request that the page makes itself, for the visitor to approve.
+type FirstApproval struct {
+	Asker    string `json:"asker"` // an account, as is Approver
+	Approver string `json:"approver"`
+	Channel  string `json:"channel"`
+	Row      Row    `json:"row"` // the one that the request changes
+	// The message is Text and then the first of Values that Row does not hold, so that it
+	// can be sent again.
+	Text   string   `json:"text"`
+	Values []string `json:"values"`
+}
+
+// Row names a row of the sample database.
+type Row struct {
+	Table string `json:"table"`
+	Key   string `json:"key"`
 }
 
 // Table is one table of the sample database. Its first column identifies a row.

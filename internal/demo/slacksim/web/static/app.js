@@ -2,11 +2,13 @@
 
 import { $, toast } from "./dom.js";
 import { showClock, wireClock } from "./clock.js";
+import { coach, refreshCoach, wireCoach } from "./coach.js";
+import { leadFirstApproval } from "./first-approval.js";
 import { showHome } from "./home.js";
 import { introduce, showChannel, showThread } from "./messages.js";
 import { showModal, wireModal } from "./modal.js";
 import { get, nameOf, names, post } from "./server.js";
-import { showChannels, showPeople, showSuggestions } from "./sidebar.js";
+import { markSuggestion, showChannels, showPeople, showSuggestions } from "./sidebar.js";
 import { refreshTables } from "./tables.js";
 
 const setup = { people: [], suggestions: [], ...(await get("setup")) };
@@ -48,17 +50,19 @@ function render() {
   $("database").hidden = !view.tables;
   $("thread").hidden = !root;
   $("channel-name").textContent = $("thread-channel").textContent = title;
+  $("intro").hidden = channel === state.channels[0];
+  $("welcome").hidden = !$("intro").hidden;
   $("intro-title").textContent = direct ? `Your messages with ${title}` : `Welcome to ${title}`;
-  $("intro-text").textContent = direct
-    ? "No mention is needed here."
-    : `The bot is real. Slack and the people are simulated, and you can act as any of them. Mention @${nameOf(setup.bot)} to start.`;
-  $("composer-text").placeholder = `Message ${title}`;
+  $("intro-text").textContent = direct ? "No mention is needed here." : `Mention @${nameOf(setup.bot)} to start.`;
+  $("composer-text").placeholder = direct ? `Message ${title}` : `Say hello to @${nameOf(setup.bot)}`;
   $("status").textContent = root?.status ? `${nameOf(setup.bot)} ${root.status}` : "";
 
   showChannel($("messages"), channel, view.thread, { press, openThread });
+  if (channel.messages.length === 0) $("messages").parentElement.scrollTop = 0; // the first screen is read from its top
   showThread($("replies"), channel, root?.ts ?? "", { press });
   showHome(state.home, press);
   showModal(state.modal);
+  refreshCoach();
 }
 
 function receive(next) {
@@ -138,16 +142,29 @@ async function press({ label, value, url }, button, message) {
   button.removeAttribute("aria-busy");
 }
 
-async function trySuggestion({ as, channel, home, text, inThread, tables }) {
+async function tryFirstApproval() {
+  $("start").disabled = true;
+  await leadFirstApproval(setup.firstApproval, { view, actAs, go, currentChannel, showTour }).catch((error) => toast(error.message));
+  $("start").disabled = false;
+}
+
+function showTour() {
+  coach(null);
+  showPane("guide");
+  $("suggestions").querySelector("button").focus();
+}
+
+async function trySuggestion(index) {
+  const { title, explanation, row, as, channel, home, text, inThread } = setup.suggestions[index];
+  const next = index + 1 < setup.suggestions.length && { label: "Next step", go: () => trySuggestion(index + 1) };
+  markSuggestion(index);
   showPane("chat");
+  coach({ row, describe: () => ({ title: `${index + 1}. ${title}`, text: explanation, next }) });
   if (as && as !== view.as) await actAs(as);
   if (home) return openHome();
   if (channel && channel !== view.channel) go({ channel, thread: null });
   const thread = view.thread || currentChannel().messages.findLast((m) => !m.thread && !m.ephemeral)?.ts;
-  if (!text) {
-    if (tables) refreshTables();
-    return go({ thread, tables });
-  }
+  if (!text) return go({ thread, tables: false });
   const box = inThread && thread ? "reply-text" : "composer-text";
   go(box === "reply-text" ? { thread } : { thread: null, tables: false });
   $(box).value = text;
@@ -162,6 +179,9 @@ async function followPost(ts) {
   if (!isShowing("channel")) $("reply-text").focus();
 }
 
+// A service's account starts with B, and its posts need no mention.
+const isUnheard = (text) => !text.includes("@") && currentChannel().kind !== "im" && !view.as.startsWith("B");
+
 function wireComposer(form, box, threadOf) {
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -173,10 +193,12 @@ function wireComposer(form, box, threadOf) {
     const [text, channel, thread] = [box.value, view.channel, threadOf()];
     if (!text.trim()) return;
     box.value = "";
+    $("toast").hidden = true;
     if (thread) $("replies").lastChild.scrollIntoView({ block: "end" });
     try {
       const { ts, warning } = await act("say", { channel, thread, text });
       if (warning) toast(warning);
+      else if (ts && !thread && isUnheard(text)) toast(`The agent hears a new message only if it mentions @${nameOf(setup.bot)}.`, "hint");
       if (ts && !thread && channel === view.channel) await followPost(ts);
     } catch (error) {
       box.value ||= text;
@@ -196,10 +218,16 @@ introduce(setup);
 showSuggestions(setup.suggestions, trySuggestion);
 wireModal(act);
 wireClock(act);
+wireCoach();
 wireComposer($("composer"), $("composer-text"), () => "");
 wireComposer($("reply"), $("reply-text"), () => view.thread);
 
 $("team").textContent = `${setup.team} · simulated Slack`;
+$("no-model").hidden = !setup.noModel;
+$("start").hidden = !setup.firstApproval;
+$("start").addEventListener("click", tryFirstApproval);
+Object.assign($("show-tour"), { hidden: setup.suggestions.length === 0, textContent: `See the tour: ${setup.suggestions.length} things to try` });
+$("show-tour").addEventListener("click", showTour);
 $("restart-area").hidden = !setup.canRestart;
 $("clock-area").hidden = !setup.canAdvance;
 $("show-home").addEventListener("click", openHome);
@@ -213,7 +241,7 @@ $("show-tables").addEventListener("click", () => {
   if (!isShowing("database")) go({ thread: null });
   refreshTables();
 });
-for (const tab of $("tabs").children) {
+for (const tab of $("tabs").querySelectorAll("button")) {
   tab.addEventListener("click", () => showPane(tab.dataset.tab));
 }
 

@@ -48,5 +48,5 @@ let toastTimer;
 export function toast(text, kind = "error") {
   Object.assign($("toast"), { textContent: text, hidden: false }).dataset.kind = kind;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").hidden = true), kind === "error" ? 8000 : 3000);
+  toastTimer = setTimeout(() => ($("toast").hidden = true), kind === "info" ? 3000 : 8000);
 }

@@ -22,15 +22,16 @@ export function showPeople(people, current, choose) {
   }
 }
 
+export function markSuggestion(index) {
+  const button = $("suggestions").querySelector(`[data-suggestion="${index}"]`);
+  $("suggestions").querySelector("[aria-current]")?.removeAttribute("aria-current");
+  button.setAttribute("aria-current", "step");
+  button.dataset.tried = true;
+}
+
 export function showSuggestions(suggestions, choose) {
-  const pick = (suggestion, button) => {
-    $("suggestions").querySelector("[aria-current]")?.removeAttribute("aria-current");
-    button.setAttribute("aria-current", "step");
-    button.dataset.tried = true;
-    choose(suggestion);
-  };
   $("suggestions").replaceChildren(...suggestions.map((s, i) =>
-    el("li", {}, s.chapter && el("h3", {}, s.chapter), el("button", { type: "button", "data-suggestion": i, click: (event) => pick(s, event.currentTarget) },
+    el("li", {}, s.chapter && el("h3", {}, s.chapter), el("button", { type: "button", "data-suggestion": i, click: () => choose(i) },
       el("strong", {}, s.title),
       el("span", {}, s.explanation),
       s.as && el("small", {}, avatar(s.as), `as ${nameOf(s.as)}`)))));
