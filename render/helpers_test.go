@@ -145,7 +145,7 @@ func find(nodes []node, kind string) (found []node) {
 	return found
 }
 
-var bareDate = regexp.MustCompile(`^([A-Za-z0-9, ]*)<!date\^-?\d+\^\{date_short_pretty\} \{time\}\|([\w :]+)>$`)
+var bareDate = regexp.MustCompile(`^([A-Za-z0-9, ]*)<!date\^-?\d+\^\{date_short_pretty\}(?: \{time\})?\|([\w :]+)>$`)
 
 // read returns what a person sees, with `code` in backticks, each box in «» and a menu's options in ().
 func read(nodes ...node) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,6 +75,14 @@ func TestAWarningComesStraightAfterTheTitle(t *testing.T) {
 	assert.Contains(t, seen(t, render.Card(r)), "TKT-1\n⚠ Budget after this: daily at 6, over its limit of 5\nNow: ")
 	r.Precedent = &approvals.Precedent{Request: requestID, Denial: approvals.Vote{Person: "lead1"}}
 	assert.Contains(t, seen(t, render.Card(r)), "TKT-1\n⚠ The same as the denied request")
+}
+
+func TestADeadlineWithinThreeDaysShowsItsHour(t *testing.T) {
+	r := withNote("hello")
+	r.Created, r.Expires = noon, noon.Add(72*time.Hour)
+	assert.Contains(t, string(render.Card(r).Blocks), "{time}")
+	r.Expires = noon.Add(7 * 24 * time.Hour)
+	assert.NotContains(t, string(render.Card(r).Blocks), "{time}")
 }
 
 func TestACardNamesWhoIsNeeded(t *testing.T) {

@@ -41,7 +41,7 @@ func smallPrint(r approvals.Request, facts, details []Line) block {
 		if last.Time.IsZero() {
 			pieces = append(pieces, words+last.Text)
 		} else {
-			b.Elements = append(b.Elements, withLocalTime(words, last.Time)...)
+			b.Elements = append(b.Elements, withLocalTime(words, timeFormat(r, last.Time), last.Time)...)
 		}
 	}
 	for _, l := range idLines(r) {
@@ -51,15 +51,23 @@ func smallPrint(r approvals.Request, facts, details []Line) block {
 	return b
 }
 
+// timeFormat leaves out the hour of a deadline that is days away, which saves a phone a line.
+func timeFormat(r approvals.Request, t time.Time) string {
+	if t.Sub(r.Created) > 3*24*time.Hour {
+		return "{date_short_pretty}"
+	}
+	return "{date_short_pretty} {time}"
+}
+
 // withoutMarkup also keeps out all that Slack would turn into a mention or a link.
 var withoutMarkup = regexp.MustCompile(`^[A-Za-z0-9, ]*$`)
 
 // withLocalTime puts t after words, in the reader's zone. Small print can do that only with
 // mrkdwn. This is the one piece of it in the package, and it takes no words that could be markup.
-func withLocalTime(words string, t time.Time) []element {
+func withLocalTime(words, format string, t time.Time) []element {
 	if !withoutMarkup.MatchString(words) {
-		return append([]element{*label(strings.TrimSpace(words))}, withLocalTime("", t)...)
+		return append([]element{*label(strings.TrimSpace(words))}, withLocalTime("", format, t)...)
 	}
-	text := fmt.Sprintf("%s<!date^%d^{date_short_pretty} {time}|%s>", words, t.Unix(), timeSpan(t).Text)
+	text := fmt.Sprintf("%s<!date^%d^%s|%s>", words, t.Unix(), format, timeSpan(t).Text)
 	return []element{timeText{Type: "mrkdwn", Text: text}}
 }
