@@ -30,7 +30,7 @@ func (o *Outbox) readAudience(ctx context.Context, s cardState, life time.Durati
 	if err != nil || p != private || !s.card.Unplaced {
 		return audience{public: p == public}, err
 	}
-	inside, err := o.readMembers(ctx, channel, r.Deciders)
+	inside, err := o.readMembers(ctx, channel, r.Deciders, ordinary)
 	if err != nil && !permanent(err) {
 		return audience{}, err
 	}

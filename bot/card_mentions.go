@@ -29,8 +29,8 @@ func mentionsDeciders(r approvals.Request) bool {
 }
 
 // readMembers asks Slack who is in a channel, and remembers the answer for the deciders.
-func (o *Outbox) readMembers(ctx context.Context, channel string, deciders []identity.Person) ([]identity.Account, error) {
-	inside, err := o.w.members(ctx, channel)
+func (o *Outbox) readMembers(ctx context.Context, channel string, deciders []identity.Person, p priority) ([]identity.Account, error) {
+	inside, err := o.w.members(ctx, channel, p)
 	if err != nil {
 		return inside, err
 	}
@@ -96,7 +96,8 @@ func (o *Outbox) notifyOutsiders(ctx context.Context, job *store.Job, j requestJ
 	}
 	members, unknown := o.knownMembers(thread.At.Channel, r.Deciders)
 	if len(unknown) > 0 {
-		if members, err = o.readMembers(ctx, thread.At.Channel, r.Deciders); err != nil {
+		// There may be hundreds of pages, and a new card in a private channel needs the same method.
+		if members, err = o.readMembers(ctx, thread.At.Channel, r.Deciders, forThread); err != nil {
 			return o.giveUp(ctx, job, "word of a card", j.Thread, err)
 		}
 	}

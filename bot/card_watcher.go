@@ -124,7 +124,7 @@ func (cw *cardWatcher) checkCopy(ctx context.Context, c card, i int) error {
 	if i > 0 {
 		since = justBefore(slices.Min(cp.Posts))
 	}
-	for m, err := range cw.w.messages(ctx, cp.At, since) {
+	for m, err := range cw.w.messages(ctx, cp.At, since, forThread) {
 		switch {
 		case hasCode(err, "not_in_channel", "channel_not_found"):
 			return cw.queueCopyUpdate(ctx, c, i, cardJob{Closed: botRemoved})

@@ -19,7 +19,7 @@ type historyScan struct {
 // The top level is read from before oldest too, since only a root shows that it has new replies.
 func (s historyScan) channel(ctx context.Context, channel string, live []string) (failed []location, _ error) {
 	var roots []message
-	for m, err := range s.w.messages(ctx, location{Channel: channel}, "") {
+	for m, err := range s.w.messages(ctx, location{Channel: channel}, "", ordinary) {
 		if err != nil {
 			return nil, s.unlessPermanent(channel, err)
 		}
@@ -49,8 +49,9 @@ func (s historyScan) channel(ctx context.Context, channel string, live []string)
 	return failed, nil
 }
 
+// thread leaves some of the allowance to the agent, which cannot wait long for a thread's earlier messages.
 func (s historyScan) thread(ctx context.Context, at location) error {
-	for m, err := range s.w.messages(ctx, at, s.oldest) {
+	for m, err := range s.w.messages(ctx, at, s.oldest, forThread) {
 		if err != nil {
 			return s.unlessPermanent(at.Channel, err)
 		}

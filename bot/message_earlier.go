@@ -26,7 +26,7 @@ func (o *Outbox) Earlier(ctx context.Context, in session.Place, before string) (
 		return nil, err
 	}
 	var earlier []message
-	for m, err := range o.w.messages(ctx, at, "") {
+	for m, err := range o.w.messages(ctx, at, "", ordinary) {
 		if err != nil {
 			return nil, err
 		}
@@ -34,7 +34,7 @@ func (o *Outbox) Earlier(ctx context.Context, in session.Place, before string) (
 			break
 		}
 		// What a person said to the bot goes through the check of standing or not at all.
-		if toBot := m.notFromPerson() == nil && o.w.parseText(m).ToBot; !toBot && m.User != o.w.self && m.Subtype != "assistant_app_thread" {
+		if toBot := m.notFromPerson() == nil && (isDirect(at.Channel) || o.w.parseText(m).ToBot); !toBot && m.User != o.w.self && m.Subtype != "assistant_app_thread" {
 			earlier = append(earlier, m)
 		}
 	}

@@ -64,7 +64,7 @@ func (c *poster) find(ctx context.Context, id string) ([]string, error) {
 		return c.posted[id], nil
 	}
 	posted, seen := map[string][]string{}, 0
-	for m, err := range c.w.messages(ctx, c.to, "") {
+	for m, err := range c.w.messages(ctx, c.to, "", ordinary) {
 		if err != nil && !permanent(err) {
 			return nil, err
 		}

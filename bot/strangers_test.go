@@ -215,3 +215,24 @@ func TestRetentionTakesWhatWasRefusedPastTheRateAndItStaysRefused(t *testing.T) 
 	assert.NotContains(t, string(d.Stored()), `"message":"`+refused.Root.TS)
 	assert.Len(t, d.Audit("message_refused"), strangers.PerAccount+2)
 }
+
+func TestRetentionOfWhatWasRefusedHidesNoOtherThreadsMessages(t *testing.T) {
+	model := newParrot(t)
+	d := newDesk(t, rig.Options{Model: model, Edits: append([]string{"\ndatabases:", "\nretention: {transcripts: 2d}\ndatabases:"}, noCatchUp...)})
+	old := d.Say(slacksim.Post{User: rig.Lead1, Channel: rig.Channel, Text: "the printer is on fire"})
+	d.useUpRate(rig.Finance1)
+	refused := d.Say(slacksim.Post{User: rig.Finance1, Channel: d.Sim.DM(rig.Finance1), Text: "unwanted"})
+	d.Bot.Stop()
+	d.Clock.Advance(3 * 24 * time.Hour)
+	d.Start()
+	d.Bot.WaitLog("deleted old records")
+
+	old.Ask(rig.Support1, "look into this")
+	old.Wait(rig.Agent, "re: ")
+	assert.Contains(t, model.Newest().Text(), "the printer is on fire")
+
+	d.reload("support: [", "support: [finance1, ")
+	refused.Reply(rig.Finance1, "now I may")
+	refused.Wait(rig.Agent, "re: now I may")
+	assert.NotContains(t, model.Newest().Text(), "unwanted")
+}

@@ -43,13 +43,13 @@ func (w *Workspace) privacyOf(ctx context.Context, channel string) (privacy, err
 	return public, nil
 }
 
-func (w *Workspace) members(ctx context.Context, channel string) ([]identity.Account, error) {
+func (w *Workspace) members(ctx context.Context, channel string, p priority) ([]identity.Account, error) {
 	var all []string
 	query := slack.GetUsersInConversationParameters{ChannelID: channel, Limit: pageSize}
 	for {
 		var page []string
 		var next string
-		err := w.call(ctx, limit{name: "conversations.members"}, func() (err error) {
+		err := w.call(ctx, limit{name: "conversations.members", priority: p}, func() (err error) {
 			page, next, err = w.api.GetUsersInConversationContext(ctx, &query)
 			return err
 		})
@@ -65,7 +65,7 @@ func (w *Workspace) mayRead(ctx context.Context, account identity.Account, chann
 	if p, err := w.privacyOf(ctx, channel); err != nil || p == public {
 		return p == public, err
 	}
-	inside, err := w.members(ctx, channel)
+	inside, err := w.members(ctx, channel, ordinary)
 	return slices.Contains(inside, account), err
 }
 

@@ -33,7 +33,7 @@ type historyPage struct {
 
 // messages yields a thread oldest first, or a channel's top level newest first.
 // oldest may be empty. It ends after an error.
-func (w *Workspace) messages(ctx context.Context, at location, oldest string) iter.Seq2[message, error] {
+func (w *Workspace) messages(ctx context.Context, at location, oldest string, p priority) iter.Seq2[message, error] {
 	return func(yield func(message, error) bool) {
 		method := "conversations.history"
 		form := url.Values{"channel": {at.Channel}, "limit": {strconv.Itoa(pageSize)}, "include_all_metadata": {"true"}}
@@ -46,7 +46,7 @@ func (w *Workspace) messages(ctx context.Context, at location, oldest string) it
 		}
 		for {
 			var page historyPage
-			err := w.call(ctx, limit{name: method}, func() (err error) { page, err = w.readPage(ctx, method, form); return err })
+			err := w.call(ctx, limit{name: method, priority: p}, func() (err error) { page, err = w.readPage(ctx, method, form); return err })
 			if err != nil {
 				yield(message{}, fmt.Errorf("%s: %w", method, err))
 				return

@@ -28,7 +28,7 @@ type priority int
 const (
 	forDraft priority = iota - 3
 	forOtherCopy
-	forThread // an edit or a check of the thread's card, or the last edit of an answer
+	forThread // an edit of the thread's card, the last edit of an answer, or a reading in the background
 	ordinary  // the zero value: answers, notices and lookups
 	forPressedCard
 	forNewCard

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/strangers"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -75,7 +76,9 @@ func (t *Turn) gather(ctx context.Context) error {
 		// A message with a receipt was refused, or was a control: not for the agent.
 		earlier = slices.DeleteFunc(earlier, func(q Quote) bool {
 			r, found := receipts.Get(tx, receipt{Thread: th.ID, Message: q.Message}.Key())
-			return found && !r.Unused || th.forgot(q.Message) || refusedBriefly(tx, th.Address, q.Message)
+			// Not refusedBriefly, which after retention is true of every old message in every thread.
+			_, brief := receipts.Get(tx, receipt{Thread: strangers.Thread, Message: briefID(th.Address, q.Message)}.Key())
+			return found && !r.Unused || th.forgot(q.Message) || brief
 		})
 		for i, q := range earlier {
 			earlier[i].Person = t.settings.Directory.Identify(tx, q.Account).Person.Name
