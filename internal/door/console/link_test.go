@@ -23,7 +23,7 @@ func TestSomeoneUnlistedJoinsAndIsAsked(t *testing.T) {
 	b = s.join(newcomer, kim)
 	s.shows(b.Get("account"), 200, "Person kim@example.com", "Roles leads", newcomer)
 	thread, _ := s.ask(rig.Support1, raise)
-	s.Click(newcomer, thread.Wait(rig.Card, "kim@example.com"), "Approve")
+	s.Click(newcomer, thread.Wait(rig.Card, "Needs @stranger"), "Approve")
 	thread.Wait(rig.Card, "Applied")
 
 	thread, id := s.ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=low")
