@@ -67,7 +67,7 @@ func (o *Outbox) knownMembers(channel string, people []identity.Person) (members
 func (o *Outbox) chooseMentions(r approvals.Request, channel string) (mentions []identity.Account, enough bool) {
 	members, unknown := o.knownMembers(channel, inTurn(r))
 	mentions = slices.Concat(members, unknown)
-	return mentions[:min(len(mentions), render.MaxMentions)], areEnough(r, len(members))
+	return mentions[:min(len(mentions), render.MaxMentions)], areEnough(r, min(len(members), render.MaxMentions))
 }
 
 // inTurn starts the deciders at another one for each request, so that where there are more
@@ -83,15 +83,16 @@ func areEnough(r approvals.Request, count int) bool {
 	return count == len(r.Deciders) || len(r.Needs) == 1 && count >= r.Needs[0].Count
 }
 
-// notifyOutsiders sends the card of a public thread to the deciders whom it did not reach,
-// if it reached too few. In a private one, readAudience has seen to that.
+// notifyOutsiders sends a card to the deciders whom it did not reach, if it reached too few.
+// In a private thread readAudience has seen to that, unless the card had no room to mention all.
 func (o *Outbox) notifyOutsiders(ctx context.Context, job *store.Job, j requestJob) error {
 	s, err := o.loadCardState(ctx, j)
 	if err != nil || s.request.State != approvals.Pending {
 		return err
 	}
 	r, thread := s.request, s.card.Copies[0]
-	if p, err := o.privacyOf(ctx, thread.At.Channel, privacyLife); err != nil || p != public {
+	p, err := o.privacyOf(ctx, thread.At.Channel, privacyLife)
+	if err != nil || p != public && len(thread.Mentions) < render.MaxMentions {
 		return o.giveUp(ctx, job, "word of a card", j.Thread, err)
 	}
 	members, unknown := o.knownMembers(thread.At.Channel, r.Deciders)
@@ -105,14 +106,14 @@ func (o *Outbox) notifyOutsiders(ctx context.Context, job *store.Job, j requestJ
 	if areEnough(r, len(reached)) {
 		return nil
 	}
-	others := slices.DeleteFunc(inTurn(r), func(p identity.Person) bool {
-		return len(p.Accounts) == 0 || identity.Person{Accounts: reached}.Is(p)
+	others := slices.DeleteFunc(inTurn(r), func(person identity.Person) bool {
+		return len(person.Accounts) == 0 || identity.Person{Accounts: reached}.Is(person)
 	})
 	return o.store.Update(ctx, s.locks, func(tx *store.Tx) error {
 		if now, _ := approvals.Get(tx, r.ID); now.State == approvals.Pending {
 			c := cardOf(tx, j)
 			had := len(c.Copies)
-			c.sendTo(others, audience{public: true})
+			c.sendTo(others, audience{public: p == public})
 			o.postCopies(tx, c, had)
 		}
 		job.Finish(tx)

@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,4 +111,31 @@ func TestInALargeRoleDecidersTakeTurnsToBeMentioned(t *testing.T) {
 	}
 	assert.Greater(t, len(mentioned), 25)
 	assert.Zero(t, d.Sim.Calls("conversations.open"))
+}
+
+func TestWithSeveralNeedsThoseWhomACardHasNoRoomToMentionAreSentIt(t *testing.T) {
+	for name, kind := range map[string]slacksim.Kind{"public": slacksim.Public, "private": slacksim.Private} {
+		t.Run(name, func(t *testing.T) {
+			opts, leads := withManyLeads()
+			deciders, addLeads := append(leads, rig.Finance1, rig.Finance2), opts.Workspace
+			opts.Edits = append(opts.Edits, "{by: [finance], quorum: 2}", "{all: [{by: [leads]}, {by: [finance]}]}")
+			opts.Workspace = func(c *slacksim.Config) {
+				addLeads(c)
+				withChannel(open, kind, append(deciders, rig.Support1)...)(c)
+			}
+			d := newDesk(t, opts)
+			// The second card finds the members known.
+			for range 2 {
+				_, card := d.pending(open, largeRefund)
+				assert.Len(t, card.Pings, 25)
+				for _, account := range deciders {
+					if !slices.Contains(card.Pings, account) {
+						d.direct(account, rig.Card, rig.RequestID(card))
+					}
+				}
+				d.Click(rig.Finance1, card, "Deny")
+				d.ThreadOf(card).Wait(rig.Card, "Denied")
+			}
+		})
+	}
 }
