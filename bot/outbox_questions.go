@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,6 +20,8 @@ var (
 type question struct {
 	requestJob
 	Account identity.Account `json:"account"`
+	// Chat is the asker's Slack account, if they asked with another, such as a sign-in.
+	Chat identity.Account `json:"chat,omitempty"`
 	// InThread is set if it was asked where the answer will appear.
 	InThread bool `json:"in_thread,omitzero"`
 	// Answered is set once the agent has begun to answer, which it may do in several parts.
@@ -31,7 +34,13 @@ func (q question) Lock() store.Lock { return approvals.ThreadLock(q.Thread) }
 // announceQuestion tells the thread of r's newest question, ahead of the answer.
 func (o *Outbox) announceQuestion(tx *store.Tx, r approvals.Request) {
 	n := len(r.Questions)
-	questions.Put(tx, question{requestJob: requestJob{r.ID, r.Thread}, Account: r.Questions[n-1].Account})
+	q := question{requestJob: requestJob{r.ID, r.Thread}, Account: r.Questions[n-1].Account}
+	for _, person := range r.Deciders {
+		if person.Name == r.Questions[n-1].Person && !slices.Contains(person.Accounts, q.Account) {
+			q.Chat = first(person.Accounts)
+		}
+	}
+	questions.Put(tx, q)
 	noticeJobs.Add(tx, deliveryLane(r.Thread), noticeJob{ID: o.store.NewID(), Thread: r.Thread, Request: r.ID, Question: n})
 }
 
@@ -68,15 +77,16 @@ func (o *Outbox) Unanswered(tx *store.Tx, asker identity.Account, request string
 }
 
 func (o *Outbox) deliverAnswer(ctx context.Context, job *store.Job, j answerJob) error {
+	asker := cmp.Or(j.Chat, j.Account)
 	if j.Speech.Markdown == "" {
 		notice := render.Notice("The agent did not answer your question about request " + j.Request + ". Ask again, or deny with a reason.")
-		return o.giveUp(ctx, job, "a notice", j.Thread, o.postDirect(ctx, job, j.Account, j.Speech.ID, notice))
+		return o.giveUp(ctx, job, "a notice", j.Thread, o.postDirect(ctx, job, asker, j.Speech.ID, notice))
 	}
 	thread, err := view(ctx, o.store, func(tx *store.Tx) location { return locationOf(tx, j.Thread) })
 	if err != nil {
 		return err
 	}
-	allowed, err := o.w.mayRead(ctx, j.Account, thread.Channel)
+	allowed, err := o.w.mayRead(ctx, asker, thread.Channel)
 	if err != nil && !shouldGiveUp(ctx, job, err) {
 		return err
 	}
@@ -89,5 +99,5 @@ func (o *Outbox) deliverAnswer(ctx context.Context, job *store.Job, j answerJob)
 	if !j.Answered {
 		parts = slices.Concat(render.Notice(opening), parts)
 	}
-	return o.giveUp(ctx, job, "an answer", j.Thread, o.postDirect(ctx, job, j.Account, id, parts))
+	return o.giveUp(ctx, job, "an answer", j.Thread, o.postDirect(ctx, job, asker, id, parts))
 }

@@ -39,6 +39,8 @@ func TestADecisionInTheConsoleSettlesTheCard(t *testing.T) {
 	s.refuses(lead.Decide(id, "approve", " "), 422, "reason_required")
 	s.shows(lead.Decide(id, "approve", strings.Repeat("long ", 300)), 422, "long long")
 	s.shows(lead.Decide(id, "ask", "why <b>now</b>?"), 200, "gone to the agent", "why <b>now</b>?")
+	_, err := s.Sim.WaitChannel(s.Context(), s.Sim.DM(rig.Lead1), rig.Is(rig.Notice, "has answered your question"))
+	require.NoError(t, err, "the answer goes to the asker's Slack account")
 	s.shows(lead.Decide(id, "grant", "checked\r\ntwice"), 200, "is recorded")
 	thread.Wait(rig.Card, "Applied", "lead1", "checked\ntwice")
 	s.shows(lead.Get("requests/"+id), 200, "support1 asked for it", "lead1 approved it and its grant in the console")
