@@ -50,7 +50,7 @@ function render() {
   $("database").hidden = !view.tables;
   $("thread").hidden = !root;
   $("channel-name").textContent = $("thread-channel").textContent = title;
-  $("intro").hidden = channel === state.channels[0];
+  $("intro").hidden = channel === state.channels[0] && !root; // beside a card, its button would compete with Approve
   $("welcome").hidden = !$("intro").hidden;
   $("intro-title").textContent = direct ? `Your messages with ${title}` : `Welcome to ${title}`;
   $("intro-text").textContent = direct ? "No mention is needed here." : `Mention @${nameOf(setup.bot)} to start.`;
