@@ -31,6 +31,9 @@ func (a *Action) Name() string { return a.def.Name }
 // Description is the operator's explanation, for the agent.
 func (a *Action) Description() string { return a.def.Description }
 
+// Reads reports whether the action only reads.
+func (a *Action) Reads() bool { return a.def.Runner.Target() == "" && !a.HandsOver() }
+
 // Version is the policy version. It changes whenever the definition does.
 func (a *Action) Version() string { return a.compiled.Version }
 

@@ -207,6 +207,8 @@ func (r record) voteRefusal(tx *store.Tx, dir *identity.Directory, caller identi
 	switch {
 	case r.needsSomeoneElse(tx, dir, caller.Person):
 		return AlreadyVoted
+	case r.typedMistake(tx, d) != "":
+		return Malformed
 	case d.Choice == ApproveAndGrant && r.Grant == nil:
 		return NoGrant
 	case !r.Delivered && !d.Shown:

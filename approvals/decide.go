@@ -24,6 +24,9 @@ type Decision struct {
 	Request string
 	Choice  Choice
 	Reason  string
+	// Typed is set if Reason is only what followed the ID on one line. An approval is then
+	// refused if it reads as a change or as a second request.
+	Typed bool
 	// Route names the door, for the audit log. It changes no check.
 	Route string
 	// Shown is the door's word that this person had the whole request before them.
@@ -80,7 +83,7 @@ func (s *Service) Decide(tx *store.Tx, d Decision) Ruling {
 	}
 	entry.Reason = d.Reason
 	audit(tx, entry)
-	return Ruling{Message: s.applyDecision(tx, policy, &r, d.Choice, d.vote(tx, caller))}
+	return Ruling{Message: s.applyDecision(tx, policy, &r, d.Choice, d.vote(tx, caller)) + r.typedRemark(tx, d)}
 }
 
 // Check returns the refusal that [Service.Decide] would give now, if any, so that a

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -27,7 +28,7 @@ func reversed(id string) string {
 
 // find looks up a request by its ID or the tail of it, or says why it cannot.
 func find(tx *store.Tx, ref string) (record, Refusal) {
-	ref = strings.ToUpper(ref)
+	ref = strings.ToUpper(spell.ID(ref))
 	if r, ok := requests.Get(tx, ref); ok {
 		return r, ""
 	}

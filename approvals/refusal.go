@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -102,6 +103,8 @@ func (f Refusal) explain(r record, d Decision) string {
 func (p *Policy) refuse(tx *store.Tx, refusal Refusal, r record, d Decision) Ruling {
 	message := refusal.explain(r, d)
 	switch {
+	case refusal == Malformed && d.wellFormed():
+		message = cmp.Or(r.typedMistake(tx, d), message)
 	case refusal == UnknownPerson:
 		message += " " + p.Directory.Advice(d.Account)
 	case refusal == LacksRole:

@@ -22,6 +22,9 @@ type Origin struct {
 	Outside, Token string
 	// Barred, if set, is the door's reason to refuse it whatever policy says.
 	Barred string
+	// Audience, if set, will see the result without having asked for it. Only a read is then
+	// accepted, and only if a rule allows it both with and without them among its requesters.
+	Audience []identity.Person
 }
 
 // Submit runs policy and records a proposal. The request returned is [Pending] or
@@ -84,6 +87,9 @@ func (p *Proposal) assess(tx *store.Tx, origin Origin) (r record, v verdict, _ V
 	if r.Reason = cmp.Or(p.flaw, v.Deny); r.Reason != "" { // the flaw may be what broke the rule
 		return r, v, VerdictError
 	}
+	if r.Reason = p.unfitFor(tx, origin.Audience, r, v); r.Reason != "" {
+		return r, v, VerdictBlocked
+	}
 	if r.Reason = r.limitReached(tx, p.policy); r.Reason != "" {
 		return r, v, VerdictBlocked
 	}
@@ -95,6 +101,21 @@ func (p *Proposal) assess(tx *store.Tx, origin Origin) (r record, v verdict, _ V
 	}
 	r.Precedent = precedent(tx, p.action, r)
 	return r, v, VerdictApprove
+}
+
+// unfitFor returns why r may not run for an [Origin.Audience], or "". v is its verdict without them.
+func (p *Proposal) unfitFor(tx *store.Tx, audience []identity.Person, r record, v verdict) string {
+	if len(audience) == 0 {
+		return ""
+	}
+	if !p.action.Reads() || v.needsApproval() {
+		return "A question can be answered only with reads that need no approval."
+	}
+	r.Requesters = slices.Concat(audience, r.Requesters)
+	if shared := p.action.judge(p.inputs, r.situation(tx, p.policy.Directory)); shared.Deny != "" || shared.needsApproval() {
+		return "The answer would be posted in this thread, and the rules do not allow this read for those who take part in it."
+	}
+	return ""
 }
 
 func (r record) proposalEntry(name event.Name) auditEntry {

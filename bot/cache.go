@@ -57,6 +57,12 @@ func (c *cache[T]) peek(key string) T {
 	return c.entries[key].value
 }
 
+func (c *cache[T]) forget(key string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.entries, key)
+}
+
 func (c *cache[T]) clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

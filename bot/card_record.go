@@ -25,7 +25,8 @@ type card struct {
 	// went by notice for want of it. A grant goes on changing a request after that.
 	Announced int `json:"announced,omitzero"`
 	// Pressed are the copies in which someone has pressed a button.
-	Pressed []int `json:"pressed,omitempty"`
+	Pressed   []int      `json:"pressed,omitempty"`
+	Followers []follower `json:"followers,omitempty"`
 }
 
 func (c card) Key() string      { return c.Request }

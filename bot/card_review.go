@@ -28,7 +28,7 @@ type reviewSender struct {
 	lists     *overviews
 }
 
-// send puts a card at the foot of one person's direct messages, and returns what to tell
+// send is for when no modal can show it. It puts a card at the foot of one person's direct messages, and returns what to tell
 // them. It is a copy like any other, so it is whole, has every button and stays in step.
 // tx must hold the request's locks.
 func (rs *reviewSender) send(tx *store.Tx, account identity.Account, ref string) string {
@@ -42,6 +42,7 @@ func (rs *reviewSender) send(tx *store.Tx, account identity.Account, ref string)
 		if i < 0 {
 			person := rs.directory().Identify(tx, account).Person
 			i, c.Copies = len(c.Copies), append(c.Copies, cardCopy{Person: person.Name, Account: account, Own: slices.ContainsFunc(r.Requesters, person.Is)})
+			c.Copies[i].Linked = rs.lists.threads.isPublic(c.Copies[0].At)
 			cards.Put(tx, c)
 		}
 		cardJobs.Add(tx, copyLane(c.requestJob, i), cardJob{requestJob: c.requestJob, Copy: i, Repost: true})

@@ -29,7 +29,7 @@ func (dc *decisions) pressOnCard(p press) task {
 			return err
 		}
 		return dc.people.handleFrom(ctx, p.sender(), locks, func(tx *store.Tx, treatment strangers.Treatment) bool {
-			if d.Shown && treatment != strangers.Brief {
+			if d.Shown && p.view == "" && treatment != strangers.Brief {
 				notePress(tx, d.Request, p.at)
 			}
 			ruling := dc.approvals.Decide(tx, d)
@@ -38,6 +38,11 @@ func (dc *decisions) pressOnCard(p press) task {
 			case ruling.Refusal != "":
 				p.answer(tx, dc.store, treatment.Notice(ruling.Message))
 				redrawAfterRefusal(tx, d.Request)
+			case p.view != "":
+				p.answer(tx, dc.store, ruling.Message)
+				if r, _ := approvals.Get(tx, d.Request); d.Choice.Approves() {
+					follow(tx, r, follower{Account: d.Account, View: p.view})
+				}
 			case d.Choice == approvals.Ask:
 				if !askedAt(tx, d, p.at) {
 					p.answer(tx, dc.store, ruling.Message+" I will write to you when it has.")
@@ -62,6 +67,11 @@ func (dc *decisions) pressInOverview(p press, intent render.Intent, subject stri
 		act, locks, err := dc.prepareIntent(ctx, intent, d, p.arrived, dc.people.confirmUnlessStranger(canRetry))
 		if err != nil {
 			return err
+		}
+		if intent == render.Review {
+			if shown, err := dc.reviews.open(ctx, d.Account, d.Request, p.trigger); shown || err != nil {
+				return err
+			}
 		}
 		var answer string
 		err = dc.people.handleFrom(ctx, p.sender(), locks, func(tx *store.Tx, treatment strangers.Treatment) bool {
@@ -108,10 +118,14 @@ func decisionCommand(choice approvals.Choice, usage, help string) subcommand {
 	return subcommand{
 		verb: string(choice), usage: usage, help: help, confirmsSender: true, isNo: choice.Stops(),
 		prepare: func(ctx context.Context, c invocation) ([]store.Lock, error) {
-			d = approvals.Decision{Account: c.account, Request: c.subject, Choice: choice, Reason: c.text, Route: slashRoute}
+			d = approvals.Decision{Account: c.account, Request: c.subject, Choice: choice, Reason: c.text, Typed: true, Route: slashRoute}
 			return c.approvals.PrepareDecision(ctx, &d, c.confirm)
 		},
-		rule: func(tx *store.Tx, c invocation) approvals.Ruling { return c.approvals.Decide(tx, d) },
+		rule: func(tx *store.Tx, c invocation) approvals.Ruling {
+			ruling := c.approvals.Decide(tx, d)
+			ruling.Message = answerTyped(tx, c.approvals, d, ruling, location{Channel: c.channel})
+			return ruling
+		},
 	}
 }
 

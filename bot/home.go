@@ -3,7 +3,6 @@ package bot
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -62,15 +61,10 @@ func (h *homeTabs) run(ctx context.Context) {
 	}
 }
 
-type homeDrawing struct {
-	*viewer
-	view []byte
-}
-
 // refreshHomes publishes the tabs that are out of date, or if none is, waits for a change.
 // It returns how long to rest.
 func (h *homeTabs) refreshHomes(ctx, round context.Context, viewers []*viewer) (rest time.Duration) {
-	var stale []homeDrawing
+	var stale []*viewer
 	err := h.store.Await(round, homeTopic, func(tx *store.Tx) bool {
 		if rest > 0 {
 			return true // something has changed since
@@ -83,47 +77,59 @@ func (h *homeTabs) refreshHomes(ctx, round context.Context, viewers []*viewer) (
 	if err != nil {
 		return homeRecheck
 	}
-	for i, d := range stale {
+	for i, v := range stale {
 		if i > 0 && round.Err() != nil {
 			break
 		}
-		err := h.w.publishHome(ctx, d.account, d.view)
+		err := h.publish(ctx, v)
 		if err != nil && ctx.Err() == nil {
-			h.w.log.Warn("cannot publish a Home tab", "account", d.account, "error", err)
+			h.w.log.Warn("cannot publish a Home tab", "account", v.account, "error", err)
 		}
 		if err != nil && !permanent(err) {
 			return max(rest, homeRetry)
 		}
-		d.shown = d.view
 	}
 	return rest
 }
 
-func (h *homeTabs) staleHomes(tx *store.Tx, viewers []*viewer) (stale []homeDrawing) {
+func (h *homeTabs) staleHomes(tx *store.Tx, viewers []*viewer) (stale []*viewer) {
 	for _, v := range viewers {
 		if tx.Now().Sub(v.opened) > noteLife {
 			v.note = ""
 		}
-		if view := h.lists.overview(tx, v.account).Home(v.note); !bytes.Equal(view, v.shown) {
-			stale = append(stale, homeDrawing{v, view})
+		if !bytes.Equal(h.lists.overview(tx, v.account).Home(v.note), v.shown) {
+			stale = append(stale, v)
 		}
 	}
 	return stale
 }
 
-func (w *Workspace) publishHome(ctx context.Context, account identity.Account, blocks []byte) error {
-	home := slack.HomeTabViewRequest{Type: slack.VTHomeTab}
-	for _, raw := range decodeLenient[[]json.RawMessage](blocks) {
-		home.Blocks.BlockSet = append(home.Blocks.BlockSet, rawBlock{raw})
+// publish draws v's tab afresh. The time on it is left out of v.shown, or it would always be stale.
+func (h *homeTabs) publish(ctx context.Context, v *viewer) error {
+	if err := h.lists.learnThreads(ctx, v.account); err != nil {
+		return err
 	}
+	var undated, dated []byte
+	err := h.store.View(ctx, func(tx *store.Tx) error {
+		o := h.lists.overview(tx, v.account)
+		undated = o.Home(v.note)
+		o.Drawn = tx.Now()
+		dated = o.Home(v.note)
+		return nil
+	})
+	if err == nil {
+		err = h.w.publishHome(ctx, v.account, dated)
+	}
+	if err == nil || permanent(err) {
+		v.shown = undated
+	}
+	return err
+}
+
+func (w *Workspace) publishHome(ctx context.Context, account identity.Account, blocks []byte) error {
+	home := slack.HomeTabViewRequest{Type: slack.VTHomeTab, Blocks: rawBlocks(blocks)}
 	return w.call(ctx, limit{name: "views.publish"}, func() error {
 		_, err := w.api.PublishViewContext(ctx, slack.PublishViewContextRequest{UserID: string(account), View: home})
 		return err
 	})
 }
-
-// A rawBlock passes through slack-go as render wrote it.
-type rawBlock struct{ json.RawMessage }
-
-func (rawBlock) BlockType() slack.MessageBlockType { return "" }
-func (rawBlock) ID() string                        { return "" }

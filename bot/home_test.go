@@ -45,18 +45,20 @@ func (d desk) pressAtHome(user string, home slacksim.Home, label string) {
 	d.must(d.Sim.ClickHome(d.Context(), user, home, label, ""))
 }
 
-func TestHomeLeadsToTheWholeCard(t *testing.T) {
+func TestReviewSendsTheCardIfNoModalOpens(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, d desk) {
 		thread, card := d.pending(rig.Channel, largeRefund)
 		id := rig.RequestID(card)
 		d.openHome(rig.Support1, "Nothing is waiting", "You asked for", id)
 		home := d.openHome(rig.Finance1, "Waiting for you", "Refund $2,500.00", id)
-		assert.Equal(t, []string{"Review"}, home.Buttons())
+		assert.Subset(t, []string{"Review", "Open the thread ↗"}, home.Buttons())
 
+		d.Sim.Fail("views.open", slacksim.Fault{Error: "expired_trigger_id", Times: slacksim.Always})
 		d.pressAtHome(rig.Finance1, home, "Review")
 		d.home(rig.Finance1, "on its way")
 		first := d.direct(rig.Finance1, rig.Card)
 		assert.Contains(t, first.PlainText(), "Sample Hotel")
+		assert.Contains(t, string(first.Blocks), "/archives/"+rig.Channel)
 		d.pressAtHome(rig.Finance1, home, "Review")
 		d.direct(rig.Finance1, rig.Notice, "moved further down")
 		d.Click(rig.Finance1, d.direct(rig.Finance1, rig.Card), "Approve")

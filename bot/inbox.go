@@ -57,9 +57,9 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	search := &emailSearch{w: w, store: s, directory: cfg.Directory, roundAt: s.Now()}
 	people := &directorySync{w: w, store: s, directory: cfg.Directory, groups: groups, search: search}
 	watcher := &cardWatcher{w: w, store: s}
-	lists := &overviews{approvals: cfg.Approvals, directory: cfg.Directory, admins: cfg.Admins, command: cfg.Command}
+	lists := &overviews{store: s, threads: &threadLinks{w: w}, approvals: cfg.Approvals, directory: cfg.Directory, admins: cfg.Admins, command: cfg.Command}
 	alerts := &adminAlerts{w: w, store: s, directory: cfg.Directory, admins: cfg.Admins, groups: groups}
-	messages := &messageReader{w: w, store: s, sessions: cfg.Sessions, directory: cfg.Directory, people: people, gaps: gaps}
+	messages := &messageReader{w: w, store: s, sessions: cfg.Sessions, approvals: cfg.Approvals, directory: cfg.Directory, people: people, gaps: gaps}
 	history := &historyReader{w: w, store: s, messages: messages, people: people, watcher: watcher}
 	homes := &homeTabs{w: w, store: s, people: people, lists: lists}
 	reviews := &reviewSender{w: w, store: s, approvals: cfg.Approvals, directory: cfg.Directory, lists: lists}
@@ -80,6 +80,7 @@ func NewInbox(cfg InboxConfig) *Inbox {
 	peopleJobs.Handle(s, 1, search.findNew)
 	alertJobs.Handle(s, 1, alerts.deliver)
 	reviewJobs.Handle(s, deferredAtOnce, reviews.deliver)
+	modalJobs.Handle(s, deferredAtOnce, reviews.redrawModal)
 	return &Inbox{transport: transport, gaps: gaps, people: people, groups: groups, homes: homes, alerts: alerts}
 }
 

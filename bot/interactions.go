@@ -48,6 +48,7 @@ type interaction struct {
 		} `json:"selected_option"`
 	} `json:"actions"`
 	View struct {
+		ID       string `json:"id"`
 		Callback string `json:"callback_id"`
 		Private  string `json:"private_metadata"`
 		// In a shared channel the submission's own team may be the sender's.
@@ -72,6 +73,8 @@ type byID struct {
 type press struct {
 	decision approvals.Decision
 	at       location // where to answer
+	// view takes the place of at if the card is in a modal.
+	view, trigger string
 	// digest tells a delivery that came twice from a button pressed twice.
 	digest  string
 	arrived time.Time
@@ -80,6 +83,10 @@ type press struct {
 func (p press) sender() sender { return sender{p.decision.Account, p.at, p.digest} }
 
 func (p press) answer(tx *store.Tx, s *store.Store, text string) {
+	if p.view != "" {
+		modalJobs.At(tx, tx.Now(), modalJob{p.decision.Account, p.view, p.decision.Request, text})
+		return
+	}
 	p.sender().tell(tx, s, text)
 }
 
@@ -92,7 +99,7 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 	case !in.w.isOurs(i.App, cmp.Or(i.View.Installed, i.Team.ID), i.Enterprise.ID):
 		return task{}, errForeign
 	}
-	p := press{arrived: delivered.Arrived, digest: digestOf(payload), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
+	p := press{trigger: i.Trigger, arrived: delivered.Arrived, digest: digestOf(payload), decision: approvals.Decision{Account: identity.Account(i.User.ID)}}
 	switch {
 	case i.Type == "block_actions" && len(i.Actions) == 1:
 		if intent, ok := render.ButtonIntent(i.Actions[0].ID); ok {
@@ -111,13 +118,16 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 		// Long values are posted first, so whoever has the card has had it all.
 		d.Shown = i.Message.User == in.w.self && slices.Contains(i.Message.Blocks, block{render.CardBlockID(d.Request)})
 		p.at = location{i.Container.Channel, i.Container.ThreadTS}
+		if i.View.Callback == reviewCallback {
+			d.Shown, p.view = i.View.Private == d.Request, i.View.ID
+		}
 		if askReason {
-			return task{channel: p.at.Channel, run: func(ctx context.Context, _ bool) error { return in.askReason(ctx, p, i.Trigger) }}, nil
+			return task{channel: p.at.Channel, run: func(ctx context.Context, _ bool) error { return in.askReason(ctx, p) }}, nil
 		}
 	case i.Type == "view_submission" && i.View.Callback == render.ReasonCallback:
 		state, d := decodeLenient[modalState]([]byte(i.View.Private)), &p.decision
 		d.Request, d.Choice, d.Route, d.Shown = state.Request, cmp.Or(state.Choice, approvals.Deny), "modal", state.Shown
-		d.Reason, p.at = i.View.State.Values[render.ReasonBlock][render.ReasonInput].Value, state.At
+		d.Reason, p.at, p.view = i.View.State.Values[render.ReasonBlock][render.ReasonInput].Value, state.At, state.View
 	default:
 		return task{}, ignored("nothing follows from this kind of interaction")
 	}
@@ -131,6 +141,8 @@ type modalState struct {
 	// Choice is empty in a modal from before there was more than one kind.
 	Choice approvals.Choice `json:"choice"`
 	Shown  bool             `json:"shown,omitzero"`
+	// View is the modal under this one, if the card is in one.
+	View string `json:"view,omitempty"`
 }
 
 // draftTimeout leaves time to open the form: Slack's trigger lasts three seconds.
@@ -167,7 +179,7 @@ func (in *interactions) refuseDraft(ctx context.Context, p press) (refused bool,
 
 // askReason opens the modal. That decides nothing; its submission is checked as any
 // decision is.
-func (in *interactions) askReason(ctx context.Context, p press, trigger string) error {
+func (in *interactions) askReason(ctx context.Context, p press) error {
 	if refused, err := in.refuseDraft(ctx, p); refused || err != nil {
 		return err
 	}
@@ -191,7 +203,7 @@ func (in *interactions) askReason(ctx context.Context, p press, trigger string) 
 			return true
 		})
 	}
-	state, err := json.Marshal(modalState{r.ID, p.at, d.Choice, d.Shown})
+	state, err := json.Marshal(modalState{r.ID, p.at, d.Choice, d.Shown, p.view})
 	if err != nil {
 		return err
 	}
@@ -199,7 +211,11 @@ func (in *interactions) askReason(ctx context.Context, p press, trigger string) 
 	if err := json.Unmarshal(render.ReasonModal(r, d.Choice, string(state)), &modal); err != nil {
 		return err
 	}
-	if _, err = in.w.api.OpenViewContext(ctx, trigger, modal); err == nil {
+	open := in.w.api.OpenViewContext
+	if p.view != "" {
+		open = in.w.api.PushViewContext
+	}
+	if _, err = open(ctx, p.trigger, modal); err == nil {
 		return nil
 	}
 	in.w.log.Warn("cannot open a modal", "request", r.ID, "error", err)

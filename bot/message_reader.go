@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
@@ -17,6 +18,7 @@ type messageReader struct {
 	store     *store.Store
 	sessions  *session.Service
 	directory func() *identity.Directory
+	approvals *approvals.Service
 	people    *directorySync
 	gaps      *gapTracker
 
@@ -103,6 +105,9 @@ func (mr *messageReader) receive(ctx context.Context, at location, m session.Mes
 	}
 	if session.Decides(m) {
 		m.Confirm, m.Sent = mr.people.confirmUnlessStranger(canRetry && m.ToBot), timeOf(m.ID)
+		m.Answer = func(tx *store.Tx, d approvals.Decision, ruling approvals.Ruling) string {
+			return answerTyped(tx, mr.approvals, d, ruling, whereToAnswer(tx, m))
+		}
 	} else if err := mr.people.refreshSender(ctx, m.Sender); err != nil && canRetry && m.ToBot {
 		return err
 	}

@@ -78,6 +78,7 @@ func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approva
 			tx.Signal(newCardTopic(r.Thread))
 		}
 		indexOpenCard(tx, r)
+		o.tellFollowers(tx, c.Followers, r, event)
 	}
 	switch {
 	case event == approvals.OnProposal && goesBeyondThread(r), event == approvals.OnReminder:

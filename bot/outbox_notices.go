@@ -84,11 +84,15 @@ type privateNoticeJob struct {
 
 // Whisper implements [session.Door].
 func (o *Outbox) Whisper(tx *store.Tx, to session.Message, text string) {
-	at := locate(tx, to.Address)
-	if !to.Reply {
+	addPrivateNotice(tx, privateNoticeJob{o.store.NewID(), to.Sender, whereToAnswer(tx, to), text})
+}
+
+func whereToAnswer(tx *store.Tx, m session.Message) location {
+	at := locate(tx, m.Address)
+	if !m.Reply {
 		at.Root = "" // Slack shows nothing ephemeral in a thread without replies
 	}
-	addPrivateNotice(tx, privateNoticeJob{o.store.NewID(), to.Sender, at, text})
+	return at
 }
 
 // addPrivateNotice waits in no lane: an answer to a click should not queue behind a thread.

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ const involvedDepth = 50
 
 // overviews lists the requests, grants and pauses that concern one person.
 type overviews struct {
+	store     *store.Store
+	threads   *threadLinks
 	approvals *approvals.Service
 	directory func() *identity.Directory
 	admins    func() []string
@@ -33,6 +36,7 @@ func (ov *overviews) overview(tx *store.Tx, account identity.Account) render.Ove
 		Command: ov.command, Admin: directory.Holds(tx, caller, ov.admins()), Pauses: approvals.Pauses(tx),
 		Warning: ov.addRoleAdvice(tx, "", caller),
 		Waiting: requests.Waiting(tx, account, page), Grants: requests.Revocable(tx, account, page),
+		Links: func(r approvals.Request) []approvals.Link { return ov.threads.link(locationOf(tx, r.Thread)) },
 	}
 	involved := requests.Involving(tx, account, approvals.Page{Limit: involvedDepth + 1})
 	if len(involved) > involvedDepth {
@@ -52,6 +56,21 @@ func (ov *overviews) overview(tx *store.Tx, account identity.Account) render.Ove
 		o.Actions = append(o.Actions, action.Name())
 	}
 	return o
+}
+
+// learnThreads finds out which rows of account's lists may lead to their threads.
+func (ov *overviews) learnThreads(ctx context.Context, account identity.Account) error {
+	threads, err := view(ctx, ov.store, func(tx *store.Tx) (threads []location) {
+		o := ov.overview(tx, account)
+		for _, list := range [][]approvals.Request{o.Waiting, o.Asked, o.Approved, o.Grants, o.Outcomes} {
+			for _, r := range list[:min(len(list), render.OverviewRows)] {
+				threads = append(threads, locationOf(tx, r.Thread))
+			}
+		}
+		return threads
+	})
+	ov.threads.learn(ctx, threads)
+	return err
 }
 
 func (ov *overviews) whyUnlisted(caller identity.Caller) string {

@@ -176,6 +176,7 @@ func TestDecidersBeyondTheCapAreNamedAndStillReminded(t *testing.T) {
 func TestARequestersOwnCopyDoesNotKeepARequestOpen(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	_, card := d.pending(rig.Channel, raise)
+	d.Sim.Fail("views.open", slacksim.Fault{Error: "expired_trigger_id"})
 	d.pressAtHome(rig.Support1, d.openHome(rig.Support1, rig.RequestID(card)), "Review")
 	d.direct(rig.Support1, rig.Card, "Waiting")
 	d.must(d.Sim.Archive(d.Context(), rig.Channel))

@@ -12,7 +12,7 @@ import (
 // who hold one of the admins roles are sent alert.
 func Restore(ctx context.Context, s *store.Store, admins []string, alert string) error {
 	err := errors.Join(discard(s, deferred), discard(s, catchUps), discard(s, speechJobs), discard(s, noticeJobs), discard(s, privateNoticeJobs),
-		discard(s, reminderJobs), discard(s, answerJobs), discard(s, alertJobs), discard(s, lateEditJobs), discard(s, sweepJobs), discard(s, retrySteps),
+		discard(s, reminderJobs), discard(s, answerJobs), discard(s, modalJobs), discard(s, alertJobs), discard(s, lateEditJobs), discard(s, sweepJobs), discard(s, retrySteps),
 		plannedSteps.Purge(ctx, s, func(plannedStep) bool { return true }))
 	if err != nil {
 		return err

@@ -57,9 +57,8 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 		return task{}, errForeign
 	}
 	verb, rest := spell.CutWord(spell.Unformat(sc.w.parseText(message{Text: s.Text}).Text))
-	c := invocation{slashCommands: sc, command: s.Command, account: identity.Account(s.User), arrived: d.Arrived}
-	c.subject, c.text = spell.CutWord(rest)
-	c.subject = strings.Trim(c.subject, "`,:.") // as it may be when copied from a card
+	c := invocation{slashCommands: sc, command: s.Command, account: identity.Account(s.User), channel: s.Channel, arrived: d.Arrived}
+	c.subject, c.text = cutSubject(verb, rest)
 	sub := c.find(strings.ToLower(verb))
 
 	from := sender{c.account, location{Channel: s.Channel}, digestOf(d.Payload)}

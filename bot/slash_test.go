@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/demo/slacksim"
 	"github.com/countersign-dev/countersign/internal/test/rig"
@@ -19,13 +18,9 @@ var withGrants = []string{"{by: [leads], expires: 72h}", "{by: [leads], expires:
 // slash runs a command and waits for a new private answer that has all of texts.
 func (d desk) slash(user, line string, texts ...string) slacksim.Message {
 	d.t.Helper()
-	before := len(d.Sim.Ephemerals(user))
+	before := d.Sim.Ephemerals(user)
 	d.must(d.Sim.Command(d.Context(), user, rig.Channel, "/countersign "+line))
-	d.until(func() bool { return len(d.Sim.Ephemerals(user)) > before })
-	answer := d.Sim.Ephemerals(user)[before]
-	for _, text := range texts {
-		require.Contains(d.t, answer.PlainText(), text)
-	}
+	answer := d.Answer(user, before, texts...)
 	assert.Empty(d.t, append(answer.Pings, answer.Unfurls...))
 	return answer
 }
@@ -36,7 +31,7 @@ func TestSlashCommandListsShowsAndDecides(t *testing.T) {
 		id := rig.RequestID(card)
 
 		list := d.slash(rig.Lead1, "", "Waiting for you", "Change the priority of TKT-1", id, "support1")
-		assert.Equal(t, []string{"Review"}, list.Buttons())
+		assert.Subset(t, []string{"Review", "Open the thread ↗"}, list.Buttons())
 		d.slash(rig.Support1, "list", "Nothing is waiting", "You asked for", id)
 		assert.NotContains(t, d.slash(rig.Finance1, "").PlainText(), id)
 		assert.NotContains(t, d.slash(rig.Stranger, "", rig.Stranger).PlainText(), "Waiting")
@@ -45,8 +40,7 @@ func TestSlashCommandListsShowsAndDecides(t *testing.T) {
 		assert.Equal(t, []string{"Review"}, shown.Buttons())
 		assert.Equal(t, d.slash(rig.Finance1, "show 0123456789").PlainText(), d.slash(rig.Finance1, "show "+id, "No request").PlainText())
 		d.Click(rig.Lead1, list, "Review")
-		d.Told(rig.Lead1, "on its way")
-		d.direct(rig.Lead1, rig.Card, id)
+		d.modal(rig.Lead1, id)
 
 		d.slash(rig.Support1, "approve "+id, "nobody may decide their own")
 		d.slash(rig.Stranger, "approve "+id, "not in Countersign's directory")
@@ -141,12 +135,7 @@ func TestSlashCommandShowsALongRequestWhole(t *testing.T) {
 
 	_, card = d.pending(rig.Channel, raise+" note="+strings.Repeat("z", 25000))
 	d.Click(rig.Lead2, d.slash(rig.Lead2, "show "+rig.RequestID(card), "too long to show here"), "Review")
-	d.direct(rig.Lead2, rig.Card)
-	all = ""
-	for _, part := range d.Sim.History(d.Sim.DM(rig.Lead2)) {
-		all += part.PlainText()
-	}
-	assert.Equal(t, 25000, strings.Count(all, "z"))
+	assert.Equal(t, 25000, strings.Count(d.modal(rig.Lead2).PlainText(), "z"))
 }
 
 func TestSlashCommandGrantsRevokesAndCancels(t *testing.T) {

@@ -23,6 +23,7 @@ type invocation struct {
 	*slashCommands
 	account                identity.Account
 	command, subject, text string
+	channel                string
 	arrived                time.Time
 	confirm                approvals.Confirm
 }
@@ -63,7 +64,7 @@ func (s subcommand) carryOut(tx *store.Tx, c invocation, treatment strangers.Tre
 
 func subcommands() []subcommand {
 	return slices.Concat([]subcommand{
-		{verb: "list", help: "what waits for you, what you asked for, grants, pauses and recent outcomes", run: listOverview},
+		{verb: "list", help: "what waits for you, what you asked for, grants, pauses and recent outcomes", prepare: learnThreads, run: listOverview},
 		{verb: "show", usage: "ID", help: "the whole of a request", run: showRequest},
 		decisionCommand(approvals.Approve, "ID [reason]", "approve a request whose card you have read"),
 		decisionCommand(approvals.ApproveAndGrant, "ID [reason]", "approve it, and give the grant that its card offers"),
@@ -71,7 +72,7 @@ func subcommands() []subcommand {
 		decisionCommand(approvals.Ask, "ID question", "as a decider, ask the agent about it"),
 		decisionCommand(approvals.Cancel, "ID [reason]", "withdraw a request that you asked for"),
 		decisionCommand(approvals.Revoke, "ID [reason]", "end the grant that a request gave"),
-		{verb: "grants", help: "the live grants that you can revoke", run: listGrants},
+		{verb: "grants", help: "the live grants that you can revoke", prepare: learnThreads, run: listGrants},
 		pauseCommand("pause", "for admins: stop every action, or one"),
 		pauseCommand("resume", "for admins: lift that pause"),
 		linkCommand(),
@@ -98,6 +99,17 @@ func (c invocation) find(verb string) subcommand {
 	return all[i]
 }
 
+// cutSubject takes the subject as it may be when it is copied from a card.
+func cutSubject(verb, rest string) (subject, text string) {
+	if slices.ContainsFunc(subcommands(), func(s subcommand) bool { return strings.EqualFold(s.verb, verb) && s.takesRequest() }) {
+		return spell.CutID(rest)
+	}
+	subject, text = spell.CutWord(rest)
+	return strings.Trim(subject, "`,:."), text
+}
+
+func (s subcommand) takesRequest() bool { return s.verb == "show" || strings.HasPrefix(s.usage, "ID ") }
+
 func matchesUsage(slot, given string) bool {
 	return strings.HasPrefix(slot, "[") || (slot == "") == (given == "")
 }
@@ -112,6 +124,10 @@ func (c invocation) help() string {
 		help = append(help, s.synopsis(c.command)+": "+s.help)
 	}
 	return lines(append(help, "The last six characters of an ID are usually enough. To talk to the agent, mention me.")...)
+}
+
+func learnThreads(ctx context.Context, c invocation) ([]store.Lock, error) {
+	return nil, c.lists.learnThreads(ctx, c.account)
 }
 
 func listOverview(tx *store.Tx, c invocation) []render.Message {

@@ -40,6 +40,7 @@ type button struct {
 	Value    string     `json:"value,omitempty"`
 	URL      string     `json:"url,omitempty"`
 	Style    string     `json:"style,omitempty"`
+	Confirm  *confirm   `json:"confirm,omitempty"`
 }
 
 // A timeText is made only by withLocalTime.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/spell"
@@ -30,6 +31,10 @@ type Overview struct {
 	Actions []string
 	// Command is the slash command's name.
 	Command string
+	// Links, if set, returns where a request's row leads.
+	Links func(approvals.Request) []approvals.Link
+	// Drawn, if set, is shown on the Home tab, which may stay open long after it was last drawn.
+	Drawn time.Time
 }
 
 // A surface limits each list, so that all of them stay within Slack's limits for it.
@@ -51,11 +56,14 @@ func (on surface) enlarged() surface { return surface{3 * on.rows, 3 * on.size, 
 // Home returns the blocks of the Home tab. The note answers the person's last press.
 func (o Overview) Home(note string) json.RawMessage {
 	blocks := []block{contextBlock(systemMark)}
+	if !o.Drawn.IsZero() {
+		blocks = append(blocks, richText(entry{line(plain("As of "), date(o.Drawn), plain(". Open this tab again to refresh it."))}))
+	}
 	if o.Unlisted != "" {
 		return encode(append(blocks, paragraph(o.Unlisted)))
 	}
 	if note != "" {
-		blocks = append(blocks, richText(entry{{kind: quotation, runs: []run{bold(spell.Line(note))}}}))
+		blocks = append(blocks, noteBlock(note))
 	}
 	blocks = slices.Concat(blocks, o.warning(), o.lists(homeTab))
 	if o.Admin {
@@ -69,7 +77,7 @@ func (o Overview) Message() Message { return o.message("Your requests", o.lists(
 
 // GrantsMessage is [Overview.Message] for the grants alone.
 func (o Overview) GrantsMessage() Message {
-	return o.message("Your grants", oneList.list(grantsHeading, "There are none.", rowsOf(o.Grants, grantRow)))
+	return o.message("Your grants", oneList.list(grantsHeading, "There are none.", o.requestRows(o.Grants, grantRow)))
 }
 
 func (o Overview) message(text string, lists []block) Message {
@@ -91,11 +99,11 @@ const grantsHeading = "Grants that you can revoke"
 func (o Overview) lists(on surface) []block {
 	blocks := slices.Concat(
 		on.list("Paused", "", rowsOf(o.Pauses, o.pauseRow)),
-		on.enlarged().list("Waiting for you", "Nothing is waiting for you.", rowsOf(o.Waiting, openRow)),
-		on.list("You asked for", "", rowsOf(o.Asked, openRow)),
-		on.list("You approved, still open", "", rowsOf(o.Approved, openRow)),
-		on.list(grantsHeading, "", rowsOf(o.Grants, grantRow)),
-		on.list("Recent outcomes", "", rowsOf(o.Outcomes[:min(len(o.Outcomes), on.rows)], outcomeRow)),
+		on.enlarged().list("Waiting for you", "Nothing is waiting for you.", o.requestRows(o.Waiting, openRow)),
+		on.list("You asked for", "", o.requestRows(o.Asked, openRow)),
+		on.list("You approved, still open", "", o.requestRows(o.Approved, openRow)),
+		on.list(grantsHeading, "", o.requestRows(o.Grants, grantRow)),
+		on.list("Recent outcomes", "", o.requestRows(o.Outcomes[:min(len(o.Outcomes), on.rows)], outcomeRow)),
 	)
 	if o.Depth > 0 {
 		blocks = append(blocks, contextBlock(fmt.Sprintf("Of what you asked for or approved, only the last %d were looked through. An older one may still be open.", o.Depth)))

@@ -14,7 +14,7 @@ type Intent string
 
 // The intents. They live on in published buttons, so they must never change.
 const (
-	Review Intent = "review" // send me the whole card
+	Review Intent = "review" // show me the whole card
 	Revoke Intent = "revoke"
 	Pause  Intent = "pause"
 	Resume Intent = "resume"
@@ -45,9 +45,22 @@ func orderButton(intent Intent, action string, n int) button {
 	text, _ := spell.Cut(verb+spell.Line(approvals.Pause{Action: action}.Subject()), buttonLabelSize)
 	b := intentButton(intent, text, action, n)
 	if intent == Pause && action == "" {
-		b.Style = "danger"
+		b.Style, b.Confirm = "danger", &confirm{
+			Title: label("Pause every action?"), Confirm: label("Pause everything"), Deny: label("Back"), Style: "danger",
+			Text: label("Nothing can be proposed or run, in any thread, until an admin resumes. Every admin is told."),
+		}
 	}
 	return b
+}
+
+// A confirm is a question that Slack's client asks before it sends a press. The server keeps
+// nothing between the two, so a pause still takes one delivery.
+type confirm struct {
+	Title   *plainText `json:"title"`
+	Text    *plainText `json:"text"`
+	Confirm *plainText `json:"confirm"`
+	Deny    *plainText `json:"deny"`
+	Style   string     `json:"style"`
 }
 
 // A row is one item of a list.
@@ -68,6 +81,19 @@ func rowsOf[T any](items []T, draw func(T) row) (rows []row) {
 		rows = append(rows, draw(item))
 	}
 	return rows
+}
+
+// requestRows draws requests, each with its links.
+func (o Overview) requestRows(requests []approvals.Request, draw func(approvals.Request) row) []row {
+	return rowsOf(requests, func(r approvals.Request) row {
+		drawn := draw(r)
+		if o.Links != nil {
+			for _, b := range linkButtons(o.Links(r)) {
+				drawn.buttons = append(drawn.buttons, b)
+			}
+		}
+		return drawn
+	})
 }
 
 func headline(r approvals.Request) passage {

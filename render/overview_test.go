@@ -23,6 +23,10 @@ func TestTheFullestOverviewFitsSlackAndApprovesNothing(t *testing.T) {
 			r.Grant = &approvals.Grant{Resource: approvals.Span{Text: fmt.Sprintf("%.200s", text), Author: approvals.FromAgent}, Times: 3, Until: time.Now()}
 			many := slices.Repeat([]approvals.Request{r}, 50)
 			o := render.Overview{Waiting: many, Asked: many, Approved: many, Grants: many, Outcomes: many, Depth: 50, Admin: true, Command: "/countersign"}
+			o.Warning, o.Drawn = "Some groups cannot be read.", time.Now()
+			o.Links = func(approvals.Request) []approvals.Link {
+				return []approvals.Link{{Label: "Open the thread", URL: "https://example.slack.com/archives/CHELP/p1"}}
+			}
 			for i := range 40 {
 				o.Actions = append(o.Actions, fmt.Sprintf("%s%d", strings.Repeat("a", 62), i))
 			}
@@ -44,7 +48,7 @@ func TestTheFullestOverviewFitsSlackAndApprovesNothing(t *testing.T) {
 			}
 			require.NotEmpty(t, labels)
 			for _, label := range labels {
-				assert.Regexp(t, `^(Review|Revoke|Pause .*|Resume .*)$`, label)
+				assert.Regexp(t, `^(Review|Revoke|Open the thread ↗|Pause .*|Resume .*)$`, label)
 			}
 		})
 	}

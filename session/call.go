@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -46,7 +47,7 @@ func (t *Turn) Call(ctx context.Context, action, arguments string) (Result, erro
 func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approvals.Proposal, error) {
 	cfg := t.service.cfg
 	settings := cfg.Settings()
-	if t.input.Kind == Asked {
+	if t.input.Kind == Asked && !slices.ContainsFunc(cfg.Approvals.Actions(), func(a *approvals.Action) bool { return a.Name() == action && a.Reads() }) {
 		return cfg.Approvals.Reject(action, onHold), nil
 	}
 	if agent, served := settings.assignment(t.channel); !served || !agent.has(action) || !settings.triggerHas(t.trigger, action) {
@@ -74,18 +75,31 @@ func (t *Turn) submit(tx *store.Tx, th *thread, proposal *approvals.Proposal, ar
 	if calls >= maxCalls {
 		return Result{}, Fault(fmt.Sprintf("It tried more than %d actions in one turn.", maxCalls))
 	}
-	settings := t.service.cfg.Settings() // standing as it is now, not as it was when the turn began
-	requesters := t.requesters(tx, settings, th)
-	r := t.service.cfg.Approvals.Submit(tx, proposal, approvals.Origin{
-		Thread: th.ID, Session: th.Session, Channel: t.channel, Requesters: requesters, Others: th.besides(requesters),
-		Barred: settings.barred(tx, th, requesters, t.spoke),
-	})
+	r := t.service.cfg.Approvals.Submit(tx, proposal, t.origin(tx, th))
 	t.record(tx, th, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", arguments), Fingerprint: fingerprint, Result: resultOf(r)})
 	if r.State == approvals.Approved {
 		th.Awaited, th.AwaitedBy = r.ID, t.input.Turn
 	}
 	threads.Put(tx, *th)
 	return resultOf(r), nil
+}
+
+// origin says in whose name the turn proposes. A decider's question lends their name to the
+// reads that answer it, and to nothing else in the thread.
+func (t *Turn) origin(tx *store.Tx, th *thread) approvals.Origin {
+	settings := t.service.cfg.Settings() // standing as it is now, not as it was when the turn began
+	o := approvals.Origin{Thread: th.ID, Session: th.Session, Channel: t.channel}
+	if t.input.Kind != Asked {
+		o.Requesters = t.requesters(tx, settings, th)
+		o.Others, o.Barred = th.besides(o.Requesters), settings.barred(tx, th, o.Requesters, t.spoke)
+		return o
+	}
+	o.Requesters, o.Audience = []identity.Person{{Name: t.input.Person}}, th.Requesters
+	active := func(account identity.Account) bool { return settings.Directory.Identify(tx, account).Known() }
+	if !slices.ContainsFunc(settings.Directory.Accounts(tx, t.input.Person), active) {
+		o.Barred = "The person who asked is no longer in the directory."
+	}
+	return o
 }
 
 // recall counts a turn's calls and finds what it was last told of one write. An

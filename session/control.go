@@ -34,6 +34,7 @@ type control struct {
 	verb    verb
 	subject identity.Account // of invite and remove
 	action  string           // of pause and resume; empty for all
+	topic   verb             // of help: the control that was mistyped
 
 	choice          approvals.Choice
 	request, reason string
@@ -41,10 +42,10 @@ type control struct {
 
 func (c control) orders() bool { return c.verb == pause || c.verb == resume }
 
-// An ID copied from a card may come with one backtick of its code style, and with
-// a no-break space beside it.
+// An ID copied from a card may come with one backtick of its code style, with the ellipsis
+// of a short one, and with a no-break space beside it.
 var decisionPattern = regexp.MustCompile(fmt.Sprintf(
-	"(?is)^(approve|grant|deny|ask|cancel|revoke)[\\s\u00a0]+`?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$", approvals.MinTail))
+	"(?is)^(approve|grant|deny|ask|cancel|revoke)[\\s\u00a0]+`?(?:…|\\.\\.\\.)?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$", approvals.MinTail))
 
 // foldsToASCII are the long s and the Kelvin sign, which a pattern that ignores case takes for s and k.
 const foldsToASCII = "\u017f\u212a"
@@ -75,9 +76,6 @@ func onlyTalksAbout(text string) bool {
 func parsePlain(text string, m Message) control {
 	if match := decisionPattern.FindStringSubmatch(text); match != nil && !strings.ContainsAny(match[1]+match[2], foldsToASCII) {
 		choice := approvals.Choice(strings.ToLower(match[1]))
-		if (choice == approvals.Cancel || choice == approvals.Revoke) && match[3] != "" {
-			return control{}
-		}
 		return control{verb: verb(choice), choice: choice, request: match[2], reason: match[3]}
 	}
 	words := strings.Fields(strings.TrimRight(text, ".!")) // as phones and people in a hurry end it
@@ -101,6 +99,13 @@ func parsePlain(text string, m Message) control {
 		}
 	}
 	return control{}
+}
+
+// isForAgent reports whether c only has the shape of a decision, given that it names no request:
+// "cancel payment", or "cancel 123456 and refund it".
+func (c control) isForAgent() bool {
+	withdraws := c.choice == approvals.Cancel || c.choice == approvals.Revoke
+	return !strings.ContainsAny(c.request, "0123456789") || withdraws && c.reason != ""
 }
 
 // Decides reports whether m reads as a decision or an admin's order. A door gives such a

@@ -19,7 +19,7 @@ func (s *Service) prepareControl(ctx context.Context, a *arrival) (err error) {
 	var locks []store.Lock
 	switch c := a.control; {
 	case c.choice != "":
-		a.decision = approvals.Decision{Account: a.Sender, Request: c.request, Choice: c.choice, Reason: c.reason, Route: messageRoute}
+		a.decision = approvals.Decision{Account: a.Sender, Request: c.request, Choice: c.choice, Reason: c.reason, Typed: true, Route: messageRoute}
 		locks, err = s.cfg.Approvals.PrepareDecision(ctx, &a.decision, a.Confirm)
 	case c.orders():
 		a.order = approvals.Order{Account: a.Sender, Resume: c.verb == resume, Action: c.action, Route: messageRoute, Sent: a.Sent}
@@ -36,7 +36,11 @@ func (s *Service) prepareControl(ctx context.Context, a *arrival) (err error) {
 
 func (s *Service) decide(tx *store.Tx, a *arrival) approvals.Ruling {
 	ruling := s.cfg.Approvals.Decide(tx, a.decision)
-	s.whisper(tx, a, ruling.Message)
+	answer := ruling.Message
+	if a.Answer != nil {
+		answer = a.Answer(tx, a.decision, ruling)
+	}
+	s.whisper(tx, a, answer)
 	// A question that began a turn in this very thread is answered where its asker is reading.
 	turn := a.thread.Last + 1
 	if e, found := entries.Get(tx, entry{Thread: a.thread.ID, Turn: turn, Seq: turn}.Key()); found && e.Kind == Asked {
@@ -70,9 +74,13 @@ func (s *Service) obey(tx *store.Tx, a *arrival) {
 	t, door := &a.thread, s.cfg.Door
 	switch a.control.verb {
 	case help:
-		s.whisper(tx, a, helpText)
+		text := helpText
+		if a.control.topic != "" {
+			text = s.usage(tx, a, a.control.topic)
+		}
+		s.whisper(tx, a, text)
 	case status:
-		door.Notify(tx, t.place(), t.status(tx, a.settings))
+		door.Notify(tx, t.place(), t.status(tx, a.settings, s.cfg.Approvals))
 	case proceed:
 		s.letContinue(tx, a)
 	case invite, remove:

@@ -28,20 +28,22 @@ func TestOnlyAnExactControlIsOne(t *testing.T) {
 		"approve\u00a07K2M9Q":          decision(approvals.Approve, "7K2M9Q", ""),
 		"Approve 7K2M9Q.":              decision(approvals.Approve, "7K2M9Q", ""),
 		"deny `7K2M9Q`, too much\nyet": decision(approvals.Deny, "7K2M9Q", "too much\nyet"),
+		"cancel 7K2M9Q by mistake":     decision(approvals.Cancel, "7K2M9Q", "by mistake"),
+		"deny `…7K2M9Q`":               decision(approvals.Deny, "7K2M9Q", ""),
+		"deny ...7K2M9Q":               decision(approvals.Deny, "7K2M9Q", ""),
 		"cancel 7K2M9Q":                decision(approvals.Cancel, "7K2M9Q", ""),
 
-		"":                            {},
-		"pause all campaigns":         {},
-		"grant user=kim":              {},
-		"stop the refund":             {},
-		"please approve 7K2M9Q":       {},
-		"do not approve 7K2M9Q":       {},
-		"approve 7K2M9Q?":             {},
-		"approve 7K2M9":               {},
-		"approve 7K2M9Q-2":            {},
-		"cancel 123456 and refund it": {},
-		"invite @U2":                  {}, // typed, not mentioned
-		"invite @U1 to lunch":         {},
+		"":                      {},
+		"pause all campaigns":   {},
+		"grant user=kim":        {},
+		"stop the refund":       {},
+		"please approve 7K2M9Q": {},
+		"do not approve 7K2M9Q": {},
+		"approve 7K2M9Q?":       {},
+		"approve 7K2M9":         {},
+		"approve 7K2M9Q-2":      {},
+		"invite @U2":            {}, // typed, not mentioned
+		"invite @U1 to lunch":   {},
 	} {
 		assert.Equal(t, want, parseControl(Message{Text: text, Mentions: []identity.Account{"U1"}}), "%q", text)
 	}

@@ -35,8 +35,11 @@ type Entry struct {
 	Text   string
 	Quotes []Quote
 	// Arguments are as the agent wrote them, which need not be JSON.
+	// An outcome has the start of its request's.
 	Arguments string
-	Result    Result
+	// Title is that of an outcome's card. It may quote facts, so it is for people and not for a model.
+	Title  string
+	Result Result
 	// Open holds the calls behind a summary whose requests are still open, as they stand now.
 	Open []Entry
 	// Memo is what the agent gave to [Turn.SetMemo]. Only [Turn.History] fills it in.
@@ -63,6 +66,7 @@ type entry struct {
 	Unread  unread           `json:"unread,omitzero"`
 
 	Arguments   string `json:"arguments,omitempty"`
+	Title       string `json:"title,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`
 	Result      Result `json:"result,omitzero"`
 }
@@ -73,7 +77,7 @@ func (e entry) Key() string      { return fmt.Sprintf("%s%012d", turnKey(e.Threa
 func (e entry) Lock() store.Lock { return approvals.ThreadLock(e.Thread) }
 
 func (e entry) view() Entry {
-	return Entry{Kind: e.Kind, Turn: e.Turn, Time: e.Time, Person: e.Person, Text: e.Text, Quotes: e.Quotes, Arguments: e.Arguments, Result: e.Result}
+	return Entry{Kind: e.Kind, Turn: e.Turn, Time: e.Time, Person: e.Person, Text: e.Text, Quotes: e.Quotes, Arguments: e.Arguments, Title: e.Title, Result: e.Result}
 }
 
 // record adds e to a turn. The next position, t.Last+1, begins a new one.

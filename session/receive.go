@@ -41,6 +41,8 @@ type Message struct {
 	Sent time.Time
 	// Confirm, if set, asks the chat system about Sender, as far as the message needs that.
 	Confirm approvals.Confirm
+	// Answer, if set, words the private answer to a decision, in the transaction that made it.
+	Answer func(*store.Tx, approvals.Decision, approvals.Ruling) string
 }
 
 var receipts = store.Table[receipt]("session.receipts")
@@ -133,12 +135,17 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 		}
 	}
 	if a.control = parseControl(a.Message); a.control.choice != "" {
-		if _, found := approvals.Locks(tx, a.control.request); !found && !strings.ContainsAny(a.control.request, "0123456789") {
-			a.control = control{} // "cancel payment" is for the agent
+		if _, found := approvals.Locks(tx, a.control.request); !found && a.control.isForAgent() {
+			a.control = control{}
 		}
 	}
 	if a.control.orders() && !s.pausable(tx, a.control.action) {
-		a.control = control{} // "pause campaigns" is for the agent
+		a.control = control{}
+	}
+	if a.control.verb == "" {
+		if topic := s.mistyped(tx, a); topic != "" {
+			a.control = control{verb: help, topic: topic}
+		}
 	}
 	if t.Outside != nil && strings.EqualFold(spell.Unformat(a.Text), string(proceed)) {
 		a.control = control{verb: proceed}

@@ -38,7 +38,7 @@ func (s *Service) question(tx *store.Tx, r approvals.Request, q approvals.Vote) 
 
 func (s *Service) report(tx *store.Tx, r approvals.Request) {
 	t, _ := threads.Get(tx, r.Thread)
-	outcome := entry{Kind: Settled, Result: resultOf(r)}
+	outcome := entry{Kind: Settled, Result: resultOf(r), Arguments: fmt.Sprintf("%.500s", r.Arguments), Title: fmt.Sprintf("%.200s", r.Card.Title)}
 	// Under the changed action, the same proposal might need nobody's approval. One that was
 	// set aside might crash the server again.
 	if r.ActionChanged || r.SetAside || slices.Contains([]approvals.State{approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable}, r.State) {

@@ -107,7 +107,7 @@ func TestTypedPausesAndGrantsSurviveARestart(t *testing.T) {
 	r.Restart()
 	thread.Reply(rig.Support1, "status")
 	thread.Wait(rig.Notice, "Grant "+id, "3 more times", "Paused: set_priority")
-	thread.Reply(rig.Support1, "pause campaigns")
+	thread.Reply(rig.Support1, "pause the campaigns")
 	thread.Wait(rig.Agent, "I take commands")
 	r.Ask(rig.Lead1, "resume set_priority")
 	thread.Wait(rig.Card, "Applied")

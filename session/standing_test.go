@@ -103,7 +103,7 @@ func TestInvitations(t *testing.T) {
 
 	thread.Ask(rig.Lead2, "status")
 	status := thread.Wait(rig.Notice, "Owner: support1")
-	assert.Contains(t, status.PlainText(), "cannot approve here: support1, support2\n", "a control makes nobody a requester; leaving unmakes nobody")
+	assert.Contains(t, status.PlainText(), "from now on: support1, support2\n", "a control makes nobody a requester; leaving unmakes nobody")
 }
 
 func TestEveryoneWhoDirectedTheAgentIsARequester(t *testing.T) {
@@ -177,5 +177,5 @@ func TestControlsOutsideASession(t *testing.T) {
 	r.Told(rig.Support1, "There is no session here")
 	r.Ask(rig.Lead2, "deny 123456")
 	r.Told(rig.Lead2, "no request with that ID")
-	r.Ask(rig.Support2, "cancel payment").Wait(rig.Agent, "I take commands")
+	r.Ask(rig.Support2, "cancel payment 12").Wait(rig.Agent, "I take commands")
 }

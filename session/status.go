@@ -10,7 +10,7 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-func (t *thread) status(tx *store.Tx, settings *Settings) string {
+func (t *thread) status(tx *store.Tx, settings *Settings, requests *approvals.Service) string {
 	state := "has ended; " + t.reopener() + " continues it"
 	if t.Live {
 		state = "is live"
@@ -22,7 +22,7 @@ func (t *thread) status(tx *store.Tx, settings *Settings) string {
 	if everyone := strings.Join(t.besides(nil), ", "); settings.OnlyAskers {
 		lines = append(lines, "Have directed the agent, and cannot approve what they asked for: "+everyone)
 	} else {
-		lines = append(lines, "Requesters, who cannot approve here: "+everyone)
+		lines = append(lines, "Have directed the agent, and cannot approve what it proposes from now on: "+everyone)
 	}
 	if t.Outside != nil {
 		lines = append(lines, "Outside agent: "+t.Outside.Name)
@@ -38,7 +38,7 @@ func (t *thread) status(tx *store.Tx, settings *Settings) string {
 		lines = append(lines, "No request is open.")
 	}
 	for _, r := range open {
-		lines = append(lines, fmt.Sprintf("%s is %s: %s", r.ID, r.State, r.Card.Title))
+		lines = append(lines, statusOf(tx, requests, r))
 	}
 	for _, r := range approvals.Granted(tx, t.ID) {
 		g := r.Grant
@@ -56,7 +56,7 @@ I handle these myself, without the agent:
 approve ID [reason], deny ID [reason]: decide a request, as its buttons do
 ask ID question: as a decider, ask the agent about a request
 grant ID [reason], revoke ID: approve with the grant that a card offers, or end that grant
-cancel ID: withdraw a request that you asked for
+cancel ID [reason]: withdraw a request that you asked for
 invite @person, remove @person: say who may direct the agent in this thread
 stop: interrupt the agent
 end: end the session

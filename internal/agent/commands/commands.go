@@ -20,16 +20,18 @@ type Agent struct{}
 // Respond takes one turn.
 func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	input := turn.Input()
-	switch input.Kind {
-	case session.Settled:
-		return report(input.Result), nil
-	case session.Asked:
-		return "I only pass on commands, so I know no more than the card shows. A requester will have to answer that.", nil
+	if input.Kind == session.Settled {
+		return subject(input) + report(input.Result), nil
 	}
 	actions := turn.Actions()
+	if input.Kind == session.Asked {
+		actions = slices.DeleteFunc(actions, func(a *approvals.Action) bool { return !a.Reads() })
+	}
 	name, rest := spell.CutWord(spell.Unformat(input.Text))
 	i := slices.IndexFunc(actions, func(a *approvals.Action) bool { return strings.EqualFold(a.Name(), name) })
-	if i < 0 && strings.Contains(rest, "=") {
+	if i < 0 && input.Kind == session.Asked {
+		return noAnswer(actions), nil
+	} else if i < 0 && strings.Contains(rest, "=") {
 		return fmt.Sprintf("There is no action %s. %s", escape(fmt.Sprintf("%.64q", name)), catalogue(actions)), nil
 	} else if i < 0 {
 		return catalogue(actions) + introduction(actions), nil
@@ -59,7 +61,20 @@ func catalogue(actions []*approvals.Action) string {
 	if len(actions) == 0 {
 		return "No actions are configured."
 	}
-	lines := []string{"I take commands. Put quotes around a value that has spaces.", ""}
+	return listed("I take commands. Put quotes around a value that has spaces.", actions)
+}
+
+// noAnswer is for a decider whose question is no command.
+func noAnswer(reads []*approvals.Action) string {
+	const text = "I only pass on commands, so I know no more than the card shows. A requester will have to answer that."
+	if len(reads) == 0 {
+		return text
+	}
+	return listed(text+" To look something up, ask me one of these:", reads)
+}
+
+func listed(opening string, actions []*approvals.Action) string {
+	lines := []string{opening, ""}
 	for _, a := range actions {
 		lines = append(lines, "- "+schemaOf(a).usage(a.Name())+" "+escape(a.Description()))
 	}

@@ -11,6 +11,17 @@ import (
 	"github.com/countersign-dev/countersign/session"
 )
 
+// subject tells an outcome from those of the thread's other requests. The title is set as
+// code, so that nothing in it becomes a link.
+func subject(outcome session.Entry) string {
+	id := outcome.Result.Request
+	text := "Request …" + id[max(0, len(id)-approvals.MinTail):]
+	if title := strings.Join(strings.Fields(strings.ReplaceAll(outcome.Title, "`", "'")), " "); title != "" {
+		text += ", `" + title + "`"
+	}
+	return text + ": "
+}
+
 // report words a result in Markdown. A pending request needs no words: its card says all.
 func report(r session.Result) string {
 	action := "`" + r.Action + "`"

@@ -47,6 +47,8 @@ var methods = map[string]method{
 	"users.info":                  {run: (*Sim).usersInfo, scope: "users:read"},
 	"users.lookupByEmail":         {run: (*Sim).lookupByEmail, scope: "users:read.email"},
 	"views.open":                  {run: (*Sim).viewsOpen},
+	"views.push":                  {run: (*Sim).viewsPush},
+	"views.update":                {run: (*Sim).viewsUpdate},
 	"views.publish":               {run: (*Sim).viewsPublish},
 }
 

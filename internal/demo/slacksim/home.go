@@ -120,15 +120,19 @@ func (s *Sim) WaitHome(ctx context.Context, user string, match func(Home) bool) 
 // ClickHome is [Sim.Click] for a Home tab, as it was when it was read. If value is set, the
 // button must have that too. Such a press has no channel, message or response_url.
 func (s *Sim) ClickHome(ctx context.Context, user string, h Home, label, value string) error {
-	all := pressable(h.blocks)
+	return s.pressInView(ctx, user, h.view, h.blocks, label, value)
+}
+
+func (s *Sim) pressInView(ctx context.Context, user string, view wireView, blocks []node, label, value string) error {
+	all := pressable(blocks)
 	i := slices.IndexFunc(all, isButton(label, value))
 	if i < 0 {
-		return fmt.Errorf("slacksim: no button %q %s among %q", label, value, h.Buttons())
+		return fmt.Errorf("slacksim: no button %q %s among %q", label, value, Message{blocks: blocks}.Buttons())
 	}
 	s.mu.Lock()
 	in := s.interaction("block_actions", user, nil, "")
 	s.mu.Unlock()
-	in.Container, in.View, in.Actions = container{Type: "view", ViewID: h.view.ID}, &h.view, s.pressOf(all[i])
+	in.Container, in.View, in.Actions = container{Type: "view", ViewID: view.ID}, &view, s.pressOf(all[i])
 	_, err := s.interact(ctx, in)
 	return err
 }

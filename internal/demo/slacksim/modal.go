@@ -20,6 +20,7 @@ type Modal struct {
 
 	view   wireView
 	blocks []node
+	under  *Modal // the one that it was pushed onto
 }
 
 // PlainText returns the text of the modal's blocks, in order.
@@ -40,6 +41,9 @@ type wireView struct {
 }
 
 func (s *Sim) parseModal(raw []byte) (Modal, error) {
+	if len(raw) > maxViewBytes {
+		return Modal{}, malformed("view_too_large", fmt.Sprintf("%d bytes", len(raw)))
+	}
 	var v wireView
 	if err := json.Unmarshal(raw, &v); err != nil {
 		return Modal{}, malformed("invalid_arguments", "view: "+err.Error())
@@ -58,10 +62,13 @@ func (s *Sim) parseModal(raw []byte) (Modal, error) {
 		return Modal{}, malformed("invalid_arguments", "view: "+err.Error())
 	}
 	v.ID = s.newID("V")
-	return Modal{v.ID, v.CallbackID, v.PrivateMetadata, v.Title.Text, v.Submit.Text, v.Close.Text, v.Blocks, v, blocks}, nil
+	return Modal{v.ID, v.CallbackID, v.PrivateMetadata, v.Title.Text, v.Submit.Text, v.Close.Text, v.Blocks, v, blocks, nil}, nil
 }
 
-func (s *Sim) viewsOpen(call Call) (reply, error) {
+func (s *Sim) viewsOpen(call Call) (reply, error) { return s.showModal(call, false) }
+func (s *Sim) viewsPush(call Call) (reply, error) { return s.showModal(call, true) }
+
+func (s *Sim) showModal(call Call, push bool) (reply, error) {
 	modal, err := s.parseModal([]byte(call.Params.Get("view")))
 	if err != nil {
 		return nil, err
@@ -77,13 +84,66 @@ func (s *Sim) viewsOpen(call Call) (reply, error) {
 	case s.cfg.Now().Sub(pressed.at) > triggerLifetime:
 		return nil, refused("expired_trigger_id")
 	}
+	if under, open := s.modals[pressed.user]; push && !open {
+		return nil, refused("not_found")
+	} else if push {
+		modal.under = &under
+	}
 	pressed.exchanged = true
 	s.modals[pressed.user] = modal
 	s.touch()
-	return struct {
-		status
-		View wireView `json:"view"`
-	}{success, modal.view}, nil
+	return viewReply{success, modal.view}, nil
+}
+
+type viewReply struct {
+	status
+	View wireView `json:"view"`
+}
+
+func (s *Sim) viewsUpdate(call Call) (reply, error) {
+	next, err := s.parseModal([]byte(call.Params.Get("view")))
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next.ID, next.view.ID = call.Params.Get("view_id"), call.Params.Get("view_id")
+	for user, top := range s.modals {
+		if stack, found := top.replace(next); found {
+			s.modals[user] = stack
+			s.touch()
+			return viewReply{success, next.view}, nil
+		}
+	}
+	return nil, refused("not_found")
+}
+
+// replace returns m, with next in place of the modal in its stack that has the same ID.
+func (m Modal) replace(next Modal) (stack Modal, found bool) {
+	if m.ID == next.ID {
+		next.under = m.under
+		return next, true
+	}
+	if m.under == nil {
+		return m, false
+	}
+	under, found := m.under.replace(next)
+	m.under = &under
+	return m, found
+}
+
+// ClickModal is [Sim.Click] for a modal, as it was when it was read.
+func (s *Sim) ClickModal(ctx context.Context, user string, m Modal, label string) error {
+	return s.pressInView(ctx, user, m.view, m.blocks, label, "")
+}
+
+// popModal needs Sim.mu.
+func (s *Sim) popModal(user string) {
+	if under := s.modals[user].under; under != nil {
+		s.modals[user] = *under
+	} else {
+		delete(s.modals, user)
+	}
 }
 
 // Modal returns the modal that a user has open.
@@ -107,10 +167,10 @@ func (s *Sim) WaitModal(ctx context.Context, user string) (Modal, error) {
 	}
 }
 
-// CloseModal dismisses a user's modal. The bot is not told.
+// CloseModal dismisses a user's topmost modal. The bot is not told.
 func (s *Sim) CloseModal(user string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.modals, user)
+	s.popModal(user)
 	s.touch()
 }

@@ -52,7 +52,7 @@ func (s *Sim) Submit(ctx context.Context, user string, values map[string]string)
 	if next != nil {
 		s.modals[user] = *next
 	} else if s.modals[user].ID == modal.ID {
-		delete(s.modals, user)
+		s.popModal(user)
 	}
 	s.touch()
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/countersign-dev/countersign/internal/memory"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 const (
@@ -28,7 +29,7 @@ var (
 
 // ref returns an ID or the tail of one, or "" for what can be neither.
 func ref(text string) string {
-	if !idPattern.MatchString(text) {
+	if text = spell.ID(text); !idPattern.MatchString(text) {
 		return ""
 	}
 	return strings.ToUpper(text)

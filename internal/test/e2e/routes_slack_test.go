@@ -60,17 +60,12 @@ func (a attempt) typed() string {
 func inSlack(do func(*rig.Rig, attempt) error) func(*testing.T, *rig.Rig, attempt) func() string {
 	return func(t *testing.T, r *rig.Rig, a attempt) func() string {
 		return func() string {
-			earlier := map[string]bool{}
-			for _, m := range r.Sim.Ephemerals(a.account) {
-				earlier[m.TS] = true
-			}
+			earlier := r.Sim.Ephemerals(a.account)
 			require.NoError(t, do(r, a))
 			if !a.answered {
 				return ""
 			}
-			answer, err := r.Sim.WaitEphemeral(r.Context(), a.account, func(m slacksim.Message) bool { return !earlier[m.TS] })
-			require.NoError(t, err)
-			return answer.PlainText()
+			return r.Answer(a.account, earlier).PlainText()
 		}
 	}
 }

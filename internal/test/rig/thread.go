@@ -118,10 +118,21 @@ func (r *Rig) Slash(user, line string) slacksim.Message {
 	r.t.Helper()
 	before := r.Sim.Ephemerals(user)
 	require.NoError(r.t, r.Sim.Command(r.Context(), user, Channel, "/countersign "+line))
+	return r.Answer(user, before)
+}
+
+// Answer waits for user's first private message that is not among before, and expects all of
+// texts in it. The news of an earlier approval comes at its own time, and is no answer.
+func (r *Rig) Answer(user string, before []slacksim.Message, texts ...string) slacksim.Message {
+	r.t.Helper()
 	m, err := r.Sim.WaitEphemeral(r.Context(), user, func(m slacksim.Message) bool {
-		return !slices.ContainsFunc(before, func(old slacksim.Message) bool { return old.TS == m.TS })
+		return !strings.Contains(m.PlainText(), "News of what you approved") &&
+			!slices.ContainsFunc(before, func(old slacksim.Message) bool { return old.TS == m.TS })
 	})
 	require.NoError(r.t, err)
+	for _, text := range texts {
+		require.Contains(r.t, m.PlainText(), text)
+	}
 	return m
 }
 

@@ -65,6 +65,11 @@ func (p *page) clickHome(ctx context.Context, req request) (result, error) {
 	return result{}, p.sim.ClickHome(ctx, req.As, home, req.Label, req.Value)
 }
 
+func (p *page) clickModal(ctx context.Context, req request) (result, error) {
+	modal, _ := p.sim.Modal(req.As)
+	return result{}, p.sim.ClickModal(ctx, req.As, modal, req.Label)
+}
+
 func (p *page) advance(_ context.Context, req request) (result, error) {
 	switch {
 	case p.opts.Advance == nil:

@@ -129,6 +129,7 @@ func New(sim *slacksim.Sim, opts Options) http.Handler {
 	mux.HandleFunc("POST /ui/home/open", p.acting(p.byHand(p.openHome)))
 	mux.HandleFunc("POST /ui/home/click", p.acting(p.byHand(p.clickHome)))
 	mux.HandleFunc("POST /ui/advance", p.acting(p.advance))
+	mux.HandleFunc("POST /ui/modal/click", p.acting(p.byHand(p.clickModal)))
 	mux.HandleFunc("POST /ui/submit", p.acting(p.submit))
 	mux.HandleFunc("POST /ui/dismiss", p.acting(p.dismiss))
 	mux.HandleFunc("POST /ui/restart", p.acting(p.restart))

@@ -61,8 +61,12 @@ function render() {
   if (channel.messages.length === 0) $("messages").parentElement.scrollTop = 0; // the first screen is read from its top
   showThread($("replies"), channel, root?.ts ?? "", { press });
   showHome(state.home, press);
+<<<<<<< HEAD
   showModal(state.modal);
   refreshCoach();
+=======
+  showModal(state.modal, pressInModal);
+>>>>>>> f2305e1 (Say what happened in every answer, and decide from Home)
 }
 
 function receive(next) {
@@ -142,6 +146,7 @@ async function press({ label, value, url }, button, message) {
   button.removeAttribute("aria-busy");
 }
 
+<<<<<<< HEAD
 async function tryFirstApproval() {
   $("start").disabled = true;
   await leadFirstApproval(setup.firstApproval, { view, actAs, go, currentChannel, showTour }).catch((error) => toast(error.message));
@@ -158,6 +163,14 @@ async function trySuggestion(index) {
   const { title, explanation, row, as, channel, home, text, inThread } = setup.suggestions[index];
   const next = index + 1 < setup.suggestions.length && { label: "Next step", go: () => trySuggestion(index + 1) };
   markSuggestion(index);
+=======
+async function pressInModal(pressed, button) {
+  if (pressed.url?.includes("/archives/")) return act("dismiss").then(() => press(pressed, button));
+  await act("modal/click", { label: pressed.label }).catch((error) => toast(error.message));
+}
+
+async function trySuggestion({ as, channel, home, text, inThread, tables }) {
+>>>>>>> f2305e1 (Say what happened in every answer, and decide from Home)
   showPane("chat");
   coach({ row, describe: () => ({ title: `${index + 1}. ${title}`, text: explanation, next }) });
   if (as && as !== view.as) await actAs(as);

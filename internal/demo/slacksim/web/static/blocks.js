@@ -1,5 +1,6 @@
 // Block Kit, drawn much as Slack draws it.
 
+import { askFirst } from "./confirm.js";
 import { el } from "./dom.js";
 import { span, textObject } from "./inline.js";
 
@@ -51,7 +52,7 @@ function element(e, press) {
     type: "button",
     class: `button ${e.style ?? ""}`,
     "data-button": e.text.text,
-    click: (event) => press?.({ label: e.text.text, value: e.value, url: e.url }, event.currentTarget),
+    click: ({ currentTarget }) => askFirst(e.confirm, () => press?.({ label: e.text.text, value: e.value, url: e.url }, currentTarget)),
   }, textObject(e.text));
 }
 

@@ -5,16 +5,20 @@ import { $ } from "./dom.js";
 
 let shown;
 
-export function showModal(modal) {
-  if (modal?.id === shown) return;
-  shown = modal?.id;
+// showModal takes the function that presses a button in it.
+export function showModal(modal, press) {
+  if (JSON.stringify(modal) === shown) return;
+  shown = JSON.stringify(modal);
   if (!modal) return $("modal").close();
   $("modal-title").textContent = modal.title;
   $("modal-close").textContent = modal.close || "Cancel";
   Object.assign($("modal-submit"), { textContent: modal.submit, hidden: !modal.submit });
   $("modal-error").textContent = "";
-  $("modal-blocks").replaceChildren(...drawBlocks(modal.blocks));
-  $("modal").showModal();
+  $("modal-blocks").replaceChildren(...drawBlocks(modal.blocks, press));
+  if (!$("modal").open) $("modal").showModal();
+  // The browser would scroll to the first button, which comes after all that there is to read.
+  if (!modal.submit && modal.id !== $("modal").dataset.view) $("modal").scrollTop = 0;
+  $("modal").dataset.view = modal.id;
 }
 
 // wireModal takes the function that posts an action as the current person.
