@@ -25,7 +25,7 @@ func (s *Store) attempt(ctx context.Context, w *worker, job *Job, suspects start
 			return
 		}
 		if err == nil && job.crashes > 0 {
-			defer suspects.enter(ctx)()
+			defer job.slot.pool.startSuspect(ctx, suspects)()
 		}
 		if err == nil {
 			err = s.countAttempt(ctx, job)

@@ -42,6 +42,14 @@ func (c crashCount) Lock() Lock  { return Lock("store/crashes/" + c.Job) }
 // in a crash too, the job waits for an hour.
 func (j *Job) SetAside() bool { return j.crashes >= crashesToSetAside }
 
+// startSuspect lets one of the pool's jobs wait at the limit at a time. So the pools take
+// turns, and many jobs that hang in one keep no other waiting for long.
+func (p *pool) startSuspect(ctx context.Context, suspects startLimit) (leave func()) {
+	p.nextSuspect <- struct{}{} // its holder lets go when ctx ends
+	defer func() { <-p.nextSuspect }()
+	return suspects.enter(ctx)
+}
+
 func (j *Job) crashKey() string {
 	return fmt.Sprint(j.id, "/", shortHash(string(j.stored.Kind)+string(j.stored.Payload)))
 }

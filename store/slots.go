@@ -24,6 +24,16 @@ type pool struct {
 	usedBy  map[backlog]int
 	madeWay int     // running jobs that are not counted in used
 	last    backlog // the one whose turn it was last
+
+	nextSuspect chan struct{} // a lock
+}
+
+func newPool(share string, limit int) *pool {
+	p := &pool{share: share, limit: limit, perPerson: limit, usedBy: map[backlog]int{}, nextSuspect: make(chan struct{}, 1)}
+	if share != "" {
+		p.perPerson -= limit / 4
+	}
+	return p
 }
 
 // A slot is one running job's place in its pool.
@@ -45,12 +55,7 @@ func (p *pool) count(b backlog, change int) {
 func (s *slots) poolOf(b backlog, queueLimit int) *pool {
 	name := cmp.Or(b.share(), string(b))
 	if s.pools[name] == nil {
-		p := &pool{share: b.share(), limit: queueLimit, perPerson: queueLimit, usedBy: map[backlog]int{}}
-		if p.share != "" {
-			p.limit = b.limit()
-			p.perPerson = p.limit - p.limit/4
-		}
-		s.pools[name] = p
+		s.pools[name] = newPool(b.share(), cmp.Or(b.limit(), queueLimit))
 	}
 	return s.pools[name]
 }
