@@ -61,12 +61,8 @@ function render() {
   if (channel.messages.length === 0) $("messages").parentElement.scrollTop = 0; // the first screen is read from its top
   showThread($("replies"), channel, root?.ts ?? "", { press });
   showHome(state.home, press);
-<<<<<<< HEAD
-  showModal(state.modal);
-  refreshCoach();
-=======
   showModal(state.modal, pressInModal);
->>>>>>> f2305e1 (Say what happened in every answer, and decide from Home)
+  refreshCoach();
 }
 
 function receive(next) {
@@ -146,7 +142,11 @@ async function press({ label, value, url }, button, message) {
   button.removeAttribute("aria-busy");
 }
 
-<<<<<<< HEAD
+async function pressInModal(pressed, button) {
+  if (pressed.url?.includes("/archives/")) return act("dismiss").then(() => press(pressed, button));
+  await act("modal/click", { label: pressed.label }).catch((error) => toast(error.message));
+}
+
 async function tryFirstApproval() {
   $("start").disabled = true;
   await leadFirstApproval(setup.firstApproval, { view, actAs, go, currentChannel, showTour }).catch((error) => toast(error.message));
@@ -163,14 +163,6 @@ async function trySuggestion(index) {
   const { title, explanation, row, as, channel, home, text, inThread } = setup.suggestions[index];
   const next = index + 1 < setup.suggestions.length && { label: "Next step", go: () => trySuggestion(index + 1) };
   markSuggestion(index);
-=======
-async function pressInModal(pressed, button) {
-  if (pressed.url?.includes("/archives/")) return act("dismiss").then(() => press(pressed, button));
-  await act("modal/click", { label: pressed.label }).catch((error) => toast(error.message));
-}
-
-async function trySuggestion({ as, channel, home, text, inThread, tables }) {
->>>>>>> f2305e1 (Say what happened in every answer, and decide from Home)
   showPane("chat");
   coach({ row, describe: () => ({ title: `${index + 1}. ${title}`, text: explanation, next }) });
   if (as && as !== view.as) await actAs(as);
