@@ -26,9 +26,9 @@ type visitor struct {
 	site string
 }
 
-func visitDemo(t *testing.T) *visitor {
+func visitDemo(t *testing.T, args ...string) *visitor {
 	t.Helper()
-	d := startDemo(t)
+	d := startDemo(t, args...)
 	v := openChromium(d.ctx, t, "demo")
 	v.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(d.url))
 	v.sees("body[data-ready]")
