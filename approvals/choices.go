@@ -209,7 +209,7 @@ func (r record) voteRefusal(tx *store.Tx, dir *identity.Directory, caller identi
 		return AlreadyVoted
 	case r.typedMistake(tx, d) != "":
 		return Malformed
-	case d.Choice == ApproveAndGrant && r.Grant == nil:
+	case d.Choice == ApproveAndGrant && (r.Grant == nil || d.GrantScope != "" && d.GrantScope != r.Grant.view().Scope()):
 		return NoGrant
 	case !r.Delivered && !d.Shown:
 		return NotDelivered

@@ -1,6 +1,8 @@
 package approvals
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals/internal/card"
@@ -30,6 +32,14 @@ type Grant struct {
 
 // Live reports whether the grant was given and had not ended when it was last looked at.
 func (g *Grant) Live() bool { return g != nil && !g.Until.IsZero() && g.Ended == "" }
+
+// Scope is a token for what the grant allows, or "" if there is none. See [Decision.GrantScope].
+func (g *Grant) Scope() string {
+	if g == nil {
+		return ""
+	}
+	return fmt.Sprintf("%d.%d.%x", g.Times, g.For.Milliseconds(), sha256.Sum256([]byte(g.Resource.Text)))
+}
 
 type grant struct {
 	Resource string    `json:"resource"`

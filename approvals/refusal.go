@@ -64,6 +64,9 @@ func (f Refusal) explain(r record, d Decision) string {
 		if d.Choice == Revoke {
 			return fmt.Sprintf("Request %s has no live grant.", r.ID)
 		}
+		if r.Grant != nil {
+			return fmt.Sprintf("Nothing was approved, because the grant that request %s offers has changed since you were shown it. Read it again, and then decide.", r.ID)
+		}
 		return fmt.Sprintf("Request %s offers no grant. You can approve it alone.", r.ID)
 	case NotRequester:
 		return "Only someone who asked for a request can cancel it. A decider can deny it."

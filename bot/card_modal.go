@@ -46,12 +46,13 @@ func (rs *reviewSender) modal(r approvals.Request, thread location, note string)
 		Close: slack.NewTextBlockObject(slack.PlainTextType, "Close", false, false),
 	}
 	if modal.Blocks = rawBlocks(blocks); whole {
-		modal.PrivateMetadata = r.ID
+		modal.PrivateMetadata = r.ID + " " + r.Grant.Scope()
 	}
 	return modal, whole
 }
 
-// reviewCallback marks a modal that shows the whole of the request in its private metadata.
+// reviewCallback marks a modal that shows the whole of a request. Its private metadata is that
+// request's ID, a space, and the scope of the grant that it shows.
 const reviewCallback = "countersign_review"
 
 // open shows a request in a modal, and reports whether account now has the whole of it.

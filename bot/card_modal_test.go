@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/demo/slacksim"
 	"github.com/countersign-dev/countersign/internal/test/rig"
@@ -75,4 +76,32 @@ func TestHomeIsDatedLeadsToPublicThreadsAndAsksBeforePausingAll(t *testing.T) {
 	assert.Contains(t, string(home.Blocks), `"As of "},{"type":"date"`)
 	assert.Regexp(t, `"Pause every action"[^{]*"confirm":\{"title"`, string(home.Blocks))
 	assert.Equal(t, 1, strings.Count(string(home.Blocks), "Pause every action?"))
+}
+
+func TestAReviewFromBeforeAnEditGivesNoOtherGrantThanItShows(t *testing.T) {
+	d := newDesk(t, ruled(granting))
+	thread, _ := d.pending(rig.Channel, raise)
+	old := d.review(rig.Lead1, "up to 2 more times")
+	d.Edit("times: 2", "times: 200")
+	thread.Wait(rig.Card, "up to 200 more times")
+
+	d.pressInModal(rig.Lead1, old, "Approve and grant")
+	again := d.modal(rig.Lead1, "200")
+	require.Contains(t, again.PlainText(), "has changed since you were shown it")
+	d.pressInModal(rig.Lead1, again, "Approve and grant")
+	thread.Wait(rig.Card, "Applied", "Used 0 of 200")
+}
+
+func TestAFormFromBeforeAnEditGivesNoOtherGrantThanItShows(t *testing.T) {
+	d := newDesk(t, ruled("reason: required, "+granting))
+	thread, card := d.pending(rig.Channel, raise)
+	d.Click(rig.Lead1, card, "Approve and grant…")
+	d.modal(rig.Lead1, "up to 2 more times")
+	d.Edit("times: 2", "times: 200")
+	card = thread.Wait(rig.Card, "up to 200 more times")
+
+	d.must(d.Sim.Submit(d.Context(), rig.Lead1, map[string]string{"reason": "Outage"}))
+	d.Told(rig.Lead1, "has changed since you were shown it")
+	d.fill(rig.Lead1, card, "Approve and grant…", "Outage")
+	thread.Wait(rig.Card, "Applied", "Used 0 of 200")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -119,7 +120,8 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 		d.Shown = i.Message.User == in.w.self && slices.Contains(i.Message.Blocks, block{render.CardBlockID(d.Request)})
 		p.at = location{i.Container.Channel, i.Container.ThreadTS}
 		if i.View.Callback == reviewCallback {
-			d.Shown, p.view = i.View.Private == d.Request, i.View.ID
+			shown, scope, _ := strings.Cut(i.View.Private, " ")
+			d.Shown, d.GrantScope, p.view = shown == d.Request, scope, i.View.ID
 		}
 		if askReason {
 			return task{channel: p.at.Channel, run: func(ctx context.Context, _ bool) error { return in.askReason(ctx, p) }}, nil
@@ -127,6 +129,7 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 	case i.Type == "view_submission" && i.View.Callback == render.ReasonCallback:
 		state, d := decodeLenient[modalState]([]byte(i.View.Private)), &p.decision
 		d.Request, d.Choice, d.Route, d.Shown = state.Request, cmp.Or(state.Choice, approvals.Deny), "modal", state.Shown
+		d.GrantScope = state.GrantScope
 		d.Reason, p.at, p.view = i.View.State.Values[render.ReasonBlock][render.ReasonInput].Value, state.At, state.View
 	default:
 		return task{}, ignored("nothing follows from this kind of interaction")
@@ -143,6 +146,8 @@ type modalState struct {
 	Shown  bool             `json:"shown,omitzero"`
 	// View is the modal under this one, if the card is in one.
 	View string `json:"view,omitempty"`
+	// GrantScope is that of the grant which the form describes.
+	GrantScope string `json:"grant_scope,omitempty"`
 }
 
 // draftTimeout leaves time to open the form: Slack's trigger lasts three seconds.
@@ -203,7 +208,7 @@ func (in *interactions) askReason(ctx context.Context, p press) error {
 			return true
 		})
 	}
-	state, err := json.Marshal(modalState{r.ID, p.at, d.Choice, d.Shown, p.view})
+	state, err := json.Marshal(modalState{r.ID, p.at, d.Choice, d.Shown, p.view, r.Grant.Scope()})
 	if err != nil {
 		return err
 	}

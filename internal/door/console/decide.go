@@ -14,6 +14,8 @@ func (v *visit) decide() error {
 		Account: v.session.Account, Request: v.id(), Choice: approvals.Choice(v.field("choice")), Route: route,
 		Reason: strings.TrimSpace(strings.ReplaceAll(v.field("reason"), "\r\n", "\n")),
 		Shown:  true, // the form is at the foot of the whole request
+
+		GrantScope: v.field("scope"),
 	}
 	// A click in Slack shows that the account is in use. A sign-in does not.
 	locks, err := v.cfg.Approvals.PrepareDecision(v.ctx, &d, v.cfg.Confirm)
