@@ -54,19 +54,19 @@ func TestANameNeverEntersTheMarkupOfADate(t *testing.T) {
 	assert.Contains(t, seen(t, render.Card(r)), "Escalates to <!here> *all*, | 2 Jan")
 }
 
-func TestASettledCardSaysThatItsValuesAreFromBefore(t *testing.T) {
+func TestASettledCardCallsNeitherAFactCurrentNorAnArgumentOld(t *testing.T) {
 	r := propose(t, "hello")
 	r.State, r.Writes, r.Votes = approvals.Applied, true, []approvals.Vote{{Person: "lead1"}}
 	r.Card.Facts = append(r.Card.Facts, field("ticket.changes", "0", approvals.FromData))
 	assert.Equal(t, strings.ReplaceAll(`Change the priority of TKT-1
 ✅ Applied. Approved by lead1.
-Values from before this change:
+As proposed, before it was applied:
 Now: 'low'
 After: 'high'
 note: 'hello' (written by the agent, unverified)
 ticket.subject: 'Cannot log in' (stored text)
 When asked, ticket.changes: 0 · Asked by support1 · set_priority · `+requestID, "'", "`"), seen(t, render.Card(r)))
-	assert.Contains(t, terminal.Card(r), "Values from before this change\n  Now: `low`")
+	assert.Contains(t, terminal.Card(r), "As proposed, before it was applied\n  Now: `low`")
 }
 
 func TestAWarningComesStraightAfterTheTitle(t *testing.T) {

@@ -87,11 +87,12 @@ func viewOf(r approvals.Request, size int) View {
 	return v
 }
 
-// asOf keeps "Now: low" on an applied card from reading as the present.
+// asOf keeps "Now: low" on an applied card from reading as the present. It also stands over
+// the arguments, which are the new values, so it must not call them all the old ones.
 func asOf(r approvals.Request) string {
 	switch {
 	case r.State == approvals.Applied && r.Writes:
-		return "Values from before this change"
+		return "As proposed, before it was applied"
 	case r.State.Settled():
 		return "Values from when it was asked"
 	}

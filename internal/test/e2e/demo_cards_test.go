@@ -67,7 +67,7 @@ func TestDemoPageFitsEachCardOnAPhone(t *testing.T) {
 	waiting := v.measure("priority", "TKT-1")
 	v.actAs(rig.Lead1)
 	v.press("Approve")
-	assert.Less(t, v.measure("applied", "Applied", "Values from before this change"), waiting)
+	assert.Less(t, v.measure("applied", "Applied", "As proposed, before it was applied"), waiting)
 
 	v.askFor(rig.Support1, "restart service=checkout")
 	v.measure("grant", "Restart checkout", "With the grant")
