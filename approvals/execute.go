@@ -69,7 +69,7 @@ func isNoFailure(err error) bool {
 
 // run returns an error if the outcome is still open.
 func (a *attempt) run(ctx context.Context) (*outcome, error) {
-	r, hold := &a.request, memory.ForKeeping()
+	r, hold := &a.request, memory.ForRequest()
 	defer hold.Release()
 	if err := r.keep(ctx, hold); err != nil {
 		return nil, err

@@ -66,7 +66,7 @@ func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, paused bo
 	a, r := p.action, &p.record
 	ctx, cancel := context.WithTimeout(ctx, factsTimeout)
 	defer cancel()
-	hold := memory.ForKeeping()
+	hold := memory.ForRequest()
 	defer hold.Release()
 	args, size, err := a.parseArguments(ctx, hold, c.Arguments)
 	if errors.Is(err, memory.ErrNoRoom) {

@@ -44,8 +44,8 @@ func Decode(owner string, data []byte, work func() error) error {
 	return work()
 }
 
-// Take waits for size bytes. Until it calls release, the caller must do no I/O and ask this
-// package for nothing more. The wait is therefore short, and cannot be cancelled: an answer
+// Take waits for size bytes. Until it calls release, the caller must not use the network, nor
+// ask this package for more. The wait therefore ends, and cannot be cancelled: an answer
 // that has arrived is never lost to it.
 func Take(owner string, size int) (release func()) {
 	switch {

@@ -10,7 +10,20 @@ import (
 var (
 	answers = &pool{size: 32 << 20, small: 64 << 10}
 	kept    = &pool{size: 64 << 20, small: 128 << 10}
+
+	// Each step in the order of taking has turns of its own, so that none waits for an earlier one.
+	callerTurns, requestTurns, answerTurns turns
 )
+
+// A turn lets a hold go beyond its pool. There are mostTurns at a time, and all but one of
+// them cover usualTurn bytes, which is enough for any answer of an HTTP API.
+const mostTurns, usualTurn = 8, 4 << 20
+
+// turns are guarded by the mutex of their holds' pool.
+type turns struct {
+	taken     int
+	unlimited *Hold // the one whose turn covers any size
+}
 
 // A pool is one part of the allowance.
 type pool struct {
@@ -37,7 +50,8 @@ type waiter struct {
 
 // A Hold is the memory of one piece of work. The nil Hold counts nothing and never waits.
 type Hold struct {
-	pool *pool
+	pool  *pool
+	turns *turns
 	// These are guarded by the pool's mutex.
 	owner    string
 	counted  int
@@ -45,15 +59,18 @@ type Hold struct {
 	released bool
 }
 
-// ForKeeping returns an empty hold for values that are kept through slow calls.
-func ForKeeping() *Hold { return &Hold{pool: kept} }
+// ForKeeping returns an empty hold for what an agent or a token keeps through slow calls.
+func ForKeeping() *Hold { return &Hold{pool: kept, turns: &callerTurns} }
+
+// ForRequest is [ForKeeping] for a request's arguments and facts.
+func ForRequest() *Hold { return &Hold{pool: kept, turns: &requestTurns} }
 
 type answerKey struct{}
 
 // ForAnswer returns a context in which a back end finds the hold for its answer. The caller
 // releases that once it has no more use for the answer's bytes.
 func ForAnswer(ctx context.Context) (context.Context, *Hold) {
-	h := &Hold{pool: answers}
+	h := &Hold{pool: answers, turns: &answerTurns}
 	return context.WithValue(ctx, answerKey{}, h), h
 }
 
@@ -123,24 +140,36 @@ func (p *pool) takeBack(h *Hold, keep int) {
 	}
 	s, less := p.owners[h.owner], h.counted-keep
 	p.used, s.used, s.turnTaken = p.used-less, s.used-less, s.turnTaken && !h.hasTurn
+	if h.hasTurn {
+		h.turns.taken--
+	}
+	if h.turns.unlimited == h {
+		h.turns.unlimited = nil
+	}
 	h.counted, h.hasTurn = keep, false
 	p.setShare(h.owner, s)
 	p.wake()
 }
 
-// grant takes from the pool, or else takes the owner's turn, which covers any size. So
-// one hold of each owner can always finish, whoever has the pool.
+// grant takes from the pool, or else takes the owner's turn. So holds that have each
+// got a part of what they need cannot keep one another from finishing.
 func (p *pool) grant(h *Hold, size int) bool {
 	s, more := p.owners[h.owner], size-p.small-h.counted
 	switch {
-	case more <= 0, h.hasTurn, h.released:
+	case more <= 0, h.released, h.hasTurn && more <= usualTurn, h.turns.unlimited == h:
 		return true
 	case p.used+more <= p.size && s.used+more <= p.size/2:
 		p.used, s.used, h.counted = p.used+more, s.used+more, h.counted+more
-	case !s.turnTaken:
-		s.turnTaken, h.hasTurn = true, true
-	default:
+	case !h.hasTurn && (s.turnTaken || h.turns.taken == mostTurns), more > usualTurn && h.turns.unlimited != nil:
 		return false
+	default:
+		if !h.hasTurn {
+			h.turns.taken++
+		}
+		if more > usualTurn {
+			h.turns.unlimited = h
+		}
+		s.turnTaken, h.hasTurn = true, true
 	}
 	p.setShare(h.owner, s)
 	return true

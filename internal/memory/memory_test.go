@@ -86,6 +86,33 @@ func TestOneOwnerLeavesHalfForOthers(t *testing.T) {
 	assert.Equal(t, []int{33, 33, 1}, []int{count("a"), count("b"), count("c")})
 }
 
+func TestTurnsAreFewAndOneIsOfAnySize(t *testing.T) {
+	grown := func(h *Hold, owner string, size int) *Hold {
+		t.Cleanup(h.Release)
+		if !h.TryGrow(owner, kept.small+size) {
+			return nil
+		}
+		return h
+	}
+	require.NotNil(t, grown(ForKeeping(), "a", kept.size/2))
+	require.NotNil(t, grown(ForKeeping(), "b", kept.size/2))
+	largest := grown(ForRequest(), "largest", 1<<30)
+	require.NotNil(t, largest)
+	assert.Nil(t, grown(ForRequest(), "second", usualTurn+1))
+	var usual *Hold
+	for i := range mostTurns - 1 {
+		usual = grown(ForRequest(), strings.Repeat("c", i+1), usualTurn)
+		require.NotNil(t, usual)
+	}
+	assert.Nil(t, grown(ForRequest(), "one too many", 1))
+	assert.NotNil(t, grown(ForKeeping(), "token", 1<<30), "callers and their requests never need the same turn")
+
+	assert.False(t, usual.TryGrow("", 1<<30))
+	largest.Release()
+	assert.True(t, usual.TryGrow("", 1<<30))
+	assert.NotNil(t, grown(ForRequest(), "one too many", 1))
+}
+
 func TestSmallWorkPassesLargeWork(t *testing.T) {
 	release := Take("a", MaxDecoded)
 	assert.False(t, large.TryAcquire(1), "the largest work runs alone")

@@ -58,15 +58,13 @@ func Effect(in approvals.Inputs) approvals.Effect {
 
 // UseUpMemory makes every large answer of owner's wait, until free is called or the test ends.
 func UseUpMemory(t *testing.T, owner string) (free func()) {
-	_, turn := memory.ForAnswer(t.Context())
-	require.True(t, turn.TryGrow(owner, 1<<30)) // only the owner's turn covers so much
-	_, share := memory.ForAnswer(t.Context())
-	for size := 1 << 20; share.TryGrow(owner, size); size += 1 << 10 {
-		require.Less(t, size, 1<<30)
+	const pastTheShare = 18 << 20 // so it ends with the owner's turn as well
+	_, hold := memory.ForAnswer(t.Context())
+	t.Cleanup(hold.Release)
+	for size := 1 << 20; size < pastTheShare; size += 1 << 10 {
+		require.True(t, hold.TryGrow(owner, size))
 	}
-	free = func() { share.Release(); turn.Release() }
-	t.Cleanup(free)
-	return free
+	return hold.Release
 }
 
 // RequireFailure expects proof that nothing was applied.
