@@ -17,8 +17,9 @@ const (
 	maxTries = 40
 	maxPause = 100 * time.Millisecond
 
-	// One that ran out of memory may have lost too, but is more often just too large.
-	memoryTries = 3
+	// One that ran out of memory may have lost too. It gets one more try for each statement
+	// that turned out to be large.
+	memoryTries = 2
 	memoryPause = 500 * time.Millisecond
 )
 
@@ -106,6 +107,8 @@ func (d *Database) transact(ctx context.Context, readOnly bool, fn func(*sql.Tx)
 	if readOnly {
 		pool = d.readers
 	}
+	large := largeStatements{}
+	ctx = context.WithValue(ctx, largeStatementsKey{}, large)
 	once := func() error {
 		tx, err := d.engine.begin(ctx, pool, readOnly)
 		if err != nil {
@@ -120,7 +123,7 @@ func (d *Database) transact(ctx context.Context, readOnly bool, fn func(*sql.Tx)
 		switch {
 		case try < maxTries && d.engine.contended(err):
 			pause = min(2*pause, maxPause)
-		case try < memoryTries && outOfMemory(err):
+		case try < memoryTries+len(large) && outOfMemory(err):
 			pause = memoryPause
 		default:
 			return err

@@ -1,6 +1,7 @@
 package sqlaction
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/backend/backendtest"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 // allocated returns how many bytes Go handed out while work ran.
@@ -79,7 +81,8 @@ func TestLaterRowThatIsTooLargeIsNamed(t *testing.T) {
 
 func TestRowWithALargeCellCanBeUsed(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		f.sql("UPDATE tickets SET note = " + f.long(sqliteValue+2) + " WHERE id = 'TKT-1'")
+		fill := f.exec("UPDATE tickets SET note = " + f.long(sqliteValue+2) + " WHERE id = 'TKT-1'")
+		require.NoError(t, run(t, fill, effect("R0", approvals.Inputs{})))
 		subject := f.fact("SELECT subject FROM tickets WHERE id = 'TKT-1'", true)
 		write := f.exec("UPDATE tickets SET priority = 'urgent' WHERE id = 'TKT-1'")
 		require.NoError(t, run(t, write, checking(effect("R1", approvals.Inputs{}), subject)))
@@ -93,6 +96,25 @@ func TestSQLiteWriteThatNeedsTooMuchMemoryIsRolledBack(t *testing.T) {
 	requireFailure(t, run(t, write, effect("R1", backendtest.Inputs(t, refundArgs))), "144 MiB of memory")
 	assert.Equal(t, "0", f.count("refunds"))
 	assert.False(t, f.applied("R1"))
+}
+
+func TestSQLiteBorrowsMemoryOnlyForStatementsThatRanOut(t *testing.T) {
+	f := onSQLite(t, "WAL")
+	tls := libc.NewTLS()
+	defer tls.Close()
+	const large = "UPDATE tickets SET note = length(randomblob(34000000)) WHERE id = 'TKT-1'"
+	e, tries := effect("R1", backendtest.Inputs(t, refundArgs)), 0
+	e.Check = func(context.Context) (json.RawMessage, error) {
+		tries++
+		memory.Take("a large fact", memory.MaxDecoded)() // which hangs if the transaction has the room
+		assert.EqualValues(t, sqliteOwnHeap, sqlite3.Xsqlite3_hard_heap_limit64(tls, -1))
+		return e.Facts, nil
+	}
+	require.NoError(t, run(t, f.exec(insertRefund, large, large+" AND true"), e))
+	assert.Equal(t, 3, tries)
+	assert.Equal(t, "1", f.count("refunds"))
+	assert.Equal(t, "34000000", f.value("SELECT note FROM tickets WHERE id = 'TKT-1'"))
+	assert.EqualValues(t, sqliteOwnHeap, sqlite3.Xsqlite3_hard_heap_limit64(tls, -1))
 }
 
 func TestAdHocSQLKeepsNothingInSQLite(t *testing.T) {

@@ -65,7 +65,13 @@ func asAdHoc(ctx context.Context) context.Context { return context.WithValue(ctx
 type sqliteConn struct {
 	driverConn
 	compiled map[string]driverStmt
-	stuck    bool // between forbidWrites and allowWrites
+	stuck    bool            // between forbidWrites and allowWrites
+	large    largeStatements // of the newest transaction
+}
+
+func (c *sqliteConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	c.large, _ = ctx.Value(largeStatementsKey{}).(largeStatements)
+	return c.driverConn.BeginTx(ctx, opts)
 }
 
 func (c *sqliteConn) compile(ctx context.Context, text string) (driverStmt, error) {
@@ -90,25 +96,29 @@ func (c *sqliteConn) ExecContext(ctx context.Context, text string, args []driver
 		c.stuck = text == forbidWrites || err != nil
 		return result, err
 	}
-	if ctx.Value(adHocKey{}) != nil {
-		return c.driverConn.ExecContext(ctx, text, args)
-	}
-	stmt, err := c.compile(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.ExecContext(ctx, args)
+	return withRoom(c.large, text, func() (driver.Result, error) {
+		if ctx.Value(adHocKey{}) != nil {
+			return c.driverConn.ExecContext(ctx, text, args)
+		}
+		stmt, err := c.compile(ctx, text)
+		if err != nil {
+			return nil, err
+		}
+		return stmt.ExecContext(ctx, args)
+	})
 }
 
 func (c *sqliteConn) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {
-	if ctx.Value(adHocKey{}) != nil {
-		return c.driverConn.QueryContext(ctx, text, args)
-	}
-	stmt, err := c.compile(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.QueryContext(ctx, args)
+	return withRoom(c.large, text, func() (driver.Rows, error) {
+		if ctx.Value(adHocKey{}) != nil {
+			return c.driverConn.QueryContext(ctx, text, args)
+		}
+		stmt, err := c.compile(ctx, text)
+		if err != nil {
+			return nil, err
+		}
+		return stmt.QueryContext(ctx, args)
+	})
 }
 
 // IsValid keeps a writer out of the pool if its transaction was cancelled while

@@ -6,19 +6,25 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
+	"sync"
 
 	"modernc.org/libc"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 const (
-	// sqliteHeap is all the memory that SQLite gets, for every database together. To change
-	// one cell it loads the whole row twice, so this is enough for a row of 64 MiB.
+	// sqliteOwnHeap is the memory that SQLite always has, for every database together.
+	sqliteOwnHeap = 32 << 20
+	// sqliteHeap is what it has while it borrows from the shared allowance. To change one
+	// cell it loads the whole row twice, so this is enough for a row of 64 MiB.
 	sqliteHeap = 144 << 20
 	// Past sqliteCaches, SQLite drops cached pages to make room.
-	sqliteCaches = 24 << 20
+	sqliteCaches = 12 << 20
 	// sqliteValue is the longest value that a read may work on, as in substr() or json_extract().
 	sqliteValue = 16 << 20
 )
@@ -28,20 +34,56 @@ const (
 func init() {
 	tls := libc.NewTLS()
 	defer tls.Close()
-	on := libc.NewVaList(int32(1))
-	defer libc.Xfree(tls, on)
-	if code := sqlite3.Xsqlite3_config(tls, sqlite3.SQLITE_CONFIG_MEMSTATUS, on); code != sqlite3.SQLITE_OK {
+	configure(tls, sqlite3.SQLITE_CONFIG_MEMSTATUS, int32(1))
+	returnLargeBlocks(tls)
+}
+
+func configure[T int32 | uintptr](tls *libc.TLS, option int32, value T) {
+	args := libc.NewVaList(value)
+	defer libc.Xfree(tls, args)
+	if code := sqlite3.Xsqlite3_config(tls, option, args); code != sqlite3.SQLITE_OK {
 		panic(fmt.Sprintf("SQLite was used before its memory could be limited (code %d)", code))
 	}
 }
 
-var sqliteHeapLimits = fmt.Sprintf("PRAGMA hard_heap_limit = %d; PRAGMA soft_heap_limit = %d", sqliteHeap, sqliteCaches)
+// setHeap cannot use the pragma, which only ever lowers the limit.
+func setHeap(size int64) {
+	tls := libc.NewTLS()
+	defer tls.Close()
+	sqlite3.Xsqlite3_hard_heap_limit64(tls, size)
+	sqlite3.Xsqlite3_soft_heap_limit64(tls, sqliteCaches)
+}
+
+var limitHeap = sync.OnceFunc(func() { setHeap(sqliteOwnHeap) })
+
+// largeStatements are those that ran out of memory in earlier tries of one transaction. Only
+// the whole of that can be tried again, since SQLite may have rolled it back.
+type largeStatements map[string]bool
+
+type largeStatementsKey struct{}
+
+// withRoom runs a statement. One that is known to be large takes the place of all large
+// decoding meanwhile. A transaction cannot do so: it decodes facts, and waits for their sources.
+func withRoom[T any](large largeStatements, text string, run func() (T, error)) (T, error) {
+	if large[text] {
+		defer memory.Take("sqlite", sqliteHeap)()
+		debug.FreeOSMemory() // SQLite cannot use what Go keeps for later
+		setHeap(sqliteHeap)
+		defer setHeap(sqliteOwnHeap)
+	}
+	result, err := run()
+	if large != nil && outOfMemory(err) {
+		large[text] = true
+	}
+	return result, err
+}
 
 // limitMemory prepares a new connection. A writer gets no limit on values, which would
 // stop it from changing any row that holds a long one.
 func limitMemory(ctx context.Context, conn driverConn, readOnly bool) error {
-	if _, err := conn.ExecContext(ctx, sqliteHeapLimits, nil); err != nil || !readOnly {
-		return err
+	limitHeap()
+	if !readOnly {
+		return nil
 	}
 	// The driver sets limits only on a connection from a pool.
 	pool := sql.OpenDB(lentConn{conn})
