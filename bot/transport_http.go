@@ -10,6 +10,8 @@ import (
 	"net/url"
 
 	"github.com/slack-go/slack"
+
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 func (tr *transport) serveHTTP(w http.ResponseWriter, r *http.Request) {
@@ -34,9 +36,16 @@ type acknowledgement struct {
 // serve returns the acknowledgement, or a rejection.
 func (tr *transport) serve(w http.ResponseWriter, r *http.Request) (acknowledgement, error) {
 	ack := acknowledgement{contentType: "application/json"}
-	body, err := readBody(http.MaxBytesReader(w, r.Body, maxDelivery), r.ContentLength)
+	// Anyone can send a body, so a large one does not wait for room: that too would take memory.
+	noWait, cancel := context.WithCancel(r.Context())
+	cancel()
+	noWait, hold := memory.ForAnswer(noWait)
+	defer hold.Release()
+	body, err := readBody(memory.Reader(noWait, "deliveries", http.MaxBytesReader(w, r.Body, maxDelivery)), r.ContentLength)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return ack, rejection{http.StatusRequestEntityTooLarge, "the body is over 1 MiB"}
+	} else if errors.Is(err, memory.ErrNoRoom) {
+		return ack, rejection{http.StatusServiceUnavailable, "too many large bodies are arriving; try again"}
 	} else if err != nil {
 		return ack, errMalformed
 	}

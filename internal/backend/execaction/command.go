@@ -115,7 +115,7 @@ func (c *Command) Run(ctx context.Context, e approvals.Effect) (json.RawMessage,
 	if c.ReadOnly {
 		output, err = c.read(ctx, call)
 	} else {
-		output, err = c.run(ctx, call, &head{}) // only a few run at once, and none may run twice
+		output, err = c.write(ctx, call)
 	}
 	exit, exited := errors.AsType[*exitError](err)
 	switch {

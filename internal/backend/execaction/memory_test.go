@@ -28,8 +28,9 @@ func TestOutputThatFindsNoRoomIsNeverCut(t *testing.T) {
 		return len(data)
 	}
 
-	_, err := c.Run(ctx, backendtest.Effect(approvals.Inputs{}))
+	result, err := c.Run(ctx, backendtest.Effect(approvals.Inputs{}))
 	require.NoError(t, err)
+	assert.JSONEq(t, `"[the output is left out: other large values took up the memory]"`, string(result))
 	require.Equal(t, 1, runs(), "a write neither waits nor runs again")
 
 	pipe := filepath.Join(c.Dir, "ran")

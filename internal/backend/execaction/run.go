@@ -26,17 +26,34 @@ func (e *exitError) Error() string { return e.text }
 // there is no room for its output, that is dropped, and it runs again when there is. To stop
 // reading would not do: what is left in the pipe is lost soon after the program exits.
 func (c *Command) read(ctx context.Context, call invocation) (backend.Output, error) {
-	hold, owner := memory.Answer(ctx), "exec "+c.program()
-	stdout := &head{fits: func(size int) bool { return hold.TryGrow(owner, size) }}
+	stdout := c.counted(ctx)
 	output, err := c.run(ctx, call, stdout)
 	if err != nil || !stdout.dropped {
 		return output, err
 	}
-	if err := hold.Grow(ctx, owner, backend.MaxOutput); err != nil {
+	if err := memory.Answer(ctx).Grow(ctx, c.memoryOwner(), backend.MaxOutput); err != nil {
 		return backend.Output{}, err
 	}
 	return c.run(ctx, call, &head{})
 }
+
+// write is run for a command that may neither run twice nor be held up halfway. If there is
+// no room for its output, it says so in place of that.
+func (c *Command) write(ctx context.Context, call invocation) (backend.Output, error) {
+	stdout := c.counted(ctx)
+	output, err := c.run(ctx, call, stdout)
+	if stdout.dropped {
+		output.Text = "[the output is left out: " + memory.ErrNoRoom.Error() + "]"
+	}
+	return output, err
+}
+
+func (c *Command) counted(ctx context.Context) *head {
+	hold, owner := memory.Answer(ctx), c.memoryOwner()
+	return &head{fits: func(size int) bool { return hold.TryGrow(owner, size) }}
+}
+
+func (c *Command) memoryOwner() string { return "exec " + c.program() }
 
 // run returns a Failure only if the program never started.
 func (c *Command) run(parent context.Context, call invocation, stdout *head) (backend.Output, error) {
