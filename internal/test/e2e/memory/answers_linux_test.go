@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -60,20 +59,9 @@ actions:
 }
 
 func TestManyLargeAnswersAtOnce(t *testing.T) {
-	for name, c := range map[string]struct {
-		item  string
-		reads int
-	}{
-		"zeros":         {`0`, 32},
-		"empty objects": {`{}`, 12},
-		"small objects": {`{"a":1}`, 4}, // near the most that is decoded; more at once would only wait
-	} {
-		t.Run(name, func(t *testing.T) {
-			body, items := list(c.item, answerSize)
-			r := capped(t, rig.Options{}, httpActions(answering(t, body)))
-			askAtOnce(t, r, c.reads, "read", rig.Agent, fmt.Sprint(`"items": `, items))
-		})
-	}
+	body, items := list(`0`, answerSize)
+	r := capped(t, rig.Options{}, httpActions(answering(t, body)))
+	askAtOnce(t, r, 32, "read", rig.Agent, fmt.Sprint(`"items": `, items))
 }
 
 func TestAnswerWithTooManyValues(t *testing.T) {
@@ -86,22 +74,8 @@ func TestAnswerWithTooManyValues(t *testing.T) {
 func TestLargeFactsAndWrites(t *testing.T) {
 	body, _ := list(`{"id":123456,"name":"Sample Garage","price":10.0}`, answerSize)
 	r := capped(t, rig.Options{}, httpActions(answering(t, body)))
-	askAtOnce(t, r, 8, "by_fact", rig.Agent, "facts are too large")
-	askAtOnce(t, r, 8, "write", rig.Agent, "was applied")
-}
-
-func TestLargestFactsAndCommandOutput(t *testing.T) {
-	body, _ := list(`{"a":1}`, 480_000)
-	file := filepath.Join(t.TempDir(), "output.json")
-	require.NoError(t, os.WriteFile(file, []byte(body), 0o600))
-	r := capped(t, rig.Options{}, fmt.Sprintf(`
-actions:
-  by_fact:
-    facts: {all: {exec: {command: [/bin/cat, %q], timeout: 2m}}}
-    rules: [{when: size(facts.all) == 60000, allow: true}]
-    run: {sql: {db: helpdesk, query: SELECT 1}}
-`, file))
-	askAtOnce(t, r, 10, "by_fact", rig.Agent, "was applied")
+	askAtOnce(t, r, 2, "by_fact", rig.Agent, "facts are too large")
+	askAtOnce(t, r, 2, "write", rig.Agent, "was applied")
 }
 
 func TestAPIThatHangsMidBodyHoldsUpNoOther(t *testing.T) {

@@ -39,7 +39,7 @@ func capped(t *testing.T, opts rig.Options, actions string) *rig.Rig {
 		found := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
 		if assert.NotNil(t, found, "the program died (%v)", err) {
 			peak, _ := strconv.Atoi(string(found[1]))
-			t.Logf("its resident set peaked at %d MiB", peak>>10)
+			t.Logf("its resident set peaked at %d MiB; %s", peak>>10, regexp.MustCompile(`VmData:.*`).Find(status))
 			assert.Less(t, peak<<10, memoryCap*7/8)
 		}
 	})
@@ -48,6 +48,12 @@ func capped(t *testing.T, opts rig.Options, actions string) *rig.Rig {
 
 // askAtOnce starts count threads, and expects the same kind of message in each.
 func askAtOnce(t *testing.T, r *rig.Rig, count int, text, kind string, want ...string) {
+	t.Helper()
+	begin(t, r, count, text, kind, want...)()
+}
+
+// begin is askAtOnce, but leaves the waiting for later.
+func begin(t *testing.T, r *rig.Rig, count int, text, kind string, want ...string) (wait func()) {
 	t.Helper()
 	roots := make([]slacksim.Message, count)
 	var posts sync.WaitGroup
@@ -60,7 +66,11 @@ func askAtOnce(t *testing.T, r *rig.Rig, count int, text, kind string, want ...s
 	}
 	posts.Wait()
 	require.False(t, t.Failed())
-	// The threads end in any order, so each wait is for whichever is next.
+	return func() { waitForAll(t, r, roots, kind, want) }
+}
+
+// waitForAll waits for whichever thread is next, since they end in any order.
+func waitForAll(t *testing.T, r *rig.Rig, roots []slacksim.Message, kind string, want []string) {
 	for left := roots; len(left) > 0; {
 		ctx, before := r.Context(), len(left)
 		for revision := uint64(0); len(left) == before; {
