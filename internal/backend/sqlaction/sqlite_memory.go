@@ -130,7 +130,7 @@ func (sqliteEngine) tooLarge(err error) (string, bool) {
 	case sqlite3.SQLITE_TOOBIG:
 		return fmt.Sprintf("a row is too large: it has a value of more than %d MiB", sqliteValue>>20), true
 	case sqlite3.SQLITE_NOMEM:
-		return fmt.Sprintf("a row is too large: the statement needs more than the %d MiB of memory that SQLite may use", sqliteHeap>>20), true
+		return fmt.Sprintf("a row is too large: the statement needs more than SQLite could get, which is at most %d MiB of memory", sqliteHeap>>20), true
 	}
 	return "", false
 }

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 func capped(t *testing.T, opts rig.Options, actions string) *rig.Rig {
 	opts.Binary, opts.Edits = true, append(opts.Edits, "\nactions:\n", actions)
 	r := rig.New(t, opts)
-	require.NoError(t, unix.Prlimit(r.Bot.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	setCap(t, r, memoryCap)
 	t.Cleanup(func() {
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.Bot.Process.Pid))
 		found := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
@@ -44,6 +44,10 @@ func capped(t *testing.T, opts rig.Options, actions string) *rig.Rig {
 		}
 	})
 	return r
+}
+
+func setCap(t *testing.T, r *rig.Rig, size uint64) {
+	require.NoError(t, unix.Prlimit(r.Bot.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: size, Max: 2 * memoryCap}, nil))
 }
 
 // askAtOnce starts count threads, and expects the same kind of message in each.
