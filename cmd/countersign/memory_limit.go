@@ -18,6 +18,6 @@ func fitContainer(limitOf memlimit.Provider) {
 	}
 	// An error means that there is no cgroup, or that it has no limit.
 	if limit, err := limitOf(); err == nil && limit > 0 && limit < 1<<62 {
-		debug.SetMemoryLimit(max(int64(limit)-outsideGo, int64(limit)/2)) //nolint:gosec // checked above
+		debug.SetMemoryLimit(max(int64(limit)-outsideGo, int64(limit)/2))
 	}
 }

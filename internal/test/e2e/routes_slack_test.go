@@ -12,6 +12,8 @@ import (
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
+const opensNoForm = "the press is refused, and opens no form"
+
 var slackRoutes = []route{
 	{
 		name: "button",
@@ -26,8 +28,8 @@ var slackRoutes = []route{
 			button := "countersign_" + strings.Replace(string(a.choice)+"_with_reason", "ask_with_reason", "ask", 1)
 			r.Sim.CloseModal(a.account)
 			require.NoError(t, r.Sim.ClickForged(r.Context(), a.account, a.card, button, a.ref))
-			_, err := r.Sim.WaitModal(r.Context(), a.account)
-			require.NoError(t, err)
+			_, open := r.Sim.Modal(a.account)
+			require.True(t, open, "a form opens before its press is acknowledged")
 			return inSlack(func(r *rig.Rig, a attempt) error {
 				return r.Sim.Submit(r.Context(), a.account, map[string]string{"reason": cmp.Or(a.reason, " ")})
 			})(t, r, a)
@@ -35,6 +37,8 @@ var slackRoutes = []route{
 		cannot: map[approvals.Refusal]string{
 			approvals.NoSuchRequest: "the server names the request", approvals.AmbiguousID: "the server names the request",
 			approvals.Malformed: "Slack limits the text", approvals.NotRequester: "no modal cancels",
+			approvals.NotAPerson: opensNoForm, approvals.OwnRequest: opensNoForm, approvals.NoGrant: opensNoForm,
+			approvals.CannotAsk: opensNoForm, approvals.NotDelivered: opensNoForm, approvals.SignInRequired: opensNoForm,
 		},
 	},
 	{
