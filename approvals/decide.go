@@ -31,8 +31,8 @@ type Decision struct {
 	Route string
 	// Shown is the door's word that this person had the whole request before them.
 	Shown bool
-	// GrantScope is the [Grant.Scope] that they were shown, from a door whose page or form is not
-	// redrawn when an edit changes the offer. [ApproveAndGrant] is then refused for any other.
+	// GrantScope is the [Grant.Scope] that they were shown, if the door knows it. An edit can
+	// change the offer, and [ApproveAndGrant] is then refused.
 	GrantScope string
 	// SignedIn is the door's word of when this person proved who they are to the
 	// company's identity provider, in order to make this decision.

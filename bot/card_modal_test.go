@@ -105,3 +105,15 @@ func TestAFormFromBeforeAnEditGivesNoOtherGrantThanItShows(t *testing.T) {
 	d.fill(rig.Lead1, card, "Approve and grant…", "Outage")
 	thread.Wait(rig.Card, "Applied", "Used 0 of 200")
 }
+
+func TestACardFromBeforeAnEditGivesNoOtherGrantThanItShows(t *testing.T) {
+	d := newDesk(t, ruled(granting))
+	thread, old := d.pending(rig.Channel, raise)
+	d.Edit("times: 2", "times: 200")
+	redrawn := thread.Wait(rig.Card, "up to 200 more times")
+
+	d.Click(rig.Lead1, old, "Approve and grant")
+	d.Told(rig.Lead1, "has changed since you were shown it")
+	d.Click(rig.Lead1, redrawn, "Approve and grant")
+	thread.Wait(rig.Card, "Applied", "Used 0 of 200")
+}

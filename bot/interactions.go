@@ -118,6 +118,11 @@ func (in *interactions) parse(delivered delivery) (task, error) {
 		d.Request, d.Choice, d.Route = request, choice, "button"
 		// Long values are posted first, so whoever has the card has had it all.
 		d.Shown = i.Message.User == in.w.self && slices.Contains(i.Message.Blocks, block{render.CardBlockID(d.Request)})
+		for _, b := range i.Message.Blocks {
+			if scope, ok := render.GrantScope(b.ID); ok {
+				d.GrantScope = scope
+			}
+		}
 		p.at = location{i.Container.Channel, i.Container.ThreadTS}
 		if i.View.Callback == reviewCallback {
 			shown, scope, _ := strings.Cut(i.View.Private, " ")

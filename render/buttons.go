@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
@@ -96,3 +97,12 @@ func ButtonChoice(actionID string) (choice approvals.Choice, askReason bool, ok 
 
 // CardBlockID returns the block_id of the buttons on a request's card.
 func CardBlockID(requestID string) string { return "countersign_card:" + requestID }
+
+// grantBlockPrefix lives on in posted cards, so it must never change.
+const grantBlockPrefix = "countersign_grant:"
+
+// GrantScope returns the [approvals.Grant.Scope] that a card shows, if blockID is that of
+// its grant. A card can be pressed before it has been redrawn after an edit.
+func GrantScope(blockID string) (scope string, ok bool) {
+	return strings.CutPrefix(blockID, grantBlockPrefix)
+}

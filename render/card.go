@@ -47,10 +47,15 @@ func CardWithMentions(r approvals.Request, accounts []identity.Account, links ..
 	} else {
 		blocks = []block{{Type: "header", Text: label(l.header)}}
 	}
-	for _, e := range []entry{slices.Concat(compared, drawLines(p.warnings)), explained, slices.Concat(values, people), drawLines(v.Grant)} {
+	for _, e := range []entry{slices.Concat(compared, drawLines(p.warnings)), explained, slices.Concat(values, people)} {
 		if len(e) > 0 {
 			blocks = append(blocks, richText(e))
 		}
+	}
+	if len(v.Grant) > 0 {
+		grant := richText(drawLines(v.Grant))
+		grant.BlockID = grantBlockPrefix + r.Grant.Scope()
+		blocks = append(blocks, grant)
 	}
 	if r.NeedsSignIn && isPending(r) { // the way to approve it is among those given
 		links = slices.Concat(links, v.Links)
