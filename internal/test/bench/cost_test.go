@@ -25,6 +25,7 @@ func TestAnApprovalCostsNoMoreCommitsOrBytes(t *testing.T) {
 	}
 	var commits atomic.Int64
 	d := newDriverWith(t, 1+count, rig.Options{AroundCommit: func(commit func() error) error { commits.Add(1); return commit() }})
+	d.spread = 1 // a channel's first card has a job more, which reads its members
 	_, err := d.approve(t.Context(), 0)
 	require.NoError(t, err)
 	before := commits.Load()

@@ -25,6 +25,8 @@ const (
 type driver struct {
 	*rig.Rig
 	begun atomic.Int64
+	// spread is how many of the channels it uses.
+	spread int
 }
 
 // An approval is how long one took at each step.
@@ -56,7 +58,7 @@ func newDriverWith(t testing.TB, tickets int, opts rig.Options) *driver {
 		INSERT INTO tickets (id, subject, description, priority) SELECT 'TKT-' || n, 'Benchmark', '', 'low' FROM numbers`,
 		firstTicket, firstTicket+tickets-1))
 	r.Start()
-	return &driver{Rig: r}
+	return &driver{Rig: r, spread: channels}
 }
 
 // ask returns once the next ticket's card is there.
@@ -64,7 +66,7 @@ func (d *driver) ask(ctx context.Context) (card slacksim.Message, a approval, er
 	n := int(d.begun.Add(1)) - 1
 	text := d.Mention(fmt.Sprintf("set_priority ticket_id=TKT-%d priority=high", firstTicket+n))
 	start := time.Now()
-	root, err := d.Sim.Say(ctx, slacksim.Post{User: rig.Support1, Channel: channelID(n), Text: text})
+	root, err := d.Sim.Say(ctx, slacksim.Post{User: rig.Support1, Channel: channelID(n % d.spread), Text: text})
 	if err != nil {
 		return card, a, err
 	}
