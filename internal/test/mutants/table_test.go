@@ -29,6 +29,7 @@ var mutants = []mutant{
 	{"G5", "approvals/choices.go", "case !r.Delivered && !d.Shown:", "case false:", "approvals", "TestApprovalWaitsForDelivery"},
 	{"G5", "bot/interactions.go", "d.Shown = i.Message.User", "d.Shown = true || i.Message.User", "bot", "TestAButtonVouchesOnlyForItsOwnCard"},
 	{"G5", "approvals/edits.go", "len(parts) > 0 {", "len(parts) < 0 {", "approvals", "TestDecideRefuses"},
+	{"G5", "approvals/choices.go", `d.GrantScope != "" &&`, "false &&", "bot", "TestACardFromBeforeAnEditGivesNoOtherGrantThanItShows"},
 	{"G5", "approvals/internal/card/template_fill.go", "if in.title && (", "if false && (", "approvals", "TestStoredTextStaysOutOfTheTitle"},
 
 	{"G6", "render/agent.go", `label := name + ", in its own words"`, "label := name", "render", "FuzzAgent"},
