@@ -17,7 +17,7 @@ func TestAnyReplicaTakesAnyStep(t *testing.T) {
 	c := newCluster(t, rig.Options{})
 	first := c.start()
 	thread := c.via(first).Ask(rig.Support1, "refund ticket_id=TKT-3 amount_cents=250000")
-	card := thread.Wait(rig.Card, "2 people from finance")
+	card := thread.Wait(rig.Card, "@finance1 and @finance2")
 	c.quiet()
 	first.Kill()
 
