@@ -25,7 +25,8 @@ func (s *Store) attempt(ctx context.Context, w *worker, job *Job, suspects start
 			return
 		}
 		if err == nil && job.crashes > 0 {
-			defer job.slot.pool.startSuspect(ctx, suspects)()
+			job.letNextStart = job.slot.pool.startSuspect(ctx, suspects)
+			defer job.letNextStart()
 		}
 		if err == nil {
 			err = s.countAttempt(ctx, job)

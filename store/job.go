@@ -22,6 +22,8 @@ type Job struct {
 
 	slot    *slot
 	crashes int // as counted before this attempt
+	// letNextStart is set if the job was started alone, after a crash.
+	letNextStart func()
 
 	finishing atomic.Bool // a commit that removes the job is under way
 	finished  atomic.Bool

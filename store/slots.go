@@ -140,6 +140,9 @@ func (held *slot) comeBack() {
 // If the wait is long, another job may start in its place, so a share can be running up to
 // twice its limit. The job calls done when the wait is over.
 func (j *Job) MakeWay() (done func()) {
+	if j.letNextStart != nil {
+		j.letNextStart() // it may be waiting for that very job
+	}
 	s := &j.store.slots
 	var over bool
 	timer := time.AfterFunc(makeWayAfter, func() {

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -50,15 +51,19 @@ func TestKilledUnderLoad(t *testing.T) {
 			}
 		})
 	}
-	for range *kills {
+	for kill := range *kills {
 		l.awaitProgress(rand.IntN(40))
 		require.NoError(t, ctx.Err())
 		l.restart()
+		// A job that is running at four crashes in a row is set aside, which other tests show.
+		if restarted := time.Now(); kill%3 == 2 {
+			require.Eventually(t, func() bool { return l.noJobOlderThan(time.Since(restarted)) }, errandPatience, 10*time.Millisecond)
+		}
 	}
 	l.closing.Store(true)
 	people.Wait()
 	require.NoError(t, ctx.Err())
-	require.Eventually(t, l.drained, errandPatience, 20*time.Millisecond) // a gauge has no event to wait for
+	require.Eventually(t, func() bool { return l.noJobOlderThan(0) }, errandPatience, 20*time.Millisecond) // a gauge has no event to wait for
 
 	found, states := l.judge(), map[string]int{}
 	for a, want := range l.endings {
@@ -165,12 +170,14 @@ func (l *load) awaitReport(ctx context.Context, a *ask) error {
 	return l.press(ctx, rig.Lead1, card, choice, l.awaitBot(ctx))
 }
 
-func (l *load) drained() bool {
+func (l *load) noJobOlderThan(limit time.Duration) bool {
 	_, page := l.Bot.Get("/metrics")
 	queues := 0
 	for line := range strings.Lines(page) {
 		if strings.HasPrefix(line, "countersign_queue_age_seconds{") {
-			if queues++; !strings.HasSuffix(line, " 0\n") {
+			_, figure, _ := strings.Cut(strings.TrimSpace(line), "} ")
+			age, err := strconv.ParseFloat(figure, 64)
+			if queues++; err != nil || age > limit.Seconds() {
 				return false
 			}
 		}
