@@ -27,6 +27,12 @@ func allocated(work func()) int {
 	return int(after.TotalAlloc - before.TotalAlloc)
 }
 
+func skipUnderRaceDetector(t *testing.T) {
+	if underRaceDetector {
+		t.Skip("it makes SQLite allocate as it works, and take minutes over a large value")
+	}
+}
+
 // long is SQL for a text of size bytes.
 func (f *fixture) long(size int) string {
 	if _, postgres := f.db.engine.(postgresEngine); postgres {
@@ -42,6 +48,7 @@ func (f *fixture) adHoc(statement string) (json.RawMessage, error) {
 }
 
 func TestLargeRowIsReportedAndNotLoaded(t *testing.T) {
+	skipUnderRaceDetector(t)
 	onEach(t, func(t *testing.T, f *fixture) {
 		for name, columns := range map[string]string{
 			"just over":  f.long(maxResult),
@@ -80,6 +87,7 @@ func TestLaterRowThatIsTooLargeIsNamed(t *testing.T) {
 }
 
 func TestRowWithALargeCellCanBeUsed(t *testing.T) {
+	skipUnderRaceDetector(t)
 	onEach(t, func(t *testing.T, f *fixture) {
 		fill := f.exec("UPDATE tickets SET note = " + f.long(sqliteValue+2) + " WHERE id = 'TKT-1'")
 		require.NoError(t, run(t, fill, effect("R0", approvals.Inputs{})))
@@ -99,6 +107,7 @@ func TestSQLiteWriteThatNeedsTooMuchMemoryIsRolledBack(t *testing.T) {
 }
 
 func TestSQLiteBorrowsMemoryOnlyForStatementsThatRanOut(t *testing.T) {
+	skipUnderRaceDetector(t)
 	f := onSQLite(t, "WAL")
 	tls := libc.NewTLS()
 	defer tls.Close()

@@ -1,0 +1,5 @@
+//go:build race
+
+package sqlaction
+
+const underRaceDetector = true
