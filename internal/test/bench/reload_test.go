@@ -37,7 +37,7 @@ func BenchmarkReloads(b *testing.B) {
 
 		r.Edit("sessions:", "sesions:")
 		r.Bot.WaitLog("not reloaded")
-		time.Sleep(time.Second) // the admins are being told
+		time.Sleep(11 * time.Second) // the admins are told, and the idle server gives back its memory once
 		share := cpuShare(process, 5*time.Second)
 
 		var t table
