@@ -76,8 +76,8 @@ actions:
     rules: [{allow: true}]
     run: {sql: {db: helpdesk, exec: UPDATE tickets SET note = NULL}}
 `}})
-	r.Flood(rig.Support1, rig.Channel, "purge", 200)
-	hung.await(t, r, 200)
+	r.Flood(rig.Support1, rig.Channel, "purge", 300) // more than the agent's share
+	hung.await(t, r, 300)
 	r.Ask(rig.Support1, "get_ticket ticket_id=TKT-1").Wait(rig.Agent, "Box arrived crushed")
 }
 
