@@ -29,7 +29,7 @@ func onCallExample(t *testing.T) (path string) {
 	dir := t.TempDir()
 	db, err := sql.Open("sqlite", filepath.Join(dir, "platform.db"))
 	require.NoError(t, err)
-	defer db.Close()
+	defer func() { require.NoError(t, db.Close()) }()
 	_, err = db.ExecContext(t.Context(), `CREATE TABLE restarts (service TEXT);
 		CREATE TABLE services (name TEXT PRIMARY KEY, owner TEXT, version TEXT);
 		INSERT INTO services VALUES ('checkout', 'engineer2', 'v1.4')`)
