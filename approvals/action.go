@@ -43,6 +43,9 @@ func (a *Action) Schema() json.RawMessage { return a.compiled.Schema() }
 // Writes is false for an action that only reads.
 func (a *Action) Writes() bool { return a.def.Runner.Target() != "" }
 
+// Alone is true of an action that cannot share a plan.
+func (a *Action) Alone() bool { return a.def.Alone }
+
 // Facts names those that the action reads, in order.
 func (a *Action) Facts() (names []string) { return a.compiled.FactNames() }
 
@@ -65,7 +68,7 @@ func (d Definition) data() policy.Definition {
 	field := func(f FieldTemplate) policy.FieldText { return policy.FieldText(f) }
 	return policy.Definition{
 		Name: d.Name, Description: d.Description, OncePer: d.OncePer, OneAtATime: d.OneAtATime,
-		Run: describe(d.Runner), Select: d.Select, Rules: mapSlice(d.Rules, Rule.data),
+		Run: describe(d.Runner), Select: d.Select, Rules: mapSlice(d.Rules, Rule.data), Alone: d.Alone, Undo: d.Undo.data(),
 		Arguments: mapSlice(d.Arguments, func(a Argument) policy.Argument { return policy.Argument(a) }),
 		Budgets:   mapSlice(d.Budgets, func(b Budget) policy.Budget { return policy.Budget(b) }),
 		Facts: mapSlice(d.Facts, func(f Fact) policy.Fact {
@@ -83,8 +86,16 @@ func (r Rule) data() policy.Rule {
 	return policy.Rule{
 		When: r.When, Allow: r.Allow, Deny: r.Deny, Approve: mapSlice(r.Approve, func(n Need) policy.Need { return policy.Need(n) }),
 		Expires: r.Expires, NeedsReason: r.NeedsReason, SignIn: r.SignIn, Reach: policy.Reach(r.Reach), Remind: r.Remind,
-		EscalateAfter: r.EscalateAfter, EscalateTo: r.EscalateTo, Grant: (*policy.GrantOffer)(r.Grant),
+		EscalateAfter: r.EscalateAfter, EscalateTo: r.EscalateTo, Grant: (*policy.GrantOffer)(r.Grant), Window: (*policy.Window)(r.Window),
 	}
+}
+
+func (u *Reversal) data() *policy.Reversal {
+	if u == nil {
+		return nil
+	}
+	arguments := mapSlice(u.Arguments, func(a UndoArgument) policy.UndoArgument { return policy.UndoArgument(a) })
+	return &policy.Reversal{Action: u.Action, Arguments: arguments, Within: u.Within}
 }
 
 // describe allows for the back end that a flawed definition lacks.

@@ -26,6 +26,9 @@ type auditEntry struct {
 	Grant         string     `json:"grant,omitempty"` // the request that gave it
 	Agent         string     `json:"agent,omitempty"` // an outside one
 	Token         string     `json:"token,omitempty"`
+	Plan          string     `json:"plan,omitempty"` // of a step
+	Item          int        `json:"item,omitzero"`
+	Step          int        `json:"step,omitzero"`
 
 	Person   string           `json:"person,omitempty"`
 	Account  identity.Account `json:"account,omitempty"`
@@ -35,6 +38,11 @@ type auditEntry struct {
 	Refusal  Refusal          `json:"refusal,omitempty"`
 	Reason   string           `json:"reason,omitempty"`
 
+	Items      [][]string      `json:"items,omitempty"` // of a plan
+	LeftOut    []int           `json:"left_out,omitempty"`
+	Prompt     *Prompt         `json:"prompt,omitempty"`
+	NotBefore  time.Time       `json:"not_before,omitzero"`
+	RunsAt     time.Time       `json:"runs_at,omitzero"`
 	AppliedAt  time.Time       `json:"applied_at,omitzero"`
 	Channel    string          `json:"channel,omitempty"`
 	Budgets    []Total         `json:"budgets,omitempty"`
@@ -52,11 +60,18 @@ func audit(tx *store.Tx, entry auditEntry) {
 }
 
 func (r record) entry(name event.Name) auditEntry {
-	return auditEntry{
+	entry := auditEntry{
 		Event: name, Request: r.ID, Thread: r.Thread, Session: r.Session,
 		Action: r.Action, PolicyVersion: r.PolicyVersion, Rule: r.Rule,
 		Requesters: names(r.Requesters), Approvers: r.approvers(), Grant: r.Under, Agent: r.Outside, Token: r.Token,
 	}
+	if r.isStep() {
+		entry.Plan, entry.Item, entry.Step = r.Place.Plan, r.Place.Item, r.Place.Number
+	}
+	if r.in(scheduled) {
+		entry.RunsAt = r.RunAt
+	}
+	return entry
 }
 
 func (r record) approvers() []string {

@@ -108,6 +108,10 @@ type Effect struct {
 	// transaction. It returns the facts that it found.
 	Check func(ctx context.Context) (facts json.RawMessage, err error)
 
+	// Then is set only for the built-in SQL runner, which calls it after its own write and before
+	// the commit. A Runner that is run with its ctx writes in the same transaction.
+	Then func(ctx context.Context) error
+
 	// Sign returns a short-lived token that proves the approval to a receiver. Whoever
 	// holds it can spend it, so it is for after Check has passed.
 	Sign func(ctx context.Context, aim Aim) (string, error)

@@ -12,31 +12,42 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
+func (r record) effect(action *Action, in Inputs) Effect {
+	return Effect{
+		Request: r.ID, Action: r.Action, PolicyVersion: action.Version(), OnceKey: r.OnceKey,
+		Inputs: in, Facts: r.Facts, Requesters: names(r.Requesters), Approvers: r.approvers(),
+	}
+}
+
 func (a *attempt) effect() (Effect, error) {
 	r := a.request
 	r.PolicyVersion = a.action.Version() // a running request is not judged again, so it may be behind
 	shown, err := r.inputs()
-	return Effect{
-		Request: r.ID, Action: r.Action, PolicyVersion: r.PolicyVersion, OnceKey: r.OnceKey,
-		Inputs: shown, Facts: r.Facts, Requesters: names(r.Requesters), Approvers: r.approvers(),
-		Sign: func(ctx context.Context, aim Aim) (string, error) {
-			signer, err := keys.Load(ctx, a.service.cfg.Store)
-			if err != nil {
-				return "", err
-			}
-			return r.sign(signer, a.service.cfg.Store.Now(), a.action.boundFacts(shown), aim)
-		},
-		Check: func(ctx context.Context) (json.RawMessage, error) {
-			now, err := a.action.readFacts(ctx, shown, nil)
-			if err == nil {
-				err = a.begin(ctx, shown, now)
-			}
-			if err != nil {
-				return nil, err
-			}
-			return jsonvalue.Canonical(now.values.Facts), nil
-		},
-	}, err
+	effect := r.effect(a.action, shown)
+	effect.Sign = func(ctx context.Context, aim Aim) (string, error) {
+		signer, err := keys.Load(ctx, a.service.cfg.Store)
+		if err != nil {
+			return "", err
+		}
+		return r.sign(signer, a.service.cfg.Store.Now(), a.action.boundFacts(shown), aim)
+	}
+	effect.Check = func(ctx context.Context) (json.RawMessage, error) {
+		now, err := a.action.readFacts(ctx, shown, nil)
+		if err == nil {
+			err = a.readLaterFacts(ctx)
+		}
+		if err == nil {
+			err = a.begin(ctx, shown, now)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return jsonvalue.Canonical(now.values.Facts), nil
+	}
+	if len(a.later) > 0 {
+		effect.Then = a.runLaterSteps
+	}
+	return effect, err
 }
 
 // begin runs the second check and, in the same commit, records that the write begins. A
@@ -53,7 +64,7 @@ func (a *attempt) begin(ctx context.Context, shown, now Inputs) error {
 		}
 	}
 	alreadyRunning := a.request.in(running)
-	err := a.checkThen(ctx, func(tx *store.Tx, action *Action, r *record) error {
+	err := a.checkThen(ctx, func(tx *store.Tx, action *Action, r *record, later []*record) error {
 		if action.Version() != a.action.Version() {
 			return errTryAgain
 		}
@@ -73,6 +84,9 @@ func (a *attempt) begin(ctx context.Context, shown, now Inputs) error {
 		if r.keepVotes(result.counted); !slices.Equal(r.approvers(), named) {
 			s.auditAndPublish(tx, r, event.Rejudged, OnRejudged)
 			return errTryAgain
+		}
+		if err := a.checkLaterSteps(tx, s.cfg.Policy(), r, later); err != nil {
+			return err
 		}
 		a.markRunning(tx, r)
 		return nil
@@ -103,13 +117,14 @@ func (a *attempt) markRunning(tx *store.Tx, r *record) {
 
 // checkThen calls next, in the same transaction, if nothing keeps the request from running
 // under the policy that is in force now. What next changes is committed even if it returns an error.
-func (a *attempt) checkThen(ctx context.Context, next func(*store.Tx, *Action, *record) error) error {
+func (a *attempt) checkThen(ctx context.Context, next func(tx *store.Tx, action *Action, r *record, later []*record) error) error {
 	s := a.service
 	var result error
 	err := s.update(ctx, &a.request, func(tx *store.Tx, r *record) error {
 		policy := s.cfg.Policy()
 		s.applyEdit(tx, policy, r)
 		s.applyTimers(tx, policy.Directory, r)
+		later := s.laterSteps(tx, policy, r)
 		action, whyNot := policy.current(tx, *r)
 		switch blocked := r.mayBegin(tx); {
 		case !r.in(queued, running):
@@ -124,7 +139,7 @@ func (a *attempt) checkThen(ctx context.Context, next func(*store.Tx, *Action, *
 		case blocked != nil:
 			result = blocked
 		default:
-			result = next(tx, action, r)
+			result = next(tx, action, r, later)
 		}
 		return nil
 	})

@@ -83,7 +83,7 @@ func (a *Action) charges(in Inputs) ([]charge, error) {
 
 // computeBudgets works out r's budgets, and writes nothing. Each of several requesters is
 // charged in full, and the one who has spent most decides the total.
-func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]int64) {
+func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]int64, earlier []*record) {
 	asked := r.Charges
 	r.Charges = nil
 	for i, c := range asked {
@@ -98,12 +98,24 @@ func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]in
 		for _, c.Holder = range holders {
 			spent := readBalance(tx, c)
 			spent.expire(tx, b.Window)
-			total.Amount = max(total.Amount, addCapped(spent.amount(), c.Amount))
+			total.Amount = max(total.Amount, addCapped(addCapped(spent.amount(), c.spentBy(earlier)), c.Amount))
 			r.Charges, r.balances = append(r.Charges, c), append(r.balances, spent)
 		}
 		total.Amount = addCapped(total.Amount, alsoSpent[b.Name])
 		r.Budgets = append(r.Budgets, total)
 	}
+}
+
+// spentBy adds up what steps that are not stored yet take from c's total.
+func (c charge) spentBy(steps []*record) (sum int64) {
+	for _, step := range steps {
+		for _, other := range step.Charges {
+			if other.Action == c.Action && other.Budget == c.Budget && other.Holder == c.Holder {
+				sum = addCapped(sum, other.Amount)
+			}
+		}
+	}
+	return sum
 }
 
 // saveBalances keeps what computeBudgets found, even for a proposal that is refused. Otherwise

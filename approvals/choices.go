@@ -26,6 +26,11 @@ const (
 	Cancel          Choice = "cancel"
 	Revoke          Choice = "revoke" // end the grant that the request gave
 
+	LeaveOut Choice = "leave_out" // end the Items of a plan that the decision names
+	Suggest  Choice = "suggest"   // deny, and offer the requesters other Arguments
+	Accept   Choice = "accept"    // propose those
+	Undo     Choice = "undo"      // propose what undoes an applied request
+
 	// These record what really happened to an [Unknown] request.
 	WasApplied    Choice = "was_applied"
 	WasNotApplied Choice = "was_not_applied"
@@ -44,7 +49,7 @@ type choiceRule struct {
 	confirmed bool
 	// currentPolicy is set if the request must first be judged under the action as it is now.
 	currentPolicy bool
-	// causes is the move that follows: for an approval, once the quorum is met.
+	// causes is the move that follows: for an approval, once the quorum is met. In a plan, the steps make it.
 	causes cause
 }
 
@@ -53,8 +58,15 @@ var choiceRules = []choiceRule{
 	{choice: ApproveAndGrant, in: []phase{waiting}, by: parties{deciders: true}, confirmed: true, currentPolicy: true, causes: quorumMet},
 	{choice: Deny, in: []phase{waiting}, by: parties{deciders: true}, causes: personDenied},
 	{choice: Deny, in: ready, by: parties{deciders: true, admins: true}, causes: personDenied},
+	{choice: Deny, in: []phase{underway}, by: parties{deciders: true, admins: true}, causes: personDenied},
+	{choice: LeaveOut, in: []phase{waiting}, by: parties{deciders: true}, causes: personLeftOut},
+	{choice: LeaveOut, in: []phase{underway}, by: parties{deciders: true, admins: true}, causes: personLeftOut},
+	{choice: Suggest, in: stoppable, by: parties{deciders: true}, causes: personDenied},
+	{choice: Accept, in: []phase{phase(Denied)}, by: parties{requesters: true}, confirmed: true},
+	{choice: Undo, in: []phase{phase(Applied), phase(Partial)}, by: parties{requesters: true, deciders: true}, confirmed: true},
 	{choice: Ask, in: []phase{waiting}, by: parties{deciders: true}, confirmed: true, currentPolicy: true},
 	{choice: Cancel, in: stoppable, by: parties{requesters: true}, causes: personCancelled},
+	{choice: Cancel, in: []phase{underway}, by: parties{requesters: true}, causes: personCancelled},
 	{choice: Revoke, by: parties{requesters: true, deciders: true, admins: true}},
 	{choice: WasApplied, in: []phase{unknown}, by: parties{deciders: true, admins: true}, confirmed: true, causes: personSawApplied},
 	{choice: WasNotApplied, in: []phase{unknown}, by: parties{deciders: true, admins: true}, confirmed: true, causes: personSawFailed},
@@ -117,6 +129,12 @@ func (p *Policy) choiceRefusal(tx *store.Tx, caller identity.Caller, r record, d
 	switch {
 	case rule.choice == "", !d.wellFormed():
 		return Malformed
+	case r.isStep() && (rule.currentPolicy || d.Choice == Suggest):
+		return PartOfPlan
+	case d.Choice == LeaveOut && !r.isPlan(), d.Choice == Suggest && r.isPlan():
+		return NotOffered
+	case d.Choice.proposes() && (r.offer() != d.Choice || !tx.Now().Before(r.OfferUntil)):
+		return NotOffered
 	case !counts && rule.currentPolicy && r.Cause == actionChanged:
 		return DefinitionChanged
 	case !counts && d.Choice.Stops() && r.in(running): // it is kept, in case nothing gets written
@@ -133,13 +151,28 @@ func (p *Policy) choiceRefusal(tx *store.Tx, caller identity.Caller, r record, d
 	case d.Choice == Ask:
 		return r.questionRefusal()
 	case d.Choice.Approves():
-		return r.voteRefusal(tx, p.Directory, caller, d)
+		return p.voteRefusal(tx, caller, r, d)
+	case d.Choice == Undo && slices.ContainsFunc(r.undoable(tx), func(step *record) bool { return p.partyRefusal(tx, caller, *step, rule) != "" }):
+		return LacksRole
+	case d.Draft:
+	case d.Choice == Suggest:
+		if _, err := p.suggestion(tx, r, d); err != nil {
+			return BadValues
+		}
+	case d.Choice == LeaveOut:
+		if _, ok := readItemNumbers(d.Items, len(r.Items)); !ok {
+			return BadValues
+		}
+	}
+	if r.isPlan() && d.Choice.Stops() && !d.Draft && len(r.stepsToStop(tx, d)) == 0 {
+		return AlreadySettled
 	}
 	return ""
 }
 
 func (d Decision) wellFormed() bool {
-	return utf8.ValidString(d.Reason) && utf8.RuneCountInString(d.Reason) <= MaxReason && (d.Choice != Ask || d.Draft || strings.TrimSpace(d.Reason) != "")
+	return utf8.ValidString(d.Reason) && utf8.RuneCountInString(d.Reason) <= MaxReason && len(d.Items) <= MaxReason && len(d.Arguments) <= maxReadable &&
+		(d.Choice != Ask || d.Draft || strings.TrimSpace(d.Reason) != "")
 }
 
 // partyRefusal returns why caller is not among those who may make the rule's choice, or "".
@@ -165,6 +198,9 @@ func (p *Policy) partyRefusal(tx *store.Tx, caller identity.Caller, r record, ru
 // allowedBy returns the roles and people, requesters aside, that may make the rule's choice.
 func (p *Policy) allowedBy(rule choiceRule, r record) Need {
 	allowed := anySeat(r.Needs)
+	if r.isPlan() || !rule.confirmed {
+		allowed = r.seats()
+	}
 	if rule.by.admins {
 		allowed.Roles = union(allowed.Roles, p.Admins)
 	}
@@ -203,9 +239,9 @@ func (r record) questionRefusal() Refusal {
 	return ""
 }
 
-func (r record) voteRefusal(tx *store.Tx, dir *identity.Directory, caller identity.Caller, d Decision) Refusal {
+func (p *Policy) voteRefusal(tx *store.Tx, caller identity.Caller, r record, d Decision) Refusal {
 	switch {
-	case r.needsSomeoneElse(tx, dir, caller.Person):
+	case !p.mayVote(tx, caller, r):
 		return AlreadyVoted
 	case r.typedMistake(tx, d) != "":
 		return Malformed

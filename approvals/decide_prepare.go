@@ -33,7 +33,7 @@ func (s *Service) PrepareDecision(ctx context.Context, d *Decision, confirm Conf
 	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		var missing Refusal
 		if r, missing = find(tx, d.Request); missing == "" {
-			locks = r.locks()
+			locks, r = r.locks(), r.withSteps(tx)
 		}
 		rule, _ := d.Choice.ruleIn(r.phase())
 		roles, answered = s.cfg.Policy().allowedBy(rule, r).Roles, d.Choice.Stops() && !s.Check(tx, *d).Refusal.mayBeOutdated()
@@ -52,6 +52,10 @@ func (s *Service) PrepareDecision(ctx context.Context, d *Decision, confirm Conf
 	}
 	if d.Choice.Approves() && !d.Shown {
 		s.AwaitDelivery(ctx, d.Request)
+	}
+	if d.Choice.proposes() && !d.Draft {
+		more, err := s.prepareFollowUp(ctx, d)
+		return append(locks, more...), err
 	}
 	return locks, nil
 }

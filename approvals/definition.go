@@ -25,6 +25,24 @@ type Definition struct {
 	Runner Runner
 	// Select is a CEL expression that trims the Runner's result, which it sees as value.
 	Select string
+	// Alone keeps the action from sharing a plan.
+	Alone bool
+	Undo  *Reversal
+}
+
+// A Reversal is the action that people can propose to undo an applied request.
+type Reversal struct {
+	Action    string
+	Arguments []UndoArgument
+	// Within is how long after the write it is on offer.
+	Within time.Duration
+}
+
+// An UndoArgument is one argument of a [Reversal].
+type UndoArgument struct {
+	Name string
+	// Value is CEL over the applied request's args, facts and result.
+	Value string
 }
 
 // An Argument is one value that the agent supplies.
@@ -78,6 +96,15 @@ type Rule struct {
 	EscalateAfter time.Duration
 	EscalateTo    []string
 	Grant         *GrantOffer
+	Window        *Window
+}
+
+// A Window is when an approved request may run. The request waits for the next one, and expires
+// if it has not begun when that closes.
+type Window struct {
+	// Cron says when it opens, in five fields. Zone is an IANA name, and UTC if it is empty.
+	Cron, Zone string
+	For        time.Duration
 }
 
 // A Need is met by Count different people who each hold one of Roles or are one of People.

@@ -16,5 +16,7 @@ func (s *Service) MarkDelivered(tx *store.Tx, id string) {
 // other as it is. tx must hold the request's [Locks].
 func (s *Service) MarkUndeliverable(tx *store.Tx, id, reason string) {
 	r, _ := requests.Get(tx, id)
-	s.move(tx, &r, cardNotShown, reason)
+	if !r.isStep() {
+		s.eachStep(tx, &r, func(r *record) { s.move(tx, r, cardNotShown, reason) })
+	}
 }

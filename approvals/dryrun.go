@@ -19,6 +19,9 @@ type Case struct {
 	Origin Origin
 	// Spent is added to the budgets, by name.
 	Spent map[string]int64
+	// Steps is for a plan, whose Action is [PlanAction] and whose Arguments are its JSON. It has
+	// the Facts and the Spent of each step, in order.
+	Steps []Case
 }
 
 // A Verdict is how a proposal fares.
@@ -34,10 +37,13 @@ const (
 	VerdictBlocked Verdict = "blocked" // policy accepts it, but too few could approve, or a limit is reached
 )
 
+func (v Verdict) accepts() bool { return v == VerdictAllow || v == VerdictApprove }
+
 // Rehearse takes a case the way of a real proposal, and returns the request that it
 // would be, without an ID. It stores and runs nothing.
 func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdict Verdict, err error) {
-	if a := s.cfg.Policy().action(c.Action); a != nil {
+	policy := s.cfg.Policy()
+	if a := policy.action(c.Action); a != nil {
 		for root, names := range map[string][]string{"facts": slices.Sorted(maps.Keys(c.Facts)), "budgets": slices.Sorted(maps.Keys(c.Spent))} {
 			for _, name := range names {
 				if err := a.compiled.CheckName(root, name); err != nil {
@@ -46,13 +52,18 @@ func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdic
 			}
 		}
 	}
-	p, err := s.prepare(ctx, c)
+	var p *Proposal
+	if c.Action == PlanAction && policy.action(c.Action) == nil {
+		p, err = s.readAndPreparePlan(ctx, c, mapSlice(policy.Actions, (*Action).Name))
+	} else {
+		p, err = s.prepareUnder(ctx, policy, c)
+	}
 	if err != nil {
 		return request, "", err
 	}
 	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		var r record
-		r, _, verdict = p.assess(tx, c.Origin)
+		r, verdict = p.assess(tx, c.Origin)
 		request = r.view()
 		request.State = cmp.Or(map[Verdict]State{VerdictAllow: Approved, VerdictApprove: Pending}[verdict], Refused)
 		return nil

@@ -71,25 +71,31 @@ func (s *Service) review(ctx context.Context, job *store.Job, j requestJob) erro
 
 func (s *Service) reviewOne(ctx context.Context, id string, waitForGroups bool) error {
 	r, err := s.load(ctx, id)
-	if err != nil || !r.in(stoppable...) {
+	if err != nil || !r.in(stoppable...) && !r.in(underway) {
 		return err
 	}
 	policy := s.cfg.Policy()
-	var locks []store.Lock
-	if a := policy.action(r.Action); a != nil && a.Version() != r.PolicyVersion {
-		locks = append(locks, frozenDefinition{Version: a.Version()}.Lock())
+	var edited []*Action
+	for _, r := range r.parts() {
+		if a := policy.action(r.Action); a != nil && a.Version() != r.PolicyVersion {
+			edited = union(edited, []*Action{a})
+		}
 	}
+	locks := mapSlice(edited, func(a *Action) store.Lock { return frozenDefinition{Version: a.Version()}.Lock() })
 	var unread error
 	err = s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
-		action, _ := policy.current(tx, *r)
+		*r = r.withSteps(tx)
+		goesOn := slices.ContainsFunc(r.parts(), func(r *record) bool { action, _ := policy.current(tx, *r); return action != nil })
 		switch dir := policy.Directory.LastKnown(); {
 		case policy.Digest != s.cfg.Policy().Digest: // a newer review follows
 			return
-		case action != nil && waitForGroups && dir.Unread(tx, dir.Groups()):
+		case goesOn && waitForGroups && dir.Unread(tx, dir.Groups()):
 			unread = errNotAllRead // such a group would count as empty
 			return
-		case action != nil && len(locks) > 0:
-			recordDefinition(tx, action)
+		case goesOn:
+			for _, action := range edited {
+				recordDefinition(tx, action)
+			}
 		}
 		s.rejudge(tx, policy, r)
 	}, locks...)
@@ -128,7 +134,9 @@ func (a *Action) editSince(tx *store.Tx, version string) policy.Edit {
 
 // applyEdit is for a request that a review may not have reached yet.
 func (s *Service) applyEdit(tx *store.Tx, p *Policy, r *record) {
-	if a := p.action(r.Action); a == nil || a.Version() != r.PolicyVersion || r.lacksSignInLimit() {
-		s.rejudge(tx, p, r)
-	}
+	s.eachStep(tx, r, func(r *record) {
+		if a := p.action(r.Action); a == nil || a.Version() != r.PolicyVersion || r.lacksSignInLimit() {
+			s.rejudge(tx, p, r)
+		}
+	})
 }

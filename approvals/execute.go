@@ -34,6 +34,8 @@ type attempt struct {
 	action  *Action
 	// repeat is set if an earlier call to a Remote may have taken effect.
 	repeat bool
+	// later are the other steps of the transaction that the request leads.
+	later []*laterStep
 }
 
 func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) error {
@@ -43,9 +45,11 @@ func (s *Service) execute(ctx context.Context, job *store.Job, j requestJob) err
 	}
 	a := &attempt{service: s, job: job, request: r, repeat: r.Remote && r.in(running)}
 	o, err := a.run(ctx)
-	switch {
+	switch stopped, byLaterStep := errors.AsType[*laterStepError](err); {
 	case err == nil:
 		err = a.finish(ctx, o)
+	case byLaterStep:
+		err = a.stopAtLaterStep(ctx, stopped)
 	case errors.Is(err, errSetAside):
 		err = a.setAside(ctx)
 	case errors.Is(err, errStopped):
@@ -91,9 +95,17 @@ func (a *attempt) run(ctx context.Context) (*outcome, error) {
 		return a.giveUp(), nil
 	}
 	// A request that is stopped or held back does not touch its target at all.
-	err := a.checkThen(ctx, func(_ *store.Tx, action *Action, _ *record) error { a.action = action; return nil })
+	err := a.checkThen(ctx, func(_ *store.Tx, action *Action, _ *record, later []*record) error {
+		a.action = action
+		return a.noteLaterSteps(a.service.cfg.Policy(), later)
+	})
 	if err == nil {
 		err = a.service.confirmApprovers(ctx, *r)
+	}
+	for _, step := range a.later {
+		if err == nil {
+			err = a.service.confirmApprovers(ctx, step.request)
+		}
 	}
 	if o, ended := errors.AsType[*outcome](err); ended {
 		return o, nil
@@ -140,6 +152,9 @@ func (a *attempt) finish(ctx context.Context, o *outcome) error {
 	err := a.service.update(ctx, &a.request, func(tx *store.Tx, r *record) error {
 		if !a.service.conclude(tx, r, o) {
 			return errMoved
+		}
+		if o.committed {
+			a.concludeLaterSteps(tx)
 		}
 		a.job.Finish(tx)
 		return nil

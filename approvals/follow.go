@@ -24,8 +24,12 @@ var followJobs = store.Queue[requestJob]("approvals.follow")
 func (r *record) followDeciders(tx *store.Tx) {
 	if !r.Follows {
 		r.Follows = true
-		followJobs.At(tx, tx.Now().Add(followEvery), requestJob{r.ID})
+		r.followLater(tx)
 	}
+}
+
+func (r record) followLater(tx *store.Tx) {
+	followJobs.At(tx, tx.Now().Add(followEvery), requestJob{r.ID})
 }
 
 func (s *Service) follow(ctx context.Context, job *store.Job, j requestJob) error {
@@ -37,15 +41,20 @@ func (s *Service) follow(ctx context.Context, job *store.Job, j requestJob) erro
 		return err
 	}
 	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, _ *record) {
-		followJobs.At(tx, tx.Now().Add(followEvery), j)
+		r.followLater(tx)
 		job.Finish(tx)
 	})
 }
 
 // updateDecidersFor reads no fact for a stranger, whose clicks must cost a back end nothing.
 func (s *Service) updateDecidersFor(ctx context.Context, account identity.Account, r record) (factsUnread bool, err error) {
+	for _, step := range r.steps {
+		if factsUnread, err = s.updateDecidersFor(ctx, account, *step); factsUnread || err != nil {
+			return factsUnread, err
+		}
+	}
 	policy := s.cfg.Policy()
-	if a := policy.action(r.Action); a == nil || !r.Follows && a.Version() == r.PolicyVersion {
+	if a := policy.action(r.Action); a == nil || r.isPlan() || !r.Follows && a.Version() == r.PolicyVersion {
 		return false, nil
 	}
 	var known bool

@@ -23,9 +23,9 @@ func StopLane() store.Lane { return store.Lane{Lock: "stops", Name: "stops"} }
 // holdCause returns what keeps r from beginning, or "".
 func (r record) holdCause(tx *store.Tx) cause {
 	switch {
-	case isPaused(tx, r.Action):
+	case isPaused(tx, r.Action), r.leadsTransaction() && slices.ContainsFunc(r.Place.Actions, func(action string) bool { return isPaused(tx, action) }):
 		return actionPaused
-	case hasKeptNo(tx, r.ID), r.Under != "" && hasKeptNo(tx, r.Under):
+	case hasKeptNo(tx, r.heldByNo()), r.Under != "" && hasKeptNo(tx, r.Under), r.isStep() && hasKeptNo(tx, r.Place.Plan):
 		return noIsKept
 	}
 	return ""

@@ -1,8 +1,10 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
@@ -29,10 +31,30 @@ type keptNo struct {
 	Choice  Choice           `json:"choice"`
 	Reason  string           `json:"reason,omitempty"`
 	Route   string           `json:"route"`
+
+	Items     string `json:"items,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	// Holds is what it holds back. If it is empty, that is Request.
+	Holds string `json:"holds,omitempty"`
 }
 
-func (n keptNo) Key() string      { return n.Request + "/" + string(n.Account) + "/" + string(n.Choice) }
+func (n keptNo) Key() string {
+	key := cmp.Or(n.Holds, n.Request) + "/" + string(n.Account) + "/" + string(n.Choice)
+	if n.Items != "" {
+		return key + "/" + digest(n.Items)
+	}
+	return key
+}
+
 func (n keptNo) Lock() store.Lock { return ThreadLock(n.Thread) }
+
+// heldByNo names what a no to r holds back: for a step, its whole item.
+func (r record) heldByNo() string {
+	if r.isStep() {
+		return fmt.Sprint(r.Place.Plan, ".", r.Place.Item)
+	}
+	return r.ID
+}
 
 func hasKeptNo(tx *store.Tx, request string) bool {
 	return len(keptNos.Scan(tx, store.Range{Prefix: request + "/", Limit: 1})) > 0
@@ -44,7 +66,7 @@ func (r record) mustKeep(d Decision, refusal Refusal) bool {
 }
 
 func (r record) keepNo(tx *store.Tx, d Decision) {
-	no := keptNo{r.ID, r.Thread, d.Account, d.Choice, d.Reason, d.Route}
+	no := keptNo{r.ID, r.Thread, d.Account, d.Choice, d.Reason, d.Route, d.Items, d.Arguments, r.heldByNo()}
 	if _, kept := keptNos.Get(tx, no.Key()); !kept {
 		keptNos.Put(tx, no)
 		keptNoChecks.At(tx, tx.Now(), no)
@@ -52,7 +74,7 @@ func (r record) keepNo(tx *store.Tx, d Decision) {
 }
 
 func (s *Service) decideKeptNo(ctx context.Context, job *store.Job, no keptNo) error {
-	d := Decision{Account: no.Account, Request: no.Request, Choice: no.Choice, Reason: no.Reason, Route: no.Route}
+	d := Decision{Account: no.Account, Request: no.Request, Choice: no.Choice, Reason: no.Reason, Route: no.Route, Items: no.Items, Arguments: no.Arguments}
 	locks, err := s.PrepareDecision(ctx, &d, s.confirm)
 	if err != nil {
 		return err

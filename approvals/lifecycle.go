@@ -12,10 +12,13 @@ const (
 	proposed   phase = "proposed"   // not stored yet
 	waiting    phase = "waiting"    // for people to decide
 	approved   phase = "approved"   // it goes on in the same transaction, so this is never stored
+	standby    phase = "standby"    // a step waits for the approvals of its item, or for the step before it
+	scheduled  phase = "scheduled"  // for its not_before or its window
 	queued     phase = "queued"     // for its turn to run
 	held       phase = "held"       // by a pause, or by a no that cannot be decided yet
 	redeemable phase = "redeemable" // for an outside agent to take its token
 	running    phase = "running"    // the write may have begun
+	underway   phase = "underway"   // a plan of which no step waits for people
 	unknown          = phase(Unknown)
 )
 
@@ -27,6 +30,10 @@ func (r record) phase() phase {
 		return waiting
 	case r.State != Approved:
 		return phase(r.State)
+	case r.isPlan():
+		return underway
+	case r.Waits != "":
+		return r.Waits
 	case r.Held:
 		return held
 	case r.RedeemWithin > 0:
@@ -41,10 +48,11 @@ func (r record) in(phases ...phase) bool { return slices.Contains(phases, r.phas
 
 var (
 	// ready requests are approved, and certainly have not begun.
-	ready = []phase{queued, held, redeemable}
+	ready = []phase{standby, scheduled, queued, held, redeemable}
 	// stoppable requests can be ended with proof that nothing was applied.
-	stoppable = []phase{waiting, queued, held, redeemable}
-	unsettled = []phase{waiting, queued, held, redeemable, running}
+	stoppable = []phase{waiting, standby, scheduled, queued, held, redeemable}
+	unsettled = []phase{waiting, standby, scheduled, queued, held, redeemable, running}
+	openPlan  = []phase{waiting, underway}
 )
 
 // A cause is why a request moves. The last one is stored with it, so the values never change.
@@ -82,7 +90,21 @@ const (
 	restoredApplied  cause = "restored_applied"
 	restoredStale    cause = "restored_stale"
 	restoredUnknown  cause = "restored_unknown"
+	timeAhead        cause = "time_ahead"
+	timeCame         cause = "time_came"
+	windowChanged    cause = "window_changed"
+	windowMissed     cause = "window_missed"
+	joinsItem        cause = "joins_item"
+	itemWaits        cause = "item_waits"
+	turnCame         cause = "turn_came"
+	itemStopped      cause = "item_stopped"
+	rolledBack       cause = "rolled_back"
+	personLeftOut    cause = "person_left_out"
+	stepWaits        cause = "step_waits"
+	noStepWaits      cause = "no_step_waits"
 )
+
+func stepsEnded(as State) cause { return cause("steps_" + as) }
 
 // A move is one way from a phase to the next.
 type move struct {
@@ -117,26 +139,56 @@ var moves = []move{
 	{[]phase{held}, timeRanOut, phase(Expired), "It stayed on hold for too long."},
 	{[]phase{redeemable}, timeRanOut, phase(Expired), "It was approved, but the outside agent did not redeem the approval in time."},
 
+	// It may have to wait for its time first.
+	{[]phase{approved}, timeAhead, scheduled, ""},
+	{[]phase{scheduled}, timeCame, approved, ""},
+	{ready, windowChanged, approved, ""},
+	{[]phase{scheduled}, timeRanOut, phase(Expired), "It was approved, but could not begin in time."},
+	{[]phase{standby, scheduled, queued, held}, windowMissed, phase(Expired), "It was approved, but its window closed before it could begin."},
+
+	// A step waits for the rest of its item.
+	{[]phase{approved}, joinsItem, standby, ""},
+	{[]phase{standby}, turnCame, approved, ""},
+	{[]phase{scheduled, queued, held}, itemWaits, standby, ""},
+	{[]phase{running}, rolledBack, standby, ""},
+	{stoppable, personLeftOut, phase(LeftOut), ""},
+	{stoppable, itemStopped, phase(Skipped), ""},
+	{[]phase{standby}, timeRanOut, phase(Expired), "The rest of its item was not ready in time."},
+
 	// Policy judges again: after an edit, and just before the write.
 	{stoppable, ruleDenies, phase(Refused), ""},
 	{stoppable, actionChanged, phase(Stale), ""},
 	{ready, quorumLost, waiting, "It had been approved, but the approvals that still count are too few."},
-	{[]phase{queued, redeemable}, factsChanged, phase(Stale), "The facts changed after this was proposed."},
-	{[]phase{queued, redeemable}, approvalLost, phase(Stale), ""}, // its grant ended, or another rule applies now
+	{[]phase{standby, queued, redeemable}, factsChanged, phase(Stale), "The facts changed after this was proposed."},
+	{[]phase{standby, queued, redeemable}, approvalLost, phase(Stale), ""}, // its grant ended, or another rule applies now
 
 	// The write. A read has no need to mark its start, and ends straight from the queue.
+	// The later steps of one transaction begin or fail from standby.
 	{[]phase{redeemable}, agentRedeemed, phase(Redeemed), ""},
-	{[]phase{queued}, writeBegan, running, ""},
+	{[]phase{standby, queued}, writeBegan, running, ""},
 	{[]phase{running}, nothingWritten, queued, ""}, // the ledger has no row, or the call was not sent
-	{[]phase{queued, running, unknown}, targetApplied, phase(Applied), ""},
-	{[]phase{queued, running, unknown}, targetFailed, phase(Failed), ""},
-	{[]phase{queued, running}, targetHasOnceKey, phase(Refused), ""},
+	{[]phase{standby, queued, running, unknown}, targetApplied, phase(Applied), ""},
+	{[]phase{standby, queued, running, unknown}, targetFailed, phase(Failed), ""},
+	{[]phase{standby, queued, running}, targetHasOnceKey, phase(Refused), ""},
 	{[]phase{running}, targetSilent, unknown, ""},
 	{[]phase{queued}, keptCrashing, phase(Failed), crashed + " It was set aside in case it is the cause, and nothing was applied."},
 
 	// A person records what the server could not find out.
 	{[]phase{unknown}, personSawApplied, phase(Applied), ""},
 	{[]phase{unknown}, personSawFailed, phase(Failed), ""},
+
+	// A plan makes no move of its own. It follows its steps.
+	{[]phase{proposed, waiting}, noStepWaits, underway, ""},
+	{[]phase{underway}, stepWaits, waiting, ""},
+	{openPlan, stepsEnded(Applied), phase(Applied), ""},
+	{openPlan, stepsEnded(Partial), phase(Partial), ""},
+	{openPlan, stepsEnded(Denied), phase(Denied), ""},
+	{openPlan, stepsEnded(Cancelled), phase(Cancelled), ""},
+	{openPlan, stepsEnded(Undeliverable), phase(Undeliverable), ""},
+	{openPlan, stepsEnded(Expired), phase(Expired), ""},
+	{openPlan, stepsEnded(Failed), phase(Failed), ""},
+	{openPlan, stepsEnded(Refused), phase(Refused), ""},
+	{openPlan, stepsEnded(Stale), phase(Stale), ""},
 
 	// A restore settles all that was open in the backup.
 	{unsettled, restoredApplied, phase(Applied), wasOpen + "The target's own records show that it was applied."},

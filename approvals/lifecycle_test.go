@@ -17,12 +17,17 @@ import (
 // diagram writes the table of moves as the manual shows it.
 func diagram() string {
 	var text strings.Builder
-	for _, from := range []phase{proposed, waiting, approved, queued, held, redeemable, running, unknown} {
+	open := []phase{proposed, waiting, approved, standby, scheduled, queued, held, redeemable, running, unknown, underway}
+	for _, from := range open {
 		var next []string
+		var settles bool
 		for _, m := range moves {
 			if slices.Contains(m.from, from) && !strings.HasPrefix(string(m.cause), "restored") {
-				next = union(next, []string{string(m.to)})
+				next, settles = union(next, []string{string(m.to)}), settles || !slices.Contains(open, m.to)
 			}
+		}
+		if next = filter(next, func(to string) bool { return slices.Contains(open, phase(to)) }); settles {
+			next = append(next, "settled")
 		}
 		fmt.Fprintf(&text, "%-10s -> %s\n", from, strings.Join(next, " | "))
 	}
@@ -48,7 +53,7 @@ func TestEveryChoiceHasItsMove(t *testing.T) {
 	for _, rule := range choiceRules {
 		for _, from := range rule.in {
 			_, found := findMove(from, rule.causes)
-			assert.Equal(t, rule.causes != "", found, "%s in %s", rule.choice, from)
+			assert.Equal(t, rule.causes != "" && from != underway, found, "%s in %s", rule.choice, from)
 		}
 	}
 }
@@ -65,7 +70,7 @@ func TestEveryNoCountsUntilTheWriteBegins(t *testing.T) {
 func TestOnlyMoveSetsAState(t *testing.T) {
 	files, err := filepath.Glob("*.go")
 	require.NoError(t, err)
-	setsState := regexp.MustCompile(`\br\.(State|Held)\b[\w., ]* = `)
+	setsState := regexp.MustCompile(`\br\.(State|Held|Waits)\b[\w., ]* = `)
 	for _, file := range files {
 		source, err := os.ReadFile(file)
 		require.NoError(t, err)

@@ -46,15 +46,15 @@ func (r record) participants() []string {
 }
 
 func (r record) lists() (lists []string) {
-	if r.countsToLimit() {
+	if r.isShown() {
 		for _, person := range r.participants() {
 			lists = append(lists, byPerson(person))
 		}
 	}
-	if r.in(waiting, unknown) {
+	if r.in(waiting, unknown) && r.standsAlone() {
 		lists = append(lists, listsFor(anySeat(r.Needs))...)
 	}
-	if r.in(unknown) {
+	if r.in(unknown) && r.standsAlone() {
 		lists = append(lists, forAdmins)
 	}
 	if r.in(held) {

@@ -57,7 +57,13 @@ func (s *Service) Waiting(tx *store.Tx, account identity.Account, page Page) []R
 // mayVote reports whether r waits for an approval that caller could give.
 func (p *Policy) mayVote(tx *store.Tx, caller identity.Caller, r record) bool {
 	rule, counts := Approve.ruleIn(r.phase())
-	return counts && p.partyRefusal(tx, caller, r, rule) == "" && !r.needsSomeoneElse(tx, p.Directory, caller.Person)
+	if !counts || p.partyRefusal(tx, caller, r, rule) != "" {
+		return false
+	}
+	if r.isPlan() {
+		return slices.ContainsFunc(r.withSteps(tx).steps, func(step *record) bool { return p.mayVote(tx, caller, *step) })
+	}
+	return !r.needsSomeoneElse(tx, p.Directory, caller.Person)
 }
 
 // Undecided returns the people who could decide a pending request now and have not voted,
@@ -68,6 +74,7 @@ func (s *Service) Undecided(tx *store.Tx, id string) (people []identity.Person) 
 	if !r.in(waiting) {
 		return nil
 	}
+	r = r.withSteps(tx)
 	seats := anySeat(r.Needs)
 	for _, person := range policy.Directory.Holders(tx, seats.Roles, seats.People...) {
 		person.Accounts = slices.DeleteFunc(person.Accounts, func(account identity.Account) bool {
@@ -120,12 +127,12 @@ func (s *Service) Show(tx *store.Tx, account identity.Account, ref string) (Requ
 	if missing != "" || !caller.Known() {
 		return Request{}, false
 	}
-	seats := anySeat(r.Needs)
-	if r.in(unknown) || r.in(ready...) || r.Grant.live() {
+	seats := r.seats()
+	if r.in(unknown, underway) || r.in(ready...) || r.Grant.live() {
 		seats.Roles = union(seats.Roles, policy.Admins)
 	}
 	if r.involves(withLogin(tx, policy.Directory, caller)) || seats.admits(tx, policy.Directory, caller) {
-		return r.view(), true
+		return r.withSteps(tx).view(), true
 	}
 	return Request{}, false
 }

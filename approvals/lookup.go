@@ -58,15 +58,15 @@ func Locks(tx *store.Tx, ref string) (locks []store.Lock, found bool) {
 // Get returns the request with this whole ID.
 func Get(tx *store.Tx, id string) (Request, bool) {
 	r, ok := requests.Get(tx, id)
-	return r.view(), ok
+	return r.withSteps(tx).view(), ok
 }
 
-// Open returns a thread's requests that are not settled, oldest first.
+// Open returns a thread's requests that are not settled, oldest first. A plan stands for its steps.
 func Open(tx *store.Tx, thread string) []Request {
 	var open []Request
 	for _, o := range openRequests.Scan(tx, store.Range{Prefix: thread + "/"}) {
-		r, _ := Get(tx, o.Request)
-		open = append(open, r)
+		r, _ := requests.Get(tx, o.Request)
+		open = append(open, r.view())
 	}
 	return open
 }
@@ -74,7 +74,7 @@ func Open(tx *store.Tx, thread string) []Request {
 // Lookup returns the request that ref, an ID or the tail of one, names, whoever asks.
 func Lookup(tx *store.Tx, ref string) (Request, Refusal) {
 	r, missing := find(tx, ref)
-	return r.view(), missing
+	return r.withSteps(tx).view(), missing
 }
 
 // Newest returns a page of all requests, or of those in one state, whoever asks.

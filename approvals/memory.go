@@ -74,7 +74,11 @@ func (a *Action) readAndKeepFacts(ctx context.Context, hold *memory.Hold, base i
 // keep waits until hold has room for r's inputs, both as they were shown and as the second
 // check will read them. It comes first, so that no write waits inside its target's transaction.
 func (r record) keep(ctx context.Context, hold *memory.Hold) error {
-	return hold.Grow(ctx, actionOwner(r.Action), bulk{}.with(r.Arguments).with(r.Facts).with(r.Facts).kept())
+	size := bulk{}.with(r.Arguments).with(r.Facts).with(r.Facts).kept()
+	if r.leadsTransaction() { // the other steps have not been read yet
+		size += bulk{encoded: maxPlan}.kept()
+	}
+	return hold.Grow(ctx, actionOwner(r.Action), size)
 }
 
 func (a *Action) memoryOwner() string { return actionOwner(a.def.Name) }

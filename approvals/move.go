@@ -25,10 +25,7 @@ var errMoved = errors.New("the request has moved to another phase")
 func (s *Service) move(tx *store.Tx, r *record, why cause, reason string) (moved bool) {
 	m, found := findMove(r.phase(), why)
 	if found && m.to == approved {
-		r.ApprovedAt, why = tx.Now(), hasBackEnd
-		if r.RedeemWithin > 0 {
-			why = hasNoBackEnd
-		}
+		why = r.goOn(tx, why)
 		m, found = findMove(approved, why)
 	}
 	if !found {
@@ -38,11 +35,17 @@ func (s *Service) move(tx *store.Tx, r *record, why cause, reason string) (moved
 	if why != writeBegan && why != nothingWritten {
 		r.Reason, r.Delay = cmp.Or(reason, m.reason), ""
 	}
-	r.Cause, r.Held, r.NeedsConfirming = why, m.to == held, false
+	r.Cause, r.Held, r.Waits, r.NeedsConfirming = why, m.to == held, "", false
 	switch m.to {
 	case waiting:
+		r.scheduleAlone(tx.Now())
 		r.State = Pending
 		r.setTimer(tx)
+	case standby, scheduled:
+		r.State, r.Waits = Approved, m.to
+		r.setTimer(tx)
+	case underway:
+		r.State, r.ApprovedAt = Approved, tx.Now()
 	case queued:
 		r.State, r.ApprovedAt = Approved, r.approvedAt()
 		s.enqueue(tx, *r)
@@ -50,15 +53,37 @@ func (s *Service) move(tx *store.Tx, r *record, why cause, reason string) (moved
 		r.Expires = cmp.Or(r.Expires, tx.Now().Add(holdAllowed))
 		r.setTimer(tx)
 	case redeemable:
-		r.State, r.Expires = Approved, tx.Now().Add(time.Duration(r.RedeemWithin)*time.Millisecond)
+		r.State, r.Expires = Approved, earlier(tx.Now().Add(time.Duration(r.RedeemWithin)*time.Millisecond), r.RunBy)
 		r.setTimer(tx)
 	case running:
 		r.State, r.Started = storedRunning, tx.Now()
 	default:
-		r.State = State(m.to)
+		r.State, r.WasUnknown = State(m.to), r.WasUnknown || m.to == unknown
 		s.settle(tx, r)
 	}
 	return true
+}
+
+// goOn returns the cause that takes r on from the phase approved, which it entered for this one.
+func (r *record) goOn(tx *store.Tx, entered cause) cause {
+	if entered == quorumMet || entered == ruleAllows {
+		r.ApprovedAt = tx.Now()
+	}
+	switch {
+	case entered == timeCame, entered == turnCame: // it has its times
+	case r.isStep():
+		r.RunAt, r.RunBy = time.Time{}, time.Time{} // its item sets them
+		return joinsItem
+	default:
+		r.scheduleAlone(tx.Now())
+	}
+	switch {
+	case r.RunAt.After(tx.Now()):
+		return timeAhead
+	case r.RedeemWithin > 0:
+		return hasNoBackEnd
+	}
+	return hasBackEnd
 }
 
 func (s *Service) enqueue(tx *store.Tx, r record) {
@@ -67,7 +92,7 @@ func (s *Service) enqueue(tx *store.Tx, r record) {
 	}
 	executions.In(s.share(r)).Add(tx, r.lane(), requestJob{r.ID})
 	// Any other request runs at once, or still has the timer from when it waited or was held.
-	if r.Queue != "" && r.Expires.IsZero() {
+	if r.Queue != "" && r.Expires.IsZero() || !r.RunBy.IsZero() {
 		r.setTimer(tx)
 	}
 }
@@ -81,16 +106,22 @@ func (s *Service) settle(tx *store.Tx, r *record) {
 		reservations.Delete(tx, r.reservation())
 	}
 	r.settleCharges(tx)
+	if r.State == Applied && r.Cause != restoredApplied && !r.isPlan() {
+		s.cfg.Policy().offerUndo(tx, r)
+	}
 	entry := r.entry(event.Name(r.State))
 	entry.Reason, entry.Changes = r.Reason, r.Changes
 	if r.Closing != nil {
 		entry.Person, entry.Account = r.Closing.Person, r.Closing.Account
 	}
-	if tookEffect {
+	if tookEffect && !r.isPlan() {
 		entry.Arguments = r.Arguments
 	}
 	audit(tx, entry)
 	s.publish(tx, r, OnSettled)
+	if r.Prompt != nil && r.Prompt.Choice == Undo {
+		s.undoEnded(tx, *r)
+	}
 }
 
 // publish stores a change that people should see, and tells those who wait for it.
@@ -99,7 +130,9 @@ func (s *Service) publish(tx *store.Tx, r *record, what Event) {
 	r.updateLists(tx)
 	requests.Put(tx, *r)
 	tx.Signal(topic(r.ID))
-	s.cfg.Changed(tx, r.view(), what)
+	if r.standsAlone() {
+		s.cfg.Changed(tx, r.withSteps(tx).view(), what)
+	}
 }
 
 // auditAndPublish is for a change whose audit record needs only its name.
@@ -118,7 +151,7 @@ func (s *Service) update(ctx context.Context, r *record, fn func(*store.Tx, *rec
 		if fresh, _ = requests.Get(tx, r.ID); fresh.phase() != r.phase() {
 			return errMoved
 		}
-		return fn(tx, &fresh)
+		return s.change(tx, &fresh, func() error { return fn(tx, &fresh) })
 	})
 	if err == nil {
 		*r = fresh
@@ -131,8 +164,20 @@ func (s *Service) update(ctx context.Context, r *record, fn func(*store.Tx, *rec
 func (s *Service) updateInAnyPhase(ctx context.Context, r record, fn func(*store.Tx, *record), locks ...store.Lock) error {
 	return s.cfg.Store.Update(ctx, append(r.locks(), locks...), func(tx *store.Tx) error {
 		if fresh, found := requests.Get(tx, r.ID); found {
-			fn(tx, &fresh)
+			return s.change(tx, &fresh, func() error { fn(tx, &fresh); return nil })
 		}
 		return nil
 	})
+}
+
+// change runs fn, which may change r. If r is a step, its item and its plan then follow.
+func (s *Service) change(tx *store.Tx, r *record, fn func() error) error {
+	was, revision := r.phase(), r.Revision
+	err := fn()
+	// That one step begins means nothing to the others, unless they begin with it.
+	moved := r.phase() != was && (!r.in(running) || r.leadsTransaction())
+	if err == nil && r.isStep() && (moved || r.Revision != revision) {
+		s.stepChanged(tx, r)
+	}
+	return err
 }

@@ -11,8 +11,11 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// maxResult bounds what is kept of a result, after its select.
-const maxResult = 128 << 10
+// These bound what is kept of a result, after its select.
+const (
+	maxResult     = 128 << 10
+	maxStepResult = 8 << 10 // a plan is read with all its steps
+)
 
 // An outcome ends an execution. As an error it stops a Runner before the write.
 type outcome struct {
@@ -21,12 +24,17 @@ type outcome struct {
 	Changes []Change        `json:"changes,omitempty"`
 	Result  json.RawMessage `json:"result,omitzero"`
 	Summary []Span          `json:"summary,omitempty"`
+
+	committed bool // by this very attempt, and not found in the ledger
 }
 
 func (o *outcome) Error() string { return o.Reason }
 
 // outcomeOf reads what a Runner returned. An error means that the outcome is still open.
 func (a *Action) outcomeOf(in Inputs, result json.RawMessage, err error) (*outcome, error) {
+	if _, elsewhere := errors.AsType[*laterStepError](err); elsewhere {
+		return nil, err
+	}
 	if o, ok := errors.AsType[*outcome](err); ok {
 		return o, nil
 	}
@@ -47,7 +55,7 @@ func (a *Action) outcomeOf(in Inputs, result json.RawMessage, err error) (*outco
 // applied trims and words a result. Trouble with that changes nothing of what happened,
 // and a result that cannot be trimmed is withheld whole.
 func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
-	o := &outcome{State: Applied}
+	o := &outcome{State: Applied, committed: true}
 	if result == nil {
 		return o
 	}
@@ -78,7 +86,12 @@ var outcomeCauses = map[State]cause{Applied: targetApplied, Failed: targetFailed
 func (s *Service) conclude(tx *store.Tx, r *record, o *outcome) bool {
 	ended := *r
 	ended.Changes, ended.Result, ended.Summary = o.Changes, o.Result, o.Summary
-	if !s.move(tx, &ended, outcomeCauses[o.State], o.Reason) {
+	reason := o.Reason
+	if r.isStep() && !r.Place.Only && len(o.Result) > maxStepResult {
+		ended.Result, ended.Summary = nil, nil
+		reason = fmt.Sprintf("Its result is withheld (in a plan, it may have at most %d KiB).", maxStepResult>>10)
+	}
+	if !s.move(tx, &ended, outcomeCauses[o.State], reason) {
 		return false
 	}
 	*r = ended

@@ -26,16 +26,19 @@ type Proposal struct {
 	// that denies has the better explanation, such as that there is no such ticket.
 	refusal, flaw string
 	firstUse      bool // of this policy version
+
+	steps []*Proposal // of a plan
+	basis int         // of a follow-up: the revision of the request that it was made from
 }
 
 // Prepare checks the arguments, reads the facts and writes the card. It stores nothing.
 // A proposal that is to be refused is no error.
 func (s *Service) Prepare(ctx context.Context, action string, arguments []byte) (*Proposal, error) {
-	return s.prepare(ctx, Case{Action: action, Arguments: arguments})
+	return s.prepareUnder(ctx, s.cfg.Policy(), Case{Action: action, Arguments: arguments})
 }
 
-func (s *Service) prepare(ctx context.Context, c Case) (*Proposal, error) {
-	p, action := &Proposal{policy: s.cfg.Policy(), spent: c.Spent}, c.Action
+func (s *Service) prepareUnder(ctx context.Context, policy *Policy, c Case) (*Proposal, error) {
+	p, action := &Proposal{policy: policy, spent: c.Spent}, c.Action
 	if p.action = p.policy.action(action); p.action == nil {
 		return s.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
 	}
@@ -93,6 +96,18 @@ func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, paused bo
 
 // complete sets all of r that follows from its inputs alone, or says what cannot be.
 func (a *Action) complete(r *record, in Inputs) (flaw string) {
+	if flaw := a.setClaims(r, in); flaw != "" {
+		return flaw
+	}
+	written, err := a.card.Write(in.values)
+	if r.Card = cardOf(written); err != nil {
+		return fmt.Sprintf("The card could not be written (%v). An admin has to correct its template.", err)
+	}
+	return ""
+}
+
+// setClaims sets what r would hold while it is open, or says why it could not run.
+func (a *Action) setClaims(r *record, in Inputs) (flaw string) {
 	var err error
 	if r.Charges, err = a.charges(in); err != nil {
 		return err.Error()
@@ -105,10 +120,6 @@ func (a *Action) complete(r *record, in Inputs) (flaw string) {
 	if r.OnceKey, r.Queue, err = a.compiled.Keys(in.values); err != nil {
 		return err.Error()
 	}
-	written, err := a.card.Write(in.values)
-	if r.Card = cardOf(written); err != nil {
-		return fmt.Sprintf("The card could not be written (%v). An admin has to correct its template.", err)
-	}
 	return ""
 }
 
@@ -116,10 +127,16 @@ func (a *Action) complete(r *record, in Inputs) (flaw string) {
 func (p *Proposal) Locks(thread string) []store.Lock {
 	r := p.record
 	r.Thread = thread
-	if p.firstUse {
-		return append(r.locks(), frozenDefinition{Version: r.PolicyVersion}.Lock())
+	locks := r.locks()
+	for _, first := range p.firstUses() {
+		locks = append(locks, frozenDefinition{Version: first.action.Version()}.Lock())
 	}
-	return r.locks()
+	return locks
+}
+
+// firstUses returns p, or those of its steps, whose policy version has not been recorded.
+func (p *Proposal) firstUses() []*Proposal {
+	return filter(append([]*Proposal{p}, p.steps...), func(p *Proposal) bool { return p.firstUse })
 }
 
 // Fingerprint is the same for two proposals of the same write. It is empty for a

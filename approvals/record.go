@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
@@ -29,6 +30,7 @@ type record struct {
 
 	balances    []*balance // as read while its budgets were added up
 	newDeciders []string   // only while a change to them is published
+	steps       []*record  // of a plan, once they have been read
 }
 
 // frozen is the part of a request that is fixed at its proposal.
@@ -57,6 +59,13 @@ type frozen struct {
 	Precedent    *Precedent        `json:"precedent,omitempty"`
 	Under        string            `json:"under,omitempty"` // the request whose grant authorised this one
 	Created      time.Time         `json:"created"`
+	Prompt       *Prompt           `json:"prompt,omitempty"`
+
+	// A plan has Items, the IDs of its steps, and a step has a Place. OtherLocks are those of the
+	// steps that a change to either can reach.
+	Items      [][]string   `json:"items,omitempty"`
+	Place      *place       `json:"place,omitempty"`
+	OtherLocks []store.Lock `json:"other_locks,omitempty"`
 }
 
 // terms are what policy asks of a request. An edit or an escalation can change them.
@@ -75,6 +84,13 @@ type terms struct {
 	Expires      time.Time         `json:"expires,omitzero"`
 	Escalation   Escalation        `json:"escalation,omitzero"`
 	Grant        *grant            `json:"grant,omitempty"`
+	Window       window            `json:"window,omitzero"`
+	NotBefore    time.Time         `json:"not_before,omitzero"`
+
+	Shared sharedTerms `json:"shared,omitzero"`
+	// Borrows is set on a step that its rule allows, in a plan that needs people. It waits for
+	// any one decider of the other steps.
+	Borrows bool `json:"borrows,omitzero"`
 
 	// NeedsConfirming is set while it waits although an edit has made its votes enough.
 	NeedsConfirming bool `json:"needs_confirming,omitzero"`
@@ -90,27 +106,38 @@ type progress struct {
 	// Only [Service.move] sets these.
 	State      State     `json:"state"`
 	Held       bool      `json:"held,omitzero"`
+	Waits      phase     `json:"waits,omitempty"` // scheduled or standby
+	WasUnknown bool      `json:"was_unknown,omitzero"`
 	Cause      cause     `json:"cause,omitempty"`
 	ApprovedAt time.Time `json:"approved_at,omitzero"`
 	Started    time.Time `json:"started,omitzero"` // of the first call, while running
 	Settled    time.Time `json:"settled,omitzero"`
 
-	Revision  int         `json:"revision"`
-	Delivered bool        `json:"delivered,omitzero"`
-	Listed    []string    `json:"listed,omitempty"`    // the lists that it is on
-	RemindAt  []time.Time `json:"remind_at,omitempty"` // those still to come
-	Reminders int         `json:"reminders,omitzero"`
-	Votes     []Vote      `json:"votes,omitempty"`
-	Uncounted []string    `json:"uncounted,omitempty"` // people whose votes stopped counting
-	Questions []Vote      `json:"questions,omitempty"`
-	Delay     delay       `json:"delay,omitempty"`
-	Repeats   int         `json:"repeats,omitzero"`
+	Revision  int          `json:"revision"`
+	Delivered bool         `json:"delivered,omitzero"`
+	Listed    []string     `json:"listed,omitempty"`    // the lists that it is on
+	RemindAt  []time.Time  `json:"remind_at,omitempty"` // those still to come
+	Reminders int          `json:"reminders,omitzero"`
+	Votes     []Vote       `json:"votes,omitempty"`
+	Uncounted []string     `json:"uncounted,omitempty"` // people whose votes stopped counting
+	Questions []Vote       `json:"questions,omitempty"`
+	Delay     delay        `json:"delay,omitempty"`
+	Repeats   int          `json:"repeats,omitzero"`
+	RunAt     time.Time    `json:"run_at,omitzero"`
+	RunBy     time.Time    `json:"run_by,omitzero"`
+	Plan      planProgress `json:"plan,omitzero"`
 
 	Closing *Vote           `json:"closing,omitempty"`
 	Reason  string          `json:"reason,omitempty"` // for people; no code depends on it
 	Changes []Change        `json:"changes,omitempty"`
 	Result  json.RawMessage `json:"result,omitzero"`
 	Summary []Span          `json:"summary,omitempty"`
+
+	// A suggestion, or else an undo, is on offer until OfferUntil. FollowUp is the request that took it up.
+	Suggestion *Suggestion `json:"suggestion,omitempty"`
+	OfferUntil time.Time   `json:"offer_until,omitzero"`
+	FollowUp   string      `json:"follow_up,omitempty"`
+	Undone     bool        `json:"undone,omitzero"`
 }
 
 func (r record) writes() bool { return r.Target != "" }
@@ -136,7 +163,14 @@ func (r record) Lock() store.Lock { return ThreadLock(r.Thread) }
 
 // locks are all that any change to the request needs.
 func (r record) locks() []store.Lock {
-	locks := []store.Lock{r.Lock(), r.lane().Lock}
+	return slices.Concat([]store.Lock{r.Lock()}, r.ownLocks(), r.OtherLocks)
+}
+
+// ownLocks guard what r shares with other threads.
+func (r record) ownLocks() (locks []store.Lock) {
+	if r.Queue != "" {
+		locks = append(locks, r.lane().Lock)
+	}
 	if r.OnceKey != "" {
 		locks = append(locks, r.reservation().Lock())
 	}

@@ -148,7 +148,10 @@ func (s *Service) handOver(tx *store.Tx, r *record, h handover) (string, error) 
 // One that can no longer be stopped is left as it is. tx must hold the request's [Locks].
 func (s *Service) Withdraw(tx *store.Tx, id string) {
 	r, _ := requests.Get(tx, id)
-	if s.applyTimers(tx, s.cfg.Policy().Directory, &r); r.Outside != "" {
-		s.move(tx, &r, agentWithdrew, "")
-	}
+	_ = s.change(tx, &r, func() error { // which fails only if this does
+		if s.applyTimers(tx, s.cfg.Policy().Directory, &r); r.Outside != "" {
+			s.eachStep(tx, &r, func(r *record) { s.move(tx, r, agentWithdrew, "") })
+		}
+		return nil
+	})
 }

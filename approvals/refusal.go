@@ -32,6 +32,10 @@ const (
 	NotDelivered      Refusal = "not_delivered"
 	SignInRequired    Refusal = "sign_in_required"
 	ReasonRequired    Refusal = "reason_required"
+	PartOfPlan        Refusal = "part_of_plan" // a step is approved with its plan
+	NotOffered        Refusal = "not_offered"  // this request has nothing to leave out, change, accept or undo
+	BadValues         Refusal = "bad_values"   // the decision's Items or Arguments do not fit
+	NotProposed       Refusal = "not_proposed" // what Accept or Undo would propose is refused
 )
 
 func (f Refusal) explain(r record, d Decision) string {
@@ -59,6 +63,9 @@ func (f Refusal) explain(r record, d Decision) string {
 		if d.Choice.Stops() && r.in(running) {
 			return fmt.Sprintf("Request %s has already begun to run, so it can no longer be stopped. If nothing gets written, your no counts and it is not tried again.", r.ID)
 		}
+		if r.in(openPlan...) && r.isPlan() && d.Choice.Stops() {
+			return fmt.Sprintf("Those steps of request %s are over already, so your decision changed nothing.", r.ID)
+		}
 		return fmt.Sprintf("Request %s is already %s, so your decision changed nothing.", r.ID, r.view().State)
 	case NoGrant:
 		if d.Choice == Revoke {
@@ -68,7 +75,16 @@ func (f Refusal) explain(r record, d Decision) string {
 			return fmt.Sprintf("Nothing was approved, because the grant that request %s offers has changed since you were shown it. Read it again, and then decide.", r.ID)
 		}
 		return fmt.Sprintf("Request %s offers no grant. You can approve it alone.", r.ID)
+	case PartOfPlan:
+		return fmt.Sprintf("Request %s is step %d of a plan. Decide the plan: %s", r.ID, r.Place.Number, r.Place.Plan)
+	case NotOffered:
+		return r.whyNotOffered(d.Choice)
+	case BadValues:
+		return fmt.Sprintf("Nothing was left out. Name the items by their numbers on the card, from 1 to %d, as in: 2, 5-7", len(r.Items))
 	case NotRequester:
+		if d.Choice == Accept {
+			return "Only someone who asked for a request can accept a change to it."
+		}
 		return "Only someone who asked for a request can cancel it. A decider can deny it."
 	case OwnRequest:
 		if r.State == Unknown {
@@ -76,7 +92,10 @@ func (f Refusal) explain(r record, d Decision) string {
 		}
 		return fmt.Sprintf("You are a requester of this, and nobody may decide their own request. Someone else has to. To withdraw it, tell me: cancel %s", r.ID)
 	case LacksRole:
-		seats := anySeat(r.Needs)
+		if d.Choice == Undo {
+			return "Only someone who asked for a request, or may decide all that would be undone, can undo it."
+		}
+		seats := r.seats()
 		if len(seats.People) > 0 { // they come from the facts, which this person may not see
 			seats.Roles = append(seats.Roles, "those named on its card")
 		}
@@ -103,11 +122,30 @@ func (f Refusal) explain(r record, d Decision) string {
 	}
 }
 
+func (r record) whyNotOffered(choice Choice) string {
+	switch {
+	case choice == LeaveOut:
+		return fmt.Sprintf("Request %s is not a plan, so it has no items to leave out.", r.ID)
+	case choice == Suggest:
+		return "The values of a plan cannot be changed. Leave out the items that are wrong, or deny it and say what should change."
+	case r.FollowUp != "":
+		return fmt.Sprintf("Someone has taken that up already, with request %s.", r.FollowUp)
+	case choice == Accept && r.Suggestion != nil:
+		return "That suggestion has expired. Ask the agent for it again."
+	case choice == Accept:
+		return fmt.Sprintf("Nobody has suggested a change to request %s.", r.ID)
+	}
+	return fmt.Sprintf("Request %s cannot be undone from here: it was not applied, its action has no undo, or the time for that is over.", r.ID)
+}
+
 func (p *Policy) refuse(tx *store.Tx, refusal Refusal, r record, d Decision) Ruling {
 	message := refusal.explain(r, d)
 	switch {
 	case refusal == Malformed && d.wellFormed():
 		message = cmp.Or(r.typedMistake(tx, d), message)
+	case refusal == BadValues && d.Choice == Suggest:
+		_, err := p.suggestion(tx, r, d)
+		message = fmt.Sprintf("Nothing was suggested or denied, because the values do not fit: %v.", err)
 	case refusal == UnknownPerson:
 		message += " " + p.Directory.Advice(d.Account)
 	case refusal == LacksRole:

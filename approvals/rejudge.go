@@ -14,6 +14,10 @@ import (
 // rejudge judges a request that has not begun under the current policy, with the facts and
 // the time of its proposal. That can end it, or change whom it needs. It never starts it.
 func (s *Service) rejudge(tx *store.Tx, p *Policy, r *record) {
+	if r.isPlan() {
+		s.eachStep(tx, r, func(step *record) { s.rejudge(tx, p, step) })
+		return
+	}
 	if !r.in(stoppable...) {
 		return
 	}
@@ -34,15 +38,19 @@ func (s *Service) rejudge(tx *store.Tx, p *Policy, r *record) {
 		r.Budgets = action.describeBudgets(r.Budgets, in, situation)
 	}
 	r.adopt(tx, action, v)
+	if action.def.Alone && r.isStep() && !r.Place.Only {
+		v.Deny = mustBeAlone
+	}
 	if v.Deny != "" {
 		s.move(tx, r, ruleDenies, v.Deny)
 		return
 	}
 	// A request with no card has nobody to ask. The check at its write finds out if it needs to.
-	if r.gated() && !s.recount(tx, dir, r, r.withLatestNames(v)) && !v.needsApproval() {
+	if r.gated() && !s.recount(tx, dir, r, r.withLatestNames(v)) && !v.needsApproval() && !r.Borrows {
 		s.move(tx, r, actionChanged, "A rule allows this now, and too few of the people that it was put to can still decide it.")
 		return
 	}
+	s.followWindow(tx, r, before.Window)
 	s.saveRejudged(tx, r, before)
 }
 
@@ -87,10 +95,10 @@ func (s *Service) recount(tx *store.Tx, dir *identity.Directory, r *record, v ve
 // saveRejudged redraws the card only if it would look different, since an edit can touch
 // thousands of them.
 func (s *Service) saveRejudged(tx *store.Tx, r *record, before record) {
-	reopened := r.phase() != before.phase()
+	reopened := r.in(waiting) && !before.in(waiting)
 	askAgain := reopened || r.NeedsConfirming && !before.NeedsConfirming
 	switch {
-	case reopened, !jsonvalue.Same(r.shownTerms(), before.shownTerms()):
+	case r.phase() != before.phase(), !jsonvalue.Same(r.shownTerms(), before.shownTerms()):
 		if r.in(waiting) {
 			r.newDeciders = filter(names(r.Deciders), func(name string) bool {
 				return askAgain || !slices.Contains(names(before.Deciders), name)
@@ -126,8 +134,10 @@ type shownTerms struct {
 	Grant                    *grant
 	Reason                   string
 	Budgets                  []Total
+	Window                   window
+	RunAt                    time.Time
 }
 
 func (r record) shownTerms() shownTerms {
-	return shownTerms{r.Needs, names(r.Deciders), r.Votes, r.NeedsReason, r.NeedsSignIn, r.Expires, r.Escalation, r.Grant, r.Reason, r.Budgets}
+	return shownTerms{r.Needs, names(r.Deciders), r.Votes, r.NeedsReason, r.NeedsSignIn, r.Expires, r.Escalation, r.Grant, r.Reason, r.Budgets, r.Window, r.RunAt}
 }

@@ -2,6 +2,7 @@ package approvals
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
@@ -26,6 +27,10 @@ const (
 	Failed        State = "failed"        // tried, and certainly not applied
 	Unknown       State = "unknown"       // may or may not have been applied
 	Redeemed      State = "redeemed"      // its token went to an outside agent, whose work the server does not see
+
+	Partial State = "partial"  // a plan of which some steps were applied, and some were not
+	LeftOut State = "left_out" // a step whose item a decider took out of its plan
+	Skipped State = "skipped"  // a step that was not applied because another of its item was not
 )
 
 // storedRunning is Approved once the write may have begun. People and agents see no difference.
@@ -50,6 +55,10 @@ const (
 	OnGrant      Event = "grant"    // its grant was used or has ended
 	OnRejudged   Event = "rejudged" // whom it needs, or whose votes count, has changed
 	OnSettled    Event = "settled"
+
+	OnProgress     Event = "progress"      // its time has come or moved, or its steps have gone on
+	OnStepsStopped Event = "steps_stopped" // someone said no to part of a plan, and the rest is not over
+	OnFollowUp     Event = "follow_up"     // its Offer or its FollowUp has changed
 )
 
 // A Request is a read-only view of a stored request. Every surface draws from it.
@@ -67,6 +76,16 @@ type Request struct {
 	Arguments json.RawMessage
 	// Writes is false for an action that only reads.
 	Writes bool
+
+	// Steps counts those of a plan, and is zero for any other request. Items holds them, except
+	// in a list. The Card of a plan is the server's summary.
+	Steps int
+	Items [][]Request
+	// Step is set if the request is part of a plan. [Config.Changed] hears of it only through
+	// that, unless its outcome is or was [Unknown].
+	Step *Step
+	// Prompt is set if a person proposed it, and not an agent.
+	Prompt *Prompt
 
 	// Outside names the agent that proposed it, if that lives elsewhere. It cannot be asked questions.
 	Outside string
@@ -103,6 +122,11 @@ type Request struct {
 	// Held is set while a pause, or a no that cannot be decided yet, keeps an approved request
 	// from running. Queued is set while one waits only for its turn. Both can still be stopped.
 	Held, Queued bool
+	// RunsAt is set if it must wait, once it is approved, for a plan's not_before or its rule's
+	// Window. Scheduled is set while it does, and it can still be stopped.
+	RunsAt    time.Time
+	Window    *Window
+	Scheduled bool
 
 	// Settled is when it reached its state, if that is a settled one.
 	Settled time.Time
@@ -118,6 +142,15 @@ type Request struct {
 	Result  json.RawMessage
 	// Summary is the result in the words of the operator's template.
 	Summary []Span
+
+	// Suggestion came with the denial in Closing.
+	Suggestion *Suggestion
+	// Offer is [Accept] or [Undo], until OfferUntil. FollowUp is the request that someone then
+	// proposed, and Undone is set once an undo has been applied.
+	Offer      Choice
+	OfferUntil time.Time
+	FollowUp   string
+	Undone     bool
 }
 
 // Gated reports whether the request was put to people, and so has a card.
@@ -131,17 +164,31 @@ func (r record) view() Request {
 	if state == storedRunning {
 		state = Approved
 	}
-	return Request{
+	v := Request{
 		ID: r.ID, Thread: r.Thread, Action: r.Action, PolicyVersion: r.PolicyVersion,
 		State: state, Revision: r.Revision, Card: r.Card, Writes: r.writes(),
 		Session: r.Session, Created: r.Created, Arguments: r.Arguments, Requesters: r.Requesters, Others: r.Others,
 		Rule: r.Rule, Budgets: r.Budgets, Precedent: r.Precedent, Grant: r.Grant.view(), Under: r.Under,
 		Needs: r.Needs, NeedsReason: r.NeedsReason, NeedsSignIn: r.NeedsSignIn, Deciders: r.Deciders, Reach: r.Reach,
-		Votes: r.Votes, Questions: r.Questions, Expires: r.deadline(), Reminders: r.Reminders, Escalation: r.Escalation, Held: r.Held,
+		Votes: r.Votes, Questions: r.Questions, Expires: r.deadline(), Reminders: r.Reminders, Escalation: r.Escalation, Held: r.Held || r.Plan.Held,
 		Outside: r.Outside, HandsOver: r.RedeemWithin > 0,
-		Queued: r.in(queued), NewDeciders: r.newDeciders, ActionChanged: r.Cause == actionChanged, SetAside: r.Cause == keptCrashing,
+		NewDeciders: r.newDeciders, ActionChanged: r.Cause == actionChanged || r.Plan.ActionChanged, SetAside: r.Cause == keptCrashing || r.Plan.SetAside,
 		Settled: r.Settled, Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
+		Window: r.Window.view(), Scheduled: r.in(scheduled) || r.Plan.Scheduled, Prompt: r.Prompt,
+		Suggestion: r.Suggestion, Offer: r.offer(), OfferUntil: r.OfferUntil, FollowUp: r.FollowUp, Undone: r.Undone,
 	}
+	v.Queued = r.in(queued, standby) || r.in(underway) && r.Plan.Ready && !v.Held && !v.Scheduled
+	if r.RunAt.After(later(r.Created, r.ApprovedAt)) && (r.in(waiting) || v.Scheduled) || r.in(proposed) {
+		v.RunsAt = r.RunAt
+	}
+	if r.isStep() {
+		v.Step = &r.Place.Step
+	}
+	for _, item := range r.items() {
+		v.Items = append(v.Items, mapSlice(item, func(step *record) Request { return step.view() }))
+	}
+	v.Steps = max(len(slices.Concat(r.Items...)), len(r.steps))
+	return v
 }
 
 // A Vote is an accepted decision.
@@ -155,6 +202,8 @@ type Vote struct {
 	SignedIn time.Time `json:"signed_in,omitzero"`
 	// Grants is set if they also gave the grant that the request offers.
 	Grants bool `json:"grants,omitzero"`
+	// Suggested is set if it was carried over from the suggestion that the request was made from.
+	Suggested bool `json:"suggested,omitzero"`
 }
 
 // ThreadLock guards a thread and all of its requests.

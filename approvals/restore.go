@@ -40,13 +40,13 @@ type restorer struct {
 // happened since, so nothing that was open stays open, and all actions are paused. Of
 // policy it needs only Actions and Ledgers. People are told when a server next starts.
 func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Time) (Restoration, error) {
-	re := &restorer{Service: &Service{Config{Store: s, Changed: announceLater}}, policy: policy}
+	re := &restorer{Service: &Service{cfg: Config{Store: s, Policy: func() *Policy { return policy }, Changed: announceLater}}, policy: policy}
 	var open, granted []record
 	var signs bool
 	err := s.View(ctx, func(tx *store.Tx) error {
 		for _, o := range openRequests.Scan(tx, store.Range{}) {
 			r, _ := requests.Get(tx, o.Request)
-			open = append(open, r)
+			open = append(open, r.withSteps(tx))
 		}
 		granted = listed(tx, allGrants, "", 0)
 		signs = keys.Exist(tx)
@@ -80,6 +80,17 @@ func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Tim
 }
 
 func (re *restorer) settleOpen(ctx context.Context, r record) error {
+	causes := map[string]cause{}
+	for _, r := range filter(r.parts(), inPhase(unsettled...)) {
+		causes[r.ID] = re.findOutcome(*r)
+	}
+	return re.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
+		re.eachStep(tx, r, func(r *record) { re.move(tx, r, causes[r.ID], "") })
+	})
+}
+
+// findOutcome also adds r to the report.
+func (re *restorer) findOutcome(r record) cause {
 	why, list := restoredUnknown, &re.report.Unknown
 	if re.applied[r.ID] { // in any ledger: a recovery may have put the database elsewhere
 		why, list = restoredApplied, &re.report.Applied
@@ -87,7 +98,7 @@ func (re *restorer) settleOpen(ctx context.Context, r record) error {
 		why, list = restoredStale, &re.report.Stale
 	}
 	*list = append(*list, r.ID)
-	return re.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) { re.move(tx, r, why, "") })
+	return why
 }
 
 // limitsUnknown reports whether a's limits may have been spent unseen. A ledger refuses a used

@@ -26,7 +26,7 @@ func (s *Service) announce(ctx context.Context, job *store.Job, a announcement) 
 	}
 	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
 		if r.Revision == a.Revision { // or else people have heard something newer
-			s.cfg.Changed(tx, r.view(), a.Event)
+			s.cfg.Changed(tx, r.withSteps(tx).view(), a.Event)
 		}
 		job.Finish(tx)
 	})

@@ -35,7 +35,9 @@ func (re *restorer) readLedgers(ctx context.Context, open []record, taken time.T
 	recent := store.FirstID(taken.Add(-clockSlack))
 	first, targets := recent, map[string]bool{}
 	for _, r := range open {
-		first, targets[r.Target] = min(first, r.ID), true
+		for _, r := range r.parts() {
+			first, targets[r.Target] = min(first, r.ID), true
+		}
 	}
 	for _, a := range re.policy.Actions {
 		targets[a.def.Runner.Target()] = true
@@ -102,7 +104,7 @@ func (a *Action) chargeFor(tx *store.Tx, row LedgerRow) bool {
 	if r.Charges, err = a.charges(in); err != nil {
 		return false
 	}
-	r.computeBudgets(tx, a, nil)
+	r.computeBudgets(tx, a, nil, nil)
 	r.putCharges(tx, row.Applied)
 	return true
 }

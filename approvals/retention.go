@@ -3,11 +3,15 @@ package approvals
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/store"
 )
+
+// errStillNeeded rolls back, so that a plan goes with all its steps or not at all.
+var errStillNeeded = errors.New("the request is still needed")
 
 // Forget deletes the requests that were settled before the given time, and returns how
 // many. The audit log keeps its account of them, a once_per value stays used, and a
@@ -18,18 +22,23 @@ import (
 func (s *Service) Forget(ctx context.Context, before time.Time, release func(*store.Tx, Request) bool) (forgotten int, err error) {
 	err = requests.Pages(ctx, s.cfg.Store, store.FirstID(before), func(page []record) error {
 		for _, r := range slices.DeleteFunc(slices.Clone(page), func(r record) bool { return !r.finishedBefore(before) }) {
-			var gone bool
 			err := s.cfg.Store.Update(ctx, []store.Lock{r.Lock()}, func(tx *store.Tx) error {
 				fresh, _ := requests.Get(tx, r.ID)
-				if gone = fresh.ID != "" && fresh.finishedBefore(before) && release(tx, fresh.view()); gone {
-					fresh.forget(tx)
+				if fresh.ID == "" || !fresh.finishedBefore(before) {
+					return errStillNeeded
+				}
+				for _, r := range append(fresh.withSteps(tx).steps, &fresh) {
+					if !release(tx, r.view()) {
+						return errStillNeeded
+					}
+					r.forget(tx)
 				}
 				return nil
 			})
-			if err != nil {
-				return err
-			} else if gone {
+			if err == nil {
 				forgotten++
+			} else if !errors.Is(err, errStillNeeded) {
+				return err
 			}
 		}
 		return nil
@@ -43,9 +52,9 @@ func (s *Service) Forget(ctx context.Context, before time.Time, release func(*st
 // finishedBefore reports whether nobody can act on r any more, and nobody has since before.
 func (r record) finishedBefore(before time.Time) bool {
 	switch {
-	case !r.State.Settled(), r.State == Unknown, r.Grant.live():
+	case !r.State.Settled(), r.State == Unknown, r.Grant.live(), r.isStep(), !r.OfferUntil.IsZero():
 		return false
-	case r.State == Expired && !cmp.Or(r.Expires, r.Settled).Before(before), r.Closing != nil && !r.Closing.Time.Before(before):
+	case r.isPlan() && !r.Settled.Before(before), r.State == Expired && !cmp.Or(r.Expires, r.Settled).Before(before), r.Closing != nil && !r.Closing.Time.Before(before):
 		return false
 	}
 	return !slices.ContainsFunc(r.Votes, func(v Vote) bool { return !v.Time.Before(before) })

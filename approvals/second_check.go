@@ -25,10 +25,17 @@ func (s *Service) confirmApprovers(ctx context.Context, r record) error {
 	for i, vote := range r.Votes {
 		age := s.cfg.Store.Now().Sub(vote.Time)
 		justApproved := i == len(r.Votes)-1 && r.Cause == hasBackEnd && r.Under == "" && age < groupsAreFresh
-		if justApproved || !byGroup && age < voteIsFresh {
-			continue
+		var err error
+		switch {
+		case !vote.Suggested && (justApproved || !byGroup && age < voteIsFresh): // nobody was confirmed for a suggestion
+		case !r.isStep():
+			err = s.confirm(ctx, vote.Account, roles)
+		case byGroup:
+			err = s.confirmForPlan(ctx, r.Place.Plan, vote, roles, groupsAreFresh)
+		default:
+			err = s.confirmForPlan(ctx, r.Place.Plan, vote, roles, voteIsFresh)
 		}
-		if err := s.confirm(ctx, vote.Account, roles); err != nil {
+		if err != nil {
 			return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
 		}
 	}
@@ -82,6 +89,8 @@ func (r record) secondCheck(tx *store.Tx, dir *identity.Directory, action *Actio
 		result.stop = factsChanged
 	case r.Under != "" && !r.stillCovered(tx, v):
 		result.stop, result.reason = approvalLost, "The grant that covered it no longer does."
+	case !r.Window.isOpen(tx.Now()) && v.needsApproval():
+		result.stop, result.reason = approvalLost, "Its rule now lets it run only within a window, which is not open."
 	case !enough && sameRule && hasCard:
 		result.stop = quorumLost
 	case !enough:

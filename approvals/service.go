@@ -41,7 +41,7 @@ func (p *Policy) action(name string) *Action {
 	return nil
 }
 
-// Config wires a [Service]. Every field but PauseChanged, Confirm and Vet is required.
+// Config wires a [Service]. Every field but PauseChanged, Confirm, Vet and LacksStanding is required.
 type Config struct {
 	Store *store.Store
 	// Policy returns the current snapshot. It may be called inside a transaction.
@@ -57,18 +57,22 @@ type Config struct {
 	// is also called for a no from someone whose roles are not known yet.
 	Confirm Confirm
 	// Vet is called in its place if Confirm is nil.
-	Vet    func(context.Context, identity.Account) error
-	Logger *slog.Logger
+	Vet func(context.Context, identity.Account) error
+	// LacksStanding returns why a requester may no longer ask for anything in a thread, or "". It
+	// is called in the transaction in which they accept a suggestion or undo a request.
+	LacksStanding func(tx *store.Tx, thread string, caller identity.Caller) string
+	Logger        *slog.Logger
 }
 
 // A Service proposes, decides and executes requests.
 type Service struct {
-	cfg Config
+	cfg           Config
+	confirmations *planConfirmations
 }
 
 // New returns a service and registers its jobs with the store.
 func New(cfg Config) *Service {
-	s := &Service{cfg}
+	s := &Service{cfg, new(planConfirmations)}
 	executions.Handle(cfg.Store, executionsAtOnce, s.execute)
 	lateOutcomes.Handle(cfg.Store, timersAtOnce, s.recordLate)
 	timers.Handle(cfg.Store, timersAtOnce, s.runTimer)
@@ -99,6 +103,7 @@ func topic(id string) string { return "request/" + id }
 func (s *Service) load(ctx context.Context, id string) (r record, err error) {
 	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		r, _ = requests.Get(tx, id)
+		r = r.withSteps(tx)
 		return nil
 	})
 	return r, err

@@ -19,6 +19,13 @@ type snapshot struct {
 	Time     time.Time `json:"time"`
 	Terms    terms     `json:"terms"`
 	Progress progress  `json:"progress"`
+	// Steps are those of a plan.
+	Steps []stepSnapshot `json:"steps,omitempty"`
+}
+
+type stepSnapshot struct {
+	Terms    terms    `json:"terms"`
+	Progress progress `json:"progress"`
 }
 
 func (s snapshot) Key() string      { return fmt.Sprintf("%s/%010d", s.Request, s.Progress.Revision) }
@@ -26,9 +33,10 @@ func (s snapshot) Lock() store.Lock { return ThreadLock(s.Thread) }
 
 // takeSnapshot is called before a decision that counts changes r.
 func (r record) takeSnapshot(tx *store.Tx, choice Choice, person string) {
-	if r.in(waiting) && (choice.Approves() || choice == Deny) {
+	if r.in(waiting) && (choice.Approves() || choice == Deny || choice == Suggest || choice == LeaveOut) {
 		r.Listed, r.RemindAt = nil, nil // no card shows these
-		snapshots.Put(tx, snapshot{r.ID, r.Thread, choice, person, tx.Now(), r.terms, r.progress})
+		steps := mapSlice(r.steps, func(step *record) stepSnapshot { return stepSnapshot{step.terms, step.progress} })
+		snapshots.Put(tx, snapshot{r.ID, r.Thread, choice, person, tx.Now(), r.terms, r.progress, steps})
 	}
 }
 
@@ -52,7 +60,15 @@ func Snapshots(tx *store.Tx, id string) []Snapshot {
 	if !found {
 		return nil
 	}
+	r = r.withSteps(tx)
 	return mapSlice(r.snapshots(tx), func(s snapshot) Snapshot {
-		return Snapshot{record{frozen: r.frozen, terms: s.Terms, progress: s.Progress}.view(), s.Choice, s.Person, s.Time}
+		then := record{frozen: r.frozen, terms: s.Terms, progress: s.Progress}
+		for i, step := range s.Steps {
+			then.steps = append(then.steps, &record{frozen: r.steps[i].frozen, terms: step.Terms, progress: step.Progress})
+		}
+		if r.isPlan() {
+			then.Card = summarize(then.steps)
+		}
+		return Snapshot{then.view(), s.Choice, s.Person, s.Time}
 	})
 }

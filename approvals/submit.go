@@ -25,82 +25,122 @@ type Origin struct {
 	// Audience, if set, will see the result without having asked for it. Only a read is then
 	// accepted, and only if a rule allows it both with and without them among its requesters.
 	Audience []identity.Person
+
+	prompt *Prompt
 }
 
 // Submit runs policy and records a proposal. The request returned is [Pending] or
 // [Approved], or else it is [Refused], has no ID and was only audited.
 func (s *Service) Submit(tx *store.Tx, p *Proposal, origin Origin) Request {
-	if p.firstUse {
-		recordDefinition(tx, p.action)
-	}
-	r, v, verdict := p.assess(tx, origin)
-	r.saveBalances(tx)
-	if verdict != VerdictAllow && verdict != VerdictApprove {
-		entry := r.proposalEntry(event.ProposalRefused)
-		entry.Reason, entry.Needs = r.Reason, nil
-		audit(tx, entry)
+	r := s.submit(tx, p, origin)
+	if r.ID == "" {
 		return Request{Thread: r.Thread, Action: r.Action, State: Refused, Reason: r.Reason}
-	}
-	r.ID = s.cfg.Store.NewID()
-	r.reserve(tx)
-	if verdict == VerdictApprove {
-		if s.move(tx, &r, ruleAsks, ""); v.Follows {
-			r.followDeciders(tx)
-		}
-		audit(tx, r.proposalEntry(event.Proposed))
-	} else {
-		s.move(tx, &r, ruleAllows, "")
-		audit(tx, r.proposalEntry(event.Allowed))
-	}
-	s.publish(tx, &r, OnProposal)
-	if r.Under != "" {
-		s.useGrant(tx, r.Under)
-	}
-	if p.policy.Digest != s.cfg.Policy().Digest { // the review of that edit may have passed already
-		reviews.At(tx, tx.Now(), requestJob{r.ID})
 	}
 	return r.view()
 }
 
+func (s *Service) submit(tx *store.Tx, p *Proposal, origin Origin) record {
+	for _, first := range p.firstUses() {
+		recordDefinition(tx, first.action)
+	}
+	r, verdict := p.assess(tx, origin)
+	all := append([]*record{&r}, r.steps...)
+	for _, r := range all {
+		r.saveBalances(tx)
+	}
+	if !verdict.accepts() {
+		for _, r := range filter(all, func(r *record) bool { return r.Reason != "" }) {
+			entry := r.proposalEntry(event.ProposalRefused)
+			entry.Reason, entry.Needs = r.Reason, nil
+			audit(tx, entry)
+		}
+		return r
+	}
+	if r.ID = s.cfg.Store.NewID(); p.steps != nil {
+		s.storePlan(tx, &r)
+	} else {
+		s.storeRequest(tx, &r)
+	}
+	if p.policy.Digest != s.cfg.Policy().Digest { // the review of that edit may have passed already
+		reviews.At(tx, tx.Now(), requestJob{r.ID})
+	}
+	return r
+}
+
+// storeRequest stores a request or a step that was accepted.
+func (s *Service) storeRequest(tx *store.Tx, r *record) {
+	r.reserve(tx)
+	if r.gated() {
+		if s.move(tx, r, ruleAsks, ""); r.Follows {
+			r.followLater(tx)
+		}
+		audit(tx, r.proposalEntry(event.Proposed))
+	} else {
+		s.move(tx, r, ruleAllows, "")
+		audit(tx, r.proposalEntry(event.Allowed))
+	}
+	if s.announceWait(tx, r, OnProposal); r.Under != "" {
+		s.useGrant(tx, r.Under)
+	}
+}
+
 // assess returns the request that p would be, or in its Reason why it is refused. It writes nothing.
-func (p *Proposal) assess(tx *store.Tx, origin Origin) (r record, v verdict, _ Verdict) {
-	r, dir := p.record, p.policy.Directory
+func (p *Proposal) assess(tx *store.Tx, origin Origin) (record, Verdict) {
+	if p.steps != nil {
+		return p.assessPlan(tx, origin)
+	}
+	return p.assessOne(tx, origin, nil)
+}
+
+func (p *Proposal) recordFrom(tx *store.Tx, origin Origin) record {
+	r := p.record
 	r.Thread, r.Session, r.Channel, r.Others, r.Created = origin.Thread, origin.Session, origin.Channel, origin.Others, tx.Now()
 	r.Outside, r.Token = origin.Outside, origin.Token
+	if origin.prompt != nil {
+		prompt := *cmp.Or(r.Prompt, origin.prompt) // a step knows which step it undoes
+		prompt.Person, r.Prompt = origin.prompt.Person, &prompt
+	}
 	for _, person := range origin.Requesters {
 		// Both the accounts that they spoke from and those that they have now.
-		accounts := slices.Concat(person.Accounts, dir.Accounts(tx, person.Name))
+		accounts := slices.Concat(person.Accounts, p.policy.Directory.Accounts(tx, person.Name))
 		slices.Sort(accounts)
 		r.Requesters = append(r.Requesters, identity.Person{Name: person.Name, Accounts: slices.Compact(accounts)})
 	}
+	return r
+}
+
+// assessOne counts the earlier steps of a plan as if they had been stored.
+func (p *Proposal) assessOne(tx *store.Tx, origin Origin, earlier []*record) (record, Verdict) {
+	r, dir := p.recordFrom(tx, origin), p.policy.Directory
 	if r.Reason = cmp.Or(origin.Barred, p.refusal); r.Reason != "" {
-		return r, v, VerdictInvalid
+		return r, VerdictInvalid
 	}
-	r.computeBudgets(tx, p.action, p.spent)
+	r.computeBudgets(tx, p.action, p.spent, earlier)
 	situation := r.situation(tx, dir)
-	v, r.Budgets = p.action.judge(p.inputs, situation), p.action.describeBudgets(r.Budgets, p.inputs, situation)
+	v := p.action.judge(p.inputs, situation)
+	r.Budgets = p.action.describeBudgets(r.Budgets, p.inputs, situation)
 	r.Rule, r.Needs = v.Place, v.needs(tx, dir)
 	if v.Deny != "" && !v.Broke {
 		r.Reason = v.Deny
-		return r, v, VerdictDeny
+		return r, VerdictDeny
 	}
 	if r.Reason = cmp.Or(p.flaw, v.Deny); r.Reason != "" { // the flaw may be what broke the rule
-		return r, v, VerdictError
+		return r, VerdictError
 	}
 	if r.Reason = p.unfitFor(tx, origin.Audience, r, v); r.Reason != "" {
-		return r, v, VerdictBlocked
+		return r, VerdictBlocked
 	}
-	if r.Reason = r.limitReached(tx, p.policy); r.Reason != "" {
-		return r, v, VerdictBlocked
+	if r.Reason = r.limitReached(tx, p.policy, earlier); r.Reason != "" {
+		return r, VerdictBlocked
 	}
-	if !v.needsApproval() || r.findGrant(tx, p.policy, v) {
-		return r, v, VerdictAllow
+	if !v.needsApproval() || !r.isStep() && r.findGrant(tx, p.policy, v) {
+		return r, VerdictAllow
 	}
 	if r.Reason = r.putToPeople(tx, p.policy, v); r.Reason != "" {
-		return r, v, VerdictBlocked
+		return r, VerdictBlocked
 	}
 	r.Precedent = precedent(tx, p.action, r)
-	return r, v, VerdictApprove
+	return r, VerdictApprove
 }
 
 // unfitFor returns why r may not run for an [Origin.Audience], or "". v is its verdict without them.
@@ -121,5 +161,6 @@ func (p *Proposal) unfitFor(tx *store.Tx, audience []identity.Person, r record, 
 func (r record) proposalEntry(name event.Name) auditEntry {
 	entry := r.entry(name)
 	entry.Channel, entry.Budgets, entry.Needs, entry.Arguments, entry.Facts = r.Channel, r.Budgets, r.Needs, r.Arguments, r.Facts
+	entry.NotBefore, entry.Prompt = r.NotBefore, r.Prompt
 	return entry
 }

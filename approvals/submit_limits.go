@@ -13,20 +13,36 @@ import (
 const maxReadable = 32 << 10
 
 // limitReached returns what stands in the way of a proposal that policy accepts, or "".
-func (r record) limitReached(tx *store.Tx, policy *Policy) string {
+func (r record) limitReached(tx *store.Tx, policy *Policy, earlier []*record) string {
 	if len(r.Requesters) == 0 {
 		return "Nobody asked for this."
 	}
 	if r.OnceKey != "" {
+		if i := slices.IndexFunc(earlier, func(step *record) bool { return step.Action == r.Action && step.OnceKey == r.OnceKey }); i >= 0 {
+			return fmt.Sprintf("This can be done only once, and step %d does it already.", earlier[i].Place.Number)
+		}
 		if holder, taken := reservations.Get(tx, r.reservation().Slot); taken {
 			other, _ := requests.Get(tx, holder.Request) // only one that was applied can have been forgotten
 			return r.onlyOnce(holder.Request, other)
 		}
 	}
-	if most := policy.MaxProposals; most > 0 && r.countsToLimit() && r.tally(tx).Count >= most {
+	switch most, weight := policy.MaxProposals, r.weight(); {
+	case most == 0 || weight == 0:
+	case r.tally(tx).Count >= most:
 		return fmt.Sprintf("This session has made %d requests, which is its limit. A person has to end it, or start another.", most)
+	case r.tally(tx).Count+weight > most:
+		return fmt.Sprintf("Its %d writes would take this session past its limit of %d requests. A person has to end it, or start another.", weight, most)
 	}
 	return ""
+}
+
+func (r record) tooManyOpen(tx *store.Tx, policy *Policy) string {
+	most := policy.MaxPending
+	if most == 0 || r.isStep() || len(openRequests.Scan(tx, store.Range{Prefix: r.Thread + "/", Limit: most})) < most {
+		return ""
+	}
+	return fmt.Sprintf("This thread has %d open requests, which is its limit. One has to be decided or cancelled first. "+
+		"To ask for many things at once, propose them as one plan with %s, which counts as one request.", most, PlanAction)
 }
 
 // putToPeople gives r the terms of its rule, or returns why nobody can be asked.
@@ -37,12 +53,12 @@ func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
 	case len(r.Facts) > maxReadable:
 		return fmt.Sprintf("The facts are over %d KiB, too long to ask a person to read.", maxReadable>>10)
 	}
-	if most := policy.MaxPending; most > 0 && len(openRequests.Scan(tx, store.Range{Prefix: r.Thread + "/", Limit: most})) == most {
-		return fmt.Sprintf("This thread has %d open requests, which is its limit. One has to be decided or cancelled first.", most)
+	if why := r.tooManyOpen(tx, policy); why != "" {
+		return why
 	}
 	r.setTerms(tx, policy.Directory, v)
 	r.Reach, r.RemindAt = v.Reach, mapSlice(v.Remind, r.Created.Add)
-	if v.Grant != nil && r.Grant == nil {
+	if v.Grant != nil && r.Grant == nil && !r.isStep() {
 		why := fmt.Sprintf("None is on offer, because its resource is over %d bytes.", maxResource)
 		r.Card.Fields = append(slices.Clone(r.Card.Fields), Field{Label: "Grant", Spans: []Span{{Text: why, Author: FromOperator}}})
 	}
@@ -74,14 +90,16 @@ func (r record) onlyOnce(id string, holder record) string {
 // reserve takes all that a new request holds from its proposal on.
 func (r record) reserve(tx *store.Tx) {
 	tails.Put(tx, tail{r.ID, r.Thread})
-	openRequests.Put(tx, openRequest{r.Thread, r.ID})
+	if !r.isStep() {
+		openRequests.Put(tx, openRequest{r.Thread, r.ID})
+	}
 	if r.OnceKey != "" {
 		reservations.Put(tx, r.reservation())
 	}
 	r.putCharges(tx, time.Time{})
-	if r.countsToLimit() {
+	if weight := r.weight(); weight > 0 {
 		t := r.tally(tx)
-		t.Count++
+		t.Count += weight
 		tallies.Put(tx, t)
 	}
 }
@@ -98,8 +116,20 @@ type tally struct {
 func (t tally) Key() string      { return t.Thread }
 func (t tally) Lock() store.Lock { return ThreadLock(t.Thread) }
 
-// countsToLimit leaves out allowed reads, which nobody is shown.
-func (r record) countsToLimit() bool { return r.writes() || len(r.Needs) > 0 }
+// isShown leaves out allowed reads, which nobody hears of, and steps, which their plan stands for.
+func (r record) isShown() bool { return !r.isStep() && (r.writes() || len(r.Needs) > 0) }
+
+// weight is how much a new request adds to its session's tally. A plan that people decide
+// counts once, and one that nobody is asked about counts as its writes would one by one.
+func (r record) weight() int {
+	switch {
+	case !r.isShown(), r.Prompt != nil: // the limit is on the agent
+		return 0
+	case r.steps != nil && !r.gated():
+		return len(filter(r.steps, func(step *record) bool { return step.writes() }))
+	}
+	return 1
+}
 
 func (r record) tally(tx *store.Tx) tally {
 	if t, _ := tallies.Get(tx, r.Thread); t.Session == r.Session && t.Thread != "" {

@@ -38,7 +38,9 @@ func (r *record) escalate(tx *store.Tx, dir *identity.Directory) bool {
 // setTerms gives r what the rule of v asks of its approvers. If that rule now allows r
 // outright, r keeps the terms that it has: it was put to people, so a person decides it.
 func (r *record) setTerms(tx *store.Tx, dir *identity.Directory, v verdict) {
-	r.setGrantOffer(v.offer())
+	if !r.isStep() { // a plan offers no grant
+		r.setGrantOffer(v.offer())
+	}
 	if !v.needsApproval() {
 		return
 	}
@@ -52,7 +54,9 @@ func (r *record) setTerms(tx *store.Tx, dir *identity.Directory, v verdict) {
 	if !r.in(redeemable) { // which has the deadline for redeeming it instead
 		r.Expires = r.Created.Add(v.Expires)
 	}
-	if v.Follows && !r.in(proposed) {
+	if r.in(proposed) {
+		r.Follows = v.Follows // its job starts once it has an ID
+	} else if v.Follows {
 		r.followDeciders(tx)
 	}
 }
@@ -61,6 +65,7 @@ func (r *record) setTerms(tx *store.Tx, dir *identity.Directory, v verdict) {
 func (t *terms) setConditions(tx *store.Tx, dir *identity.Directory, v verdict) {
 	t.Needs = t.Escalation.applyTo(v.needs(tx, dir))
 	t.NeedsReason, t.NeedsSignIn, t.SignInWithin = v.NeedsReason, v.SignIn > 0, v.SignIn.Milliseconds()
+	t.Window, t.Borrows = storedWindow(v.Window), false
 }
 
 // unmetCondition returns why an approval does not meet the terms, or "".

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -21,30 +22,55 @@ type requestJob struct {
 
 // deadline is when r expires, if it is still in its phase then.
 func (r record) deadline() time.Time {
-	if earliest := r.approvedAt().Add(beginWithin); r.in(queued, held) && earliest.After(r.Expires) {
-		return earliest
+	expires := cmp.Or(r.Shared.Expires, r.Expires)
+	switch {
+	case !r.in(standby, scheduled, queued, held):
+		return expires
+	case !r.RunBy.IsZero():
+		return r.RunBy
 	}
-	return r.Expires
+	return later(expires, later(r.approvedAt(), r.RunAt).Add(beginWithin))
 }
 
+// nextTimer is zero if nothing more will fall due.
 func (r record) nextTimer() time.Time {
+	if !r.in(stoppable...) {
+		return r.OfferUntil
+	}
 	due := []time.Time{r.deadline()}
+	if r.in(scheduled) {
+		due = append(due, r.RunAt)
+	}
 	if r.in(waiting) {
 		if due = append(due, r.RemindAt...); r.Escalation.planned() {
 			due = append(due, r.Escalation.At)
+		}
+		if r.forecastEnds() {
+			due = append(due, r.RunBy)
 		}
 	}
 	return slices.MinFunc(due, time.Time.Compare)
 }
 
-func (r record) setTimer(tx *store.Tx) { timers.At(tx, r.nextTimer(), requestJob{r.ID}) }
+// forecastEnds reports whether the card of a waiting request names a window that will close.
+func (r record) forecastEnds() bool { return r.RunBy.After(r.RunAt) }
+
+// setTimer leaves a plan and its steps to [record.setPlanTimer].
+func (r record) setTimer(tx *store.Tx) {
+	if due := r.nextTimer(); !due.IsZero() && !r.isPlan() && !r.isStep() {
+		timers.At(tx, due, requestJob{r.ID})
+	}
+}
 
 func (s *Service) runTimer(ctx context.Context, job *store.Job, j requestJob) error {
 	r, err := s.load(ctx, j.Request)
-	if err != nil || !r.in(stoppable...) {
+	if err != nil || r.nextTimer().IsZero() && r.Plan.Timer.IsZero() {
 		return err
 	}
 	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
+		if !r.Plan.Timer.After(tx.Now()) {
+			r.Plan.Timer = time.Time{}
+		}
 		if s.applyTimers(tx, s.cfg.Policy().Directory, r); r.in(stoppable...) {
 			r.setTimer(tx)
 		}
@@ -55,9 +81,27 @@ func (s *Service) runTimer(ctx context.Context, job *store.Job, j requestJob) er
 // applyTimers does what has fallen due. However much that is after downtime, people hear
 // only of the latest step.
 func (s *Service) applyTimers(tx *store.Tx, dir *identity.Directory, r *record) {
-	passed := func(t time.Time) bool { return !tx.Now().Before(t) }
-	if r.in(stoppable...) && passed(r.deadline()) {
-		s.move(tx, r, timeRanOut, "")
+	passed := func(t time.Time) bool { return !t.IsZero() && !tx.Now().Before(t) }
+	switch {
+	case r.isPlan():
+		s.eachStep(tx, r, func(step *record) { s.applyTimers(tx, dir, step) })
+	case passed(r.OfferUntil):
+		offered := r.offer() != ""
+		if r.OfferUntil = (time.Time{}); offered {
+			s.publish(tx, r, OnFollowUp)
+		} else {
+			requests.Put(tx, *r)
+		}
+	case r.in(stoppable...) && passed(r.deadline()):
+		if r.RunBy.IsZero() || !s.move(tx, r, windowMissed, "") {
+			s.move(tx, r, timeRanOut, "")
+		}
+	case r.in(scheduled) && passed(r.RunAt):
+		s.move(tx, r, timeCame, "")
+		s.auditAndPublish(tx, r, event.Released, OnProgress)
+	case r.in(waiting) && r.forecastEnds() && passed(r.RunBy):
+		r.scheduleAlone(tx.Now())
+		s.publish(tx, r, OnProgress)
 	}
 	if !r.in(waiting) {
 		return
@@ -65,7 +109,7 @@ func (s *Service) applyTimers(tx *store.Tx, dir *identity.Directory, r *record) 
 	remind := slices.ContainsFunc(r.RemindAt, passed)
 	r.RemindAt = slices.DeleteFunc(r.RemindAt, passed)
 	switch {
-	case r.Escalation.planned() && passed(r.Escalation.At):
+	case !r.isPlan() && r.Escalation.planned() && passed(r.Escalation.At):
 		r.escalate(tx, dir)
 		r.Reminders++
 		s.auditAndPublish(tx, r, event.Escalated, OnEscalation)

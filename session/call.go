@@ -23,6 +23,8 @@ const (
 // Call proposes an action, with its arguments as JSON. It never waits for a person:
 // a request that needs one comes back pending, and its outcome starts a new turn.
 // The same write proposed twice in a turn is one request.
+//
+// The action [approvals.PlanAction] proposes a plan of the other actions.
 func (t *Turn) Call(ctx context.Context, action, arguments string) (Result, error) {
 	cfg := t.service.cfg
 	proposal, err := t.prepare(ctx, action, arguments)
@@ -50,14 +52,26 @@ func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approval
 	if t.input.Kind == Asked && !slices.ContainsFunc(cfg.Approvals.Actions(), func(a *approvals.Action) bool { return a.Name() == action && a.Reads() }) {
 		return cfg.Approvals.Reject(action, onHold), nil
 	}
-	if agent, served := settings.assignment(t.channel); !served || !agent.has(action) || !settings.triggerHas(t.trigger, action) {
+	agent, served := settings.assignment(t.channel)
+	lacks := func(action string) bool {
+		return !served || !agent.has(action) || !settings.triggerHas(t.trigger, action)
+	}
+	defer t.job.MakeWay()() // a back end that hangs must not use up the agent's share
+	if all := cfg.Approvals.Actions(); isPlan(action, all) {
+		return cfg.Approvals.PreparePlan(ctx, []byte(arguments), slices.DeleteFunc(all, func(a *approvals.Action) bool { return lacks(a.Name()) }))
+	}
+	if lacks(action) {
 		return cfg.Approvals.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
 	}
 	if slices.ContainsFunc(cfg.Approvals.Actions(), func(a *approvals.Action) bool { return a.Name() == action && a.HandsOver() }) {
 		return cfg.Approvals.Reject(action, "This action has no back end. Only an outside agent, which does the work itself, can propose it."), nil
 	}
-	defer t.job.MakeWay()() // a back end that hangs must not use up the agent's share
 	return cfg.Approvals.Prepare(ctx, action, []byte(arguments))
+}
+
+// isPlan is false if an action of the admin's has the name, as one from before plans may.
+func isPlan(name string, actions []*approvals.Action) bool {
+	return name == approvals.PlanAction && !slices.ContainsFunc(actions, func(a *approvals.Action) bool { return a.Name() == name })
 }
 
 // submit commits the call and its request together, so that a turn which runs
@@ -77,7 +91,7 @@ func (t *Turn) submit(tx *store.Tx, th *thread, proposal *approvals.Proposal, ar
 	}
 	r := t.service.cfg.Approvals.Submit(tx, proposal, t.origin(tx, th))
 	t.record(tx, th, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", arguments), Fingerprint: fingerprint, Result: resultOf(r)})
-	if r.State == approvals.Approved {
+	if r.State == approvals.Approved && !r.Scheduled {
 		th.Awaited, th.AwaitedBy = r.ID, t.input.Turn
 	}
 	threads.Put(tx, *th)

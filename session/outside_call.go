@@ -15,8 +15,9 @@ import (
 // A Call is an outsider's proposal.
 type Call struct {
 	Conversation string
-	Action       string
-	Arguments    []byte
+	// For a plan, Action is [approvals.PlanAction] and Arguments are the plan.
+	Action    string
+	Arguments []byte
 	// Words are shown in the thread as the agent's own, if a request is made.
 	Words string
 
@@ -93,12 +94,19 @@ func (s *Service) newOutsideCall(ctx context.Context, v *outsideCall) error {
 	}
 	// No fact is read for a call that is barred.
 	var proposal *approvals.Proposal
-	if v.rebuff == nil && !slices.ContainsFunc(s.Offered(v.outsider), func(a *approvals.Action) bool { return a.Name() == v.Action }) {
+	plan := isPlan(v.Action, s.cfg.Approvals.Actions())
+	if v.rebuff == nil && !plan && !slices.ContainsFunc(s.Offered(v.outsider), func(a *approvals.Action) bool { return a.Name() == v.Action }) {
 		v.rebuff = &Rebuff{NoSuchAction, fmt.Sprintf("There is no action %.64q.", v.Action)}
 	}
-	if v.rebuff != nil {
+	switch {
+	case v.rebuff != nil:
 		proposal = s.cfg.Approvals.Reject(v.Action, v.rebuff.Reason)
-	} else if proposal, err = s.cfg.Approvals.Prepare(ctx, v.Action, v.Arguments); err != nil {
+	case plan:
+		proposal, err = s.cfg.Approvals.PreparePlan(ctx, v.Arguments, s.Offered(v.outsider))
+	default:
+		proposal, err = s.cfg.Approvals.Prepare(ctx, v.Action, v.Arguments)
+	}
+	if err != nil {
 		return err
 	}
 	return s.cfg.Store.Update(ctx, append(proposal.Locks(v.thread.ID), v.outsider.lock()), func(tx *store.Tx) error {

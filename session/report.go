@@ -14,6 +14,9 @@ const maxUnattended = 10
 // RequestChanged is the session's part of [approvals.Config.Changed]. It puts an
 // outcome or a question into the history and gives the agent a turn to respond.
 func (s *Service) RequestChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
+	if r.Step != nil { // the agent gets one outcome, for the plan
+		return
+	}
 	if r.Outside != "" {
 		s.outsideChanged(tx, r, event)
 		return
@@ -21,6 +24,10 @@ func (s *Service) RequestChanged(tx *store.Tx, r approvals.Request, event approv
 	switch event {
 	case approvals.OnSettled:
 		s.report(tx, r)
+	case approvals.OnStepsStopped:
+		t, _ := threads.Get(tx, r.Thread)
+		t.HeldAt = t.Last
+		threads.Put(tx, t)
 	case approvals.OnQuestion:
 		s.question(tx, r, r.Questions[len(r.Questions)-1])
 	}
@@ -36,12 +43,17 @@ func (s *Service) question(tx *store.Tx, r approvals.Request, q approvals.Vote) 
 	threads.Put(tx, t)
 }
 
+// endedAs reports whether r, or any step of it, is in one of states.
+func endedAs(r approvals.Request, states ...approvals.State) bool {
+	return slices.Contains(states, r.State) || slices.ContainsFunc(slices.Concat(r.Items...), func(step approvals.Request) bool { return endedAs(step, states...) })
+}
+
 func (s *Service) report(tx *store.Tx, r approvals.Request) {
 	t, _ := threads.Get(tx, r.Thread)
 	outcome := entry{Kind: Settled, Result: resultOf(r), Arguments: fmt.Sprintf("%.500s", r.Arguments), Title: fmt.Sprintf("%.200s", r.Card.Title)}
 	// Under the changed action, the same proposal might need nobody's approval. One that was
 	// set aside might crash the server again.
-	if r.ActionChanged || r.SetAside || slices.Contains([]approvals.State{approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable}, r.State) {
+	if r.ActionChanged || r.SetAside || endedAs(r, approvals.Denied, approvals.LeftOut, approvals.Expired, approvals.Cancelled, approvals.Undeliverable) {
 		t.HeldAt = t.Last
 	}
 	if outcome.Result.Comment != "" {

@@ -23,6 +23,8 @@ type Result struct {
 	Changes   []approvals.Change `json:"changes,omitempty"`
 	// Data is what the action returned.
 	Data json.RawMessage `json:"data,omitzero"`
+	// Items says what became of each step of a plan, once that has ended.
+	Items [][]Result `json:"items,omitempty"`
 }
 
 func resultOf(r approvals.Request) Result {
@@ -32,6 +34,15 @@ func resultOf(r approvals.Request) Result {
 	}
 	if r.Closing != nil {
 		result.ClosedBy, result.Comment = r.Closing.Person, r.Closing.Reason
+	}
+	if r.State.Settled() {
+		for _, item := range r.Items {
+			var steps []Result
+			for _, step := range item {
+				steps = append(steps, resultOf(step))
+			}
+			result.Items = append(result.Items, steps)
+		}
 	}
 	return result
 }

@@ -37,6 +37,12 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 	return s.Directory.AddLapseAdvice(tx, "Working with the agent takes "+anyRole(s.Start)+".", caller, slices.Concat(s.Start, s.Join))
 }
 
+// LacksStanding is [approvals.Config.LacksStanding].
+func (s *Service) LacksStanding(tx *store.Tx, threadID string, caller identity.Caller) string {
+	t, _ := threads.Get(tx, threadID)
+	return s.cfg.Settings().lacksStanding(tx, &t, caller)
+}
+
 // lapseNote is a sentence to add when others are told that a person may not start
 // sessions. It is "" unless their groups have lapsed or cannot be read.
 func (s *Settings) lapseNote(tx *store.Tx, name string) string {

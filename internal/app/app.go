@@ -154,6 +154,9 @@ func (a *App) wire() {
 			a.inbox.RequestChanged(tx, r)
 		},
 		PauseChanged: func(tx *store.Tx, news string) { a.inbox.PauseChanged(tx, news) },
+		LacksStanding: func(tx *store.Tx, thread string, caller identity.Caller) string {
+			return sessions.LacksStanding(tx, thread, caller)
+		},
 		Confirm: func(ctx context.Context, voter identity.Account, roles []string) error {
 			return a.inbox.Confirm(ctx, voter, roles)
 		},

@@ -75,7 +75,7 @@ func (l *loader) readActions(n *node) (actions []Action) {
 			entry.fail("this name differs from %s only in its capitals; choose another", other)
 		}
 		seen[folded] = entry.key
-		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "budgets", "rules", "card", "run") {
+		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "budgets", "rules", "card", "run", "alone", "undo") {
 			actions = append(actions, l.readAction(entry))
 		}
 		for _, part := range entry.children {
@@ -103,6 +103,8 @@ func (l *loader) readAction(n *node) (a Action) {
 		Rules:       l.readRules(n.get("rules")),
 		Card:        readCard(n.get("card")),
 		Select:      n.get("run").get("select").text(),
+		Alone:       n.get("alone").boolean(false),
+		Undo:        readUndo(n.get("undo")),
 	}
 	if run := n.get("run"); run.get("sql").has("statement") {
 		run.object("sql", "select")

@@ -47,7 +47,7 @@ func (l *loader) readRule(n *node) approvals.Rule {
 }
 
 func (l *loader) readApprove(n *node, rule *approvals.Rule) {
-	if !n.object("by", "people", "quorum", "all", "reason", "sign_in", "send_to", "notify", "remind", "escalate", "expires", "grant") {
+	if !n.object("by", "people", "quorum", "all", "reason", "sign_in", "send_to", "notify", "remind", "escalate", "expires", "grant", "window") {
 		return
 	}
 	rule.Approve = l.readNeeds(n)
@@ -67,6 +67,13 @@ func (l *loader) readApprove(n *node, rule *approvals.Rule) {
 		rule.EscalateAfter = e.need("after", "say how long to wait first, as in `after: 4h`").duration(0)
 		if rule.EscalateTo = l.readRoleNames(e.need("to", "name the roles, as in `to: [managers]`")); len(rule.EscalateTo) == 0 && !e.failed {
 			e.fail("name at least one role in `to`")
+		}
+	}
+	if w := n.get("window"); w.given() && w.object("cron", "zone", "for") {
+		rule.Window = &approvals.Window{
+			Cron: w.need("cron", "say when it opens, as in `cron: \"0 22 * * SAT\"`").text(),
+			Zone: w.need("zone", "name the time zone, as in `zone: Europe/Berlin` or `zone: UTC`").text(),
+			For:  w.need("for", "say how long it stays open, as in `for: 4h`").duration(0),
 		}
 	}
 	if g := n.get("grant"); g.given() && g.object("resource", "for", "times") {

@@ -21,7 +21,7 @@ type Action struct {
 	budgets []budget
 	// Each of these is nil where the definition has none.
 	oncePer, oneAtATime, selectResult *expression
-	selectFacts                       []*expression
+	selectFacts, undoArguments        []*expression
 
 	typedEnv *cel.Env // only while it is compiled
 }
@@ -48,6 +48,9 @@ func Compile(def Definition) (*Action, Flaws) {
 	a.oncePer = a.optional(def.OncePer, asKey, &found, "once_per")
 	a.oneAtATime = a.optional(def.OneAtATime, asKey, &found, "one_at_a_time")
 	a.selectResult = a.optional(def.Select, asSelect, &found, "run", "select")
+	if def.Undo != nil {
+		a.undoArguments = a.compileUndo(*def.Undo, &found)
+	}
 	for i, f := range def.Facts {
 		a.def.Facts = def.Facts[:i] // a fact's select sees only those before it
 		a.selectFacts = append(a.selectFacts, a.optional(f.Select, asSelect, &found, "facts", f.Name, "select"))

@@ -17,6 +17,8 @@ type Definition struct {
 	Card                CardText
 	// Run is the back end's description of what it runs.
 	Run, Select string
+	Alone       bool
+	Undo        *Reversal
 }
 
 // An Argument is one value that the agent supplies.
@@ -52,6 +54,7 @@ type Rule struct {
 	Remind                         []time.Duration
 	EscalateTo                     []string
 	Grant                          *GrantOffer
+	Window                         *Window
 }
 
 // A Need is a number of approvers. Its JSON is part of the policy version.

@@ -20,9 +20,9 @@ type Edit struct {
 // OnlyWording reports whether the edit changes neither what runs nor who decides.
 func (e Edit) OnlyWording() bool { return len(e.Effect) == 0 && !e.Rules }
 
-// wording lists the keys of [Action.Text] that are only words. Any key that is not here,
-// and is not the rules, counts as part of the effect.
-var wording = []string{"description", "title", "fields", "links", "tables", "diffs", "result"}
+// wording lists the keys of [Action.Text] that leave what a request does as it is. Any key that
+// is not here, and is not the rules, counts as part of the effect.
+var wording = []string{"description", "title", "fields", "links", "tables", "diffs", "result", "alone", "undo"}
 
 // EditSince compares the action with the [Action.Text] of an earlier version.
 func (a *Action) EditSince(earlier []byte) (edit Edit) {

@@ -44,6 +44,7 @@ const (
 	asKey                      // args and facts
 	asAmount                   // the same
 	asSelect                   // those, and value
+	asUndo                     // args, facts and result
 	asDeciders                 // facts alone, so that the agent cannot name its own approver
 	asAnything
 	asProgram // anything, with the has() of presence.go
@@ -54,14 +55,15 @@ var celEnvironments = sync.OnceValues(func() (map[purpose]*cel.Env, error) {
 	base, err := cel.NewEnv(append(mixedArithmetic(),
 		cel.Variable("facts", fields), cel.CrossTypeNumericComparisons(true), ext.Strings(), cel.EnableMacroCallTracking())...)
 	args, value := []cel.EnvOption{cel.Variable("args", fields)}, []cel.EnvOption{cel.Variable("value", cel.DynType)}
+	result := []cel.EnvOption{cel.Variable("result", cel.DynType)}
 	situation := []cel.EnvOption{
 		cel.Variable("requesters", cel.ListType(fields)), cel.Variable("channel", cel.StringType),
 		cel.Variable("now", cel.TimestampType), cel.Variable("budgets", cel.MapType(cel.StringType, cel.IntType)),
 	}
 	all := map[purpose]*cel.Env{asDeciders: base}
 	for use, more := range map[purpose][]cel.EnvOption{
-		asKey: args, asSelect: slices.Concat(args, value), asCondition: slices.Concat(args, situation), asAnything: slices.Concat(args, value, situation),
-		asProgram: slices.Concat(args, value, situation, strictPresence()),
+		asKey: args, asSelect: slices.Concat(args, value), asCondition: slices.Concat(args, situation), asUndo: slices.Concat(args, result),
+		asAnything: slices.Concat(args, value, result, situation), asProgram: slices.Concat(args, value, result, situation, strictPresence()),
 	} {
 		if err == nil {
 			all[use], err = base.Extend(more...)

@@ -61,6 +61,9 @@ func (a *Action) compileRule(r Rule, found *Flaws, path ...string) rule {
 		}
 		compiled.resource = a.optional(g.Resource, asKey, found, at("approve", "grant", "resource")...)
 	}
+	if r.Window != nil {
+		r.Window.check(found, slices.Clip(at("approve", "window"))...)
+	}
 	return compiled
 }
 

@@ -32,12 +32,16 @@ func (a *Action) setVersion() {
 	for _, code := range slices.Sorted(maps.Keys(card.MinorDigits)) {
 		digits = append(digits, []any{code, card.MinorDigits[code]})
 	}
-	a.Text = jsonvalue.Canonical(compact(jsonvalue.Object{
+	text := jsonvalue.Object{
 		"name": a.def.Name, "description": a.def.Description, "args": a.Schema(),
 		"facts": facts, "once_per": a.def.OncePer, "one_at_a_time": a.def.OneAtATime, "budgets": budgets, "rules": rules,
 		"title": card.Title, "fields": pairs(card.Fields), "links": pairs(card.Links), "tables": tables, "result": card.Result,
-		"run": a.def.Run, "select": a.def.Select, "minor_digits": digits, "diffs": diffs,
-	}))
+		"run": a.def.Run, "select": a.def.Select, "minor_digits": digits, "diffs": diffs, "alone": a.def.Alone,
+	}
+	if a.def.Undo != nil {
+		text["undo"] = a.def.Undo.text()
+	}
+	a.Text = jsonvalue.Canonical(compact(text))
 	sum := sha256.Sum256(a.Text)
 	a.Version = hex.EncodeToString(sum[:16])
 }
@@ -63,6 +67,9 @@ func (r rule) text() jsonvalue.Object {
 	}
 	if g := r.Grant; g != nil {
 		text["grant"] = jsonvalue.Object{"resource": g.Resource, "for": g.For.String(), "times": g.Times}
+	}
+	if w := r.Window; w != nil {
+		text["window"] = jsonvalue.Object{"cron": w.Cron, "zone": w.Zone, "for": w.For.String()}
 	}
 	return compact(text)
 }

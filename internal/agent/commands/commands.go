@@ -31,6 +31,9 @@ func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	i := slices.IndexFunc(actions, func(a *approvals.Action) bool { return strings.EqualFold(a.Name(), name) })
 	if i < 0 && input.Kind == session.Asked {
 		return noAnswer(actions), nil
+	} else if i < 0 && name == approvals.PlanAction {
+		result, err := turn.Call(ctx, name, rest)
+		return report(result), err
 	} else if i < 0 && strings.Contains(rest, "=") {
 		return fmt.Sprintf("There is no action %s. %s", escape(fmt.Sprintf("%.64q", name)), catalogue(actions)), nil
 	} else if i < 0 {

@@ -29,7 +29,8 @@ const (
 	Rejudged  Name = "rejudged"  // an edit or a fact has changed its policy version, deciders or votes
 	Reopened  Name = "reopened"  // it had been approved, and needs people again
 	Held      Name = "held"      // a pause or an undecided no holds it after its approval
-	Released  Name = "released"  // that hold ends
+	Scheduled Name = "scheduled" // it is approved, and waits for its time
+	Released  Name = "released"  // that hold or that wait ends
 	Running   Name = "running"   // a call to a back end with no ledger is about to be made
 	Repeated  Name = "repeated"  // that call is about to be made again
 	NotSent   Name = "not_sent"  // that call is known to have done nothing, and will be tried again
@@ -47,6 +48,9 @@ const (
 	Failed        Name = "failed"        // it was tried, and certainly not applied
 	Unknown       Name = "unknown"       // it may or may not have been applied
 	Redeemed      Name = "redeemed"      // an outside agent took its signed approval
+	Partial       Name = "partial"       // some steps of a plan were applied, and some were not
+	LeftOut       Name = "left_out"      // a decider took a step's item out of its plan
+	Skipped       Name = "skipped"       // a step was not applied, because another of its item was not
 )
 
 // After a request has settled.
@@ -125,8 +129,8 @@ const (
 // All lists every event that any version has recorded.
 var All = []Name{
 	Policy, Proposed, Allowed, ProposalRefused, Decision, DecisionRefused,
-	Reminded, Escalated, Rejudged, Reopened, Held, Released, Running, Repeated, NotSent,
-	Applied, Denied, Cancelled, Expired, Undeliverable, Refused, Stale, Failed, Unknown, Redeemed,
+	Reminded, Escalated, Rejudged, Reopened, Held, Scheduled, Released, Running, Repeated, NotSent,
+	Applied, Denied, Cancelled, Expired, Undeliverable, Refused, Stale, Failed, Unknown, Redeemed, Partial, LeftOut, Skipped,
 	OutcomeDisputed,
 	GrantGiven, GrantEnded, Paused, Resumed, OrderRefused,
 	SessionOpened, SessionEnded, Triggered, TriggerRefused, TranscriptDeleted, ThreadOpened, MessageRefused, Control,

@@ -53,20 +53,22 @@ func (d *Database) Exec(statements []string, args []string) (approvals.Runner, e
 
 func (r *execRunner) Target() string { return r.db.target }
 
-func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, error) {
+// SharesTransactions says that the runner honours [approvals.Effect.Then]. The runner of ad-hoc
+// SQL does not, so the agent's own statement never shares a transaction with another.
+func (*execRunner) SharesTransactions() {}
+
+func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (result json.RawMessage, err error) {
 	d := r.db
-	var result execResult
-	err := d.withClaim(ctx, e, func(tx *sql.Tx) error {
-		facts, err := e.Check(d.lend(ctx, loan{tx: tx, writing: true}))
-		if err != nil {
-			return err
+	if in, lent := ctx.Value(loanKey{d}).(loan); lent { // by an earlier step, which commits
+		if err := claim(ctx, in.tx, e); err != nil {
+			return nil, err
 		}
-		if !bytes.Equal(facts, e.Facts) {
-			if _, err := tx.ExecContext(ctx, updateFacts, string(facts), e.Request); err != nil {
-				return d.failure(err)
-			}
+		return r.checkAndApply(ctx, in.tx, e)
+	}
+	err = d.withClaim(ctx, e, func(tx *sql.Tx) (err error) {
+		if result, err = r.checkAndApply(ctx, tx, e); err == nil && e.Then != nil {
+			err = e.Then(d.lend(ctx, loan{tx: tx, writing: true}))
 		}
-		result, err = d.limited(ctx, tx, r.limit, func() (execResult, error) { return r.apply(ctx, tx, e.Inputs) })
 		if err != nil {
 			return err
 		}
@@ -76,7 +78,22 @@ func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMessa
 	if err != nil {
 		return nil, err
 	}
-	return encode(result), nil
+	return result, nil
+}
+
+func (r *execRunner) checkAndApply(ctx context.Context, tx *sql.Tx, e approvals.Effect) (json.RawMessage, error) {
+	d := r.db
+	facts, err := e.Check(d.lend(ctx, loan{tx: tx, writing: true}))
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(facts, e.Facts) {
+		if _, err := tx.ExecContext(ctx, updateFacts, string(facts), e.Request); err != nil {
+			return nil, d.failure(err)
+		}
+	}
+	result, err := d.limited(ctx, tx, r.limit, func() (execResult, error) { return r.apply(ctx, tx, e.Inputs) })
+	return encode(result), err
 }
 
 func (r *execRunner) apply(ctx context.Context, tx *sql.Tx, args approvals.Inputs) (execResult, error) {
