@@ -61,7 +61,7 @@ func TestTheFormOfADenialOpensWhileSlackWillNotSayWhoAsks(t *testing.T) {
 func TestAMenuVouchesOnlyForItsOwnCard(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	_, other := d.pending(rig.Channel, raise)
-	require.Equal(t, []string{"Deny with reason…", "Ask the agent…"}, other.Menu())
+	require.Equal(t, []string{"Deny with reason…", "Suggest a change…", "Ask the agent…"}, other.Menu())
 	hold := make(chan struct{})
 	defer close(hold)
 	d.Sim.Fail(postMessage, slacksim.Fault{Hold: hold, Match: func(c slacksim.Call) bool { return strings.Contains(c.Text, "part 2 of") }})

@@ -14,7 +14,7 @@ const buttonLabelSize = 75 // Slack's limit
 type Offer struct {
 	Label  string
 	Choice approvals.Choice
-	// Prompt is set if the choice takes the person's words, and asks for them.
+	// Prompt is set if the choice takes the person's words, items or values, and asks for them.
 	Prompt string
 }
 
@@ -36,18 +36,27 @@ var controls = []control{
 		func(r approvals.Request) bool { return isPending(r) && r.Grant != nil && r.NeedsReason }},
 	{Offer{"Deny", approvals.Deny, ""}, "countersign_deny", "danger", isStoppable},
 	{Offer{"Deny with reason…", approvals.Deny, "What is wrong, or what should change?"}, "countersign_deny_with_reason", "", isStoppable},
+	{Offer{"Leave out items…", approvals.LeaveOut, "Which items should be left out?"}, "countersign_leave_out", "",
+		func(r approvals.Request) bool { return isStoppable(r) && len(r.Items) > 1 }},
+	{Offer{"Suggest a change…", approvals.Suggest, "Which values would you approve?"}, "countersign_suggest", "", takesSuggestions},
 	{Offer{"Ask the agent…", approvals.Ask, "What do you want to know?"}, "countersign_ask", "",
 		func(r approvals.Request) bool { return isPending(r) && r.Outside == "" }},
 	{Offer{"Cancel", approvals.Cancel, ""}, "countersign_cancel", "", isReady},
 	{Offer{"It was applied", approvals.WasApplied, ""}, "countersign_was_applied", "", isUnknown},
 	{Offer{"It was not applied", approvals.WasNotApplied, ""}, "countersign_was_not_applied", "", isUnknown},
+	{Offer{"Accept", approvals.Accept, ""}, "countersign_accept", "primary", func(r approvals.Request) bool { return r.Offer == approvals.Accept }},
+	{Offer{"Undo", approvals.Undo, ""}, "countersign_undo", "", func(r approvals.Request) bool { return r.Offer == approvals.Undo }},
 	{Offer{"Revoke grant", approvals.Revoke, ""}, "countersign_revoke", "danger", func(r approvals.Request) bool { return r.Grant.Live() }},
 }
 
 func isPending(r approvals.Request) bool   { return r.State == approvals.Pending }
-func isReady(r approvals.Request) bool     { return r.Queued || r.Held || r.Redeemable() }
+func isReady(r approvals.Request) bool     { return r.Queued || r.Held || r.Scheduled || r.Redeemable() }
 func isStoppable(r approvals.Request) bool { return isPending(r) || isReady(r) }
 func isUnknown(r approvals.Request) bool   { return r.State == approvals.Unknown }
+
+func takesSuggestions(r approvals.Request) bool {
+	return (isPending(r) || r.Scheduled) && r.Action != approvals.PlanAction && r.Step == nil && len(r.Card.Arguments) > 0
+}
 
 func controlsFor(r approvals.Request) []control {
 	return slices.DeleteFunc(slices.Clone(controls), func(c control) bool { return !c.offered(r) })
@@ -85,7 +94,8 @@ func linkRow(links []approvals.Link) []block {
 }
 
 // ButtonChoice returns what a card's button asks for; its value is the request's ID.
-// If askReason is set, nothing is decided until [ReasonModal] has been submitted.
+// If askReason is set, nothing is decided until a form has been submitted: [ReasonModal], or
+// for [approvals.LeaveOut] and [approvals.Suggest] a form of their own.
 func ButtonChoice(actionID string) (choice approvals.Choice, askReason bool, ok bool) {
 	for _, c := range controls {
 		if c.id == actionID {

@@ -28,7 +28,7 @@ note: (written by the agent, unverified)
 Who may decide: anyone»
 ticket.subject: 'Cannot log in' (stored text)
 Asked by support1. Needs one of lead1, lead2.
-[Approve][Deny](Deny with reason…)(Ask the agent…)
+[Approve][Deny](Deny with reason…)(Suggest a change…)(Ask the agent…)
 Waiting for approval until 2 Jan 2027 at 15:04 UTC | set_priority · `+requestID, "'", "`"), seen(t, card))
 }
 
@@ -88,7 +88,7 @@ func TestButtonsSayWhatTheyDo(t *testing.T) {
 		}
 	}
 	assert.Equal(t, map[string]string{
-		"Approve": `approve false "primary"`, "Deny": `deny false "danger"`, "Deny with reason…": "deny true", "Ask the agent…": "ask true",
+		"Approve": `approve false "primary"`, "Deny": `deny false "danger"`, "Deny with reason…": "deny true", "Ask the agent…": "ask true", "Suggest a change…": "suggest true",
 		"It was applied": "was_applied false", "It was not applied": "was_not_applied false",
 	}, got)
 	_, _, ok := render.ButtonChoice("approve")

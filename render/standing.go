@@ -40,12 +40,21 @@ func standingOf(r approvals.Request, size int) Standing {
 		if r.Held {
 			return newStanding("⏸", "On hold.", authority, "Nothing has been applied yet.")
 		}
+		if r.Scheduled {
+			return newStanding("🕒", "Scheduled.", authority, "Nothing has been applied yet.")
+		}
 		if r.HandsOver {
 			return newStanding("🎫", "Waiting to be redeemed.", authority, "The outside agent has not taken the approval yet. It is checked again when it does.")
 		}
 		return newStanding("🔄", "In progress.", authority, "Not yet confirmed as applied.")
 	case approvals.Applied:
 		return newStanding("✅", "Applied.", authority, recorded)
+	case approvals.Partial:
+		return newStanding("⚠️", "Partly applied.", authority)
+	case approvals.LeftOut:
+		return newStanding("➖", "Left out"+by+".", nothing)
+	case approvals.Skipped:
+		return newStanding("⏭", "Skipped.", nothing)
 	case approvals.Redeemed:
 		return newStanding("📤", "Redeemed.", authority, "The outside agent took the signed approval. The server does not know whether the work was done.")
 	case approvals.Denied:

@@ -25,6 +25,9 @@ type View struct {
 	// Summary, Arguments and Facts are the values. Arguments and Facts leave out those that
 	// the Title or the Summary shows in full.
 	Summary, Arguments, Facts []Line
+	// Items are all the steps of a plan, whose Summary is the server's. A plan of one step has
+	// none: it is worded as that step.
+	Items []Item
 	// Grant is the scope of the grant that is on offer or was given, and what became of it.
 	Grant []Line
 	// Particulars are the people, the conditions, the deadlines and the ID.
@@ -74,17 +77,24 @@ func ViewOf(r approvals.Request) View { return viewOf(r, math.MaxInt) }
 
 // viewOf spends at most size on each list of names.
 func viewOf(r approvals.Request, size int) View {
+	r = asSingle(r)
 	v := View{
+		Items: itemsOf(r, size),
 		Title: title(r), Standing: standingOf(r, size), Account: explanation(r).lines(), Precedent: precedent(r).lines(),
 		Summary: linesOf(r.Card.Fields), Arguments: linesOf(notShown(r.Card.Arguments)), Facts: linesOf(r.Card.Facts),
 		Grant: grant(r, size), Particulars: append(particularsOf(r, size).lines(), idLines(r)...), Offers: offers(r), AsOf: asOf(r),
 	}
 	if len(v.Offers) > 0 { // like the buttons, they go once the request is closed
-		for _, link := range r.Card.Links {
-			v.Links = append(v.Links, approvals.Link{Label: spell.Line(link.Label), URL: link.URL})
-		}
+		v.Links = linksOf(r)
 	}
 	return v
+}
+
+func linksOf(r approvals.Request) (links []approvals.Link) {
+	for _, link := range r.Card.Links {
+		links = append(links, approvals.Link{Label: spell.Line(link.Label), URL: link.URL})
+	}
+	return links
 }
 
 // asOf keeps "Now: low" on an applied card from reading as the present. It also stands over

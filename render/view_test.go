@@ -49,7 +49,7 @@ Approved so far by: lead1 (with the grant)
 Also directed the agent earlier: support2
 Budget after this: hourly at 3
 With the grant: the agent may run ~restart~ on ~api~ up to 3 more times within 30 minutes, in its thread, without asking. Other arguments may differ. It is given only if every approver chooses it.
-[Approve…][Deny](Approve and grant…)(Deny with reason…)(Ask the agent…)
+[Approve…][Deny](Approve and grant…)(Deny with reason…)(Suggest a change…)(Ask the agent…)
 Escalates to managers, 2 Jan 2027 at 12:00 UTC | Expires 2 Jan 2027 at 13:00 UTC | The agent was asked 2 questions, by lead2 · restart · `+requestID, "~", "`"), seen(t, card))
 }
 
