@@ -37,6 +37,8 @@ type auditEntry struct {
 	SignedIn time.Time        `json:"signed_in,omitzero"`
 	Refusal  Refusal          `json:"refusal,omitempty"`
 	Reason   string           `json:"reason,omitempty"`
+	// CarriedFrom is the request whose suggestion counts as this approval.
+	CarriedFrom string `json:"carried_from,omitempty"`
 
 	Items      [][]string      `json:"items,omitempty"` // of a plan
 	LeftOut    []int           `json:"left_out,omitempty"`

@@ -109,7 +109,7 @@ func (s *Service) decide(tx *store.Tx, policy *Policy, caller identity.Caller, r
 	r.takeSnapshot(tx, d.Choice, caller.Person.Name)
 	if d.Choice == Suggest {
 		if r.Suggestion, _ = policy.suggestion(tx, *r, d); r.Suggestion != nil {
-			r.OfferUntil, entry.Arguments = r.deadline(), r.Suggestion.Arguments
+			r.OfferUntil, entry.Arguments, entry.Changes = r.deadline(), r.Suggestion.Arguments, r.Suggestion.Changes
 		}
 	}
 	audit(tx, entry)

@@ -63,7 +63,9 @@ func (s *Service) carryApproval(tx *store.Tx, policy *Policy, denied record, r *
 	action, _ := policy.current(tx, denied)
 	same := action != nil && bytes.Equal(r.Facts, denied.Facts) && bytes.Equal(r.Arguments, denied.Suggestion.Arguments)
 	if counted, _ := r.countVotes(tx, policy.Directory, []Vote{vote}); same && denied.Suggestion.Shown && r.in(waiting) && len(counted) > 0 {
-		audit(tx, r.decisionEntry(Approve, vote))
+		entry := r.decisionEntry(Approve, vote)
+		entry.CarriedFrom = denied.ID
+		audit(tx, entry)
 		s.addVote(tx, policy, r, vote)
 	}
 }

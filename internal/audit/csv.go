@@ -32,21 +32,19 @@ var columns = []string{
 	"route", "rule", "policy_version", "thread", "session", "arguments", "facts",
 }
 
+// laterColumns follow "other" and "hash", so that no column of an earlier release moves.
+var laterColumns = []string{"plan", "item", "step"}
+
 func writeHeadings(w io.Writer) error {
 	if _, err := io.WriteString(w, byteOrderMark); err != nil {
 		return err
 	}
-	return writeCells(w, slices.Concat([]string{"seq"}, columns, []string{"other", "hash"}))
+	return writeCells(w, slices.Concat([]string{"seq"}, columns, []string{"other", "hash"}, laterColumns))
 }
 
 func writeRow(w io.Writer, r Record) error {
-	cells, other := []string{strconv.FormatUint(r.Seq, 10)}, maps.Clone(r.fields)
-	for _, field := range columns {
-		text := r.Text(field)
-		if list := r.List(field); list != nil {
-			text = strings.ReplaceAll(strings.Join(list, ", "), `\`, `\\`) // as JSON has it already
-		}
-		cells = append(cells, cell(text))
+	other := maps.Clone(r.fields)
+	for _, field := range slices.Concat(columns, laterColumns) {
 		delete(other, field)
 	}
 	var rest []byte
@@ -56,7 +54,20 @@ func writeRow(w io.Writer, r Record) error {
 			return err
 		}
 	}
-	return writeCells(w, append(cells, cell(string(rest)), cell(hex.EncodeToString(r.Hash))))
+	return writeCells(w, slices.Concat(
+		[]string{strconv.FormatUint(r.Seq, 10)}, r.cells(columns), []string{cell(string(rest)), cell(hex.EncodeToString(r.Hash))}, r.cells(laterColumns),
+	))
+}
+
+func (r Record) cells(fields []string) (cells []string) {
+	for _, field := range fields {
+		text := r.Text(field)
+		if list := r.List(field); list != nil {
+			text = strings.ReplaceAll(strings.Join(list, ", "), `\`, `\\`) // as JSON has it already
+		}
+		cells = append(cells, cell(text))
+	}
+	return cells
 }
 
 // writeCells quotes every cell, which encoding/csv cannot: an import that also splits

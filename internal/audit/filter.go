@@ -22,6 +22,7 @@ type Filter struct {
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
 	// People are names, addresses or accounts; see [Filter.FollowPeople]. Events may name [Kinds].
+	// A plan among Requests selects its steps too.
 	People   []string `json:"people,omitempty"`
 	Actions  []string `json:"actions,omitempty"`
 	Events   []string `json:"events,omitempty"`
@@ -76,9 +77,11 @@ func (f Filter) FollowPeople(ctx context.Context, s *store.Store, dir *identity.
 
 // Match reports whether f selects r.
 func (f Filter) Match(r Record) bool {
-	among := func(list []string, field string) bool { return len(list) == 0 || slices.Contains(list, r.Text(field)) }
+	meets := func(list []string, test func(string) bool) bool {
+		return len(list) == 0 || slices.ContainsFunc(list, test)
+	}
 	return (f.Since.IsZero() || !r.Time.Before(f.Since)) && (f.Until.IsZero() || r.Time.Before(f.Until)) &&
-		among(f.Actions, "action") && among(f.Requests, "request") && (len(f.Events) == 0 || slices.ContainsFunc(f.Events, r.is)) &&
+		(len(f.Actions) == 0 || slices.Contains(f.Actions, r.Text("action"))) && meets(f.Requests, r.concerns) && meets(f.Events, r.is) &&
 		(len(f.People) == 0 || r.Involves(f.People))
 }
 

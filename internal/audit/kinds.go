@@ -16,11 +16,20 @@ type Kind struct {
 
 // Kinds lists them all.
 var Kinds = []Kind{
-	{"approved", "every approval", func(r Record) bool {
-		return r.Event() == event.Decision && approvals.Choice(r.Text("choice")).Approves()
-	}},
+	{"approved", "every approval", func(r Record) bool { return r.choice().Approves() }},
+	{"suggested", "every suggested change", func(r Record) bool { return r.choice() == approvals.Suggest }},
+	{"accepted", "every change that was accepted", func(r Record) bool { return r.choice() == approvals.Accept }},
+	{"undo", "every undo that was asked for", func(r Record) bool { return r.choice() == approvals.Undo }},
 	{"refused", "every kind of refusal", func(r Record) bool { return strings.HasSuffix(string(r.Event()), "refused") }},
 	{"request_refused", "policy ended an open request", func(r Record) bool { return r.Event() == event.Refused }},
+}
+
+// choice is empty unless r is a decision that counted.
+func (r Record) choice() approvals.Choice {
+	if r.Event() != event.Decision {
+		return ""
+	}
+	return approvals.Choice(r.Text("choice"))
 }
 
 func kindNamed(name string) (Kind, bool) {

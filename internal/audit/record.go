@@ -56,6 +56,22 @@ func (r Record) List(field string) (list []string) {
 	return nil
 }
 
+func (r Record) isPlan() bool { return r.Text("action") == approvals.PlanAction }
+
+// prompt is zero unless the record is of a proposal that a person made.
+func (r Record) prompt() (prompt approvals.Prompt) {
+	if field := r.fields["prompt"]; field != nil {
+		_ = json.Unmarshal(field, &prompt) // one of another form names nobody
+	}
+	return prompt
+}
+
+// concerns reports whether r is about this request, about one of its steps, or proposes what
+// undoes or replaces it.
+func (r Record) concerns(id string) bool {
+	return id != "" && (id == r.Text("request") || id == r.Text("plan") || id == r.prompt().Request)
+}
+
 // personFields are all that name people or their accounts.
 var personFields = []string{"person", "account", "subject", "requesters", "approvers", "members", "linked", "signed_in_as", "email"}
 

@@ -68,6 +68,10 @@ func (r Record) wording() wording {
 	switch closed := r.Text("person") != ""; {
 	case !known:
 		return wording{"other", Plain, "{server} recorded the event {event}"}
+	case r.isPlan() && planSentences[name] != "":
+		w.sentence = planSentences[name]
+	case name == event.Decision && r.Text("carried_from") != "":
+		return wording{"approved", Yes, "{server} counted what {person} suggested on request {carried_from} as their approval of {request}"}
 	case name == event.Decision && chosen:
 		return choice.wording
 	case name == event.DecisionRefused && chosen:
@@ -75,7 +79,7 @@ func (r Record) wording() wording {
 	case name == event.Control:
 		w.sentence = cmp.Or(controlSentences[r.Text("control")], w.sentence)
 	case name == event.Allowed && r.Text("grant") != "":
-		w.sentence = "{agent} proposed {request}, which a grant covered"
+		w.sentence = "{proposer} proposed {request}{purpose}, which a grant covered"
 	case name == event.Applied && closed:
 		w.sentence = "{server} closed {request} as applied, on the word of {person}"
 	case name == event.Failed && closed:
@@ -84,66 +88,4 @@ func (r Record) wording() wording {
 		w.sentence = "{server} closed {request}, because {person} cancelled it"
 	}
 	return w
-}
-
-func (r Record) fill(blank string) Phrase {
-	action := r.Text("action")
-	switch blank {
-	case "server":
-		return Phrase{words("Countersign")}
-	case "slack":
-		return Phrase{words("Slack")}
-	case "operator":
-		return Phrase{words("An operator")}
-	case "actor":
-		return r.actor()
-	case "visitor":
-		if who := cmp.Or(r.Text("email"), r.Text("account")); who != "" {
-			return Phrase{value(who)}
-		}
-		return Phrase{words("An unidentified visitor")}
-	case "agent":
-		if name := r.Text("agent"); name != "" {
-			return Phrase{words("The outside agent "), value(name)}
-		}
-		return Phrase{words("The agent")}
-	case "actions":
-		if action == "" {
-			return Phrase{words("all actions")}
-		}
-		return Phrase{value(action)}
-	case "request":
-		return r.request()
-	}
-	if text := r.Text(blank); text != "" {
-		return Phrase{value(text)}
-	}
-	return Phrase{words("someone unknown")}
-}
-
-func (r Record) request() Phrase {
-	id, action := r.Text("request"), r.Text("action")
-	switch {
-	case id == "":
-		return Phrase{words("a request")}
-	case action == "":
-		return Phrase{words("request "), value(id)}
-	}
-	return Phrase{words("the "), value(action), words(" request "), value(id)}
-}
-
-// actor never falls back on the requesters: an outsider's attempt is not theirs.
-func (r Record) actor() Phrase {
-	person, account, email := r.Text("person"), r.Text("account"), r.Text("email")
-	switch {
-	case r.Text("route") == "host", r.Text("by") == "operator": // the person is then only the owner
-		return r.fill("operator")
-	case person != "":
-		return Phrase{value(person)}
-	case email != "":
-		return Phrase{value(email)}
-	case account != "":
-		return Phrase{words("The unknown account "), value(account)}
-	}
-	return r.fill("server")
 }

@@ -56,6 +56,7 @@ func TestEveryEventChoiceAndRefusalHasWords(t *testing.T) {
 		records = append(records, fields{
 			"event": name, "request": "R1", "action": "refund", "requesters": []string{"innocent"}, "person": "ann", "account": "U1",
 			"email": "ann@example.com", "linked": "U2", "name": "laptop", "group": "S1", "trigger": "alerts", "control": "stop",
+			"runs_at": "2027-01-09T22:00:00Z",
 		})
 	}
 	for i, s := range statementsOf(t, records...) {

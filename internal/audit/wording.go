@@ -5,8 +5,9 @@ import (
 	"github.com/countersign-dev/countersign/internal/audit/event"
 )
 
-// A wording is a sentence with blanks in braces. {actor} is whoever acted, {request} and
-// {actions} are what they acted on, and any other blank is the record's field of that name.
+// A wording is a sentence with blanks in braces. {actor} is whoever acted, and {request} and
+// {actions} are what they acted on. [Record.fill] has the other blanks that need words. The rest
+// are the record's fields of those names.
 type wording struct {
 	label    string
 	tone     Tone
@@ -15,9 +16,9 @@ type wording struct {
 
 var eventWordings = map[event.Name]wording{
 	event.Policy:          {"policy", Plain, "{server} began to use a new policy version of {action}"},
-	event.Proposed:        {"proposed", Plain, "{agent} proposed {request}, which needs approval"},
-	event.Allowed:         {"allowed", Plain, "{agent} proposed {request}, which a rule allowed"},
-	event.ProposalRefused: {"refused", Refusal, "{agent} tried to propose {action}, and was refused"},
+	event.Proposed:        {"proposed", Plain, "{proposer} proposed {request}{purpose}, which needs approval"},
+	event.Allowed:         {"allowed", Plain, "{proposer} proposed {request}{purpose}, which a rule allowed"},
+	event.ProposalRefused: {"refused", Refusal, "{proposer} tried to propose {proposal}{purpose}, and was refused"},
 	event.Decision:        {"decided", Plain, "{actor} decided {request}"},
 	event.DecisionRefused: {"refused", Refusal, "{actor} tried to decide {request}, and was refused"},
 
@@ -26,7 +27,8 @@ var eventWordings = map[event.Name]wording{
 	event.Rejudged:  {"judged again", Plain, "{server} judged {request} again, after an edit or a changed fact"},
 	event.Reopened:  {"reopened", Plain, "{server} reopened {request}, because too few approvals still count"},
 	event.Held:      {"held", Plain, "{server} held back {request}"},
-	event.Released:  {"released", Plain, "{server} stopped holding back {request}"},
+	event.Scheduled: {"scheduled", Plain, "{server} made {request} wait until {runs_at}"},
+	event.Released:  {"released", Plain, "{server} let {request} go on, after a hold or a wait"},
 	event.Running:   {"running", Plain, "{server} began the call for {request}"},
 	event.Repeated:  {"repeated", Plain, "{server} repeated the call for {request}"},
 	event.NotSent:   {"not sent", Plain, "{server} found that the call for {request} did nothing, and will try again"},
@@ -41,6 +43,9 @@ var eventWordings = map[event.Name]wording{
 	event.Failed:          {"failed", Trouble, "{server} could not apply {request}"},
 	event.Unknown:         {"unknown", Trouble, "{server} could not find out whether {request} was applied"},
 	event.Redeemed:        {"redeemed", Yes, "{agent} took the signed approval of {request}"},
+	event.Partial:         {"partial", Trouble, "{server} closed {request}, with only some of its steps applied"},
+	event.LeftOut:         {"left out", No, "{server} closed {request}, because {person} left its item out"},
+	event.Skipped:         {"skipped", Plain, "{server} skipped {request}, because another step of its item was not applied"},
 	event.OutcomeDisputed: {"disputed", Trouble, "{server} got a late answer that contradicts the outcome of {request}"},
 
 	event.GrantGiven:   {"grant given", Yes, "{server} began the grant that was approved with {request}"},
@@ -91,6 +96,15 @@ var eventWordings = map[event.Name]wording{
 	event.Recovered: {"recovered", Trouble, "{server} found in a target's ledger that {request} was applied after the backup"},
 }
 
+// planSentences are for a plan, which ends as its steps do and never on one person's word.
+var planSentences = map[event.Name]string{
+	event.Allowed:   "{proposer} proposed {request}{purpose}, all of whose steps the rules allowed",
+	event.Applied:   "{server} applied every step of {request}",
+	event.Denied:    "{server} closed {request} as denied, with no step applied",
+	event.Cancelled: "{server} closed {request} as cancelled, with no step applied",
+	event.Failed:    "{server} closed {request} as failed, with no step applied",
+}
+
 // A choiceWording has the words for a choice that counted, and for an attempt at it.
 type choiceWording struct {
 	wording
@@ -104,6 +118,10 @@ var choiceWordings = map[approvals.Choice]choiceWording{
 	approvals.Ask:             {wording{"question", Plain, "{actor} asked the agent about {request}"}, "ask the agent about"},
 	approvals.Cancel:          {wording{"cancelled", No, "{actor} cancelled {request}"}, "cancel"},
 	approvals.Revoke:          {wording{"revoked", No, "{actor} revoked the grant of {request}"}, "revoke the grant of"},
+	approvals.LeaveOut:        {wording{"left out", No, "{actor} left out {items}{request}"}, "leave items out of"},
+	approvals.Suggest:         {wording{"suggested", No, "{actor} denied {request} and suggested a change"}, "suggest a change to"},
+	approvals.Accept:          {wording{"accepted", Plain, "{actor} accepted the change that was suggested to {request}"}, "accept a change to"},
+	approvals.Undo:            {wording{"undo", Plain, "{actor} asked to undo {request}"}, "undo"},
 	approvals.WasApplied:      {wording{"outcome", Plain, "{actor} recorded that {request} was applied"}, "record the outcome of"},
 	approvals.WasNotApplied:   {wording{"outcome", Plain, "{actor} recorded that {request} was not applied"}, "record the outcome of"},
 }
@@ -136,4 +154,8 @@ var refusalWordings = map[approvals.Refusal]string{
 	approvals.NotDelivered:      "The card had not been shown yet.",
 	approvals.SignInRequired:    "It takes a fresh sign-in.",
 	approvals.ReasonRequired:    "It takes a reason.",
+	approvals.PartOfPlan:        "A step is decided with its plan.",
+	approvals.NotOffered:        "The request did not offer that.",
+	approvals.BadValues:         "The items or values that they gave did not fit.",
+	approvals.NotProposed:       "What it would have proposed was refused.",
 }
