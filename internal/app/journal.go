@@ -27,7 +27,7 @@ func (j journal) Logged(entry []byte) {
 	}
 	e = j.metrics.Count(e)
 	attrs := []slog.Attr{
-		slog.String("event", string(e.Name)), slog.String("thread", e.Thread), slog.String("session", e.Session), slog.String("request", e.Request),
+		slog.String("event", string(e.Name)), slog.String("thread", e.Thread), slog.String("session", e.Session), slog.String("request", e.Request), slog.String("plan", e.Plan),
 		slog.String("action", e.Action), slog.String("person", e.Person), slog.String("choice", string(e.Choice)), slog.String("route", e.Route), slog.String("refusal", e.Refusal),
 	}
 	j.log.LogAttrs(context.Background(), slog.LevelInfo, "audited", slices.DeleteFunc(attrs, func(a slog.Attr) bool { return a.Value.String() == "" })...)

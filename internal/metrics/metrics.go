@@ -30,6 +30,7 @@ type Metrics struct {
 	unstored        prometheus.Counter
 	decision        *prometheus.HistogramVec
 	outcomes        *prometheus.CounterVec
+	plans           *prometheus.CounterVec
 	jobFailures     *prometheus.CounterVec
 	slackErrors     *prometheus.CounterVec
 	modelErrors     *prometheus.CounterVec
@@ -59,7 +60,8 @@ func New() *Metrics {
 			Buckets: []float64{10, 30, 60, 300, 900, 1800, 3600, 4 * 3600, 24 * 3600, 72 * 3600},
 		}, []string{"choice"}),
 		unstored:    counter("countersign_unstored_deliveries_total", "Deliveries that could not be stored, and so were not acknowledged.").WithLabelValues(),
-		outcomes:    counter("countersign_outcomes_total", "Requests that settled, and proposals that were refused outright.", "action", "outcome"),
+		outcomes:    counter("countersign_outcomes_total", "Requests and steps of plans that settled, and proposals that were refused outright.", "action", "outcome"),
+		plans:       counter("countersign_plans_total", "Plans that settled or were refused outright.", "outcome"),
 		jobFailures: counter("countersign_job_failures_total", "Attempts at a job that failed and will be repeated.", "queue"),
 		slackErrors: counter("countersign_slack_errors_total", "Calls to Slack's Web API that failed.", "reason"),
 		modelErrors: counter("countersign_model_errors_total", "Attempts at a turn that the agent's model or program did not finish.", "agent", "reason"),
@@ -77,6 +79,9 @@ func New() *Metrics {
 	m.reloads.WithLabelValues("failure")
 	for _, choice := range timedChoices {
 		m.decision.WithLabelValues(string(choice))
+	}
+	for _, outcome := range planOutcomes {
+		m.plans.WithLabelValues(string(outcome))
 	}
 	for _, trouble := range []bot.Trouble{bot.RateLimited, bot.TokenRefused, bot.CallRefused, bot.Unavailable} {
 		m.slackErrors.WithLabelValues(string(trouble))

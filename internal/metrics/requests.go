@@ -15,10 +15,14 @@ import (
 const otherAction = "(other)"
 
 var (
-	timedChoices = []approvals.Choice{approvals.Approve, approvals.ApproveAndGrant, approvals.Deny}
+	timedChoices = []approvals.Choice{approvals.Approve, approvals.ApproveAndGrant, approvals.Deny, approvals.Suggest, approvals.LeaveOut}
 	outcomes     = []approvals.State{
 		approvals.Applied, approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable,
-		approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown, approvals.Redeemed,
+		approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown, approvals.Redeemed, approvals.LeftOut, approvals.Skipped,
+	}
+	planOutcomes = []approvals.State{
+		approvals.Applied, approvals.Partial, approvals.Denied, approvals.Expired, approvals.Cancelled, approvals.Undeliverable,
+		approvals.Refused, approvals.Stale, approvals.Failed,
 	}
 )
 
@@ -58,22 +62,44 @@ type Event struct {
 	Choice  approvals.Choice `json:"choice"`
 	Refusal string           `json:"refusal"`
 	Route   string           `json:"route"`
+	// Plan is set for a step, and CarriedFrom for an approval that was made as a suggestion.
+	Plan        string `json:"plan"`
+	CarriedFrom string `json:"carried_from"`
 }
 
 // Count takes a committed event, and returns it without an action that the agent made up.
+//
+// The log tells of a plan and of each of its steps. Outcomes are counted by step, since those
+// are what runs, and decisions by plan, since that is what a person answers.
 func (m *Metrics) Count(e Event) Event {
-	action := m.actions.label(e.Action)
+	action, outcome := m.actions.label(e.Action), approvals.State(e.Name)
+	if e.Name == event.ProposalRefused {
+		outcome = approvals.Refused
+	} else if e.Request == "" {
+		return e
+	}
 	switch {
-	case e.Name == event.ProposalRefused:
-		e.Action = action
-		m.outcomes.WithLabelValues(action, string(approvals.Refused)).Inc()
-	case e.Request != "" && slices.Contains(outcomes, approvals.State(e.Name)):
-		m.outcomes.WithLabelValues(action, string(e.Name)).Inc()
-	case e.Name == event.Decision && slices.Contains(timedChoices, e.Choice):
-		// The ID holds the time of the proposal, whichever process made it.
-		if id, err := ulid.Parse(e.Request); err == nil {
-			m.decision.WithLabelValues(string(e.Choice)).Observe(max(e.Time.Sub(id.Timestamp()), 0).Seconds())
+	case e.Name == event.Decision:
+		m.timeDecision(e)
+	case e.Action == approvals.PlanAction:
+		if slices.Contains(planOutcomes, outcome) {
+			m.plans.WithLabelValues(string(outcome)).Inc()
+		}
+	case slices.Contains(outcomes, outcome):
+		m.outcomes.WithLabelValues(action, string(outcome)).Inc()
+		if e.Name == event.ProposalRefused {
+			e.Action = action
 		}
 	}
 	return e
+}
+
+func (m *Metrics) timeDecision(e Event) {
+	if !slices.Contains(timedChoices, e.Choice) || e.Plan != "" || e.CarriedFrom != "" {
+		return
+	}
+	// The ID holds the time of the proposal, whichever process made it.
+	if id, err := ulid.Parse(e.Request); err == nil {
+		m.decision.WithLabelValues(string(e.Choice)).Observe(max(e.Time.Sub(id.Timestamp()), 0).Seconds())
+	}
 }
