@@ -77,7 +77,8 @@ func (d Definition) data() policy.Definition {
 		Card: policy.CardText{
 			Title: d.Card.Title, Result: d.Card.Result, Tables: d.Card.Tables, MinorDigits: d.Card.MinorDigits,
 			Fields: mapSlice(d.Card.Fields, field), Links: mapSlice(d.Card.Links, field),
-			Diffs: mapSlice(d.Card.Diffs, func(t DiffTemplate) policy.DiffText { return policy.DiffText(t) }),
+			Diffs:   mapSlice(d.Card.Diffs, func(t DiffTemplate) policy.DiffText { return policy.DiffText(t) }),
+			Columns: mapSlice(d.Card.Columns, func(c TableColumn) policy.Column { return policy.Column(c) }),
 		},
 	}
 }

@@ -57,7 +57,7 @@ type Link struct {
 }
 
 // A Table is a list in rows. Each cell is a JSON value, so that "1" and 1
-// differ, or is empty where an item lacks that column.
+// differ, or an amount such as $240.00, or is empty where an item lacks that column.
 type Table struct {
 	Columns []string   `json:"columns"`
 	Rows    [][]string `json:"rows"`

@@ -144,6 +144,8 @@ type CardTemplate struct {
 	Diffs []DiffTemplate
 	// Tables names lists to show in rows: arguments or facts, as NAME, args.NAME or facts.NAME.
 	Tables []string
+	// Columns lead their tables, in this order. The columns that are not named follow.
+	Columns []TableColumn
 	// Result states what an applied request returned, which it sees as .result.
 	Result string
 	// MinorDigits gives money a currency's digits after the point, by its code in
@@ -155,6 +157,14 @@ type CardTemplate struct {
 type FieldTemplate struct {
 	Label    string
 	Template string
+}
+
+// A TableColumn is a column of one of a card's tables.
+type TableColumn struct {
+	// Table is written as in [CardTemplate.Tables].
+	Table, Name string
+	// Currency, if set, makes each cell an amount in the smallest unit of that currency.
+	Currency string
 }
 
 // A DiffTemplate is two texts that the server compares line by line. Unlike other

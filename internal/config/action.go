@@ -181,9 +181,7 @@ func readCard(n *node) approvals.CardTemplate {
 		Fields: readLabelled(n.get("fields")), Links: readLabelled(n.get("links")),
 		Diffs: readDiffs(n.get("diffs")), MinorDigits: readMinorDigits(n.get("minor_digits")),
 	}
-	for _, list := range n.get("tables").items() {
-		card.Tables = append(card.Tables, list.text())
-	}
+	card.Tables, card.Columns = readTables(n.get("tables"))
 	return card
 }
 

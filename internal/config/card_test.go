@@ -44,6 +44,12 @@ func TestWrongUsesOfRowsAndDiffs(t *testing.T) {
 		{"[tickets]", "[facts.order]", "facts.order is one row"},
 		{"[tickets]", "[tikets]", "args are: order, note; and facts.tikets is not defined"},
 		{"[tickets]", "[facts.tickets.id]", "not a whole argument or fact"},
+		{"[tickets]", "{tikets: [id]}", "facts.tikets is not defined"},
+		{"[tickets]", "{tickets: [id, {id: USD}]}", "the column id is named twice"},
+		{"[tickets]", "{tickets: [id USD]}", "for money, write {price: USD}"},
+		{"[tickets]", "{tickets: [{id: dollars}]}", "not an ISO 4217 currency code"},
+		{"[tickets]", "{tickets: [{id: USD, fee: USD}]}", "write one column and its currency"},
+		{"[tickets]", "{tickets: {id: USD}}", "expected a list"},
 		{"size(facts.tickets) == 0", "facts.tickets == null", "never null; for no rows, write size(facts.tickets) == 0"},
 		{"size(facts.tickets) == 0", "facts.tickets.id == 1", "facts.tickets.exists(row, row.id == …)"},
 		{"title: Close", "title: Close {{.facts.tickets.id}}", "list of rows, so it has no id"},
@@ -74,4 +80,16 @@ func TestRowsAndDiffsArePartOfThePolicyVersion(t *testing.T) {
 		versions[load(t, dir, text, env()).Actions[0].Version()] = true
 	}
 	assert.Len(t, versions, 3)
+}
+
+func TestColumnsArePartOfThePolicyVersion(t *testing.T) {
+	dir := t.TempDir()
+	version := func(tables string) string {
+		text := rowsAndDiffWith(t, "[tickets]", tables)
+		assert.NoError(t, compileSchema(t).Validate(parse(t, text)))
+		return load(t, dir, text, env()).Actions[0].Version()
+	}
+	assert.Equal(t, version("[tickets]"), version("{tickets: []}"))
+	assert.NotEqual(t, version("[tickets]"), version("{tickets: [id]}"))
+	assert.NotEqual(t, version("{tickets: [{id: EUR}]}"), version("{tickets: [{id: USD}]}"))
 }

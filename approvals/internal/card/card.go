@@ -43,7 +43,8 @@ type Writer struct {
 	title, result template
 	fields, links []template
 	diffs         []diff
-	tables        []string // as args.NAME or facts.NAME
+	tables        []string        // as args.NAME or facts.NAME
+	columns       []policy.Column // with their tables named in that way
 }
 
 // Compile adds each flaw of the templates to found.
@@ -73,6 +74,7 @@ func Compile(action *policy.Action, text policy.CardText, found *policy.Flaws) *
 		found.Add(err, "card", "tables")
 		w.tables = append(w.tables, path)
 	}
+	w.compileColumns(found)
 	for _, d := range text.Diffs {
 		w.diffs = append(w.diffs, scope.compileDiff(d, found))
 	}
@@ -126,6 +128,9 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 		}
 		card.Fields = append(card.Fields, field)
 	}
+	if err := w.checkColumns(inputs); err != nil {
+		return card, err
+	}
 	card.Arguments, card.Facts = w.arguments(in.shown, inputs), w.factsBesides(in.shown, inputs)
 	return card, nil
 }
@@ -136,7 +141,7 @@ func (w *Writer) arguments(shown map[string]bool, in policy.Inputs) (fields []Fi
 			field := Field{Label: p.Name, Spans: []Span{ArgumentSpan(p.Shape, value)}}
 			field.Spans[0].Money = w.Money(in, "args."+p.Name, value)
 			if slices.Contains(w.tables, "args."+p.Name) {
-				field.Table = tableOf(p.Name, value)
+				field.Table = w.tableOf("args", p.Name, value)
 			}
 			field.Shown = shown["args."+p.Name] && field.Table == nil
 			fields = append(fields, field)
@@ -148,7 +153,7 @@ func (w *Writer) arguments(shown map[string]bool, in policy.Inputs) (fields []Fi
 func (w *Writer) factsBesides(shown map[string]bool, in policy.Inputs) (fields []Field) {
 	for _, fact := range w.action.FactNames() {
 		if list, isList := in.Facts[fact].([]any); isList && slices.Contains(w.tables, "facts."+fact) {
-			fields = append(fields, listField(fact, list))
+			fields = append(fields, w.listField(fact, list))
 			continue
 		}
 		values := Columns(fact, in.Facts[fact])

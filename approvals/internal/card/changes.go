@@ -28,7 +28,7 @@ func (w *Writer) Changes(fact string, before, after policy.Inputs) (changes []Ch
 	whole := Change{fact, w.factSpan(before, fact, old), w.factSpan(after, fact, now)}
 	oldRows, wasList := rowsOf(old)
 	if rows, isList := rowsOf(now); wasList && isList {
-		if changes = rowChanges(fact, oldRows, rows); len(changes) == 0 {
+		if changes = w.rowChanges(fact, oldRows, rows); len(changes) == 0 {
 			whole.Name = "the order of " + fact
 		}
 	} else {
@@ -73,7 +73,7 @@ func rowsOf(value any) (rows []jsonvalue.Object, ok bool) {
 }
 
 // rowChanges lists the rows that went and came. Two with the same key are one row that changed.
-func rowChanges(fact string, before, after []jsonvalue.Object) (changes []Change) {
+func (w *Writer) rowChanges(fact string, before, after []jsonvalue.Object) (changes []Change) {
 	gone, added := without(before, after), without(after, before)
 	if len(gone)+len(added) > 2*maxRowChanges {
 		return []Change{{fact, FactSpan(before), FactSpan(after)}}
@@ -87,7 +87,7 @@ func rowChanges(fact string, before, after []jsonvalue.Object) (changes []Change
 		}
 		for _, column := range differing(old, added[i]) {
 			name := fmt.Sprintf("%s[%s=%v].%s", fact, key, old[key], column)
-			changes = append(changes, Change{name, FactSpan(old[column]), FactSpan(added[i][column])})
+			changes = append(changes, Change{name, w.cellSpan(fact, column, old[column]), w.cellSpan(fact, column, added[i][column])})
 		}
 		added = slices.Delete(added, i, i+1)
 	}

@@ -1,6 +1,7 @@
 package card
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,24 +38,22 @@ func tablePath(action *policy.Action, entry string) (string, error) {
 }
 
 // listField shows a fact that card.tables names.
-func listField(fact string, list []any) Field {
+func (w *Writer) listField(fact string, list []any) Field {
 	if len(list) == 0 {
 		return Field{Label: fact, Spans: []Span{{Text: "(no rows)", Author: FromOperator}}}
 	}
-	return Field{Label: fact, Spans: []Span{FactSpan(list)}, Table: tableOf(fact, list)}
+	return Field{Label: fact, Spans: []Span{FactSpan(list)}, Table: w.tableOf("facts", fact, list)}
 }
 
 // tableOf returns nil for a value that a table would not show whole and as it is.
-func tableOf(name string, value any) *Table {
+func (w *Writer) tableOf(root, name string, value any) *Table {
 	items, _ := value.([]any)
 	rows, columns, objects := make([]jsonvalue.Object, len(items)), map[string]bool{}, 0
 	for i, item := range items {
-		if row, ok := item.(jsonvalue.Object); ok {
-			rows[i] = row
+		if _, ok := item.(jsonvalue.Object); ok {
 			objects++
-		} else {
-			rows[i] = jsonvalue.Object{name: item}
 		}
+		rows[i] = rowOf(name, item)
 		for column := range rows[i] {
 			if !factWord.MatchString(column) {
 				return nil
@@ -65,12 +64,12 @@ func tableOf(name string, value any) *Table {
 	if len(columns) == 0 || len(columns) > maxColumns || len(items) > maxRows || objects != 0 && objects != len(items) {
 		return nil
 	}
-	table := &Table{Columns: slices.Sorted(maps.Keys(columns))}
+	table := &Table{Columns: w.ordered(root+"."+name, slices.Sorted(maps.Keys(columns)))}
 	for _, row := range rows {
 		cells := make([]string, len(table.Columns))
 		for i, column := range table.Columns {
 			if cell, ok := row[column]; ok {
-				cells[i] = string(jsonvalue.Canonical(cell))
+				cells[i] = cmp.Or(w.cellMoney(root+"."+name, column, cell), string(jsonvalue.Canonical(cell)))
 			}
 		}
 		table.Rows = append(table.Rows, cells)

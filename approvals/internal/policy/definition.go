@@ -85,6 +85,7 @@ type CardText struct {
 	Fields, Links []FieldText
 	Diffs         []DiffText
 	Tables        []string
+	Columns       []Column
 	MinorDigits   map[string]int
 }
 
@@ -92,6 +93,11 @@ type CardText struct {
 type FieldText struct {
 	Label    string
 	Template string
+}
+
+// A Column has a place in its table, and may hold money.
+type Column struct {
+	Table, Name, Currency string
 }
 
 // DiffText is the two templates of one labelled diff.

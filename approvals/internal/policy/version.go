@@ -12,7 +12,7 @@ import (
 // setVersion writes the definition out. Empty parts are left out, so that a release
 // that adds an option does not change the version of actions that do not use it.
 func (a *Action) setVersion() {
-	var facts, budgets, rules, tables, diffs, digits []any
+	var facts, budgets, rules, tables, columns, diffs, digits []any
 	for _, f := range a.def.Facts {
 		facts = append(facts, compact(jsonvalue.Object{"name": f.Name, "source": f.Source, "select": f.Select, "unbound": f.Unbound}))
 	}
@@ -26,6 +26,9 @@ func (a *Action) setVersion() {
 	for _, name := range card.Tables {
 		tables = append(tables, name)
 	}
+	for _, c := range card.Columns {
+		columns = append(columns, []string{c.Table, c.Name, c.Currency})
+	}
 	for _, d := range card.Diffs {
 		diffs = append(diffs, []string{d.Label, d.Before, d.After})
 	}
@@ -36,7 +39,7 @@ func (a *Action) setVersion() {
 		"name": a.def.Name, "description": a.def.Description, "args": a.Schema(),
 		"facts": facts, "once_per": a.def.OncePer, "one_at_a_time": a.def.OneAtATime, "budgets": budgets, "rules": rules,
 		"title": card.Title, "fields": pairs(card.Fields), "links": pairs(card.Links), "tables": tables, "result": card.Result,
-		"run": a.def.Run, "select": a.def.Select, "minor_digits": digits, "diffs": diffs, "alone": a.def.Alone,
+		"run": a.def.Run, "select": a.def.Select, "minor_digits": digits, "diffs": diffs, "alone": a.def.Alone, "columns": columns,
 	}
 	if a.def.Undo != nil {
 		text["undo"] = a.def.Undo.text()
