@@ -59,6 +59,15 @@ func (a *Action) Conditions() (conditions []string) {
 // these, and reports nothing else.
 func (a *Action) Doubts(roles []string) []Flaw { return flawsOf(a.compiled.Lint(roles)) }
 
+// UndoFlaws returns the values in the action's undo that target, the action which that names,
+// would always refuse.
+func (a *Action) UndoFlaws(target *Action) []Flaw {
+	if a.def.Undo == nil {
+		return nil
+	}
+	return flawsOf(a.compiled.CheckUndoValues(target.compiled))
+}
+
 func flawsOf(found policy.Flaws) []Flaw {
 	return mapSlice(found, func(f policy.Flaw) Flaw { return Flaw(f) })
 }

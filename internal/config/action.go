@@ -75,6 +75,9 @@ func (l *loader) readActions(n *node) (actions []Action) {
 			entry.fail("this name differs from %s only in its capitals; choose another", other)
 		}
 		seen[folded] = entry.key
+		if entry.key == approvals.PlanAction {
+			entry.warn("this is the name of the tool for plans, so no agent can propose a plan; choose another name")
+		}
 		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "budgets", "rules", "card", "run", "alone", "undo") {
 			actions = append(actions, l.readAction(entry))
 		}
@@ -83,6 +86,9 @@ func (l *loader) readActions(n *node) (actions []Action) {
 				part.warnOfLookalikesBelow()
 			}
 		}
+	}
+	for _, a := range actions {
+		checkUndo(n.get(a.Name()), a, actions)
 	}
 	return actions
 }
@@ -104,7 +110,7 @@ func (l *loader) readAction(n *node) (a Action) {
 		Card:        readCard(n.get("card")),
 		Select:      n.get("run").get("select").text(),
 		Alone:       n.get("alone").boolean(false),
-		Undo:        readUndo(n.get("undo")),
+		Undo:        readUndo(n),
 	}
 	if run := n.get("run"); run.get("sql").has("statement") {
 		run.object("sql", "select")
@@ -124,7 +130,7 @@ func (l *loader) readAction(n *node) (a Action) {
 	// A flaw where a problem is known already is that problem's echo.
 	flaws = slices.DeleteFunc(flaws, func(f approvals.Flaw) bool { return n.find(f.Path).failed })
 	for _, flaw := range flaws {
-		n.find(flaw.Path).fail("%s", flaw.Message)
+		n.failFlaw(flaw)
 	}
 	if a.checked = action; action != nil {
 		for _, doubt := range action.Doubts(l.roleNames) {

@@ -107,6 +107,11 @@ func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 	}
 	schema := compileSchema(t)
 	walk(schema, document)
+	for _, more := range []string{withUndo(t, goodUndo), withWindow(t, `{cron: "@daily", zone: UTC, for: 4h}`)} {
+		document = parse(t, more)
+		assert.NoError(t, schema.Validate(document))
+		walk(schema, document)
+	}
 	examples, err := filepath.Glob("../../docs/examples/*.yaml")
 	require.NoError(t, err)
 	for _, file := range examples {

@@ -69,13 +69,7 @@ func (l *loader) readApprove(n *node, rule *approvals.Rule) {
 			e.fail("name at least one role in `to`")
 		}
 	}
-	if w := n.get("window"); w.given() && w.object("cron", "zone", "for") {
-		rule.Window = &approvals.Window{
-			Cron: w.need("cron", "say when it opens, as in `cron: \"0 22 * * SAT\"`").text(),
-			Zone: w.need("zone", "name the time zone, as in `zone: Europe/Berlin` or `zone: UTC`").text(),
-			For:  w.need("for", "say how long it stays open, as in `for: 4h`").duration(0),
-		}
-	}
+	rule.Window = readRunWindow(n.get("window"))
 	if g := n.get("grant"); g.given() && g.object("resource", "for", "times") {
 		rule.Grant = &approvals.GrantOffer{
 			Resource: g.need("resource", "say what it is limited to, as in `resource: args.service`").text(),

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
-
-	"github.com/robfig/cron/v3"
 )
 
 const longestWindow = 7 * 24 * time.Hour
@@ -18,32 +17,24 @@ type Window struct {
 	For        time.Duration
 }
 
-var cronParser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
-
 func (w Window) location() (*time.Location, error) {
 	zone, err := time.LoadLocation(w.Zone)
-	if err != nil || w.Zone == "Local" { // replicas must agree
-		return nil, fmt.Errorf("there is no time zone %.60q; write one such as Europe/Berlin or UTC", w.Zone)
+	if err == nil && w.Zone != "Local" && w.Zone != "localtime" { // replicas must agree
+		return zone, nil
 	}
-	return zone, nil
+	capitalized := zoneWord.ReplaceAllStringFunc(strings.ToLower(w.Zone), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
+	for _, meant := range []string{strings.ReplaceAll(capitalized, " ", "_"), strings.ToUpper(w.Zone)} {
+		if _, err := time.LoadLocation(meant); err == nil && meant != "Local" {
+			return nil, fmt.Errorf("there is no time zone %.60q; did you mean %s?", w.Zone, meant)
+		}
+	}
+	return nil, fmt.Errorf("there is no time zone %.60q; write one such as Europe/Berlin or UTC", w.Zone)
 }
 
-func (w Window) schedule() (cron.Schedule, error) {
-	if strings.Contains(w.Cron, "TZ=") {
-		return nil, errors.New("put the time zone in `zone`")
-	}
-	schedule, err := cronParser.Parse(w.Cron)
-	if err != nil {
-		return nil, fmt.Errorf("write minute, hour, day, month and weekday, as in \"0 22 * * SAT\" (%.200s)", err.Error())
-	}
-	if schedule.Next(time.Unix(0, 0).UTC()).IsZero() {
-		return nil, errors.New("that day never comes")
-	}
-	return schedule, nil
-}
+var zoneWord = regexp.MustCompile(`[a-z]+`)
 
 func (w Window) check(found *Flaws, path ...string) {
-	_, err := w.schedule()
+	_, err := parseCron(w.Cron)
 	found.Add(err, append(path, "cron")...)
 	_, err = w.location()
 	found.Add(err, append(path, "zone")...)
@@ -54,7 +45,7 @@ func (w Window) check(found *Flaws, path ...string) {
 
 // Next returns the window that is open at t, or else the next one. It returns false if there is none.
 func (w Window) Next(t time.Time) (opens, closes time.Time, found bool) {
-	schedule, badCron := w.schedule()
+	schedule, badCron := parseCron(w.Cron)
 	zone, badZone := w.location()
 	if cmp.Or(badCron, badZone) != nil {
 		return opens, closes, false
