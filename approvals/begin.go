@@ -64,11 +64,11 @@ func (a *attempt) begin(ctx context.Context, shown, now Inputs) error {
 		}
 	}
 	alreadyRunning := a.request.in(running)
-	err := a.checkThen(ctx, func(tx *store.Tx, action *Action, r *record, later []*record) error {
+	err := a.checkThen(ctx, func(tx *store.Tx, policy *Policy, action *Action, r *record, later []*record) error {
 		if action.Version() != a.action.Version() {
 			return errTryAgain
 		}
-		dir := s.cfg.Policy().Directory
+		dir := policy.Directory
 		result := r.secondCheck(tx, dir, action, shown, now)
 		switch {
 		case alreadyRunning && result.stop != "":
@@ -85,7 +85,7 @@ func (a *attempt) begin(ctx context.Context, shown, now Inputs) error {
 			s.auditAndPublish(tx, r, event.Rejudged, OnRejudged)
 			return errTryAgain
 		}
-		if err := a.checkLaterSteps(tx, s.cfg.Policy(), r, later); err != nil {
+		if err := a.checkLaterSteps(tx, policy, r, later); err != nil {
 			return err
 		}
 		a.markRunning(tx, r)
@@ -117,7 +117,7 @@ func (a *attempt) markRunning(tx *store.Tx, r *record) {
 
 // checkThen calls next, in the same transaction, if nothing keeps the request from running
 // under the policy that is in force now. What next changes is committed even if it returns an error.
-func (a *attempt) checkThen(ctx context.Context, next func(tx *store.Tx, action *Action, r *record, later []*record) error) error {
+func (a *attempt) checkThen(ctx context.Context, next func(tx *store.Tx, policy *Policy, action *Action, r *record, later []*record) error) error {
 	s := a.service
 	var result error
 	err := s.update(ctx, &a.request, func(tx *store.Tx, r *record) error {
@@ -139,7 +139,7 @@ func (a *attempt) checkThen(ctx context.Context, next func(tx *store.Tx, action 
 		case blocked != nil:
 			result = blocked
 		default:
-			result = next(tx, action, r, later)
+			result = next(tx, policy, action, r, later)
 		}
 		return nil
 	})

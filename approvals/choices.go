@@ -106,6 +106,11 @@ func (p *Policy) refusal(tx *store.Tx, caller identity.Caller, r record, missing
 	} else {
 		refusal = cmp.Or(callerRefusal(caller), refusal) // a stranger learns nothing of the request
 	}
+	if refusal == RolesUnknown && d.Choice == LeaveOut && !d.Draft { // it would be kept, and then come to nothing
+		if _, ok := readItemNumbers(d.Items, len(r.Items)); !ok && r.isPlan() {
+			return BadValues
+		}
+	}
 	if d.Draft && (refusal == ReasonRequired || r.mustKeep(d, refusal)) {
 		return "" // it may count once it is finished
 	}

@@ -53,6 +53,8 @@ type desk struct {
 	policy atomic.Pointer[approvals.Policy]
 	// fault, if set, takes the place of the next commit.
 	fault atomic.Pointer[func(commit func() error) error]
+	// wire, if set, changes the service's Config.
+	wire func(*approvals.Config)
 }
 
 func newDesk(t *testing.T, edits ...string) *desk {
@@ -91,7 +93,11 @@ func (d *desk) open() {
 			return commit()
 		}})
 	require.NoError(d.t, err)
-	d.Service = approvals.New(approvals.Config{Store: d.store, Policy: d.policy.Load, Changed: func(*store.Tx, approvals.Request, approvals.Event) {}, Logger: quiet})
+	cfg := approvals.Config{Store: d.store, Policy: d.policy.Load, Changed: func(*store.Tx, approvals.Request, approvals.Event) {}, Logger: quiet}
+	if d.wire != nil {
+		d.wire(&cfg)
+	}
+	d.Service = approvals.New(cfg)
 }
 
 // reconfigure replaces pairs of old and new text in the configuration, and loads it.

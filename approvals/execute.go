@@ -95,9 +95,9 @@ func (a *attempt) run(ctx context.Context) (*outcome, error) {
 		return a.giveUp(), nil
 	}
 	// A request that is stopped or held back does not touch its target at all.
-	err := a.checkThen(ctx, func(_ *store.Tx, action *Action, _ *record, later []*record) error {
+	err := a.checkThen(ctx, func(_ *store.Tx, policy *Policy, action *Action, _ *record, later []*record) error {
 		a.action = action
-		return a.noteLaterSteps(a.service.cfg.Policy(), later)
+		return a.noteLaterSteps(policy, later)
 	})
 	if err == nil {
 		err = a.service.confirmApprovers(ctx, *r)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/countersign-dev/countersign/store"
 )
@@ -25,6 +26,26 @@ func GiveUpOnCall(s *Service, tx *store.Tx, request string) {
 // ReviewNow does the work of [Service.Review] and its job, with no other job running.
 func ReviewNow(ctx context.Context, s *Service) error {
 	return errors.Join(s.reviewGrants(ctx), s.review(ctx, new(store.Job), requestJob{}))
+}
+
+// PlanTimers returns when the timers that a plan has set are due.
+func PlanTimers(tx *store.Tx, plan string) []time.Time {
+	r, _ := requests.Get(tx, plan)
+	return r.Plan.Timers
+}
+
+// RunTimerEarly does what a replica whose clock is behind does with a plan's timer.
+func RunTimerEarly(ctx context.Context, s *Service, plan string, due time.Time) error {
+	return s.cfg.Store.Update(ctx, []store.Lock{"test"}, func(tx *store.Tx) error {
+		timers.At(tx, tx.Now(), timerJob{plan, due})
+		return nil
+	})
+}
+
+// DiscardTimers empties the queue of timers, and returns how many it held.
+func DiscardTimers(s *store.Store) (int, error) {
+	jobs, err := timers.Discard(s)
+	return len(jobs), err
 }
 
 // ListAsFormat1 takes a live grant off the lists that format 1 did not have.

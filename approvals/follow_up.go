@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
@@ -29,6 +30,15 @@ func (r record) offer() Choice {
 		return Accept
 	}
 	return Undo
+}
+
+func (s *Service) endOffer(tx *store.Tx, r *record) {
+	offered := r.offer() != ""
+	if r.OfferUntil = (time.Time{}); offered {
+		s.publish(tx, r, OnFollowUp)
+	} else {
+		requests.Put(tx, *r)
+	}
 }
 
 func (c Choice) proposes() bool { return c == Accept || c == Undo }

@@ -86,6 +86,8 @@ func (s *Service) decideKeptNo(ctx context.Context, job *store.Job, no keptNo) e
 			return errNoUndecided
 		case r.mustKeep(d, refusal):
 			return store.RetryIn(runningPoll, errNoUndecided)
+		case refusal == BadValues && d.Choice == Suggest: // its sender was told that the no in it would count
+			d.Choice = Deny
 		}
 		keptNos.Delete(tx, no)
 		s.Decide(tx, d)

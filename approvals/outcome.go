@@ -25,7 +25,8 @@ type outcome struct {
 	Result  json.RawMessage `json:"result,omitzero"`
 	Summary []Span          `json:"summary,omitempty"`
 
-	committed bool // by this very attempt, and not found in the ledger
+	committed bool            // by this very attempt, and not found in the ledger
+	facts     json.RawMessage // see [progress.FactsAtWrite]
 }
 
 func (o *outcome) Error() string { return o.Reason }
@@ -85,7 +86,7 @@ var outcomeCauses = map[State]cause{Applied: targetApplied, Failed: targetFailed
 // conclude reports whether r was in a phase that o can end.
 func (s *Service) conclude(tx *store.Tx, r *record, o *outcome) bool {
 	ended := *r
-	ended.Changes, ended.Result, ended.Summary = o.Changes, o.Result, o.Summary
+	ended.Changes, ended.Result, ended.Summary, ended.FactsAtWrite = o.Changes, o.Result, o.Summary, o.facts
 	reason := o.Reason
 	if r.isStep() && !r.Place.Only && len(o.Result) > maxStepResult {
 		ended.Result, ended.Summary = nil, nil

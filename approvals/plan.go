@@ -13,8 +13,9 @@ import (
 //	plan_read.go, plan_propose.go   from the agent's JSON to stored steps
 //	plan_decide.go                  a decision on the plan, as decisions on its steps
 //	plan_item.go                    which step of an item runs next
-//	plan_transaction.go             an item that is one transaction
-//	plan_status.go                  the plan's own state and terms
+//	plan_transaction*.go            an item that is one transaction
+//	plan_terms.go                   whom and what the plan needs
+//	plan_status.go, plan_timer.go   the plan's own state
 
 const (
 	// PlanAction is the Action of a plan, and the name of the tool that proposes one.
@@ -54,10 +55,10 @@ type sharedTerms struct {
 
 // planProgress is what a plan last read from its steps.
 type planProgress struct {
-	Revisions int       `json:"revisions"`            // theirs, added up
-	OpenItems []int     `json:"open_items,omitempty"` // always up to date
-	Timer     time.Time `json:"timer,omitzero"`       // when its next timer is due
-	LeftOut   int       `json:"left_out,omitzero"`
+	Revisions int         `json:"revisions"`            // theirs, added up
+	OpenItems []int       `json:"open_items,omitempty"` // always up to date
+	Timers    []time.Time `json:"timers,omitempty"`     // those that are set
+	LeftOut   int         `json:"left_out,omitzero"`
 
 	// Each of these is set if it is true of any step.
 	Held          bool `json:"held,omitzero"`
@@ -74,10 +75,12 @@ func (r record) isStep() bool { return r.Place != nil }
 // leadsTransaction reports whether r's job also runs the other steps of its item.
 func (r record) leadsTransaction() bool { return r.isStep() && r.Place.Atomic && r.Place.First }
 
+func (r record) followsInTransaction() bool { return r.isStep() && r.Place.Atomic && !r.Place.First }
+
 // standsAlone reports whether people hear of r itself. They hear of a step through its plan,
 // unless its outcome was unknown and someone has to record it.
 func (r record) standsAlone() bool {
-	return !r.isStep() || r.WasUnknown && (r.Place.First || !r.Place.Atomic)
+	return !r.isStep() || r.WasUnknown && !r.followsInTransaction()
 }
 
 // seats admits whoever may decide r, or any step of the plan that it is or belongs to.

@@ -21,15 +21,15 @@ func (s *Service) stepChanged(tx *store.Tx, step *record) {
 	}
 	item := plan.itemOf(tx, step)
 	s.advanceItem(tx, item)
-	if !slices.ContainsFunc(item, isUnfinished) {
+	itemEnded := !slices.ContainsFunc(item, isUnfinished)
+	if itemEnded {
 		plan.Plan.OpenItems = slices.DeleteFunc(plan.Plan.OpenItems, func(n int) bool { return n == step.Place.Item })
 	}
 	if len(plan.Plan.OpenItems) == 0 {
 		s.followSteps(tx, &plan, "")
-		return
+	} else if plan.setPlanTimer(tx, tx.Now().Add(progressEvery)) || itemEnded {
+		requests.Put(tx, plan)
 	}
-	plan.setPlanTimer(tx, tx.Now().Add(progressEvery))
-	requests.Put(tx, plan)
 }
 
 // itemOf returns the steps of the item that step is in, with step itself among them.
@@ -89,11 +89,13 @@ func (s *Service) keepTogether(tx *store.Tx, item []*record) {
 			if s.move(tx, step, writeBegan, "") {
 				requests.Put(tx, *step)
 			}
-		case model.in(unknown, phase(Applied)), step.in(unknown):
-			if step.in(unknown) {
-				step.Closing = model.Closing
-			}
+		case model.in(unknown):
 			s.move(tx, step, model.Cause, model.Reason)
+		case step.in(unknown):
+			step.Closing = model.Closing
+			s.move(tx, step, model.Cause, "")
+		case model.State == Applied:
+			s.move(tx, step, model.Cause, "")
 		case s.move(tx, step, rolledBack, ""):
 			requests.Put(tx, *step)
 		}

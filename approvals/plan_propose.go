@@ -130,9 +130,7 @@ func (s *Service) prepareSteps(ctx context.Context, policy *Policy, cases []Case
 
 // addItem gives an item's steps their places, and puts their checked arguments in its text.
 func (p *Proposal) addItem(steps []*Proposal, places []place, text *itemText) {
-	atomic := len(steps) > 1 && !slices.ContainsFunc(steps, func(step *Proposal) bool {
-		return !sharesTransactions(step.action.def.Runner) || step.record.Target != steps[0].record.Target
-	})
+	atomic := len(steps) > 1 && !slices.ContainsFunc(steps[1:], func(step *Proposal) bool { return !steps[0].action.canLead(step.action) })
 	var locks []store.Lock
 	var queues []string
 	for i, step := range steps {

@@ -101,7 +101,7 @@ func readNotBefore(data jsontext.Value) (t time.Time, err error) {
 	if isNull(data) || string(data) == `""` { // models write these for "not given"
 		return t, nil
 	}
-	if json.Unmarshal(data, &t) != nil {
+	if json.Unmarshal(data, &t) != nil || t.UTC().Year() < 1 || t.UTC().Year() > 9999 { // or it could not be stored
 		return t, errors.New(`"not_before" must be a date and time with its zone, such as 2027-01-09T22:00:00Z`)
 	}
 	return t.UTC(), nil

@@ -132,6 +132,8 @@ type progress struct {
 	Changes []Change        `json:"changes,omitempty"`
 	Result  json.RawMessage `json:"result,omitzero"`
 	Summary []Span          `json:"summary,omitempty"`
+	// FactsAtWrite are what the earlier steps of its transaction left. They are kept for an undo.
+	FactsAtWrite json.RawMessage `json:"facts_at_write,omitzero"`
 
 	// A suggestion, or else an undo, is on offer until OfferUntil. FollowUp is the request that took it up.
 	Suggestion *Suggestion `json:"suggestion,omitempty"`

@@ -106,6 +106,9 @@ func (f Refusal) explain(r record, d Decision) string {
 		}
 		return "Your roles cannot be confirmed just now, so your decision has not counted. Try again in a minute."
 	case AlreadyVoted:
+		if r.isPlan() {
+			return "No step of this plan is waiting for your approval. What is left needs someone else."
+		}
 		return "You have already approved this request. It needs a different person too."
 	case DefinitionChanged:
 		return "The action's definition changed after this was proposed. Nothing was applied; ask for it again."

@@ -157,7 +157,7 @@ type Request struct {
 func (r Request) Gated() bool { return len(r.Needs) > 0 && r.Under == "" }
 
 // Redeemable reports whether the request waits, until it Expires, for its agent to redeem it.
-func (r Request) Redeemable() bool { return r.HandsOver && r.State == Approved }
+func (r Request) Redeemable() bool { return r.HandsOver && r.State == Approved && !r.Scheduled }
 
 func (r record) view() Request {
 	state := r.State

@@ -13,7 +13,8 @@ import (
 
 // A Restoration reports what [Restore] did.
 type Restoration struct {
-	// Applied, Stale and Unknown are the IDs of the requests that were open, by outcome.
+	// Applied, Stale and Unknown are the IDs of the requests that were open, by outcome. A plan
+	// is there as its steps.
 	Applied, Stale, Unknown []string
 	// Recovered counts the requests that the backup lacks and a ledger shows as applied.
 	Recovered   int
@@ -70,6 +71,9 @@ func Restore(ctx context.Context, s *store.Store, policy *Policy, taken time.Tim
 			return Restoration{}, err
 		}
 	}
+	if err := re.endOffers(ctx); err != nil {
+		return Restoration{}, err
+	}
 	if signs { // the backup's keys may have been revoked since
 		if _, err := RotateKeys(ctx, s, true); err != nil {
 			return Restoration{}, err
@@ -97,7 +101,9 @@ func (re *restorer) findOutcome(r record) cause {
 	} else if !r.writes() || re.readable[r.Target] && !r.Remote {
 		why, list = restoredStale, &re.report.Stale
 	}
-	*list = append(*list, r.ID)
+	if why != restoredUnknown || !r.followsInTransaction() { // the first step's card is for all of them
+		*list = append(*list, r.ID)
+	}
 	return why
 }
 

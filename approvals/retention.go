@@ -54,7 +54,7 @@ func (r record) finishedBefore(before time.Time) bool {
 	switch {
 	case !r.State.Settled(), r.State == Unknown, r.Grant.live(), r.isStep(), !r.OfferUntil.IsZero():
 		return false
-	case r.isPlan() && !r.Settled.Before(before), r.State == Expired && !cmp.Or(r.Expires, r.Settled).Before(before), r.Closing != nil && !r.Closing.Time.Before(before):
+	case (r.isPlan() || !r.RunAt.IsZero()) && !r.Settled.Before(before), r.State == Expired && !cmp.Or(r.Expires, r.Settled).Before(before), r.Closing != nil && !r.Closing.Time.Before(before):
 		return false
 	}
 	return !slices.ContainsFunc(r.Votes, func(v Vote) bool { return !v.Time.Before(before) })

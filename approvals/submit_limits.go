@@ -41,8 +41,11 @@ func (r record) tooManyOpen(tx *store.Tx, policy *Policy) string {
 	if most == 0 || r.isStep() || len(openRequests.Scan(tx, store.Range{Prefix: r.Thread + "/", Limit: most})) < most {
 		return ""
 	}
-	return fmt.Sprintf("This thread has %d open requests, which is its limit. One has to be decided or cancelled first. "+
-		"To ask for many things at once, propose them as one plan with %s, which counts as one request.", most, PlanAction)
+	why := fmt.Sprintf("This thread has %d open requests, which is its limit. One has to be decided or cancelled first.", most)
+	if r.Prompt != nil { // people propose no plans
+		return why
+	}
+	return why + " To ask for many things at once, propose them as one plan with " + PlanAction + ", which counts as one request."
 }
 
 // putToPeople gives r the terms of its rule, or returns why nobody can be asked.

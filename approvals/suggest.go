@@ -62,7 +62,8 @@ func (s *Service) carryApproval(tx *store.Tx, policy *Policy, denied record, r *
 	vote.Suggested = true
 	action, _ := policy.current(tx, denied)
 	same := action != nil && bytes.Equal(r.Facts, denied.Facts) && bytes.Equal(r.Arguments, denied.Suggestion.Arguments)
-	if counted, _ := r.countVotes(tx, policy.Directory, []Vote{vote}); same && denied.Suggestion.Shown && r.in(waiting) && len(counted) > 0 {
+	fresh := r.Created.Sub(vote.Time) < r.Expires.Sub(r.Created) // the new values may match a rule that expires sooner
+	if counted, _ := r.countVotes(tx, policy.Directory, []Vote{vote}); same && fresh && denied.Suggestion.Shown && r.in(waiting) && len(counted) > 0 {
 		entry := r.decisionEntry(Approve, vote)
 		entry.CarriedFrom = denied.ID
 		audit(tx, entry)

@@ -14,7 +14,13 @@ import (
 // beginWithin is the least time that an approved request has to begin.
 const beginWithin = time.Hour
 
-var timers = store.Queue[requestJob]("approvals.timer")
+var timers = store.Queue[timerJob]("approvals.timer")
+
+type timerJob struct {
+	Request string `json:"request"`
+	// Due is set for a plan. A replica whose clock is behind runs the job before then.
+	Due time.Time `json:"due,omitzero"`
+}
 
 type requestJob struct {
 	Request string `json:"request"`
@@ -58,22 +64,19 @@ func (r record) forecastEnds() bool { return r.RunBy.After(r.RunAt) }
 // setTimer leaves a plan and its steps to [record.setPlanTimer].
 func (r record) setTimer(tx *store.Tx) {
 	if due := r.nextTimer(); !due.IsZero() && !r.isPlan() && !r.isStep() {
-		timers.At(tx, due, requestJob{r.ID})
+		timers.At(tx, due, timerJob{Request: r.ID})
 	}
 }
 
-func (s *Service) runTimer(ctx context.Context, job *store.Job, j requestJob) error {
+func (s *Service) runTimer(ctx context.Context, job *store.Job, j timerJob) error {
 	r, err := s.load(ctx, j.Request)
-	if err != nil || r.nextTimer().IsZero() && r.Plan.Timer.IsZero() {
+	if err != nil || r.nextTimer().IsZero() && len(r.Plan.Timers) == 0 {
 		return err
 	}
 	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
-		if !r.Plan.Timer.After(tx.Now()) {
-			r.Plan.Timer = time.Time{}
-		}
-		if s.applyTimers(tx, s.cfg.Policy().Directory, r); r.in(stoppable...) {
-			r.setTimer(tx)
-		}
+		r.Plan.Timers = filter(r.Plan.Timers, func(due time.Time) bool { return due.After(later(j.Due, tx.Now())) })
+		s.applyTimers(tx, s.cfg.Policy().Directory, r)
+		r.setTimer(tx)
 		job.Finish(tx)
 	})
 }
@@ -84,14 +87,10 @@ func (s *Service) applyTimers(tx *store.Tx, dir *identity.Directory, r *record) 
 	passed := func(t time.Time) bool { return !t.IsZero() && !tx.Now().Before(t) }
 	switch {
 	case r.isPlan():
-		s.eachStep(tx, r, func(step *record) { s.applyTimers(tx, dir, step) })
+		s.applyPlanTimers(tx, dir, r)
+		return
 	case passed(r.OfferUntil):
-		offered := r.offer() != ""
-		if r.OfferUntil = (time.Time{}); offered {
-			s.publish(tx, r, OnFollowUp)
-		} else {
-			requests.Put(tx, *r)
-		}
+		s.endOffer(tx, r)
 	case r.in(stoppable...) && passed(r.deadline()):
 		if r.RunBy.IsZero() || !s.move(tx, r, windowMissed, "") {
 			s.move(tx, r, timeRanOut, "")
@@ -106,10 +105,8 @@ func (s *Service) applyTimers(tx *store.Tx, dir *identity.Directory, r *record) 
 	if !r.in(waiting) {
 		return
 	}
-	remind := slices.ContainsFunc(r.RemindAt, passed)
-	r.RemindAt = slices.DeleteFunc(r.RemindAt, passed)
-	switch {
-	case !r.isPlan() && r.Escalation.planned() && passed(r.Escalation.At):
+	switch remind := r.dropDueReminders(tx.Now()); {
+	case r.Escalation.planned() && passed(r.Escalation.At):
 		r.escalate(tx, dir)
 		r.Reminders++
 		s.auditAndPublish(tx, r, event.Escalated, OnEscalation)
@@ -117,4 +114,10 @@ func (s *Service) applyTimers(tx *store.Tx, dir *identity.Directory, r *record) 
 		r.Reminders++
 		s.auditAndPublish(tx, r, event.Reminded, OnReminder)
 	}
+}
+
+func (r *record) dropDueReminders(now time.Time) (dropped bool) {
+	had := len(r.RemindAt)
+	r.RemindAt = filter(r.RemindAt, now.Before)
+	return len(r.RemindAt) < had
 }

@@ -1,12 +1,14 @@
 package approvals
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -16,12 +18,23 @@ func (p *Policy) undoStep(r record) (step stepText, err error) {
 	if action == nil || action.def.Undo == nil {
 		return step, errors.New("its action no longer has an undo")
 	}
-	in, err := r.inputs()
+	in, err := r.inputsForUndo()
 	if err == nil {
 		step.Arguments, err = action.compiled.UndoArguments(in.values, r.Result)
 	}
 	step.Action, step.undoes = action.def.Undo.Action, r.ID
 	return step, err
+}
+
+// inputsForUndo has the facts that r's write replaced. After another step of its transaction,
+// those need not be the ones that were shown. If a crash lost them, an undo must do without.
+func (r record) inputsForUndo() (Inputs, error) {
+	if r.followsInTransaction() && !bytes.Equal(r.Facts, r.FactsAtWrite) {
+		if r.Facts, r.FactForms = r.FactsAtWrite, (policy.Forms{}); r.Facts == nil {
+			r.Facts = []byte("{}")
+		}
+	}
+	return r.inputs()
 }
 
 func cannotUndo(cause error) string { return fmt.Sprintf("It cannot be undone from here (%v).", cause) }
@@ -84,7 +97,8 @@ func (s *Service) undoEnded(tx *store.Tx, undo record) {
 	if !found || undo.in(unknown) {
 		return
 	}
-	if r.Undone = undo.State == Applied; !r.Undone && undo.State != Partial {
+	// A suggestion may yet be accepted, and that would be a second undo.
+	if r.Undone = undo.State == Applied; !undo.in(phase(Applied), phase(Partial), phase(Redeemed)) && undo.Suggestion == nil {
 		r.FollowUp = ""
 	}
 	if r.isPlan() {

@@ -53,9 +53,18 @@ func (d *Database) Exec(statements []string, args []string) (approvals.Runner, e
 
 func (r *execRunner) Target() string { return r.db.target }
 
-// SharesTransactions says that the runner honours [approvals.Effect.Then]. The runner of ad-hoc
-// SQL does not, so the agent's own statement never shares a transaction with another.
-func (*execRunner) SharesTransactions() {}
+// Shares says which runners may follow in [approvals.Effect.Then]. That of ad-hoc SQL may not, so
+// the agent's own statement never shares a transaction with another.
+//
+// One database can be configured twice, as for two users. A write by the other name would commit
+// by itself, and a fact would miss what has been written, and so let a rule pass that should not.
+func (r *execRunner) Shares(next approvals.Runner, facts []approvals.Source) bool {
+	other, ok := next.(*execRunner)
+	return ok && other.db == r.db && !slices.ContainsFunc(facts, func(source approvals.Source) bool {
+		f, ok := source.(interface{ database() *Database })
+		return ok && f.database() != r.db && f.database().target == r.db.target
+	})
+}
 
 func (r *execRunner) Run(ctx context.Context, e approvals.Effect) (result json.RawMessage, err error) {
 	d := r.db

@@ -62,6 +62,8 @@ func (d *Database) newFact(query string, args []string, forUpdate bool) (*fact, 
 	}, nil
 }
 
+func (f *fact) database() *Database { return f.db }
+
 func (f *fact) Read(ctx context.Context, args approvals.Inputs) (json.RawMessage, error) {
 	row, _, err := f.ReadRow(ctx, args)
 	return row, err
