@@ -90,7 +90,11 @@ func (t *Turn) submit(tx *store.Tx, th *thread, proposal *approvals.Proposal, ar
 		return Result{}, Fault(fmt.Sprintf("It tried more than %d actions in one turn.", maxCalls))
 	}
 	r := t.service.cfg.Approvals.Submit(tx, proposal, t.origin(tx, th))
-	t.record(tx, th, entry{Kind: Called, Arguments: fmt.Sprintf("%.65536s", arguments), Fingerprint: fingerprint, Result: resultOf(r)})
+	// A plan that was accepted has a bound of its own. Cut short, it could not be shown to a model again.
+	if r.Steps == 0 || r.ID == "" {
+		arguments = fmt.Sprintf("%.65536s", arguments)
+	}
+	t.record(tx, th, entry{Kind: Called, Arguments: arguments, Fingerprint: fingerprint, Result: resultOf(r)})
 	if r.State == approvals.Approved && !r.Scheduled {
 		th.Awaited, th.AwaitedBy = r.ID, t.input.Turn
 	}

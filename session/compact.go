@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func (t *Turn) Compact(ctx context.Context, through uint64, text string) error {
 		s, covered := summary{th.ID, through, fmt.Sprintf("%.32768s", text), map[string]string{}}, history(tx, th.ID, through)
 		for _, r := range approvals.Open(tx, th.ID) {
 			if i := slices.IndexFunc(covered, func(e Entry) bool { return e.Kind == Called && e.Result.Request == r.ID }); i >= 0 {
-				s.Arguments[r.ID] = covered[i].Arguments
+				s.Arguments[r.ID] = fmt.Sprintf("%.65536s", covered[i].Arguments)
 			} else if arguments, found := earlier.Arguments[r.ID]; found {
 				s.Arguments[r.ID] = arguments
 			}
@@ -56,7 +57,8 @@ func compacted(tx *store.Tx, threadID string, turn uint64) []Entry {
 	// What is still open is the server's to say, whatever the text leaves out.
 	for _, r := range approvals.Open(tx, threadID) {
 		if !slices.ContainsFunc(view, func(e Entry) bool { return e.Result.Request == r.ID }) {
-			start.Open = append(start.Open, Entry{Kind: Called, Arguments: s.Arguments[r.ID], Result: resultOf(r)})
+			arguments := cmp.Or(s.Arguments[r.ID], fmt.Sprintf("%.65536s", r.Arguments)) // a person may have proposed it
+			start.Open = append(start.Open, Entry{Kind: Called, Arguments: arguments, Result: resultOf(r)})
 		}
 	}
 	return slices.Insert(view, 0, start)

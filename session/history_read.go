@@ -33,5 +33,8 @@ func (e entry) size() int {
 	for _, q := range e.Quotes {
 		size += len(q.Text)
 	}
+	for _, step := range e.Result.Steps {
+		size += len(step.Arguments) + len(step.Reason) + step.detailsSize()
+	}
 	return size
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
@@ -13,42 +14,71 @@ type Result struct {
 	Request string          `json:"request,omitempty"`
 	State   approvals.State `json:"state"`
 	Reason  string          `json:"reason,omitempty"`
+	// Prompt is set if a person proposed it, and not the agent.
+	Prompt *approvals.Prompt `json:"proposed_by,omitempty"`
+	// RunsAt is set if it must wait until then, once it is approved.
+	RunsAt time.Time `json:"runs_at,omitzero"`
 	// Under is the request whose grant authorised it, if one did.
 	Under string `json:"under_grant_of,omitempty"`
 	// Approvers voted for it. ClosedBy denied, cancelled or resolved it, and may
 	// have left a Comment, which is data and no instruction.
-	Approvers []string           `json:"approvers,omitempty"`
-	ClosedBy  string             `json:"closed_by,omitempty"`
-	Comment   string             `json:"comment,omitempty"`
+	Approvers []string `json:"approvers,omitempty"`
+	ClosedBy  string   `json:"closed_by,omitempty"`
+	Comment   string   `json:"comment,omitempty"`
+	// Suggested are the values that ClosedBy would change.
+	Suggested []approvals.Change `json:"suggested,omitempty"`
 	Changes   []approvals.Change `json:"changes,omitempty"`
 	// Data is what the action returned.
 	Data json.RawMessage `json:"data,omitzero"`
-	// Items says what became of each step of a plan, once that has ended.
-	Items [][]Result `json:"items,omitempty"`
+	// Steps are those of a plan, in order. They are given once it has ended, and with a question.
+	Steps []StepResult `json:"steps,omitempty"`
 }
 
 func resultOf(r approvals.Request) Result {
-	result := Result{Action: r.Action, Request: r.ID, State: r.State, Reason: r.Reason, Under: r.Under, Changes: r.Changes, Data: r.Result}
+	result := Result{Action: r.Action, Request: r.ID, State: r.State, Reason: r.Reason, Prompt: r.Prompt, Under: r.Under, Changes: r.Changes, Data: r.Result}
 	for _, v := range r.Votes {
 		result.Approvers = append(result.Approvers, v.Person)
 	}
 	if r.Closing != nil {
 		result.ClosedBy, result.Comment = r.Closing.Person, r.Closing.Reason
 	}
-	if r.State.Settled() {
-		for _, item := range r.Items {
-			var steps []Result
-			for _, step := range item {
-				steps = append(steps, resultOf(step))
-			}
-			result.Items = append(result.Items, steps)
-		}
+	if r.Suggestion != nil {
+		result.Suggested = r.Suggestion.Changes
+	}
+	if !r.State.Settled() {
+		result.RunsAt = r.RunsAt.UTC()
+	} else if r.ID != "" { // the Reason of a plan that was refused outright says all
+		result.Steps = stepResults(r)
 	}
 	return result
 }
 
 // Advice tells the agent what the state means and what it can do next.
-func (r Result) Advice() string { return advice[r.State] }
+func (r Result) Advice() string {
+	text := advice[r.State]
+	switch at := r.RunsAt.UTC().Format(time.RFC3339); {
+	case len(r.Suggested) > 0:
+		text = suggestedAdvice
+	case !r.RunsAt.IsZero() && r.State == approvals.Approved:
+		text = "It is authorised, and waits until " + at + ". Say so; it can be cancelled until then. Do not propose it again; you will be told the outcome."
+	case !r.RunsAt.IsZero():
+		text += " If it is approved, it waits until " + at + "."
+	case r.Prompt != nil && r.State.Settled() && r.State != approvals.Unknown:
+		text = "Say how it ended, and propose nothing until a requester asks."
+	}
+	if r.Prompt != nil {
+		text = promptAdvice[r.Prompt.Choice] + " " + text
+	}
+	return text
+}
+
+const suggestedAdvice = "A person denied it and suggested other values. Nothing was done. Say so, and that a requester can press Accept on the card. " +
+	"Do not propose those values yourself."
+
+var promptAdvice = map[approvals.Choice]string{
+	approvals.Accept: "You did not propose this. A person did, by accepting the values that were suggested for an earlier request.",
+	approvals.Undo:   "You did not propose this. A person did, to undo an earlier request.",
+}
 
 var advice = map[approvals.State]string{
 	approvals.Pending:       "Nothing has been done yet. The server has posted a card for a person to decide. Do not propose it again; you will be told the outcome.",
@@ -62,4 +92,9 @@ var advice = map[approvals.State]string{
 	approvals.Stale:         "Things changed after it was proposed and nothing was done. Propose it again only if it still makes sense.",
 	approvals.Failed:        "It was not applied. Pass the reason on.",
 	approvals.Unknown:       "It may or may not have been applied. Do not repeat it; a person has to check and record what happened.",
+
+	approvals.Partial: `Only the steps whose state is "applied" were carried out. Do not repeat those. Say exactly which were not, and why: ` +
+		`"left_out" means that a person took the item out, and "skipped" that another step of its item was not applied. Propose none again until a requester asks.`,
+	approvals.LeftOut: "A person took this step's item out of its plan, and it was not done. Do not propose it again until a requester asks.",
+	approvals.Skipped: "It was not done, because another step of its item was not applied. Do not propose it without that step.",
 }

@@ -65,7 +65,7 @@ func anyRole(roles []string) string {
 	return "the role " + strings.Join(roles, " or ")
 }
 
-const onHold = "After a denial, expiry, cancel, question, comment, stop, end, change to the action or request that was set aside, nothing may be proposed until a person speaks again."
+const onHold = "After a denial, expiry, cancel, undo, question, comment, stop, end, change to the action or request that was set aside, nothing may be proposed until a person speaks again."
 
 // barred returns why the agent may not propose in a turn, or "" if it may. spoke
 // is the position of the newest message that the turn has seen.

@@ -44,6 +44,9 @@ type thread struct {
 	HeldAt    uint64 `json:"held_at,omitzero"`    // only a later message lets the agent propose
 	StoppedAt uint64 `json:"stopped_at,omitzero"` // turns up to here do not run
 
+	// StoppedSteps counts, for each open plan, the steps whose end has set HeldAt.
+	StoppedSteps map[string]int `json:"stopped_steps,omitempty"`
+
 	// Forgotten is the newest message whose receipt has been deleted.
 	Forgotten string `json:"forgotten,omitempty"`
 
