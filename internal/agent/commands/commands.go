@@ -1,6 +1,6 @@
 // Package commands is the agent that needs no model. It proposes what a person
-// types as `ACTION name=value …` and reports each outcome. It is trusted no more
-// than any other agent.
+// types as `ACTION name=value …`, or a plan of those, and reports each outcome. It is
+// trusted no more than any other agent.
 package commands
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/agent/plantool"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/session"
 )
@@ -27,13 +28,15 @@ func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	if input.Kind == session.Asked {
 		actions = slices.DeleteFunc(actions, func(a *approvals.Action) bool { return !a.Reads() })
 	}
-	name, rest := spell.CutWord(spell.Unformat(input.Text))
-	i := slices.IndexFunc(actions, func(a *approvals.Action) bool { return strings.EqualFold(a.Name(), name) })
+	text := spell.Unformat(input.Text)
+	name, rest := spell.CutWord(text)
+	i := indexOf(actions, name)
 	if i < 0 && input.Kind == session.Asked {
 		return noAnswer(actions), nil
 	} else if i < 0 && name == approvals.PlanAction {
-		result, err := turn.Call(ctx, name, rest)
-		return report(result), err
+		return propose(ctx, turn, name, rawPlan(input.Text))
+	} else if strings.EqualFold(name, planWord) && takesPlans(actions) {
+		return proposePlan(ctx, turn, text, actions)
 	} else if i < 0 && strings.Contains(rest, "=") {
 		return fmt.Sprintf("There is no action %s. %s", escape(fmt.Sprintf("%.64q", name)), catalogue(actions)), nil
 	} else if i < 0 {
@@ -48,11 +51,25 @@ func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 		}
 		return mistake, nil
 	}
-	result, err := turn.Call(ctx, actions[i].Name(), arguments)
+	return propose(ctx, turn, actions[i].Name(), arguments)
+}
+
+func propose(ctx context.Context, turn *session.Turn, action, arguments string) (string, error) {
+	result, err := turn.Call(ctx, action, arguments)
 	if err != nil {
 		return "", err
 	}
 	return report(result), nil
+}
+
+func indexOf(actions []*approvals.Action, name string) int {
+	return slices.IndexFunc(actions, func(a *approvals.Action) bool { return strings.EqualFold(a.Name(), name) })
+}
+
+// takesPlans is false if an action of the admin's has the word for its name.
+func takesPlans(actions []*approvals.Action) bool {
+	_, offered := plantool.For(actions)
+	return offered && indexOf(actions, planWord) < 0
 }
 
 // introduction answers ordinary words. It comes last, where a phone shows it.
@@ -64,7 +81,11 @@ func catalogue(actions []*approvals.Action) string {
 	if len(actions) == 0 {
 		return "No actions are configured."
 	}
-	return listed("I take commands. Put quotes around a value that has spaces.", actions)
+	text := listed("I take commands. Put quotes around a value that has spaces.", actions)
+	if takesPlans(actions) {
+		text += "\n- " + planUsage + " " + planHelp
+	}
+	return text
 }
 
 // noAnswer is for a decider whose question is no command.

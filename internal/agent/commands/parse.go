@@ -67,7 +67,7 @@ func (s schema) parse(text string) (string, error) {
 		if _, twice := arguments[name]; twice {
 			return "", fmt.Errorf("%.40s is given twice", name)
 		}
-		value, rest, err := cutValue(rest)
+		value, rest, err := cutValue(rest, unicode.IsSpace)
 		if err == nil {
 			err = s.Properties[name].checkWhole(value)
 		}
@@ -105,17 +105,19 @@ func (p property) encode(value string) json.RawMessage {
 // closers maps an opening quote to those that can end it. Phones and Macs curl them.
 var closers = map[rune]string{'"': `"`, '\'': `'`, '“': `”“"`, '”': `”`, '„': `“”`, '‘': `’'`}
 
-// cutValue takes one value off the front of text. Inside quotes a backslash escapes
-// the closing quote or another backslash, and is otherwise itself.
-func cutValue(text string) (value, rest string, err error) {
+// cutValue takes one value off the front of text, up to a character that ends it. Inside quotes
+// a backslash escapes the closing quote or another backslash, and is otherwise itself.
+func cutValue(text string, ends func(rune) bool) (value, rest string, err error) {
 	opener, size := utf8.DecodeRuneInString(text)
 	closing, quoted := closers[opener]
 	if !quoted {
-		if text == "" || unicode.IsSpace(opener) {
+		if text == "" || ends(opener) {
 			return "", "", errors.New(`is missing; write it right after the =, or "" for an empty one`)
 		}
-		value, rest = spell.CutWord(text)
-		return value, rest, nil
+		if end := strings.IndexFunc(text, ends); end >= 0 {
+			return text[:end], text[end:], nil
+		}
+		return text, "", nil
 	}
 	var b strings.Builder
 	for text = text[size:]; text != ""; {
@@ -125,7 +127,7 @@ func cutValue(text string) (value, rest string, err error) {
 		switch {
 		case r == '\\' && strings.ContainsRune(closing+`\`, next):
 			r, text = next, text[size:]
-		case strings.ContainsRune(closing, r) && (text == "" || unicode.IsSpace(next)):
+		case strings.ContainsRune(closing, r) && (text == "" || ends(next)):
 			return b.String(), text, nil
 		}
 		b.WriteRune(r)

@@ -25,10 +25,16 @@ func subject(outcome session.Entry) string {
 // report words a result in Markdown. A pending request needs no words: its card says all.
 func report(r session.Result) string {
 	action := "`" + r.Action + "`"
+	if r.Action == approvals.PlanAction {
+		action = "The plan"
+	}
 	switch r.State {
 	case approvals.Pending:
 		return ""
 	case approvals.Approved:
+		if !r.RunsAt.IsZero() {
+			return action + " waits until " + r.RunsAt.UTC().Format("2 Jan 2006 15:04 UTC") + ". I will report when it is done."
+		}
 		return action + " is still running. I will report when it is done."
 	case approvals.Applied:
 		text := action + " was applied."
@@ -37,13 +43,22 @@ func report(r session.Result) string {
 		} else if who != "" {
 			text += " Approved by " + who + "."
 		}
-		return text + rows(r.Data)
+		return text + rows(r.Data) + reportSteps(r)
+	case approvals.Partial:
+		return action + " was applied in part. " + escape(r.Reason) + reportSteps(r)
 	case approvals.Denied, approvals.Cancelled:
+		if len(r.Suggested) > 0 {
+			return fmt.Sprintf("%s was denied by %s, who suggests other values. To ask for those, press Accept on the card.", action, escape(r.ClosedBy))
+		}
 		return strings.TrimSpace(fmt.Sprintf("%s was %s by %s. %s", action, r.State, escape(r.ClosedBy), escape(r.Comment)))
 	case approvals.Expired:
 		return action + " expired before it was decided."
 	case approvals.Unknown:
 		return action + " has an unknown outcome. " + escape(r.Reason)
+	case approvals.Refused:
+		if r.Action == approvals.PlanAction && r.Request == "" {
+			return reportRefusal(r)
+		}
 	}
 	return fmt.Sprintf("%s was not applied (%s). %s", action, r.State, escape(r.Reason))
 }
