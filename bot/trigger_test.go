@@ -57,7 +57,7 @@ func TestANightOnCall(t *testing.T) {
 	thread.Wait(rig.Agent, "Noted.")
 
 	prompt := model.Prompts()[0]
-	require.Len(t, prompt.Tools, 1)
+	require.Len(t, prompt.Tools, 2, "its action, and the plan tool")
 	assert.Equal(t, "set_priority", prompt.Tools[0].Function.Name)
 	said := newestMessage(prompt)
 	assert.Equal(t, raise, said.Text)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/agent/chat"
+	"github.com/countersign-dev/countersign/internal/agent/plantool"
 	allowance "github.com/countersign-dev/countersign/internal/memory"
 	"github.com/countersign-dev/countersign/session"
 )
@@ -53,6 +54,9 @@ type call struct {
 func toolsOf(actions []*approvals.Action) (tools []*mcp.Tool) {
 	for _, a := range actions {
 		tools = append(tools, &mcp.Tool{Name: a.Name(), Description: a.Description(), InputSchema: a.Schema()})
+	}
+	if plan, offered := plantool.For(actions); offered {
+		tools = append(tools, &mcp.Tool{Name: plan.Name, Description: plan.Description, InputSchema: plan.Schema})
 	}
 	return tools
 }

@@ -57,7 +57,11 @@ type conversation struct {
 
 // Respond takes one turn.
 func (a *Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
-	c := &conversation{Agent: a, turn: turn, request: Request{System: Briefing(a.cfg.Name, a.cfg.Instructions), Tools: toolsOf(turn.Actions())}}
+	actions := turn.Actions()
+	c := &conversation{Agent: a, turn: turn, request: Request{System: Briefing(a.cfg.Name, a.cfg.Instructions), Tools: toolsOf(actions)}}
+	if turn.Input().Kind != session.Asked {
+		c.request.Tools = a.withPlan(c.request.Tools, actions)
+	}
 	c.hold = memory.ForKeeping()
 	defer c.hold.Release()
 	if err := c.begin(ctx); err != nil {
@@ -73,6 +77,8 @@ func (a *Agent) Respond(ctx context.Context, turn *session.Turn) (string, error)
 			return "", err
 		case reply.Ending == Declined:
 			return "", session.Fault("Its model declined to reply. If that goes on, start a new thread.")
+		case reply.Ending == CutOff && callsPlan(reply, c.request.Tools): // to go on would end the same way
+			return reply.Text, session.Fault("The model reached its length limit while it wrote a plan, so none of that plan was proposed. Ask for the job in smaller parts, or have an admin raise max_output_tokens.")
 		case reply.Ending == CutOff:
 			return reply.Text, session.Fault("The model's reply was cut off at its length limit, and nothing in that reply was proposed. Reply here to let it go on.")
 		case reply.Ending == StillThinking:

@@ -24,7 +24,10 @@ func mendArguments(call Call, tools []Tool) string {
 		return call.Arguments
 	}
 	var m mender
-	if value = m.mend(value, &root); !m.changed {
+	if value = m.mend(value, &root); tools[i].plan {
+		value = m.mendSteps(value, tools)
+	}
+	if !m.changed {
 		return call.Arguments
 	}
 	return string(value)

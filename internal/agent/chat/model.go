@@ -20,11 +20,13 @@ type Request struct {
 	Messages []Message
 }
 
-// A Tool is an action, as a model sees it.
+// A Tool is an action as a model sees it, or the tool that proposes a plan.
 type Tool struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage
+
+	plan bool
 }
 
 // A Message is a line from the server, or something that the model said and called.

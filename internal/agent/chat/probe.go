@@ -20,7 +20,7 @@ var ErrKeyRefused = errors.New("the server refused the key")
 // called. Its error may quote the server, without the secrets.
 func (a *Agent) Probe(ctx context.Context, actions []*approvals.Action) (callsTools bool, err error) {
 	ping := Tool{Name: "ping", Description: "Tests the connection.", Schema: json.RawMessage(`{"type":"object","properties":{}}`)}
-	tools := toolsOf(actions)
+	tools := a.withPlan(toolsOf(actions), actions)
 	for slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == ping.Name }) {
 		ping.Name += "_test"
 	}

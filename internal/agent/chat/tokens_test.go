@@ -80,7 +80,7 @@ func TestAServerThatCannotCountIsAskedOnceAndEstimated(t *testing.T) {
 	thread.Reply(rig.Support1, strings.Repeat("x", 30_000))
 	thread.Wait(rig.Agent, "Answer 2")
 	assert.Len(t, model.Prompts(), 3)
-	assert.InDelta(t, 11_500, tokens(t, thread), 1000)
+	assert.InDelta(t, 12_500, tokens(t, thread), 1000)
 }
 
 func TestAStoppedReplyIsStillCounted(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 func toolsOf(actions []*approvals.Action) (tools []Tool) {
 	for _, action := range actions {
-		tools = append(tools, Tool{action.Name(), action.Description(), withTypes(action.Schema())})
+		tools = append(tools, Tool{Name: action.Name(), Description: action.Description(), Schema: withTypes(action.Schema())})
 	}
 	return tools
 }

@@ -23,7 +23,7 @@ func TestTheModelGetsActionsAndNothingOfHowTheyRun(t *testing.T) {
 
 	prompt := model.Newest()
 	assert.True(t, strings.HasSuffix(prompt.Messages[0].Content, "Be kind."))
-	require.Len(t, prompt.Tools, 3)
+	require.Len(t, prompt.Tools, 4)
 	refund, err := json.Marshal(prompt.Tools[2].Function)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"name":"refund","description":"Refund part or all of the order that a ticket is about.","parameters":{

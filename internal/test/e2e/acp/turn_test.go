@@ -28,8 +28,9 @@ func TestProposesAndHearsTheOutcome(t *testing.T) {
 	client := p.connect()
 	listed, err := client.ListTools(s.Context(), nil)
 	require.NoError(t, err)
-	require.Len(t, listed.Tools, 2)
-	assert.Equal(t, "Change a ticket's priority.", listed.Tools[1].Description)
+	require.Len(t, listed.Tools, 3)
+	assert.Equal(t, "countersign_plan", listed.Tools[0].Name)
+	assert.Equal(t, "Change a ticket's priority.", listed.Tools[2].Description)
 
 	p.update(sdk.UpdateAgentThoughtText("A private thought."))
 	p.say("I will ask.")
