@@ -61,6 +61,12 @@ func Get(tx *store.Tx, id string) (Request, bool) {
 	return r.withSteps(tx).view(), ok
 }
 
+// GetWithoutSteps is [Get] for a list. It leaves out the Items of a plan, which can be large.
+func GetWithoutSteps(tx *store.Tx, id string) (Request, bool) {
+	r, ok := requests.Get(tx, id)
+	return r.view(), ok
+}
+
 // Open returns a thread's requests that are not settled, oldest first. A plan stands for its steps.
 func Open(tx *store.Tx, thread string) []Request {
 	var open []Request

@@ -45,10 +45,7 @@ type outside struct {
 	Objected time.Time `json:"objected,omitzero"`
 }
 
-var (
-	conversations   = store.Table[conversation]("session.conversations")
-	outsideRequests = store.Table[outsideRequest]("session.errands")
-)
+var conversations = store.Table[conversation]("session.conversations")
 
 // A conversation leads from an outsider's name for it to our thread.
 type conversation struct {
@@ -60,80 +57,9 @@ type conversation struct {
 func (c conversation) Key() string      { return c.Outsider + "/" + c.Name }
 func (c conversation) Lock() store.Lock { return outsiderLock(c.Outsider) }
 
-// An outsideRequest makes a request an outsider's own.
-type outsideRequest struct {
-	Outsider     string `json:"outsider"`
-	Request      string `json:"request"`
-	Thread       string `json:"thread"`
-	Conversation string `json:"conversation"`
-	// Heard is when the outsider was first given the outcome.
-	Heard time.Time `json:"heard,omitzero"`
-}
-
-func (e outsideRequest) Key() string      { return e.Outsider + "/" + e.Request }
-func (e outsideRequest) Lock() store.Lock { return approvals.ThreadLock(e.Thread) }
-
-// ForgetErrand deletes what ties r to an outsider, as r itself is deleted. The key of its
-// call stays used. tx must hold the thread's lock.
-func ForgetErrand(tx *store.Tx, r approvals.Request) {
-	if t, _ := threads.Get(tx, r.Thread); t.Outside != nil {
-		outsideRequests.Delete(tx, outsideRequest{Outsider: t.Outside.Outsider, Request: r.ID, Thread: t.ID})
-	}
-}
-
-// An Errand is a request of an outsider's.
-type Errand struct {
-	approvals.Request
-	Conversation string
-}
-
-func (e outsideRequest) view(tx *store.Tx) Errand {
-	r, _ := approvals.Get(tx, e.Request)
-	return Errand{r, e.Conversation}
-}
-
-// Errand returns the request with this whole ID, if it is o's own.
-func (o Outsider) Errand(tx *store.Tx, id string) (Errand, bool) {
-	e, found := outsideRequests.Get(tx, outsideRequest{Outsider: o.ID, Request: id}.Key())
-	if !found {
-		return Errand{}, false
-	}
-	return e.view(tx), true
-}
-
-// Errands returns a page of o's requests.
-func (o Outsider) Errands(tx *store.Tx, page approvals.Page) (list []Errand) {
-	span := store.Range{Prefix: o.ID + "/", Reverse: true, Limit: page.Limit}
-	if page.Before != "" {
-		span.Before = span.Prefix + page.Before
-	}
-	for _, e := range outsideRequests.Scan(tx, span) {
-		list = append(list, e.view(tx))
-	}
-	return list
-}
-
 // Offered lists the actions that o can propose now.
 func (s *Service) Offered(o Outsider) []*approvals.Action {
 	return slices.DeleteFunc(s.cfg.Approvals.Actions(), func(a *approvals.Action) bool { return !slices.Contains(o.Actions, a.Name()) })
-}
-
-// Withdraw cancels a request if it is o's and can still be stopped.
-func (s *Service) Withdraw(ctx context.Context, o Outsider, id string) error {
-	var locks []store.Lock
-	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
-		if _, own := o.Errand(tx, id); own {
-			locks, _ = approvals.Locks(tx, id)
-		}
-		return nil
-	})
-	if err != nil || locks == nil {
-		return err
-	}
-	return s.cfg.Store.Update(ctx, locks, func(tx *store.Tx) error {
-		s.cfg.Approvals.Withdraw(tx, id)
-		return o.Valid(tx)
-	})
 }
 
 // ChannelOf returns where a thread with no address yet is to be opened.

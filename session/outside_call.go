@@ -109,18 +109,30 @@ func (s *Service) newOutsideCall(ctx context.Context, v *outsideCall) error {
 	if err != nil {
 		return err
 	}
+	err = s.commitOutsideCall(ctx, v, proposal)
+	if over, rolledBack := errors.AsType[*unattendedError](err); rolledBack {
+		v.rebuff = &Rebuff{ByPolicy, over.reason()}
+		return s.commitOutsideCall(ctx, v, proposal) // which audits the refusal
+	}
+	return err
+}
+
+func (s *Service) commitOutsideCall(ctx context.Context, v *outsideCall, proposal *approvals.Proposal) error {
+	before := *v
 	return s.cfg.Store.Update(ctx, append(proposal.Locks(v.thread.ID), v.outsider.lock()), func(tx *store.Tx) error {
+		*v = before // the transaction may run again
 		if _, known := v.link(tx); known && v.fresh {
 			return errThreadAppeared
 		} else if known {
 			v.thread, _ = threads.Get(tx, v.thread.ID)
+		} else if v.fresh {
+			v.thread = v.outsider.open(v.thread.ID, v.Conversation)
 		}
 		v.settings = s.cfg.Settings() // standing as it is now, not as it was before the facts were read
 		if err := v.check(tx); err != nil || v.earlier {
 			return err
 		}
-		s.submitFor(tx, v, proposal)
-		return nil
+		return s.submitFor(tx, v, proposal)
 	})
 }
 
@@ -148,7 +160,7 @@ func (v *outsideCall) check(tx *store.Tx) (err error) {
 	return err
 }
 
-func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Proposal) {
+func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Proposal) error {
 	t, o := &v.thread, v.outsider
 	origin := approvals.Origin{Channel: t.Channel, Requesters: t.Requesters, Outside: o.Name, Token: o.ID}
 	if !v.fresh {
@@ -161,7 +173,7 @@ func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Pr
 		origin.Barred = v.rebuff.Reason
 		v.rebuff.Reason = s.cfg.Approvals.Submit(tx, proposal, origin).Reason
 		s.announceWait(tx, t, v.rebuff)
-		return
+		return nil
 	}
 	if v.fresh {
 		conversations.Put(tx, conversation{o.ID, v.Conversation, t.ID})
@@ -176,18 +188,21 @@ func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Pr
 	if r.ID == "" {
 		v.rebuff = &Rebuff{ByPolicy, r.Reason}
 		threads.Put(tx, *t)
-		return
+		return nil
 	}
 	speaks := strings.TrimSpace(v.Words) != ""
-	if r.Writes || r.Gated() || speaks { // words on free reads could fill the channel, and hold up its cards
-		t.Unattended++
+	weight := unattendedWeight(r, speaks)
+	if t.Unattended+weight > maxUnattended {
+		return &unattendedError{weight, maxUnattended - t.Unattended}
 	}
+	t.Unattended += weight
 	if speaks {
 		t.record(tx, turn, entry{Kind: Replied, Text: v.Words})
 		s.cfg.Door.Say(tx, t.place(), Speech{ID: r.ID + ".words", Agent: o.Name, Markdown: v.Words})
 	}
 	threads.Put(tx, *t)
-	outsideRequests.Put(tx, outsideRequest{Outsider: o.ID, Request: r.ID, Thread: t.ID, Conversation: v.Conversation})
+	outsideRequests.Put(tx, t.errand(r.ID))
 	v.request = Errand{r, v.Conversation}
 	v.remember(tx)
+	return nil
 }

@@ -84,6 +84,32 @@ func (t *thread) whyWaiting() string {
 	return t.Outside.Waits
 }
 
+// unattendedWeight is how many of its requests in a row r counts as. A plan that nobody is asked
+// about counts as its writes would one by one.
+func unattendedWeight(r approvals.Request, speaks bool) int {
+	writes := 0
+	for _, step := range slices.Concat(r.Items...) {
+		if step.Writes && !r.Gated() {
+			writes++
+		}
+	}
+	if r.Writes || r.Gated() || speaks { // words on free reads could fill the channel, and hold up its cards
+		return max(writes, 1)
+	}
+	return 0
+}
+
+// An unattendedError rolls back a plan with too many writes. Only policy can tell that nobody
+// would be asked about it, and by then it is stored.
+type unattendedError struct{ writes, left int }
+
+func (*unattendedError) Error() string { return "the plan has too many writes that nobody approves" }
+
+func (e *unattendedError) reason() string {
+	return fmt.Sprintf("Nobody would be asked about this plan's %d writes. The agent may make %d in a row that no person approved, and has %d left in this conversation. Nothing was done.",
+		e.writes, maxUnattended, e.left)
+}
+
 // reopener names what continues a session that has ended.
 func (t *thread) reopener() string {
 	switch {
@@ -122,32 +148,6 @@ func (s *Service) letContinue(tx *store.Tx, a *arrival) {
 	t.Outside.Waits, t.Outside.Announced, t.Outside.Objected, t.Unattended = "", false, time.Time{}, 0
 	a.audit(tx, auditEntry{Event: event.Control})
 	s.cfg.Door.Notify(tx, t.place(), a.caller.Person.Name+" let the outside agent propose again.")
-}
-
-// outsideChanged stands in for the turn that an outcome would start.
-func (s *Service) outsideChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
-	if event != approvals.OnVote && event != approvals.OnSettled {
-		return
-	}
-	t, _ := threads.Get(tx, r.Thread)
-	switch {
-	case event == approvals.OnVote:
-		t.Unattended, t.Outside.Announced = 0, t.Outside.Announced && t.Outside.Waits != ""
-	case r.State == approvals.Denied:
-		t.hold(tx, "A request was denied.", true)
-	case r.State == approvals.Cancelled && r.Closing != nil:
-		t.hold(tx, "Its owner cancelled a request.", false)
-	case r.State == approvals.Expired:
-		t.hold(tx, "A request expired.", false)
-	case r.ActionChanged:
-		t.hold(tx, "An admin changed the action of an open request.", false)
-	case r.SetAside:
-		t.hold(tx, "A request was set aside, because the server kept crashing while it ran.", false)
-	}
-	if event == approvals.OnSettled {
-		t.record(tx, t.Last+1, entry{Kind: Settled, Result: resultOf(r)})
-	}
-	threads.Put(tx, t)
 }
 
 const outsideDeaf = "The agent of this thread lives elsewhere, and nothing written here reaches it. " +

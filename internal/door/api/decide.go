@@ -14,8 +14,14 @@ const route = "api"
 
 func (c *call) decide() error {
 	d, err := body[wire.Decision](c)
-	if err != nil {
+	// Whoever sends these with an approval believes that they approve less than they would.
+	switch {
+	case err != nil:
 		return err
+	case d.Items != "" && d.Choice != approvals.LeaveOut:
+		return problem(http.StatusBadRequest, "invalid_body", `Nothing was decided: "items" goes only with the choice %s.`, approvals.LeaveOut)
+	case d.Arguments != nil && d.Choice != approvals.Suggest:
+		return problem(http.StatusBadRequest, "invalid_body", `Nothing was decided: "arguments" goes only with the choice %s.`, approvals.Suggest)
 	}
 	ruling, err := c.put(d)
 	if err != nil {
@@ -42,7 +48,9 @@ func (c *call) cancel() error {
 // token says nothing of who holds it now.
 func (c *call) put(d wire.Decision) (answer wire.Ruling, err error) {
 	ctx, id, account := c.r.Context(), c.ref(), c.token.Account
-	decision := approvals.Decision{Account: account, Request: id, Choice: d.Choice, Reason: d.Reason, Route: route, Shown: d.Digest != ""}
+	decision := approvals.Decision{
+		Account: account, Request: id, Choice: d.Choice, Reason: d.Reason, Items: d.Items, Arguments: string(d.Arguments), Route: route, Shown: d.Digest != "",
+	}
 	locks, err := c.cfg.Approvals.PrepareDecision(ctx, &decision, c.cfg.Confirm)
 	if errors.Is(err, approvals.ErrUnconfirmed) {
 		c.cfg.Logger.Warn("cannot ask Slack about a decider", "account", account, "error", err)

@@ -6,11 +6,13 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/agent/plantool"
 	"github.com/countersign-dev/countersign/internal/door/api/toolbox"
 	"github.com/countersign-dev/countersign/internal/door/credential"
 )
@@ -62,15 +64,17 @@ func asTool(a *approvals.Action) bool {
 }
 
 func (t tools) List(context.Context) (list []*mcp.Tool, _ error) {
-	for _, a := range t.cfg.Sessions.Offered(t.outsider()) {
-		if asTool(a) {
-			list = append(list, &mcp.Tool{Name: a.Name(), Description: a.Description(), InputSchema: a.Schema()})
-		}
+	actions := slices.DeleteFunc(t.cfg.Sessions.Offered(t.outsider()), func(a *approvals.Action) bool { return !asTool(a) })
+	for _, a := range actions {
+		list = append(list, &mcp.Tool{Name: a.Name(), Description: a.Description(), InputSchema: a.Schema()})
+	}
+	if plan, offered := plantool.For(actions); offered && plantool.Named(plan.Name, t.cfg.Approvals.Actions()) {
+		list = append(list, &mcp.Tool{Name: plan.Name, Description: plan.Description, InputSchema: plan.Schema})
 	}
 	return append(list,
 		&mcp.Tool{Name: waitTool, InputSchema: byID, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
 			Description: "Wait up to 40 seconds for a request that is pending or running, and return it as it then stands. Call it again while it says waiting."},
-		&mcp.Tool{Name: cancelTool, InputSchema: byID, Description: "Withdraw a pending request."},
+		&mcp.Tool{Name: cancelTool, InputSchema: byID, Description: "Withdraw a pending request, or all of a plan that has not begun."},
 		&mcp.Tool{Name: repeatTool, InputSchema: byID,
 			Description: "Propose a finished request again, as a new one. Use it only when the same thing is meant to happen a second time."},
 	), nil

@@ -71,7 +71,7 @@ func TestToolsAreTheTokensActions(t *testing.T) {
 	for _, tool := range list.Tools {
 		names = append(names, tool.Name)
 	}
-	assert.Equal(t, []string{"get_ticket", "set_priority", "countersign_wait", "countersign_cancel", "countersign_repeat"}, names)
+	assert.Equal(t, []string{"get_ticket", "set_priority", "countersign_plan", "countersign_wait", "countersign_cancel", "countersign_repeat"}, names)
 
 	first, second := u.use("get_ticket", `{"ticket_id":"TKT-1"}`), u.use("get_ticket", `{"ticket_id":"TKT-1"}`)
 	assert.Contains(t, string(first.Result), `"priority":"low"`)

@@ -2,13 +2,10 @@ package api
 
 import (
 	"context"
-	"math"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -20,23 +17,20 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-const (
-	// maxAtOnce caps one token's calls in flight. Waits are slow, so a rate alone would not.
-	maxAtOnce = 64
-	// writeWithin replaces the server's write timeout. It covers the longest reading of facts
-	// and then the longest wait.
-	writeWithin = 3*time.Minute + maxTimeout*time.Second
-)
+// writeWithin replaces the server's write timeout. It covers the longest reading of facts
+// and then the longest wait.
+const writeWithin = 3*time.Minute + maxTimeout*time.Second
 
 // A call is an HTTP request whose token has been accepted.
 type call struct {
 	*Server
-	w     http.ResponseWriter
-	r     *http.Request
-	token credential.Token
-	query url.Values
-	began time.Time
-	hold  *memory.Hold // for its body
+	w      http.ResponseWriter
+	r      *http.Request
+	token  credential.Token
+	query  url.Values
+	began  time.Time
+	hold   *memory.Hold  // for its body
+	bucket *rate.Limiter // the token's
 }
 
 func (s *Server) guard(e endpoint) http.Handler {
@@ -53,10 +47,10 @@ func (c *call) run(e endpoint) (err error) {
 	if err := c.authenticate(); err != nil {
 		return err
 	}
-	leave, wait := c.meters.enter(c.token.ID, c.cfg.Settings().CallsPerMinute, c.began)
-	if leave == nil {
-		c.w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
-		return problem(http.StatusTooManyRequests, "rate_limited", "A token may make %d calls a minute, and %d at once.", c.cfg.Settings().CallsPerMinute, maxAtOnce)
+	perMinute := c.cfg.Settings().CallsPerMinute
+	var leave func()
+	if c.bucket, leave = c.meters.enter(c.token.ID, perMinute, c.began); leave == nil {
+		return rateLimited(perMinute, 1)
 	}
 	defer leave()
 	c.cfg.Refresh(c.r.Context())
@@ -120,40 +114,4 @@ func (c *call) vet(ctx context.Context, deciding bool, accounts ...identity.Acco
 		}
 	}
 	return nil
-}
-
-// meters limit each token, in this process. Only a token that was accepted gets one.
-type meters struct {
-	mu      sync.Mutex
-	byToken map[string]*meter
-}
-
-type meter struct {
-	bucket   *rate.Limiter
-	inFlight int
-}
-
-// enter admits a call, or says how long to wait.
-func (ms *meters) enter(token string, perMinute int, now time.Time) (leave func(), wait time.Duration) {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	if ms.byToken == nil {
-		ms.byToken = map[string]*meter{}
-	}
-	if ms.byToken[token] == nil {
-		ms.byToken[token] = &meter{}
-	}
-	m := ms.byToken[token]
-	if m.bucket == nil || m.bucket.Burst() != perMinute {
-		m.bucket = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
-	}
-	if m.inFlight >= maxAtOnce || !m.bucket.AllowN(now, 1) {
-		return nil, time.Minute / time.Duration(perMinute)
-	}
-	m.inFlight++
-	return func() {
-		ms.mu.Lock()
-		defer ms.mu.Unlock()
-		m.inFlight--
-	}, 0
 }

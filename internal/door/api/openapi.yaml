@@ -46,14 +46,8 @@ paths:
       operationId: propose
       summary: Propose an action, with an agent token
       parameters:
-        - name: Idempotency-Key
-          in: header
-          description: The same key and body find the same request, for as long as the token lasts. A proposal that is refused does not use up its key.
-          schema: {type: string, pattern: "^[ -~]{1,255}$"}
-        - name: timeout
-          in: query
-          description: Seconds to wait before answering, as in wait.
-          schema: {type: integer, minimum: 0, maximum: 300, default: 0}
+        - $ref: "#/components/parameters/Key"
+        - $ref: "#/components/parameters/Timeout"
       requestBody:
         required: true
         content:
@@ -75,7 +69,7 @@ paths:
     get:
       operationId: listRequests
       summary: List requests, newest first
-      description: An agent token gets its own, without results. A personal token gets one of the person's lists, without cards.
+      description: An agent token gets its own, without results or a plan's steps. A personal token gets one of the person's lists, without cards.
       parameters:
         - name: list
           in: query
@@ -103,6 +97,32 @@ paths:
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/plans:
+    post:
+      operationId: proposePlan
+      summary: Propose a plan, with an agent token
+      description: A plan is a request, and is read, waited for and withdrawn as one. If any step is refused, so is the whole plan, and the message names each such step.
+      parameters:
+        - $ref: "#/components/parameters/Key"
+        - $ref: "#/components/parameters/Timeout"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PlanProposal"}
+      responses:
+        "201": {$ref: "#/components/responses/Proposed"}
+        "200": {$ref: "#/components/responses/Proposed"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Unprocessable"}
         "429": {$ref: "#/components/responses/TooMany"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/requests/{id}:
@@ -143,6 +163,7 @@ paths:
     post:
       operationId: cancelRequest
       summary: Withdraw a request, as its agent or as one of its requesters
+      description: Of a plan it ends all that has not begun, so the plan may end as partial.
       responses:
         "200": {$ref: "#/components/responses/Request"}
         "400": {$ref: "#/components/responses/BadRequest"}
@@ -215,6 +236,16 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: An agent token (cs_agent_…) or a personal token (cs_personal_…).}
   parameters:
+    Key:
+      name: Idempotency-Key
+      in: header
+      description: The same key and body find the same request, for as long as the token lasts. A proposal that is refused does not use up its key.
+      schema: {type: string, pattern: "^[ -~]{1,255}$"}
+    Timeout:
+      name: timeout
+      in: query
+      description: Seconds to wait before answering, as in wait.
+      schema: {type: integer, minimum: 0, maximum: 300, default: 0}
     Request:
       name: id
       in: path
@@ -232,6 +263,7 @@ components:
         description: {type: string}
         arguments: {type: object, description: A JSON Schema.}
         redeem: {type: boolean, description: "The action has no back end: the caller redeems the approval and does the work."}
+        alone: {type: boolean, description: The action cannot share a plan.}
     Proposal:
       type: object
       additionalProperties: false
@@ -239,19 +271,51 @@ components:
       properties:
         action: {type: string, minLength: 1}
         arguments: {type: object}
-        conversation:
-          type: string
-          pattern: "^[A-Za-z0-9._:/@#=+-]{1,128}$"
-          default: default
-          description: Each name has its own Slack thread and session.
-        message: {type: string, maxLength: 4000, description: "Markdown, shown in the thread as the agent's own words."}
+        conversation: {$ref: "#/components/schemas/Conversation"}
+        message: {$ref: "#/components/schemas/Message"}
+    PlanProposal:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items:
+          type: array
+          description: They are independent of each other, and have at most 100 steps in all.
+          minItems: 1
+          items:
+            type: object
+            additionalProperties: false
+            required: [steps]
+            properties:
+              steps:
+                type: array
+                description: They run in order, and stop at the first that is not applied.
+                minItems: 1
+                items:
+                  type: object
+                  additionalProperties: false
+                  required: [action]
+                  properties:
+                    action: {type: string, minLength: 1}
+                    arguments: {type: object}
+        not_before: {type: string, format: date-time}
+        conversation: {$ref: "#/components/schemas/Conversation"}
+        message: {$ref: "#/components/schemas/Message"}
+    Conversation:
+      type: string
+      pattern: "^[A-Za-z0-9._:/@#=+-]{1,128}$"
+      default: default
+      description: Each name has its own Slack thread and session.
+    Message: {type: string, maxLength: 4000, description: "Markdown, shown in the thread as the agent's own words."}
     Decision:
       type: object
       additionalProperties: false
       required: [choice]
       properties:
-        choice: {type: string, enum: [approve, grant, deny, ask, cancel, revoke, was_applied, was_not_applied]}
+        choice: {type: string, enum: [approve, grant, deny, ask, cancel, revoke, leave_out, suggest, accept, undo, was_applied, was_not_applied]}
         reason: {type: string, maxLength: 1000, description: "With ask, the question."}
+        items: {type: string, maxLength: 1000, example: "2, 5-7", description: "Only with leave_out. The items' numbers, from 1."}
+        arguments: {type: object, description: Only with suggest. The values to change; null takes one out.}
         digest: {type: string, description: "The request's, as it was read. Without it, an approval counts only once the card is in Slack."}
     Request:
       type: object
@@ -259,15 +323,15 @@ components:
       required: [id, action, state, waiting, redeemable, arguments, created, requesters, approvers]
       properties:
         id: {$ref: "#/components/schemas/ID"}
-        action: {type: string}
+        action: {type: string, description: "For a plan, countersign_plan."}
         state:
           type: string
-          enum: [pending, approved, applied, redeemed, denied, expired, cancelled, undeliverable, refused, stale, failed, unknown]
+          enum: [pending, approved, applied, redeemed, denied, expired, cancelled, undeliverable, refused, stale, failed, unknown, partial, left_out, skipped]
         waiting: {type: boolean, description: There is nothing to do but wait.}
         redeemable: {type: boolean}
-        arguments: {type: object}
+        arguments: {type: object, description: An agent gets an empty one for an undo.}
         created: {type: string, format: date-time}
-        expires: {type: string, format: date-time, description: While it waits for people or to be redeemed.}
+        expires: {type: string, format: date-time, description: "While it waits for people, to run or to be redeemed."}
         requesters: {type: array, items: {type: string}}
         approvers: {type: array, items: {type: string}}
         agent: {type: string, description: The name of the agent token that proposed it.}
@@ -282,6 +346,42 @@ components:
             additionalProperties: false
             required: [name, old, new]
             properties: {name: {type: string}, old: {type: string}, new: {type: string}}
+        steps: {type: integer, description: How many steps a plan has.}
+        items:
+          type: array
+          description: "A plan's steps, each of which is a request. Lists leave them out."
+          items:
+            type: object
+            additionalProperties: false
+            required: [steps]
+            properties:
+              steps: {type: array, items: {$ref: "#/components/schemas/Request"}}
+        step:
+          type: object
+          description: Where a step stands in its plan.
+          additionalProperties: false
+          required: [plan, item, number]
+          properties:
+            plan: {$ref: "#/components/schemas/ID"}
+            item: {type: integer, minimum: 1}
+            number: {type: integer, minimum: 1, description: It goes on from one item to the next.}
+            atomic: {type: boolean, description: Its item is one transaction.}
+        runs_at: {type: string, format: date-time, description: "If it must wait once it is approved, until when."}
+        scheduled: {type: boolean, description: "It is approved, and waits for runs_at."}
+        suggested_arguments: {type: object, description: All the arguments that closed_by would approve in place of these.}
+        offer: {type: string, enum: [accept, undo], description: What people can do next.}
+        offer_until: {type: string, format: date-time}
+        follow_up: {$ref: "#/components/schemas/ID"}
+        undone: {type: boolean, description: "The undo in follow_up has been applied."}
+        prompt:
+          type: object
+          description: A person proposed this by taking up the offer of another request, whose follow_up it is.
+          additionalProperties: false
+          required: [choice, request, person]
+          properties:
+            choice: {type: string, enum: [accept, undo]}
+            request: {$ref: "#/components/schemas/ID"}
+            person: {type: string}
         conversation: {type: string, description: For its agent.}
         result: {nullable: true, description: For its agent. What the action returned.}
         session: {type: string, description: For people.}
@@ -354,7 +454,7 @@ components:
           schema:
             allOf:
               - $ref: "#/components/schemas/Failure"
-              - properties: {error: {properties: {code: {enum: [needs_person, ambiguous_id, already_settled, already_voted, roles_unknown, no_grant, definition_changed, cannot_ask, too_many_questions, not_delivered, digest_mismatch, not_redeemable, already_redeemed, paused]}}}}
+              - properties: {error: {properties: {code: {enum: [needs_person, ambiguous_id, already_settled, already_voted, roles_unknown, no_grant, definition_changed, cannot_ask, too_many_questions, not_delivered, digest_mismatch, not_redeemable, already_redeemed, paused, part_of_plan, not_offered, not_proposed]}}}}
     TooLarge:
       description: The body is over 512 KiB.
       content:
@@ -378,7 +478,7 @@ components:
           schema:
             allOf:
               - $ref: "#/components/schemas/Failure"
-              - properties: {error: {properties: {code: {enum: [unknown_action, invalid_arguments, invalid_conversation, message_too_long, idempotency_key_reused, malformed, reason_required]}}}}
+              - properties: {error: {properties: {code: {enum: [unknown_action, invalid_arguments, invalid_conversation, message_too_long, idempotency_key_reused, malformed, reason_required, bad_values]}}}}
     TooMany:
       description: The token has reached a limit.
       headers:

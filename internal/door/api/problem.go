@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -45,7 +46,7 @@ func refusalStatus(f approvals.Refusal) int {
 		return http.StatusForbidden
 	case approvals.NoSuchRequest:
 		return http.StatusNotFound
-	case approvals.Malformed, approvals.ReasonRequired:
+	case approvals.Malformed, approvals.ReasonRequired, approvals.BadValues:
 		return http.StatusUnprocessableEntity
 	}
 	return http.StatusConflict
@@ -77,6 +78,8 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="countersign"`)
 	case p.Status == http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
+	case p.RetryAfter > 0:
+		w.Header().Set("Retry-After", strconv.Itoa(p.RetryAfter))
 	case p.Code == string(session.TooManyConversations):
 		w.Header().Set("Retry-After", "600")
 	}

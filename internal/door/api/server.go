@@ -70,7 +70,8 @@ type endpoint struct {
 
 var endpoints = []endpoint{
 	{http.MethodGet, "/v1/actions", credential.Agent, nil, (*call).listActions},
-	{http.MethodPost, "/v1/requests", credential.Agent, []string{"timeout"}, (*call).propose},
+	{http.MethodPost, "/v1/requests", credential.Agent, []string{"timeout"}, (*call).proposeAction},
+	{http.MethodPost, "/v1/plans", credential.Agent, []string{"timeout"}, (*call).proposePlan},
 	{http.MethodGet, "/v1/requests", anyone, []string{"list", "before", "limit"}, (*call).list},
 	{http.MethodGet, "/v1/requests/{id}", anyone, nil, (*call).read},
 	{http.MethodGet, "/v1/requests/{id}/wait", anyone, []string{"timeout"}, (*call).wait},

@@ -71,8 +71,13 @@ func (t tools) act(ctx context.Context, name string, arguments json.RawMessage) 
 	if e, err = t.errand(ctx, ref(about.ID)); err != nil || name == waitTool {
 		return e, false, err
 	}
-	if !e.State.Settled() || e.State == approvals.Unknown {
+	switch {
+	case !e.State.Settled() || e.State == approvals.Unknown:
 		return e, true, nil
+	case e.Undoes():
+		return e, false, problem(http.StatusForbidden, string(approvals.NotRequester), "A person proposed request %s as an undo, so it cannot be repeated.", e.ID)
+	case e.State == approvals.Partial:
+		return e, false, problem(http.StatusConflict, string(approvals.AlreadySettled), "Some steps of plan %s were applied, and a repeat would apply them again. Propose a new plan.", e.ID)
 	}
 	return t.proposeTool(ctx, session.Call{Conversation: e.Conversation, Action: e.Action, Arguments: e.Arguments, Again: e.ID})
 }
@@ -83,23 +88,4 @@ func (t tools) proposeTool(ctx context.Context, call session.Call) (session.Erra
 	}
 	call.Inferred = true
 	return t.submit(ctx, call)
-}
-
-func advise(e session.Errand, earlier bool) string {
-	advice := session.Result{State: e.State}.Advice()
-	switch {
-	case e.HandsOver:
-		return "This action has no back end. It is redeemed through the HTTP API."
-	case e.State == approvals.Pending:
-		return "Nothing has been done yet. A person has to decide, which may take hours. Call " + waitTool + " with this id, now or later."
-	case e.State == approvals.Approved:
-		return "It is authorised and has not finished. Call " + waitTool + " with this id."
-	case e.State == approvals.Cancelled && e.Closing == nil:
-		advice = "It was withdrawn, and nothing was done."
-	}
-	if earlier && e.State != approvals.Unknown {
-		advice = "This call did nothing new: the request is that of an earlier call with the same arguments. " + advice +
-			" If it is meant to happen a second time, call " + repeatTool + " with this id."
-	}
-	return advice
 }

@@ -30,6 +30,24 @@ type Request struct {
 	Comment    string          `json:"comment,omitempty"`
 	Changes    []Change        `json:"changes,omitempty"`
 
+	// Steps counts those of a plan. Items holds them, except in a list. Step is set on each.
+	Steps int             `json:"steps,omitzero"`
+	Items []Item          `json:"items,omitempty"`
+	Step  *approvals.Step `json:"step,omitempty"`
+
+	// RunsAt is set if it must wait for a time once it is approved, and Scheduled while it does.
+	RunsAt    time.Time `json:"runs_at,omitzero"`
+	Scheduled bool      `json:"scheduled,omitzero"`
+
+	// Suggested are the arguments that ClosedBy would approve.
+	Suggested  json.RawMessage  `json:"suggested_arguments,omitzero"`
+	Offer      approvals.Choice `json:"offer,omitempty"`
+	OfferUntil time.Time        `json:"offer_until,omitzero"`
+	// FollowUp is the request that took up the offer. Its Prompt leads back here.
+	FollowUp string            `json:"follow_up,omitempty"`
+	Prompt   *approvals.Prompt `json:"prompt,omitempty"`
+	Undone   bool              `json:"undone,omitzero"`
+
 	// For its agent, which sees no card, as that shows facts.
 	Conversation string          `json:"conversation,omitempty"`
 	Result       json.RawMessage `json:"result,omitzero"`
@@ -39,6 +57,11 @@ type Request struct {
 	Title   string `json:"title,omitempty"`
 	Card    string `json:"card,omitempty"`
 	Digest  string `json:"digest,omitempty"`
+}
+
+// An Item is one part of a plan.
+type Item struct {
+	Steps []Request `json:"steps"`
 }
 
 // A Change is a fact that moved.
@@ -55,8 +78,15 @@ func common(r approvals.Request) Request {
 	w := Request{
 		ID: r.ID, Action: r.Action, State: r.State, Waiting: Waiting(r), Redeemable: r.Redeemable(),
 		Arguments: r.Arguments, Created: r.Created, Agent: r.Outside, Reason: r.Reason,
+		Steps: r.Steps, Step: r.Step, RunsAt: r.RunsAt, Scheduled: r.Scheduled, FollowUp: r.FollowUp, Prompt: r.Prompt, Undone: r.Undone,
 	}
-	if r.State == approvals.Pending || r.Held || r.Queued || r.Redeemable() {
+	if r.Suggestion != nil {
+		w.Suggested = r.Suggestion.Arguments
+	}
+	if r.Offer != "" {
+		w.Offer, w.OfferUntil = r.Offer, r.OfferUntil
+	}
+	if r.State == approvals.Pending || r.Held || r.Queued || r.Scheduled || r.Redeemable() {
 		w.Expires = r.Expires
 	}
 	for _, p := range r.Requesters {
@@ -74,10 +104,26 @@ func common(r approvals.Request) Request {
 	return w
 }
 
-// ForAgent is what an agent in Slack would be told.
+func itemsOf(r approvals.Request, show func(approvals.Request) Request) (items []Item) {
+	for _, steps := range r.Items {
+		var item Item
+		for _, step := range steps {
+			item.Steps = append(item.Steps, show(step))
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+// ForAgent is what an agent in Slack would be told. Of an undo it gives only how that stands,
+// since its arguments may come from facts, and its action need not be one of the agent's.
 func ForAgent(e session.Errand) Request {
 	w := common(e.Request)
 	w.Conversation, w.Result = e.Conversation, e.Result
+	if e.Undoes() {
+		w.Arguments, w.Result, w.Changes, w.Suggested = json.RawMessage("{}"), nil, nil, nil
+	}
+	w.Items = itemsOf(e.Request, func(step approvals.Request) Request { return ForAgent(session.Errand{Request: step}) })
 	return w
 }
 
@@ -92,6 +138,7 @@ func Brief(r approvals.Request) Request {
 func Whole(r approvals.Request) Request {
 	w := Brief(r)
 	w.Card, w.Digest = terminal.Card(r), Digest(r)
+	w.Items = itemsOf(r, Brief)
 	return w
 }
 

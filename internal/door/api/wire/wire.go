@@ -20,6 +20,8 @@ type Action struct {
 	Arguments   json.RawMessage `json:"arguments"` // a JSON Schema
 	// Redeem is set if it has no back end.
 	Redeem bool `json:"redeem"`
+	// Alone is set if it cannot share a plan.
+	Alone bool `json:"alone,omitzero"`
 }
 
 // A Proposal asks for an action.
@@ -30,10 +32,26 @@ type Proposal struct {
 	Message      string          `json:"message,omitempty"`
 }
 
+// A PlanProposal asks for a plan.
+type PlanProposal struct {
+	Plan
+	Conversation string `json:"conversation,omitempty"`
+	Message      string `json:"message,omitempty"`
+}
+
+// A Plan is as [approvals.Service.PreparePlan] reads it.
+type Plan struct {
+	Items     json.RawMessage `json:"items"`
+	NotBefore json.RawMessage `json:"not_before,omitzero"`
+}
+
 // A Decision is a person's choice.
 type Decision struct {
 	Choice approvals.Choice `json:"choice"`
 	Reason string           `json:"reason,omitempty"`
+	// Items are those to leave out, as in "2, 5-7". Arguments are the values to suggest.
+	Items     string          `json:"items,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitzero"`
 	// Digest is the request's, as the person read it.
 	Digest string `json:"digest,omitempty"`
 }
@@ -77,6 +95,8 @@ type Problem struct {
 	Status  int    `json:"-"`
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// RetryAfter is in seconds.
+	RetryAfter int `json:"-"`
 }
 
 func (p *Problem) Error() string { return p.Message + " (" + p.Code + ")" }
