@@ -23,7 +23,9 @@ var (
 	// An otherAmount is all but nothing more than an amount, or sets a condition that has one.
 	otherAmount = regexp.MustCompile(`(?i)^(?:(?:but|only|just|for|with|at|up|to|make|it)\s+)*\p{Sc}?\d[\d.,]*\s*(?:\p{Sc}|cents|dollars|euros|usd|eur|gbp)?(?:\s+(?:only|instead|max))?[.!]?$` +
 		`|^(?:but|except)\b.*\d|^(?:only|just|for)\s+\p{Sc}\d|\bbut only\b|\d\S*\s+instead\b`)
-	idShape = regexp.MustCompile(`(?i)^[0-9A-HJKMNP-TV-Z]{6,26}$`)
+	// someItems picks among the items of a plan, which an approval cannot do.
+	someItems = regexp.MustCompile(`(?i)^(?:and\b|[\d\s,.#–-])+$|\b(?:items?|steps?|except|without|but|not|only|just|skip|leave out)[\s:]+(?:for\s+)?#?\d`)
+	idShape   = regexp.MustCompile(`(?i)^[0-9A-HJKMNP-TV-Z]{6,26}$`)
 )
 
 const wholeID = 26 // characters
@@ -34,8 +36,12 @@ func (r record) typedMistake(tx *store.Tx, d Decision) string {
 	case !d.Typed || !d.Choice.Approves():
 		return ""
 	case r.readsAsChange(d.Reason):
+		change := "To offer other values: suggest " + r.ID + " name=value."
+		if r.isPlan() {
+			change = "To take items out: leave out " + r.ID + " and their numbers."
+		}
 		return fmt.Sprintf("Nothing was approved, because the words after the ID look like a change. A request can only be approved as its card shows it. "+
-			"To ask for a change: deny %[1]s and what should change. To approve it as it is: %[2]s %[1]s", r.ID, d.Choice)
+			"%s To approve it as it is: %s %s", change, d.Choice, r.ID)
 	case r.namesAnother(tx, d.Reason):
 		return fmt.Sprintf("Nothing was approved, because you named more than one request. Send one at a time, starting with: %s %s", d.Choice, r.ID)
 	}
@@ -51,6 +57,9 @@ func (r record) typedRemark(tx *store.Tx, d Decision) string {
 }
 
 func (r record) readsAsChange(reason string) bool {
+	if r.isPlan() && someItems.MatchString(reason) {
+		return true
+	}
 	if assignment.MatchString(reason) || otherAmount.MatchString(strings.TrimSpace(reason)) {
 		return true
 	}

@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -12,7 +11,7 @@ import (
 )
 
 // decisions passes the choices that people make with buttons and forms to approvals. Those
-// made by slash command are at the end of this file, and typed ones go through sessions.
+// made by slash command are in slash_decisions.go, and typed ones go through sessions.
 type decisions struct {
 	store     *store.Store
 	approvals *approvals.Service
@@ -21,38 +20,74 @@ type decisions struct {
 	viewers   *viewers
 }
 
+func proposes(choice approvals.Choice) bool {
+	return choice == approvals.Accept || choice == approvals.Undo
+}
+
 func (dc *decisions) pressOnCard(p press) task {
-	return task{channel: p.at.Channel, sender: p.sender(), isNo: p.decision.Choice.Stops(), run: func(ctx context.Context, canRetry bool) error {
-		d := p.decision
-		locks, err := dc.approvals.PrepareDecision(ctx, &d, dc.people.confirmUnlessStranger(canRetry))
-		if err != nil {
-			return err
+	return p.task(func(ctx context.Context, canRetry bool) error {
+		_, err := dc.decide(ctx, p, canRetry)
+		return err
+	})
+}
+
+// decide returns the zero ruling for a press that was handled before.
+func (dc *decisions) decide(ctx context.Context, p press, canRetry bool) (ruling approvals.Ruling, err error) {
+	d := p.decision
+	locks, err := dc.approvals.PrepareDecision(ctx, &d, dc.people.confirmUnlessStranger(canRetry))
+	if err != nil {
+		return ruling, err
+	}
+	err = dc.people.handleFrom(ctx, p.sender(), locks, func(tx *store.Tx, treatment strangers.Treatment) bool {
+		if d.Shown && p.view == "" && treatment != strangers.Brief {
+			notePress(tx, d.Request, p.at)
 		}
-		return dc.people.handleFrom(ctx, p.sender(), locks, func(tx *store.Tx, treatment strangers.Treatment) bool {
-			if d.Shown && p.view == "" && treatment != strangers.Brief {
-				notePress(tx, d.Request, p.at)
-			}
-			ruling := dc.approvals.Decide(tx, d)
-			switch {
-			case treatment == strangers.Brief:
-			case ruling.Refusal != "":
-				p.answer(tx, dc.store, treatment.Notice(ruling.Message))
-				redrawAfterRefusal(tx, d.Request)
-			case p.view != "":
-				p.answer(tx, dc.store, ruling.Message)
-				if r, _ := approvals.Get(tx, d.Request); d.Choice.Approves() {
-					follow(tx, r, follower{Account: d.Account, View: p.view})
-				}
-			case d.Choice == approvals.Ask:
-				if !askedAt(tx, d, p.at) {
-					p.answer(tx, dc.store, ruling.Message+" I will write to you when it has.")
-				}
-			case !d.Shown && p.at.Channel != "": // a list, unlike a card, is not redrawn
-				p.answer(tx, dc.store, ruling.Message)
-			}
-			return dc.people.turnsAway(tx, d.Account, ruling)
-		})
-	}}
+		switch ruling = dc.approvals.Decide(tx, d); {
+		case treatment == strangers.Brief:
+		case ruling.Refusal == approvals.BadValues && p.misfit != nil:
+			p.misfit(tx, ruling.Message)
+		case ruling.Refusal != "":
+			p.answer(tx, dc.store, treatment.Notice(ruling.Message))
+			redrawAfterRefusal(tx, d.Request)
+		default:
+			dc.acknowledge(tx, p, ruling)
+		}
+		return dc.people.turnsAway(tx, d.Account, ruling)
+	})
+	return ruling, err
+}
+
+// acknowledge answers a press that counted, unless the card that it was made on says it all.
+func (dc *decisions) acknowledge(tx *store.Tx, p press, ruling approvals.Ruling) {
+	d := p.decision
+	switch {
+	case proposes(d.Choice):
+		p.answer(tx, dc.store, ruling.Message)
+		if r, _ := approvals.Lookup(tx, d.Request); p.at != locationOf(tx, r.Thread) {
+			next, _ := approvals.Get(tx, r.FollowUp)
+			follow(tx, next, follower{Account: d.Account, At: p.at, Proposed: true})
+		}
+	case d.Choice == approvals.Suggest, d.Choice == approvals.LeaveOut:
+		r, _ := approvals.Lookup(tx, d.Request)
+		p.answer(tx, dc.store, lines(ruling.Message, effectOf(r, d.Choice)))
+	case p.view != "":
+		p.answer(tx, dc.store, ruling.Message)
+		if r, _ := approvals.Get(tx, d.Request); d.Choice.Approves() {
+			follow(tx, r, follower{Account: d.Account, View: p.view})
+		}
+	case d.Choice == approvals.Ask:
+		if !askedAt(tx, d, p.at) {
+			p.answer(tx, dc.store, ruling.Message+" I will write to you when it has.")
+		}
+	case p.at.Channel == "":
+	case !d.Shown, d.Choice.Stops() && isStillOpen(tx, d.Request): // a list is not redrawn, and a plan may have begun
+		p.answer(tx, dc.store, ruling.Message)
+	}
+}
+
+func isStillOpen(tx *store.Tx, ref string) bool {
+	r, _ := approvals.Lookup(tx, ref)
+	return !r.State.Settled()
 }
 
 // pressInOverview acts on a button of the Home tab, or of the slash command's answer. None
@@ -111,35 +146,4 @@ func (dc *decisions) prepareIntent(ctx context.Context, intent render.Intent, d 
 	order := approvals.Order{Account: d.Account, Resume: intent == render.Resume, Action: d.Request, Route: d.Route, Sent: arrived}
 	locks, err = dc.approvals.PrepareOrder(ctx, &order, confirm)
 	return func(tx *store.Tx) approvals.Ruling { return dc.approvals.Obey(tx, order) }, locks, err
-}
-
-func decisionCommand(choice approvals.Choice, usage, help string) subcommand {
-	var d approvals.Decision
-	return subcommand{
-		verb: string(choice), usage: usage, help: help, confirmsSender: true, isNo: choice.Stops(),
-		prepare: func(ctx context.Context, c invocation) ([]store.Lock, error) {
-			d = approvals.Decision{Account: c.account, Request: c.subject, Choice: choice, Reason: c.text, Typed: true, Route: slashRoute}
-			return c.approvals.PrepareDecision(ctx, &d, c.confirm)
-		},
-		rule: func(tx *store.Tx, c invocation) approvals.Ruling {
-			ruling := c.approvals.Decide(tx, d)
-			ruling.Message = answerTyped(tx, c.approvals, d, ruling, location{Channel: c.channel})
-			return ruling
-		},
-	}
-}
-
-func pauseCommand(verb, help string) subcommand {
-	var o approvals.Order
-	return subcommand{
-		verb: verb, usage: "all|ACTION [reason]", help: help, confirmsSender: true, isNo: verb == "pause",
-		prepare: func(ctx context.Context, c invocation) ([]store.Lock, error) {
-			o = approvals.Order{Account: c.account, Resume: verb == "resume", Reason: c.text, Route: slashRoute, Sent: c.arrived}
-			if !strings.EqualFold(c.subject, "all") {
-				o.Action = c.subject
-			}
-			return c.approvals.PrepareOrder(ctx, &o, c.confirm)
-		},
-		rule: func(tx *store.Tx, c invocation) approvals.Ruling { return c.approvals.Obey(tx, o) },
-	}
 }

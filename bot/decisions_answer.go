@@ -1,7 +1,11 @@
 package bot
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -15,19 +19,23 @@ import (
 // notice only to a person who is looking, so later news goes by direct message.
 const stillThere = 2 * time.Minute
 
-// A follower approved a request away from its card, and so is told how it ends.
+// A follower approved or proposed a request away from its card, and so is told how it ends.
 type follower struct {
 	Account identity.Account `json:"account"`
 	Since   time.Time        `json:"since"`
 	// At is where they typed, or else View is the modal in which they pressed.
 	At   location `json:"at,omitzero"`
 	View string   `json:"view,omitempty"`
+	// Proposed is set if they accepted a suggestion or asked for an undo.
+	Proposed bool `json:"proposed,omitzero"`
 }
 
 var pastTense = map[approvals.Choice]string{
 	approvals.Approve: "You approved", approvals.ApproveAndGrant: "You approved, with its grant",
 	approvals.Deny: "You denied", approvals.Cancel: "You cancelled",
 	approvals.Ask: "You asked about", approvals.Revoke: "You revoked the grant of",
+	approvals.LeaveOut: "You left out items of", approvals.Suggest: "You suggested a change to",
+	approvals.Accept: "You accepted the change to", approvals.Undo: "You asked to undo",
 }
 
 // answerTyped words the answer to a decision that was typed at a location, and has its outcome
@@ -44,11 +52,53 @@ func answerTyped(tx *store.Tx, requests *approvals.Service, d approvals.Decision
 	switch {
 	case d.Choice == approvals.Ask, d.Choice == approvals.Revoke:
 		return answer
-	case r.State.Settled():
-		return lines(answer, standing(r))
+	case proposes(d.Choice):
+		next, _ := approvals.Get(tx, r.FollowUp)
+		follow(tx, next, follower{Account: d.Account, At: at, Proposed: true})
+		return lines(answer, "I will tell you how it ends.")
+	case r.State.Settled(), d.Choice.Stops():
+		return lines(answer, effectOf(r, d.Choice), standing(r))
 	}
 	follow(tx, r, follower{Account: d.Account, At: at})
 	return lines(answer, standing(r), "I will tell you how it ends.")
+}
+
+// effectOf says back what a suggestion or a list of items was taken to mean. It is "" for any other choice.
+func effectOf(r approvals.Request, choice approvals.Choice) string {
+	var said []string
+	switch {
+	case choice == approvals.Suggest && r.Suggestion != nil:
+		for _, c := range r.Suggestion.Changes {
+			said = append(said, fmt.Sprintf("%s: %s → %s", c.Name, briefly(c.Old), briefly(c.New)))
+		}
+	case choice == approvals.LeaveOut:
+		var numbers []string
+		for i, steps := range r.Items {
+			if slices.ContainsFunc(steps, func(step approvals.Request) bool { return step.State == approvals.LeftOut }) {
+				numbers = append(numbers, strconv.Itoa(i+1))
+			}
+		}
+		if len(numbers) > 0 {
+			said = append(said, "Items left out: "+strings.Join(numbers, ", ")+".")
+		}
+		if r.State == approvals.Pending {
+			said = append(said, "The rest still waits for approval.")
+		}
+	}
+	return lines(said...)
+}
+
+// briefly leaves a long value to the card, and keeps any other from reading as the server's words.
+func briefly(value approvals.Span) string {
+	const most = 80
+	switch text := spell.Line(cmp.Or(value.Money, value.Text)); {
+	case len(text) > most:
+		return "(see the card)"
+	case value.Author == approvals.FromAgent:
+		return strconv.Quote(text)
+	default:
+		return text
+	}
 }
 
 func standing(r approvals.Request) string {
@@ -79,7 +129,11 @@ func (o *Outbox) tellFollowers(tx *store.Tx, followers []follower, r approvals.R
 			if tx.Now().Sub(f.Since) > stillThere {
 				f.At = location{}
 			}
-			news := lines("News of what you approved: "+spell.Line(r.Card.Title), standing(r))
+			about := "News of what you approved: "
+			if f.Proposed {
+				about = "News of what you proposed: "
+			}
+			news := lines(about+spell.Line(r.Card.Title), standing(r))
 			if r.Reason != "" {
 				news = lines(news, "Why: "+spell.Line(r.Reason))
 			}

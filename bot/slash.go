@@ -13,6 +13,7 @@ import (
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/internal/strangers"
+	"github.com/countersign-dev/countersign/internal/typed"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -56,13 +57,13 @@ func (sc *slashCommands) parse(d delivery) (task, error) {
 	case !sc.w.isOurs(s.App, s.Team, s.Enterprise):
 		return task{}, errForeign
 	}
-	verb, rest := spell.CutWord(spell.Unformat(sc.w.parseText(message{Text: s.Text}).Text))
+	verb, rest := typed.CutVerb(spell.Unformat(sc.w.parseText(message{Text: s.Text}).Text))
 	c := invocation{slashCommands: sc, command: s.Command, account: identity.Account(s.User), channel: s.Channel, arrived: d.Arrived}
 	c.subject, c.text = cutSubject(verb, rest)
 	sub := c.find(strings.ToLower(verb))
 
 	from := sender{c.account, location{Channel: s.Channel}, digestOf(d.Payload)}
-	return task{channel: s.Channel, sender: from, isNo: sub.isNo, run: func(ctx context.Context, canRetry bool) error {
+	return task{channel: s.Channel, sender: from, isNo: sub.isNo, readsFacts: sub.readsFacts, run: func(ctx context.Context, canRetry bool) error {
 		if c.confirm = sc.people.confirmUnlessStranger(canRetry); !sub.confirmsSender {
 			if err := sc.people.refreshSender(ctx, c.account); err != nil && canRetry {
 				return err

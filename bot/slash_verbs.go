@@ -12,6 +12,7 @@ import (
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/internal/strangers"
+	"github.com/countersign-dev/countersign/internal/typed"
 	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -35,8 +36,8 @@ type subcommand struct {
 	// required unless it is in brackets.
 	usage, help string
 	// confirmsSender is set if prepare asks Slack about the sender, as far as it needs to.
-	confirmsSender bool
-	isNo           bool // as for a task
+	confirmsSender   bool
+	isNo, readsFacts bool // as for a task
 	// prepare, if set, returns the locks that run needs.
 	prepare func(context.Context, invocation) ([]store.Lock, error)
 	// run returns the private answer, in at most maxResponses parts. The transaction may
@@ -69,6 +70,10 @@ func subcommands() []subcommand {
 		decisionCommand(approvals.Approve, "ID [reason]", "approve a request whose card you have read"),
 		decisionCommand(approvals.ApproveAndGrant, "ID [reason]", "approve it, and give the grant that its card offers"),
 		decisionCommand(approvals.Deny, "ID [reason]", "deny it; a reason can ask for a change"),
+		decisionCommand(approvals.LeaveOut, typed.Usage[approvals.LeaveOut], "take items out of a plan"),
+		decisionCommand(approvals.Suggest, typed.Usage[approvals.Suggest], "deny it, and offer other values"),
+		decisionCommand(approvals.Accept, typed.Usage[approvals.Accept], "as a requester, propose the values that were suggested"),
+		decisionCommand(approvals.Undo, typed.Usage[approvals.Undo], "propose what undoes an applied request"),
 		decisionCommand(approvals.Ask, "ID question", "as a decider, ask the agent about it"),
 		decisionCommand(approvals.Cancel, "ID [reason]", "withdraw a request that you asked for"),
 		decisionCommand(approvals.Revoke, "ID [reason]", "end the grant that a request gave"),

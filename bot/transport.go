@@ -44,7 +44,7 @@ type delivery struct {
 	// Payload is stored as bytes, because the store is stricter about JSON than Slack.
 	Payload []byte `json:"payload"`
 
-	// inline takes a command's answer for the acknowledgement. It is nil once that has gone.
+	// inline takes a command's answer, or a form's errors, for the acknowledgement. It is nil once that has gone.
 	inline *json.RawMessage
 }
 
@@ -52,8 +52,10 @@ type delivery struct {
 type task struct {
 	// channel orders the task among others that were put off.
 	channel string
-	// isNo is set on a denial, cancel, revoke or pause.
+	// isNo is set on a pause, and on a choice that [approvals.Choice.Stops].
 	isNo bool
+	// readsFacts is set on a choice that proposes, which takes as long as a back end does.
+	readsFacts bool
 	// sender is set if the task may be a decision.
 	sender sender
 	// run may be repeated. Unless canRetry is false, it fails rather than treat an
@@ -96,9 +98,12 @@ func (tr *transport) accept(ctx context.Context, d delivery) error {
 	tr.refresh(limited)
 	if err = t.run(limited, true); err != nil {
 		tr.w.log.Info("delivery put off", "reason", err)
-		if errors.Is(err, approvals.ErrUnconfirmed) {
-			err = tr.deferDecision(ctx, t.sender, d)
-		} else {
+		switch {
+		case errors.Is(err, approvals.ErrUnconfirmed):
+			err = tr.deferDecision(ctx, t.sender, d, waitingForSlack)
+		case t.readsFacts:
+			err = tr.deferDecision(ctx, t.sender, d, waitingForFacts)
+		default:
 			err = deferred.Submit(ctx, tr.store, t.lane(), d)
 		}
 	}

@@ -62,7 +62,7 @@ func (tr *transport) serve(w http.ResponseWriter, r *http.Request) (acknowledgem
 		case form.Has("command"):
 			d = delivery{Command: true, Payload: formAsJSON(form), inline: &ack.body}
 		default:
-			d = delivery{Interaction: true, Payload: []byte(form.Get("payload"))}
+			d = delivery{Interaction: true, Payload: []byte(form.Get("payload")), inline: &ack.body}
 		}
 	} else if bytes.Contains(body, []byte(verification)) { // which spares every event a parse
 		if check := decodeLenient[urlVerification](body); check.Type == verification {

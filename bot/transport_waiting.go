@@ -22,13 +22,18 @@ func (s sender) tell(tx *store.Tx, st *store.Store, text string) {
 	addPrivateNotice(tx, privateNoticeJob{st.NewID(), s.account, s.at, text})
 }
 
-// deferDecision stores a decision that waits for Slack, and tells its sender so. It waits
+const (
+	waitingForSlack = "Your decision has not counted yet, because Slack is slow to confirm your account and roles. I keep trying, so there is no need to repeat it."
+	waitingForFacts = "Nothing has been proposed yet, because the facts are still being read. I will tell you how it goes, so there is no need to repeat it."
+)
+
+// deferDecision stores a decision that has to wait, and tells its sender why. It waits
 // in their own lane, where it holds up nobody else.
-func (tr *transport) deferDecision(ctx context.Context, s sender, d delivery) error {
+func (tr *transport) deferDecision(ctx context.Context, s sender, d delivery, why string) error {
 	lane := store.Lane{Lock: store.Lock("inbox/" + s.account), Name: "decisions"}
 	return handleOnce(ctx, tr.store, s.digest+".waiting", []store.Lock{lane.Lock}, func(tx *store.Tx) {
 		deferred.Add(tx, lane, d)
-		s.tell(tx, tr.store, "Your decision has not counted yet, because Slack is slow to confirm your account and roles. I keep trying, so there is no need to repeat it.")
+		s.tell(tx, tr.store, why)
 	})
 }
 

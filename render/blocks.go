@@ -14,7 +14,9 @@ type block struct {
 	Text     *plainText `json:"text,omitempty"`
 	Elements []element  `json:"elements,omitempty"`
 	Label    *plainText `json:"label,omitempty"`
-	Element  *textInput `json:"element,omitempty"`
+	Element  element    `json:"element,omitempty"`
+	Hint     *plainText `json:"hint,omitempty"`
+	Optional bool       `json:"optional,omitempty"`
 }
 
 // An element is whatever can be nested in a block.
@@ -60,13 +62,6 @@ type option struct {
 	Text  *plainText `json:"text"`
 	Value string     `json:"value"`
 	URL   string     `json:"url,omitempty"`
-}
-
-type textInput struct {
-	Type      string `json:"type"`
-	ActionID  string `json:"action_id"`
-	Multiline bool   `json:"multiline"`
-	MaxLength int    `json:"max_length"`
 }
 
 type modal struct {

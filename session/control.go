@@ -8,6 +8,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/typed"
 )
 
 type verb string
@@ -45,7 +46,10 @@ func (c control) orders() bool { return c.verb == pause || c.verb == resume }
 // An ID copied from a card may come with one backtick of its code style, with the ellipsis
 // of a short one, and with a no-break space beside it.
 var decisionPattern = regexp.MustCompile(fmt.Sprintf(
-	"(?is)^(approve|grant|deny|ask|cancel|revoke)[\\s\u00a0]+`?(?:…|\\.\\.\\.)?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$", approvals.MinTail))
+	"(?is)^(approve|grant|deny|ask|cancel|revoke|suggest|accept|undo|%s)[\\s\u00a0]+`?(?:…|\\.\\.\\.)?([0-9A-HJKMNP-TV-Z]{%d,26})`?(?:[\\s\u00a0,:.][\\s\u00a0]*(.*))?$",
+	typed.LeaveOutPattern, approvals.MinTail))
+
+const wholeID = 26 // characters
 
 // foldsToASCII are the long s and the Kelvin sign, which a pattern that ignores case takes for s and k.
 const foldsToASCII = "\u017f\u212a"
@@ -57,7 +61,7 @@ func parseControl(m Message) control {
 		return control{verb: unclear}
 	}
 	c := parsePlain(spell.Unformat(m.Text), m)
-	if c.choice.Approves() && onlyTalksAbout(m.Text) {
+	if (c.choice.Approves() || c.choice == approvals.Accept || c.choice == approvals.Undo) && onlyTalksAbout(m.Text) {
 		return control{verb: unclear}
 	}
 	return c
@@ -75,7 +79,8 @@ func onlyTalksAbout(text string) bool {
 // parsePlain takes the text of m without its formatting.
 func parsePlain(text string, m Message) control {
 	if match := decisionPattern.FindStringSubmatch(text); match != nil && !strings.ContainsAny(match[1]+match[2], foldsToASCII) {
-		choice := approvals.Choice(strings.ToLower(match[1]))
+		word, _ := typed.CutVerb(strings.ToLower(match[1]))
+		choice := approvals.Choice(strings.ReplaceAll(word, " ", "_"))
 		return control{verb: verb(choice), choice: choice, request: match[2], reason: match[3]}
 	}
 	words := strings.Fields(strings.TrimRight(text, ".!")) // as phones and people in a hurry end it
@@ -102,8 +107,11 @@ func parsePlain(text string, m Message) control {
 }
 
 // isForAgent reports whether c only has the shape of a decision, given that it names no request:
-// "cancel payment", or "cancel 123456 and refund it".
+// "cancel payment", "cancel 123456 and refund it", or "undo 3f9a2c1".
 func (c control) isForAgent() bool {
+	if typed.Usage[c.choice] != "" { // these are everyday verbs, and may be the names of actions
+		return len(c.request) < wholeID
+	}
 	withdraws := c.choice == approvals.Cancel || c.choice == approvals.Revoke
 	return !strings.ContainsAny(c.request, "0123456789") || withdraws && c.reason != ""
 }
@@ -115,7 +123,7 @@ func Decides(m Message) bool {
 	return c.choice != "" || c.orders()
 }
 
-// Stops reports whether m reads as a no: a denial, a cancel, a revoke or a pause.
+// Stops reports whether m reads as a no: a pause, or a choice that [approvals.Choice.Stops].
 func Stops(m Message) bool {
 	c := parseControl(m)
 	return c.choice.Stops() || c.verb == pause

@@ -9,6 +9,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/typed"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -19,8 +20,10 @@ func (s *Service) prepareControl(ctx context.Context, a *arrival) (err error) {
 	var locks []store.Lock
 	switch c := a.control; {
 	case c.choice != "":
-		a.decision = approvals.Decision{Account: a.Sender, Request: c.request, Choice: c.choice, Reason: c.reason, Typed: true, Route: messageRoute}
-		locks, err = s.cfg.Approvals.PrepareDecision(ctx, &a.decision, a.Confirm)
+		d := approvals.Decision{Account: a.Sender, Request: c.request, Choice: c.choice, Reason: c.reason, Route: messageRoute}
+		if a.decision, err = typed.Read(ctx, s.cfg.Store, s.cfg.Approvals, d); err == nil {
+			locks, err = s.cfg.Approvals.PrepareDecision(ctx, &a.decision.Decision, a.Confirm)
+		}
 	case c.orders():
 		a.order = approvals.Order{Account: a.Sender, Resume: c.verb == resume, Action: c.action, Route: messageRoute, Sent: a.Sent}
 		locks, err = s.cfg.Approvals.PrepareOrder(ctx, &a.order, a.Confirm)
@@ -35,10 +38,10 @@ func (s *Service) prepareControl(ctx context.Context, a *arrival) (err error) {
 }
 
 func (s *Service) decide(tx *store.Tx, a *arrival) approvals.Ruling {
-	ruling := s.cfg.Approvals.Decide(tx, a.decision)
+	ruling := a.decision.Decide(tx, s.cfg.Approvals)
 	answer := ruling.Message
 	if a.Answer != nil {
-		answer = a.Answer(tx, a.decision, ruling)
+		answer = a.Answer(tx, a.decision.Decision, ruling)
 	}
 	s.whisper(tx, a, answer)
 	// A question that began a turn in this very thread is answered where its asker is reading.

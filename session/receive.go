@@ -12,6 +12,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/internal/strangers"
+	"github.com/countersign-dev/countersign/internal/typed"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -77,7 +78,7 @@ type arrival struct {
 	caller   identity.Caller
 	control  control
 	// One of these is set if the control is a decision or an order.
-	decision approvals.Decision
+	decision typed.Decision
 	order    approvals.Order
 	trigger  Trigger
 	session  string

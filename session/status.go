@@ -54,6 +54,9 @@ func (t *thread) status(tx *store.Tx, settings *Settings, requests *approvals.Se
 const helpText = `Mention me, or send me a direct message, to start a session with the agent. In its thread your replies need no mention; everyone else mentions me.
 I handle these myself, without the agent:
 approve ID [reason], deny ID [reason]: decide a request, as its buttons do
+leave out ID 2, 5-7: take items out of a plan
+suggest ID name=value: deny a request, and offer other values
+accept ID, undo ID: propose those values, or what undoes an applied request
 ask ID question: as a decider, ask the agent about a request
 grant ID [reason], revoke ID: approve with the grant that a card offers, or end that grant
 cancel ID [reason]: withdraw a request that you asked for

@@ -43,7 +43,7 @@ func (s *Service) refuseBriefly(tx *store.Tx, a *arrival, refusal string) (turne
 	var ruling approvals.Ruling // which is audited where it is made
 	switch {
 	case a.control.choice != "":
-		ruling = s.cfg.Approvals.Decide(tx, a.decision)
+		ruling = s.cfg.Approvals.Decide(tx, a.decision.Decision)
 	case a.control.orders():
 		ruling = s.cfg.Approvals.Obey(tx, a.order)
 	default:

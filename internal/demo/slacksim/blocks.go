@@ -50,10 +50,11 @@ type node struct {
 	Range     string `json:"range"`
 	Name      string `json:"name"`
 
-	Optional     bool   `json:"optional"`
-	InitialValue string `json:"initial_value"`
-	MinLength    int    `json:"min_length"`
-	MaxLength    int    `json:"max_length"`
+	Optional      bool    `json:"optional"`
+	InitialValue  string  `json:"initial_value"`
+	InitialOption *option `json:"initial_option"`
+	MinLength     int     `json:"min_length"`
+	MaxLength     int     `json:"max_length"`
 
 	// Set when the node is itself a text object, as in a context block.
 	Emoji    *bool `json:"emoji"`
@@ -65,11 +66,12 @@ type node struct {
 	userName string
 }
 
-// option is one choice of a menu.
+// option is one choice of a menu, or one checkbox.
 type option struct {
-	Text  text   `json:"text"`
-	Value string `json:"value"`
-	URL   string `json:"url,omitempty"`
+	Text        text   `json:"text"`
+	Description text   `json:"description,omitzero"`
+	Value       string `json:"value"`
+	URL         string `json:"url,omitempty"`
 }
 
 type confirm struct {
@@ -243,6 +245,11 @@ func (n *node) appendLines(lines []string) []string {
 	for _, t := range n.texts() {
 		if t.Text != "" {
 			lines = append(lines, t.plain())
+		}
+	}
+	if n.Type == "checkboxes" {
+		for _, o := range n.Options {
+			lines = append(lines, strings.TrimSpace(o.Text.plain()+" "+o.Description.plain()))
 		}
 	}
 	for child := range n.children {

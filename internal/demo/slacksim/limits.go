@@ -173,7 +173,17 @@ func checkElement(e *node) error {
 	case "overflow": // Slack has documented a least of two, and may since have dropped it
 		return cmp.Or(within("options", len(e.Options), 2, 5), each(e.Options, checkOption))
 	case "plain_text_input":
-		return cmp.Or(checkOptional("placeholder", e.Placeholder, 150), within("max_length", e.MaxLength, 0, 3000))
+		return cmp.Or(
+			checkOptional("placeholder", e.Placeholder, 150), within("max_length", e.MaxLength, 0, 3000),
+			within("initial_value", length(e.InitialValue), 0, cmp.Or(e.MaxLength, 3000)),
+		)
+	case "checkboxes":
+		return cmp.Or(within("options", len(e.Options), 1, 10), each(e.Options, checkOption))
+	case "static_select":
+		if first := e.InitialOption; first != nil && !slices.ContainsFunc(e.Options, func(o option) bool { return o.Value == first.Value && o.Text.Text == first.Text.Text }) {
+			return fmt.Errorf("initial_option %q is not among the options", first.Value)
+		}
+		return cmp.Or(within("options", len(e.Options), 1, 100), each(e.Options, checkOption))
 	case "image":
 		return checkImage(e)
 	}
@@ -181,7 +191,10 @@ func checkElement(e *node) error {
 }
 
 func checkOption(o *option) error {
-	return cmp.Or(checkPlain("text", o.Text, 75), within("value", length(o.Value), 1, 150), within("url", length(o.URL), 0, 3000))
+	return cmp.Or(
+		checkPlain("text", o.Text, 75), checkOptional("description", o.Description, 75),
+		within("value", length(o.Value), 1, 150), within("url", length(o.URL), 0, 3000),
+	)
 }
 
 func checkImage(n *node) error {

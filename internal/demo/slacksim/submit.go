@@ -1,7 +1,6 @@
 package slacksim
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,13 +16,9 @@ type FormErrors map[string]string
 // Error lists the complaints.
 func (e FormErrors) Error() string { return strings.Join(slices.Sorted(maps.Values(e)), " ") }
 
-type inputState struct {
-	Type  string  `json:"type"`
-	Value *string `json:"value"` // null when left empty
-}
-
 // Submit fills in a user's open modal and submits it. Each key of values is the
-// label, block_id or action_id of a text input. If Slack's client or the bot
+// label, block_id or action_id of a text input or a menu, whose option is chosen by its
+// value. A checkbox is ticked if its own value is a key. If Slack's client or the bot
 // objects to a value, the error is a [FormErrors].
 func (s *Sim) Submit(ctx context.Context, user string, values map[string]string) error {
 	modal, ok := s.Modal(user)
@@ -42,7 +37,7 @@ func (s *Sim) Submit(ctx context.Context, user string, values map[string]string)
 	if err != nil {
 		return err
 	}
-	next, err := s.afterSubmission(body)
+	next, err := s.afterSubmission(view, body)
 	if err != nil {
 		return err
 	}
@@ -58,40 +53,8 @@ func (s *Sim) Submit(ctx context.Context, user string, values map[string]string)
 	return nil
 }
 
-// fill applies the checks that Slack's client makes before it submits.
-func (m Modal) fill(values map[string]string) (wireView, error) {
-	view, unused, problems := m.view, maps.Clone(values), FormErrors{}
-	view.State.Values = map[string]map[string]inputState{}
-	for _, input := range controls(m.blocks, "plain_text_input") {
-		value := input.InitialValue
-		for _, key := range []string{input.Label.Text, input.ActionID, input.BlockID} {
-			if given, ok := values[key]; ok {
-				value = given
-				delete(unused, key)
-			}
-		}
-		state := inputState{Type: input.Type}
-		switch n, most := length(value), cmp.Or(input.MaxLength, 3000); {
-		case n == 0 && !input.Optional:
-			problems[input.BlockID] = "Please complete this required field."
-		case n > 0 && (n < input.MinLength || n > most):
-			problems[input.BlockID] = fmt.Sprintf("Enter between %d and %d characters.", max(input.MinLength, 1), most)
-		case n > 0:
-			state.Value = &value
-		}
-		view.State.Values[input.BlockID] = map[string]inputState{input.ActionID: state}
-	}
-	if len(unused) > 0 {
-		return view, fmt.Errorf("slacksim: the modal has no input %q", slices.Sorted(maps.Keys(unused)))
-	}
-	if len(problems) > 0 {
-		return view, problems
-	}
-	return view, nil
-}
-
 // afterSubmission reads the acknowledgement, and returns the modal to show next.
-func (s *Sim) afterSubmission(body []byte) (*Modal, error) {
+func (s *Sim) afterSubmission(view wireView, body []byte) (*Modal, error) {
 	if len(body) == 0 {
 		return nil, nil
 	}
@@ -105,6 +68,11 @@ func (s *Sim) afterSubmission(body []byte) (*Modal, error) {
 	}
 	switch ack.Action {
 	case "errors":
+		for id := range ack.Errors {
+			if _, found := view.State.Values[id]; !found {
+				return nil, fmt.Errorf("slacksim: the bot's error is for %q, which is no input, so nobody would see it", id)
+			}
+		}
 		return nil, ack.Errors
 	case "update", "push":
 		next, err := s.parseModal(ack.View)
