@@ -27,6 +27,7 @@ type card struct {
 	// Pressed are the copies in which someone has pressed a button.
 	Pressed   []int      `json:"pressed,omitempty"`
 	Followers []follower `json:"followers,omitempty"`
+	Progress  progress   `json:"progress,omitzero"`
 }
 
 func (c card) Key() string      { return c.Request }

@@ -36,20 +36,25 @@ func (rs *reviewSender) send(tx *store.Tx, account identity.Account, ref string)
 	if !found {
 		return rs.lists.whyNotShown(tx, account)
 	}
-	if _, carded := cards.Get(tx, r.ID); carded || r.Gated() || r.State == approvals.Unknown {
-		c := cardOf(tx, requestJob{r.ID, r.Thread})
-		i := slices.IndexFunc(c.Copies, func(cp cardCopy) bool { return cp.Account == account })
-		if i < 0 {
-			person := rs.directory().Identify(tx, account).Person
-			i, c.Copies = len(c.Copies), append(c.Copies, cardCopy{Person: person.Name, Account: account, Own: slices.ContainsFunc(r.Requesters, person.Is)})
-			c.Copies[i].Linked = rs.lists.threads.isPublic(c.Copies[0].At)
-			cards.Put(tx, c)
-		}
-		cardJobs.Add(tx, copyLane(c.requestJob, i), cardJob{requestJob: c.requestJob, Copy: i, Repost: true})
+	if c := cardOf(tx, requestJob{r.ID, r.Thread}); len(c.Copies[0].Posts) > 0 || hasCard(tx, r, "") {
+		person := rs.directory().Identify(tx, account).Person
+		c.sendAfresh(tx, cardCopy{
+			Person: person.Name, Account: account, Own: slices.ContainsFunc(r.Requesters, person.Is), Linked: rs.lists.threads.isPublic(c.Copies[0].At),
+		})
 	} else {
 		reviewJobs.At(tx, tx.Now(), reviewJob{rs.store.NewID(), r.ID, account})
 	}
 	return "The whole of request " + r.ID + " is on its way to your direct messages, under this app's Messages tab."
+}
+
+// sendAfresh posts a person's copy at the foot of their direct messages. If they have none, it is cp.
+func (c *card) sendAfresh(tx *store.Tx, cp cardCopy) {
+	i := slices.IndexFunc(c.Copies, func(old cardCopy) bool { return old.Account == cp.Account })
+	if i < 0 {
+		i, c.Copies = len(c.Copies), append(c.Copies, cp)
+		cards.Put(tx, *c)
+	}
+	cardJobs.Add(tx, copyLane(c.requestJob, i), cardJob{requestJob: c.requestJob, Copy: i, Repost: true})
 }
 
 func (rs *reviewSender) deliver(ctx context.Context, job *store.Job, j reviewJob) error {

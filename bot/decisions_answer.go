@@ -115,11 +115,12 @@ func follow(tx *store.Tx, r approvals.Request, f follower) {
 }
 
 // tellFollowers passes on that r is held or has settled.
-func (o *Outbox) tellFollowers(tx *store.Tx, followers []follower, r approvals.Request, event approvals.Event) {
+func (o *Outbox) tellFollowers(tx *store.Tx, r approvals.Request, event approvals.Event) {
 	if event != approvals.OnHold && event != approvals.OnSettled {
 		return
 	}
-	for _, f := range followers {
+	c, _ := cards.Get(tx, r.ID)
+	for _, f := range c.Followers {
 		_, maySee := o.approvals.Show(tx, f.Account, r.ID)
 		switch {
 		case !maySee, r.Closing != nil && r.Closing.Account == f.Account: // they have had their answer

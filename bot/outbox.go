@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
-	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -50,6 +48,7 @@ func NewOutbox(cfg OutboxConfig) *Outbox {
 	for p, queue := range redrawQueues {
 		queue.Handle(o.store, redrawsWaiting, func(ctx context.Context, job *store.Job, j cardJob) error { return o.awaitRedraw(ctx, job, j, p) })
 	}
+	progressJobs.Handle(o.store, deliveriesAtOnce, o.showProgress)
 	placeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPlaces)
 	notifyJobs.Handle(o.store, notificationsAtOnce, o.notifyOutsiders)
 	reminderJobs.Handle(o.store, deliveriesAtOnce, o.deliverReminder)
@@ -60,55 +59,6 @@ func NewOutbox(cfg OutboxConfig) *Outbox {
 	privateNoticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPrivateNotice)
 	rootJobs.Handle(o.store, deliveriesAtOnce, o.deliverRoot)
 	return o
-}
-
-// RequestChanged is the bot's part of [approvals.Config.Changed].
-func (o *Outbox) RequestChanged(tx *store.Tx, r approvals.Request, event approvals.Event) {
-	openThread(tx, r, event)
-	j := requestJob{r.ID, r.Thread}
-	// An unknown outcome needs a card's buttons even if nobody had to approve it.
-	_, open := openCards.Get(tx, r.ID)
-	if r.Gated() || r.State == approvals.Unknown || open {
-		c, _ := cards.Get(tx, r.ID)
-		c.requestJob = j // there is no record before the first drawing
-		for i := range max(1, len(c.Copies)) {
-			redraw(tx, c, i)
-		}
-		if event == approvals.OnProposal {
-			tx.Signal(newCardTopic(r.Thread))
-		}
-		indexOpenCard(tx, r)
-		o.tellFollowers(tx, c.Followers, r, event)
-	}
-	switch {
-	case event == approvals.OnProposal && goesBeyondThread(r), event == approvals.OnReminder:
-		placeJobs.At(tx, tx.Now(), placeJob{requestJob: j})
-	case event == approvals.OnEscalation:
-		placeJobs.At(tx, tx.Now(), placeJob{requestJob: j})
-		o.notify(tx, r.Thread, "Request "+r.ID+" is still undecided, so it has been escalated: "+strings.Join(r.Escalation.To, " or ")+" may now decide it too.")
-	case event == approvals.OnRejudged && len(r.NewDeciders) > 0:
-		placeJobs.At(tx, tx.Now(), placeJob{j, r.NewDeciders})
-	case event == approvals.OnQuestion:
-		o.announceQuestion(tx, r)
-	case event == approvals.OnHold && !r.Gated():
-		noticeJobs.Add(tx, deliveryLane(r.Thread), noticeJob{ID: o.store.NewID(), Thread: r.Thread, Request: r.ID, Held: true})
-	case event == approvals.OnSettled && needsNotice(r):
-		o.announceOutcome(tx, r)
-	}
-}
-
-// needsNotice is true where no card states the outcome of a write in full, and where
-// the card's quiet redrawing might leave people believing that it went through.
-func needsNotice(r approvals.Request) bool {
-	if !r.Gated() {
-		// A read goes unremarked, unless it was set aside, used a grant or was held, which gave it a deadline.
-		return r.State.Settled() && (r.Writes || r.SetAside || r.Under != "" || !r.Expires.IsZero())
-	}
-	switch r.State {
-	case approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown, approvals.Undeliverable:
-		return true
-	}
-	return r.State.Settled() && render.PointsToOutcome(r)
 }
 
 func deliveryLane(thread string) store.Lane {

@@ -22,8 +22,9 @@ type noticeJob struct {
 	Text    string `json:"text,omitempty"`
 	Request string `json:"request,omitempty"`
 	// Question counts from 1.
-	Question int  `json:"question,omitzero"`
-	Held     bool `json:"held,omitzero"`
+	Question int `json:"question,omitzero"`
+	// Waits says that it is held or scheduled.
+	Waits bool `json:"held,omitzero"`
 }
 
 func (j noticeJob) parts(r approvals.Request) []render.Message {
@@ -32,7 +33,7 @@ func (j noticeJob) parts(r approvals.Request) []render.Message {
 		return render.Notice(j.Text)
 	case j.Question > 0:
 		return render.Question(r, r.Questions[j.Question-1])
-	case j.Held && !r.Held: // its outcome has a notice of its own
+	case j.Waits && !r.Held && !r.Scheduled: // its outcome has a notice of its own
 		return nil
 	}
 	return render.Outcome(r)

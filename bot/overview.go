@@ -43,15 +43,18 @@ func (ov *overviews) overview(tx *store.Tx, account identity.Account) render.Ove
 		involved, o.Depth = involved[:involvedDepth], involvedDepth
 	}
 	for _, r := range involved {
-		switch {
+		switch asked := slices.ContainsFunc(r.Requesters, caller.Person.Is); {
+		case asked && r.Offer == approvals.Accept:
+			o.Waiting = append(o.Waiting, r)
 		case r.State.Settled():
 			o.Outcomes = append(o.Outcomes, r)
-		case slices.ContainsFunc(r.Requesters, caller.Person.Is):
+		case asked:
 			o.Asked = append(o.Asked, r)
 		default:
 			o.Approved = append(o.Approved, r)
 		}
 	}
+	slices.SortFunc(o.Waiting, func(a, b approvals.Request) int { return strings.Compare(b.ID, a.ID) })
 	for _, action := range requests.Actions() {
 		o.Actions = append(o.Actions, action.Name())
 	}

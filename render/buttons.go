@@ -24,6 +24,18 @@ type control struct {
 	offered   func(approvals.Request) bool
 }
 
+// confirmation is asked for by Slack's client. Whether an undo would run at once is known only
+// when its facts have been read, so every one is confirmed.
+func (c control) confirmation() *confirm {
+	if c.Choice != approvals.Undo {
+		return nil
+	}
+	return &confirm{
+		Title: label("Undo this?"), Confirm: label("Undo"), Deny: label("Back"), Style: "danger",
+		Text: label("This proposes the action that undoes it, in your name. If the rules need no approval for that, it runs at once."),
+	}
+}
+
 // controls are every button. Their IDs live on in posted cards, so they must never change.
 var controls = []control{
 	{Offer{"Approve", approvals.Approve, ""}, "countersign_approve", "primary",

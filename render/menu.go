@@ -26,8 +26,8 @@ func cardActions(r approvals.Request, links []approvals.Link) []block {
 	row := block{Type: "actions"}
 	var actions []action
 	for _, c := range controlsFor(r) {
-		b := button{Type: "button", ActionID: c.id, Text: label(c.Label), Value: r.ID, Style: c.style}
-		actions = append(actions, action{b, c.isRare(r), c.Choice == approvals.Approve || c.Choice == approvals.Deny})
+		b := button{Type: "button", ActionID: c.id, Text: label(c.Label), Value: r.ID, Style: c.style, Confirm: c.confirmation()}
+		actions = append(actions, action{b, c.isRare(r), c.Choice == approvals.Approve || c.Choice == approvals.Deny || b.Confirm != nil})
 		row.BlockID = CardBlockID(r.ID) // a row of links alone vouches for nothing
 	}
 	for _, b := range linkButtons(links) {

@@ -103,14 +103,27 @@ func headline(r approvals.Request) passage {
 
 func openRow(r approvals.Request) row {
 	about := []run{code(r.ID), plain(" · asked by " + joinWithin(names(r.Requesters), ", ", rowNamesSize))}
-	if r.State == approvals.Pending {
+	switch {
+	case r.State == approvals.Pending:
 		about = append(about, plain(" · expires "), date(r.Expires))
+	case r.Offer == approvals.Accept:
+		about = append(about, plain(" · you can accept the suggested change until "), date(r.OfferUntil))
+	case r.Scheduled && !r.RunsAt.IsZero():
+		about = append(about, plain(" · waits until "), date(r.RunsAt))
 	}
 	return row{entry{headline(r), line(about...)}, []element{reviewButton(r)}}
 }
 
 func outcomeRow(r approvals.Request) row {
-	return row{entry: entry{headline(r), line(code(r.ID), plain(" · asked on "), date(r.Created))}}
+	about := []run{code(r.ID), plain(" · asked on "), date(r.Created)}
+	var buttons []element
+	switch {
+	case r.Offer == approvals.Undo:
+		about, buttons = append(about, plain(" · can be undone until "), date(r.OfferUntil)), []element{reviewButton(r)}
+	case r.State == approvals.Partial: // only its card says which steps
+		buttons = []element{reviewButton(r)}
+	}
+	return row{entry{headline(r), line(about...)}, buttons}
 }
 
 func grantRow(r approvals.Request) row {

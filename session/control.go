@@ -79,8 +79,7 @@ func onlyTalksAbout(text string) bool {
 // parsePlain takes the text of m without its formatting.
 func parsePlain(text string, m Message) control {
 	if match := decisionPattern.FindStringSubmatch(text); match != nil && !strings.ContainsAny(match[1]+match[2], foldsToASCII) {
-		word, _ := typed.CutVerb(strings.ToLower(match[1]))
-		choice := approvals.Choice(strings.ReplaceAll(word, " ", "_"))
+		choice, _ := typed.CutChoice(match[1])
 		return control{verb: verb(choice), choice: choice, request: match[2], reason: match[3]}
 	}
 	words := strings.Fields(strings.TrimRight(text, ".!")) // as phones and people in a hurry end it

@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/spell"
+	"github.com/countersign-dev/countersign/internal/typed"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -31,15 +32,19 @@ var wordBreak = regexp.MustCompile(`[\s\x{a0},.:;!?]+`)
 
 // mistyped returns the verb of the control that a's text was probably meant as, or "".
 func (s *Service) mistyped(tx *store.Tx, a *arrival) verb {
-	words := strings.Fields(wordBreak.ReplaceAllString(strings.ToLower(spell.Unformat(a.Text)), " "))
-	if len(words) == 0 {
+	text := wordBreak.ReplaceAllString(strings.ToLower(spell.Unformat(a.Text)), " ")
+	words := strings.Fields(text)
+	if len(words) == 0 || s.isAction(words[0]) {
 		return ""
+	}
+	if choice, rest := typed.CutChoice(strings.TrimSpace(text)); typed.Usage[choice] != "" && s.meansControl(tx, a, choice, strings.Fields(rest)) {
+		return verb(choice)
 	}
 	v, isSynonym := synonyms[words[0]]
 	if !isSynonym {
 		v = verb(words[0])
 	}
-	if forms[v] == "" || s.isAction(words[0]) {
+	if forms[v] == "" {
 		return ""
 	}
 	// "cancel the refund" may be about a refund that was paid, which is the agent's business.
@@ -65,12 +70,16 @@ func (s *Service) isAction(word string) bool {
 
 // usage tells a's sender how a control goes, and names only what they may see.
 func (s *Service) usage(tx *store.Tx, a *arrival, v verb) string {
-	lines := []string{"Nothing was done, and the agent has not seen that. It goes like this: " + forms[v]}
+	form, candidates, caption := forms[v], approvals.Open(tx, a.thread.ID), "Open here"
+	if choice := approvals.Choice(v); typed.Usage[choice] != "" {
+		form, candidates, caption = typed.Verb(choice)+" "+typed.Usage[choice], s.takingChoice(tx, a, choice), "Possible here"
+	}
+	lines := []string{"Nothing was done, and the agent has not seen that. It goes like this: " + form}
 	if v != pause && v != resume {
 		lines = append(lines, "The ID is at the foot of the card. Its last six characters are usually enough.")
-		for _, open := range approvals.Open(tx, a.thread.ID) {
+		for _, open := range candidates {
 			if r, maySee := s.cfg.Approvals.Show(tx, a.Sender, open.ID); maySee {
-				lines = append(lines, fmt.Sprintf("Open here: %s, %s", r.ID, spell.Line(r.Card.Title)))
+				lines = append(lines, fmt.Sprintf("%s: %s, %s", caption, r.ID, spell.Line(r.Card.Title)))
 			}
 		}
 	} else if a.caller.Known() {

@@ -40,6 +40,12 @@ func CutVerb(text string) (verb, rest string) {
 	return spell.CutWord(text)
 }
 
+// CutChoice is [CutVerb] for a verb that may name a choice.
+func CutChoice(text string) (choice approvals.Choice, rest string) {
+	verb, rest := CutVerb(text)
+	return approvals.Choice(strings.ReplaceAll(strings.ToLower(verb), " ", "_")), rest
+}
+
 // A Decision was typed on one line.
 type Decision struct {
 	approvals.Decision
