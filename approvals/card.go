@@ -2,7 +2,7 @@ package approvals
 
 import "github.com/countersign-dev/countersign/approvals/internal/card"
 
-// A Card is a request's wording, frozen at the proposal.
+// A Card is a request's wording, frozen at the proposal. That of a plan follows its steps.
 type Card struct {
 	// Title holds the operator's words and checked values, never free text.
 	Title string `json:"title"`
@@ -13,6 +13,9 @@ type Card struct {
 	// Facts lists those facts that the template does not show.
 	Facts []Field `json:"facts,omitempty"`
 	Links []Link  `json:"links,omitempty"`
+	// Warnings say what is unusual in a plan, the most important first. The first span of each
+	// names the items.
+	Warnings []Field `json:"warnings,omitempty"`
 }
 
 // A Field is one labelled line.
@@ -67,7 +70,10 @@ type Table struct {
 
 func cardOf(c card.Card) Card {
 	link := func(l card.Link) Link { return Link(l) }
-	return Card{c.Title, mapSlice(c.Fields, fieldOf), mapSlice(c.Arguments, fieldOf), mapSlice(c.Facts, fieldOf), mapSlice(c.Links, link)}
+	return Card{
+		Title: c.Title, Fields: mapSlice(c.Fields, fieldOf), Arguments: mapSlice(c.Arguments, fieldOf), Facts: mapSlice(c.Facts, fieldOf),
+		Links: mapSlice(c.Links, link),
+	}
 }
 
 func fieldOf(f card.Field) Field {

@@ -58,7 +58,6 @@ type planProgress struct {
 	Revisions int         `json:"revisions"`            // theirs, added up
 	OpenItems []int       `json:"open_items,omitempty"` // always up to date
 	Timers    []time.Time `json:"timers,omitempty"`     // those that are set
-	LeftOut   int         `json:"left_out,omitzero"`
 
 	// Each of these is set if it is true of any step.
 	Held          bool `json:"held,omitzero"`

@@ -64,9 +64,6 @@ func (r *record) gatherProgress() {
 		if isUnfinished(step) {
 			p.OpenItems = union(p.OpenItems, []int{step.Place.Item})
 		}
-		if step.State == LeftOut {
-			p.LeftOut++
-		}
 		if step.offer() == Undo {
 			r.OfferUntil = earlier(r.OfferUntil, step.OfferUntil)
 		}
@@ -77,10 +74,7 @@ func (r *record) gatherProgress() {
 		p.ActionChanged, p.SetAside = p.ActionChanged || step.Cause == actionChanged, p.SetAside || step.Cause == keptCrashing
 	}
 	p.Scheduled = slices.ContainsFunc(r.steps, inPhase(scheduled)) && !slices.ContainsFunc(r.steps, inPhase(waiting, queued, held, running))
-	if p.LeftOut != r.Plan.LeftOut {
-		r.Card = summarize(r.steps)
-	}
-	r.Plan = p
+	r.Plan, r.Card = p, summarize(r.steps)
 	r.keepVotes(filter(r.Votes, func(v Vote) bool { return slices.Contains(approvers, v.Person) }))
 }
 
@@ -120,7 +114,7 @@ func (r record) planClosing() *Vote {
 	if i := slices.IndexFunc(r.steps, inPhase(phase(Denied), phase(Cancelled))); i >= 0 {
 		return cmp.Or(r.Closing, r.steps[i].Closing)
 	}
-	if r.Plan.LeftOut > 0 {
+	if slices.ContainsFunc(r.steps, inPhase(phase(LeftOut))) {
 		return r.Closing
 	}
 	return nil

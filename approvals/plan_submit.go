@@ -52,7 +52,7 @@ func (p *Proposal) assessPlan(tx *store.Tx, origin Origin) (plan record, verdict
 // setPlanTerms gives a new plan the terms that follow from those of its steps.
 func (r *record) setPlanTerms(tx *store.Tx, p *Policy) {
 	gated := filter(r.steps, func(step *record) bool { return step.gated() })
-	r.Card, r.Reach.Quiet = summarize(r.steps), len(gated) > 0
+	r.Reach.Quiet = len(gated) > 0
 	for _, step := range gated {
 		r.Reach = Reach{union(r.Reach.Channels, step.Reach.Channels), r.Reach.Direct || step.Reach.Direct, r.Reach.Quiet && step.Reach.Quiet}
 		r.RemindAt, step.RemindAt = append(r.RemindAt, step.RemindAt...), nil // people are reminded of the plan
@@ -64,6 +64,7 @@ func (r *record) setPlanTerms(tx *store.Tx, p *Policy) {
 	}
 	r.shareTerms(tx, p.Directory)
 	r.gatherTerms()
+	r.Card = summarize(r.steps)
 }
 
 // timingProblem returns why a new plan could never run when it says, or "".

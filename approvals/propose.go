@@ -100,7 +100,7 @@ func (a *Action) complete(r *record, in Inputs) (flaw string) {
 		return flaw
 	}
 	written, err := a.card.Write(in.values)
-	if r.Card = cardOf(written); err != nil {
+	if r.Card, r.Amounts = cardOf(written), written.Amounts; err != nil {
 		return fmt.Sprintf("The card could not be written (%v). An admin has to correct its template.", err)
 	}
 	return ""

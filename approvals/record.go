@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals/internal/card"
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/identity"
@@ -66,6 +67,8 @@ type frozen struct {
 	Items      [][]string   `json:"items,omitempty"`
 	Place      *place       `json:"place,omitempty"`
 	OtherLocks []store.Lock `json:"other_locks,omitempty"`
+	// Amounts are what the card of a step shows as money.
+	Amounts []card.Amount `json:"amounts,omitempty"`
 }
 
 // terms are what policy asks of a request. An edit or an escalation can change them.

@@ -96,6 +96,9 @@ func (p *Proposal) recordFrom(tx *store.Tx, origin Origin) record {
 	r := p.record
 	r.Thread, r.Session, r.Channel, r.Others, r.Created = origin.Thread, origin.Session, origin.Channel, origin.Others, tx.Now()
 	r.Outside, r.Token = origin.Outside, origin.Token
+	if !r.isStep() {
+		r.Amounts = nil // only a plan adds them up
+	}
 	if origin.prompt != nil {
 		prompt := *cmp.Or(r.Prompt, origin.prompt) // a step knows which step it undoes
 		prompt.Person, r.Prompt = origin.prompt.Person, &prompt

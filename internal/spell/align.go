@@ -12,7 +12,25 @@ const maxTableWidth = 120
 
 // Align lays rows out for a fixed-width font, with a rule under the first.
 func Align(rows [][]string) string {
-	var widths []int
+	widths := columnWidths(rows)
+	for i := range widths {
+		widths[i] = min(widths[i], maxTableWidth/len(widths))
+	}
+	return alignTo(widths, rows)
+}
+
+// AlignAll is [Align] with no bound on the padding, for a caller that has checked the [Width].
+func AlignAll(rows [][]string) string { return alignTo(columnWidths(rows), rows) }
+
+// Width is that of a row from [AlignAll].
+func Width(rows [][]string) (n int) {
+	for _, w := range columnWidths(rows) {
+		n += w + len(" | ")
+	}
+	return n - len(" | ")
+}
+
+func columnWidths(rows [][]string) (widths []int) {
 	for _, row := range rows {
 		for i, cell := range row {
 			if i == len(widths) {
@@ -21,9 +39,12 @@ func Align(rows [][]string) string {
 			widths[i] = max(widths[i], displayWidth(cell))
 		}
 	}
+	return widths
+}
+
+func alignTo(widths []int, rows [][]string) string {
 	var rule []string
 	for i := range widths {
-		widths[i] = min(widths[i], maxTableWidth/len(widths))
 		rule = append(rule, strings.Repeat("-", widths[i]))
 	}
 	var out strings.Builder

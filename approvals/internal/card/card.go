@@ -16,6 +16,7 @@ type Card struct {
 	Title                    string
 	Fields, Arguments, Facts []Field
 	Links                    []Link
+	Amounts                  []Amount
 }
 
 // A Field is one labelled line.
@@ -104,7 +105,7 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 		}
 	}
 
-	in.title = true
+	in.title, in.amounts = true, nil // nobody reads an amount in an address
 	spans, err := in.fillShown(w.title)
 	if err != nil {
 		return card, fmt.Errorf("its title: %w", err)
@@ -115,6 +116,7 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 
 	in.title = false
 	for i, f := range w.text.Fields {
+		in.label = f.Label
 		spans, err := in.fillShown(w.fields[i])
 		if err != nil {
 			return card, fmt.Errorf("its field %s: %w", f.Label, err)
@@ -122,6 +124,7 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 		card.Fields = append(card.Fields, Field{Label: f.Label, Spans: spans})
 	}
 	for i, d := range w.text.Diffs {
+		in.label = d.Label
 		field, err := in.diff(d.Label, w.diffs[i])
 		if err != nil {
 			return card, fmt.Errorf("its diff %s: %w", d.Label, err)
@@ -131,6 +134,15 @@ func (w *Writer) Write(inputs policy.Inputs) (Card, error) {
 	if err := w.checkColumns(inputs); err != nil {
 		return card, err
 	}
+	for _, p := range w.action.Parameters { // one that only the result shows as money has its unit in the list
+		if minor, whole := inputs.Args[p.Name].(int64); whole {
+			if code := w.currency(inputs, "args."+p.Name); code != "" {
+				in.label = p.Name
+				in.noteAmount("args."+p.Name, minor, code)
+			}
+		}
+	}
+	card.Amounts = in.amounts
 	card.Arguments, card.Facts = w.arguments(in.shown, inputs), w.factsBesides(in.shown, inputs)
 	return card, nil
 }

@@ -2,8 +2,8 @@ package card
 
 import (
 	"fmt"
+	"math/big"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/bojanz/currency"
@@ -48,15 +48,25 @@ func (stated minorDigits) of(code string) (int, error) {
 	return digits, nil
 }
 
-// money writes an amount given in a currency's smallest unit. It works on digits,
-// because a float would round a large amount.
-func (stated minorDigits) money(minor int64, code string) (string, error) {
+func (stated minorDigits) unit(code string) (Unit, error) {
 	code = strings.ToUpper(code)
-	places, err := stated.of(code)
+	digits, err := stated.of(code)
+	return Unit{code, digits}, err
+}
+
+func (stated minorDigits) money(minor int64, code string) (string, error) {
+	unit, err := stated.unit(code)
 	if err != nil {
 		return "", err
 	}
-	digits, negative := strings.CutPrefix(strconv.FormatInt(minor, 10), "-")
+	return unit.Write(big.NewInt(minor)), nil
+}
+
+// Write words an amount given in the currency's smallest unit. It works on digits,
+// because a float would round a large amount.
+func (u Unit) Write(minor *big.Int) string {
+	code, places := u.Currency, u.Digits
+	digits, negative := strings.CutPrefix(minor.String(), "-")
 	digits = strings.Repeat("0", max(places+1-len(digits), 0)) + digits
 
 	amount, fraction := digits[:len(digits)-places], digits[len(digits)-places:]
@@ -74,5 +84,5 @@ func (stated minorDigits) money(minor int64, code string) (string, error) {
 	if negative {
 		amount = "-" + amount
 	}
-	return amount, nil
+	return amount
 }

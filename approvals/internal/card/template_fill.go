@@ -20,6 +20,9 @@ type filling struct {
 	// sources has, for each span so far, the path of the value that it holds, or nil.
 	sources [][]string
 	shown   map[string]bool // what the card already shows in full, as args.NAME or facts.NAME.COLUMN
+	// amounts are those shown so far, and label is that of the field being filled.
+	amounts []Amount
+	label   string
 }
 
 func (in *filling) fill(t template) (spans []Span, err error) {
@@ -86,6 +89,7 @@ func (in *filling) span(p piece, value any) (Span, error) {
 		if !whole {
 			return Span{}, fmt.Errorf("money needs a whole number, which %s is not", strings.Join(p.value.path, "."))
 		}
+		in.noteAmount(p.value.name(), minor, jsonvalue.Display(code))
 		text, err := in.digits.money(minor, jsonvalue.Display(code))
 		return Span{Text: text, Author: FromData}, err
 	case p.value.path[0] == "args":
