@@ -67,7 +67,7 @@ func isStoppable(r approvals.Request) bool { return isPending(r) || isReady(r) }
 func isUnknown(r approvals.Request) bool   { return r.State == approvals.Unknown }
 
 func takesSuggestions(r approvals.Request) bool {
-	return (isPending(r) || r.Scheduled) && r.Action != approvals.PlanAction && r.Step == nil && len(r.Card.Arguments) > 0
+	return (isPending(r) || r.Scheduled) && r.Steps == 0 && r.Step == nil && len(r.Card.Arguments) > 0
 }
 
 func controlsFor(r approvals.Request) []control {

@@ -12,8 +12,9 @@ import (
 
 // What a card spends besides its values. An outcome has no such limits.
 const (
-	accountSize = 2000 // the precedent, reasons and changed facts
-	namesSize   = 250  // each list of people, needs or budgets
+	accountSize       = 2000 // the precedent, reasons and changed facts
+	circumstancesSize = 1200 // its origin, its times and what followed
+	namesSize         = 250  // each list of people, needs or budgets
 )
 
 // Card draws a request in any state. Post [Ahead] before it. Unlike the request's own
@@ -25,7 +26,8 @@ func Card(r approvals.Request, links ...approvals.Link) Message {
 // CardWithMentions is [Card], but mentions those of accounts that are deciders of a pending
 // request, up to [MaxMentions].
 func CardWithMentions(r approvals.Request, accounts []identity.Account, links ...approvals.Link) Message {
-	v, l, p := viewOf(r, namesSize), layOut(r.Card), particularsOf(r, namesSize)
+	r = asWorded(r)
+	v, l, p := viewOf(r, namesSize), layOut(r), particularsOf(r, namesSize)
 	explained, compared := fitDetails(r)
 	// That a new request waits is plain from its buttons, so the small print says it.
 	if isPending(r) && len(r.Votes) == 0 && len(explained) == 0 {
@@ -33,6 +35,7 @@ func CardWithMentions(r approvals.Request, accounts []identity.Account, links ..
 	} else {
 		explained = slices.Concat(v.Standing.entry(), explained)
 	}
+	explained = append(explained, fitCircumstances(r)...)
 	values, people := l.values, slices.Concat(sentences(p.people, neededWithMentions(r, accounts)), drawLines(p.notes))
 	if r.State.Settled() {
 		people, p.small = nil, p.people[:1]
@@ -47,7 +50,7 @@ func CardWithMentions(r approvals.Request, accounts []identity.Account, links ..
 	} else {
 		blocks = []block{{Type: "header", Text: label(l.header)}}
 	}
-	for _, e := range []entry{slices.Concat(compared, drawLines(p.warnings)), explained, slices.Concat(values, people)} {
+	for _, e := range []entry{slices.Concat(drawWarnings(v.Warnings, warningLines), compared, drawLines(p.warnings)), explained, slices.Concat(values, people)} {
 		if len(e) > 0 {
 			blocks = append(blocks, richText(e))
 		}
@@ -56,6 +59,9 @@ func CardWithMentions(r approvals.Request, accounts []identity.Account, links ..
 		grant := richText(drawLines(v.Grant))
 		grant.BlockID = grantBlockPrefix + r.Grant.Scope()
 		blocks = append(blocks, grant)
+	}
+	if isStoppable(r) {
+		v.Links = append(v.Links, l.links...)
 	}
 	if r.NeedsSignIn && isPending(r) { // the way to approve it is among those given
 		links = slices.Concat(links, v.Links)
@@ -100,13 +106,19 @@ func sentences(lines []Line, needed []run) entry {
 }
 
 // Ahead returns the values that are too long for the card, whole, to be posted
-// before it. There are usually none. It reads only r.ID and r.Card.
+// before it. There are usually none, but the steps of a long plan are among them. Their number
+// and their values never change, so they need no redrawing.
 func Ahead(r approvals.Request) []Message {
-	parts := layOut(r.Card).ahead
+	r = asWorded(r)
+	l := layOut(r)
 	var messages []Message
-	for i, part := range parts {
-		about := fmt.Sprintf("Request %s, part %d of %d. Its card follows.", spell.Line(r.ID), i+1, len(parts))
-		messages = append(messages, notice(about, slices.Concat(entry{line(bold(about))}, part)))
+	for i, part := range l.ahead {
+		about := fmt.Sprintf("Request %s, part %d of %d. Its card follows.", spell.Line(r.ID), i+1, len(l.ahead))
+		part = slices.Concat(entry{line(bold(about))}, part)
+		if i == 0 && len(r.Card.Warnings) > 0 { // this is what people see first
+			part, about = slices.Concat(drawWarnings(linesOf(r.Card.Warnings), warningLinesAhead), part), excerpt(title(r))+". "+about
+		}
+		messages = append(messages, notice(about, part, linkRows(l.linksAhead[i])...))
 	}
 	return messages
 }
@@ -117,6 +129,9 @@ func title(r approvals.Request) string {
 
 func summary(r approvals.Request, s Standing) string {
 	text := excerpt(s.Headline) + " " + excerpt(title(r))
+	if isPending(r) && len(r.Card.Warnings) > 0 { // a notification may show only its first words
+		text = excerpt(title(r)) + ". " + excerpt(s.Headline)
+	}
 	if r.ID != "" {
 		text += " (request " + spell.Line(r.ID) + ")"
 	}
@@ -144,17 +159,23 @@ func fitDetails(r approvals.Request) (explained, compared entry) {
 	return append(explained, omitted("Too long for the card, and given whole in the notice of the outcome", left)...), compared
 }
 
+func fitCircumstances(r approvals.Request) entry {
+	room := circumstancesSize
+	shown, left := circumstances(r).fit(&room)
+	return append(shown, omitted("Too long to repeat here", left)...)
+}
+
 func omitted(why string, left []string) entry {
 	if len(left) == 0 {
 		return nil
 	}
-	return entry{line(italic(why + ": " + joinWithin(left, ", ", namesSize) + "."))}
+	return entry{line(italic(why + ": " + joinWithin(slices.Compact(left), ", ", namesSize) + "."))}
 }
 
 // PointsToOutcome reports whether r's card leaves a reason or a change to [Outcome],
 // which must then be posted.
 func PointsToOutcome(r approvals.Request) bool {
 	room := roomFor(r)
-	_, left := explanation(r).fit(&room)
+	_, left := explanation(asWorded(r)).fit(&room)
 	return len(left) > 0
 }

@@ -172,6 +172,9 @@ func names(people []identity.Person) (all []string) {
 
 func approverNames(r approvals.Request) (all []string) {
 	for _, v := range r.Votes {
+		if v.Suggested {
+			v.Person += " (carried over from their suggestion)"
+		}
 		all = append(all, v.Person)
 	}
 	return all

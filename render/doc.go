@@ -1,7 +1,7 @@
 // Package render draws requests and text as Slack messages. Its functions are pure.
 //
 //	ViewOf        what a card says, for Slack or any other surface to draw
-//	Card, Ahead   a request, and those of its values that are too long for the card
+//	Card, Ahead   a request, and those of its values that are too long for the card, or a long plan's steps
 //	Outcome       the server's account of how a request ended
 //	Pointer       a request, for those who may not see its conversation
 //	Notice        anything else that the server says

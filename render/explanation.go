@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/spell"
@@ -18,10 +19,11 @@ type details []detail
 
 // explanation is all that explains a request's state.
 func explanation(r approvals.Request) (all details) {
+	all = slices.Concat(suggested(r), progressOf(r))
 	if len(r.Summary) > 0 {
 		all = append(all, detail{"the result", labelled("Result", r.Summary...)})
 	}
-	if r.Reason != "" {
+	if r.Reason != "" && !stepsSayWhy(r) {
 		all = append(all, detail{"the cause", newLine("Why", serverText(spell.Line(r.Reason)))})
 	}
 	votes := r.Votes
@@ -39,6 +41,28 @@ func explanation(r approvals.Request) (all details) {
 	return append(all, changes(r.Changes, "%s changed")...)
 }
 
+// stepsSayWhy reports whether the Reason of a plan only sums up what [progressOf] says.
+func stepsSayWhy(r approvals.Request) bool {
+	p := plan(r.Items)
+	return len(p) > 0 && (r.State == approvals.Partial || len(p.where(func(s approvals.Request) bool {
+		return isUnknown(s) || s.Reason != "" && strings.HasSuffix(r.Reason, s.Reason)
+	})) > 0)
+}
+
+// suggested shows the difference that Accept would propose.
+func suggested(r approvals.Request) details {
+	if r.Suggestion == nil {
+		return nil
+	}
+	list := slices.Clone(r.Suggestion.Changes)
+	for i := range list {
+		if list[i].New.Author == approvals.FromAgent { // the decider typed it, as they do a reason
+			list[i].New.Author = approvals.FromData
+		}
+	}
+	return changes(list, "Suggested %s")
+}
+
 // precedent is for those who have yet to decide.
 func precedent(r approvals.Request) details {
 	p := r.Precedent
@@ -49,9 +73,7 @@ func precedent(r approvals.Request) details {
 	if len(p.Changes) == 0 {
 		verdict = "⚠ The same as the denied request"
 	}
-	// The tail is enough to look it up by, and leaves the card with only one whole ID.
-	tail := "…" + p.Request[max(0, len(p.Request)-approvals.MinTail):]
-	opening := newLine(verdict, spelled(data(tail)), serverText(", denied by "+joinWithin([]string{p.Denial.Person}, "", namesSize)))
+	opening := newLine(verdict, tail(p.Request), serverText(", denied by "+joinWithin([]string{p.Denial.Person}, "", namesSize)))
 	// Set in, so that a difference between two requests is not read as what this one will do.
 	all := append(details{{"the denied request", opening}}, changes(p.Changes, "↳ %s")...)
 	if p.Denial.Reason != "" {

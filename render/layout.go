@@ -26,6 +26,9 @@ type layout struct {
 	// smallFacts are not among the values, but in the small print.
 	smallFacts []Line
 	ahead      []entry
+	// links are those of a plan's steps: on the card, or else in the parts ahead, from 0.
+	links      []approvals.Link
+	linksAhead map[int][]approvals.Link
 }
 
 // A group is the fields under one heading.
@@ -45,7 +48,11 @@ type value struct {
 	moved       bool
 }
 
-func layOut(card approvals.Card) layout {
+func layOut(r approvals.Request) layout {
+	if isPlan(r) {
+		return layOutPlan(r)
+	}
+	card := r.Card
 	l := layout{header: cmp.Or(spell.Line(card.Title), untitled)}
 	var title []approvals.Field
 	if length(l.header) > headerSize {

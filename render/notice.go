@@ -27,25 +27,32 @@ func Notice(text string) []Message {
 	return messages
 }
 
-// Outcome says in full how a request ended, or that it is held. For one that had no
+// Outcome says in full how a request ended, or that it is held or scheduled. For one that had no
 // card, it also says what was asked.
 func Outcome(r approvals.Request) []Message {
-	s := standingOf(r, math.MaxInt)
-	var g pager
+	r = asWorded(r)
+	s, g := standingOf(r, math.MaxInt), pagerFor(r)
 	g.add(entry{line(bold(title(r)))})
 	g.add(s.entry())
-	for _, d := range explanation(r) {
+	for _, d := range slices.Concat(explanation(r), origin(r), timing(r)) {
 		g.add(d.draw())
 	}
 	if len(r.Requesters) > 0 {
 		g.add(statement("Requested by", joinWithin(names(r.Requesters), ", ", math.MaxInt)))
 	}
 	g.add(idEntry(r))
-	if r.Held {
+	if r.Held && !r.Expires.IsZero() {
 		g.add(newLine("Expires", timeSpan(r.Expires)).draw())
+	}
+	if r.Held || r.Scheduled {
 		g.add(statement("To stop it", "a requester tells me “cancel "+spell.Line(r.ID)+"”, or an admin “deny” with the same ID."))
 	}
-	if !r.Gated() {
+	if !r.Gated() && isPlan(r) {
+		for _, l := range linesOf(r.Card.Fields) {
+			g.add(l.draw())
+		}
+		g.addSteps(r.Items)
+	} else if !r.Gated() {
 		opener := heading("Arguments")
 		for _, f := range r.Card.Arguments {
 			g.add(slices.Concat(opener, lineOf(f).draw()))

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,13 +16,14 @@ const partSize = 3000
 type pager struct {
 	parts []entry
 	room  int
+	size  int // of a part, if not partSize
 }
 
 // add places e, in one part if it can, and returns the numbers of the first and
 // last parts that hold it.
 func (g *pager) add(e entry) (first, last int) {
 	// A part that has barely begun is filled rather than left as a stub.
-	if len(g.parts) == 0 || e.size() > g.room && g.room < partSize*4/5 {
+	if len(g.parts) == 0 || e.size() > g.room && g.room < cmp.Or(g.size, partSize)*4/5 {
 		g.nextPart()
 	}
 	first = len(g.parts)
@@ -32,7 +34,7 @@ func (g *pager) add(e entry) (first, last int) {
 }
 
 func (g *pager) nextPart() {
-	g.parts, g.room = append(g.parts, nil), partSize
+	g.parts, g.room = append(g.parts, nil), cmp.Or(g.size, partSize)
 }
 
 func (g *pager) put(p passage) {

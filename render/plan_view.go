@@ -1,7 +1,7 @@
 package render
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
@@ -24,36 +24,46 @@ type Step struct {
 	View
 }
 
-func isPlan(r approvals.Request) bool { return r.Steps > 0 }
+// isPlan is false for a plan of one step, which is worded as that step.
+func isPlan(r approvals.Request) bool { return r.Steps > 1 }
 
-func stepsOf(r approvals.Request) []approvals.Request { return slices.Concat(r.Items...) }
-
-// asSingle words a plan of one step as that step, which is all that people need to know of it.
-func asSingle(r approvals.Request) approvals.Request {
-	if r.Steps != 1 {
-		return r
-	}
-	if steps := stepsOf(r); len(steps) == 1 {
+// asWorded gives a plan of one step what people need to know of that step. It also numbers the
+// steps of any plan by their places, so that nothing after it has to doubt them.
+func asWorded(r approvals.Request) approvals.Request {
+	steps := plan(r.Items).steps()
+	if len(steps) == 1 {
 		s := steps[0]
-		r.Card, r.Rule, r.Budgets, r.Precedent, r.Window = s.Card, s.Rule, s.Budgets, s.Precedent, s.Window
-		r.Changes, r.Summary = s.Changes, s.Summary
+		r.Action, r.Card, r.Rule, r.Budgets, r.Precedent, r.Window = s.Action, s.Card, s.Rule, s.Budgets, s.Precedent, s.Window
+		r.Changes, r.Summary, r.Closing, r.Reason, r.Undone = s.Changes, s.Summary, s.Closing, cmp.Or(s.Reason, r.Reason), s.Undone
+		if r.Items = nil; isUnknown(s) {
+			r.Reason = "Its outcome is unknown. Someone has to record it, on the card that says so."
+		}
 	}
-	r.Steps, r.Items = 0, nil
+	items, number := make([][]approvals.Request, len(r.Items)), 0
+	for i, item := range r.Items {
+		for _, s := range item {
+			number++
+			s.Step = &approvals.Step{Plan: r.ID, Item: i + 1, Number: number, Atomic: s.Step != nil && s.Step.Atomic}
+			items[i] = append(items[i], s)
+		}
+	}
+	r.Items = items
 	return r
 }
 
-func itemsOf(r approvals.Request, size int) (items []Item) {
-	for i, steps := range r.Items {
+func (p plan) view(size int) (items []Item) {
+	for i, steps := range p {
 		item := Item{Number: i + 1}
 		for _, s := range steps {
-			item.Atomic, item.Steps = s.Step.Atomic, append(item.Steps, stepOf(s, size))
+			item.Atomic = s.Step.Atomic
+			item.Steps = append(item.Steps, Step{Number: s.Step.Number, ID: s.ID, Status: p.status(s), View: stepView(s, size)})
 		}
 		items = append(items, item)
 	}
 	return items
 }
 
-func stepOf(s approvals.Request, size int) Step {
+func stepView(s approvals.Request, size int) View {
 	v := View{
 		Title: title(s), Standing: standingOf(s, size), Precedent: precedent(s).lines(), Account: explanation(s).lines(), AsOf: asOf(s),
 		Summary: linesOf(s.Card.Fields), Arguments: linesOf(notShown(s.Card.Arguments)), Facts: linesOf(s.Card.Facts), Links: linksOf(s),
@@ -65,27 +75,13 @@ func stepOf(s approvals.Request, size int) Step {
 		v.Particulars = append(v.Particulars, newLine("Budget after this", serverText(joinWithin(totals(s), ", ", size))))
 	}
 	v.Particulars = append(v.Particulars, idLines(s)...)
-	return Step{Number: s.Step.Number, ID: s.ID, Status: statusOf(s), View: v}
+	return v
 }
 
-// statusOf words the state of a step.
-func statusOf(s approvals.Request) string {
-	switch {
-	case s.Held:
-		return "On hold"
-	case s.Scheduled:
-		return "Scheduled"
-	case s.State == approvals.Approved && !s.Queued:
-		return "In progress"
+// warningsOf is for those who can still stop the plan.
+func warningsOf(r approvals.Request) []Line {
+	if !isPending(r) && !r.Scheduled && !r.Held {
+		return nil
 	}
-	if status, known := statuses[s.State]; known {
-		return status
-	}
-	return "Outcome unknown"
-}
-
-var statuses = map[approvals.State]string{
-	approvals.Pending: "Waiting for approval", approvals.Approved: "Approved, not begun", approvals.Applied: "Applied",
-	approvals.Denied: "Denied", approvals.Expired: "Expired", approvals.Cancelled: "Cancelled", approvals.Undeliverable: "Undeliverable",
-	approvals.Refused: "Refused", approvals.Stale: "Stale", approvals.Failed: "Failed", approvals.LeftOut: "Left out", approvals.Skipped: "Skipped",
+	return linesOf(r.Card.Warnings)
 }

@@ -10,7 +10,7 @@ import (
 // Pointer stands in for the card among people who may not see the conversation. It has
 // nothing that came out of it: no title, value, reason or requester.
 func Pointer(r approvals.Request) Message {
-	s := standingOf(approvals.Request{State: r.State, Held: r.Held, HandsOver: r.HandsOver, Needs: withoutNames(r).Needs}, namesSize)
+	s := standingOf(approvals.Request{State: r.State, Held: r.Held, Scheduled: r.Scheduled, Steps: r.Steps, HandsOver: r.HandsOver, Needs: withoutNames(r).Needs}, namesSize)
 	hint := "Its details are not shown here."
 	if r.State == approvals.Pending {
 		hint += " Its card goes by direct message to those who may decide it."

@@ -58,6 +58,10 @@ func TestSlackAcceptsEverythingAndNotifiesNobody(t *testing.T) {
 	r := crowded()
 	r.Card.Title, r.Reason = hostile+" @lead1", hostile
 	messages := slices.Concat(render.Ahead(r), []render.Message{render.Card(r)}, render.Outcome(r), render.Notice(hostile), render.Agent(agent, repeat("- ", 30)+"deep"))
+	for _, plan := range []approvals.Request{planWithValue(hostile, 2, 1), planWithValue("@lead1", 100, 1), inEveryState(planWithValue(hostile, 100, 3), hostile)} {
+		plan.Card.Title, plan.Card.Warnings = hostile, []approvals.Field{field("⚠ "+hostile, hostile, approvals.FromData)}
+		messages = slices.Concat(messages, render.Ahead(plan), []render.Message{render.Card(plan)}, render.Outcome(plan))
+	}
 	for _, c := range markdownCases {
 		messages = append(messages, render.Agent(agent, c.markdown)...)
 	}

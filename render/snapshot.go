@@ -11,8 +11,8 @@ import (
 // Snapshot says all that r's card says, in notices that are never redrawn. They therefore
 // decide nothing, and lead to the card while there is something to decide.
 func Snapshot(r approvals.Request) []Message {
-	v := ViewOf(r)
-	var g pager
+	r = asWorded(r)
+	v, g := ViewOf(r), pagerFor(r)
 	g.add(slices.Concat(entry{line(bold(v.Title))}, v.Standing.entry()))
 	add := func(opener entry, lines ...[]Line) {
 		for _, l := range slices.Concat(lines...) {
@@ -20,13 +20,14 @@ func Snapshot(r approvals.Request) []Message {
 			opener = nil
 		}
 	}
-	add(nil, v.Precedent, v.Account)
+	add(nil, v.Warnings, v.Precedent, v.Account)
 	if v.AsOf != "" && len(v.Summary)+len(v.Arguments)+len(v.Facts) > 0 {
 		g.add(heading(v.AsOf + ":"))
 	}
 	add(nil, v.Summary)
 	add(heading("Arguments"), v.Arguments)
 	add(heading("Facts"), v.Facts)
+	g.addSteps(r.Items)
 	add(heading("Particulars"), v.Particulars, v.Grant)
 
 	var messages []Message

@@ -20,6 +20,8 @@ func standingOf(r approvals.Request, size int) Standing {
 	var by, recorded, authority, formerly string
 	if r.Closing != nil {
 		by = " by " + joinWithin([]string{r.Closing.Person}, "", size)
+	}
+	if r.Closing != nil && !isPlan(r) { // a plan's is a no, which may have come too late
 		recorded = "The outcome was unknown until recorded" + by + "."
 	}
 	// An approval that came to nothing is worded so that it cannot read as a success.
@@ -31,26 +33,38 @@ func standingOf(r approvals.Request, size int) Standing {
 	} else if !r.Gated() && r.Rule > 0 {
 		rule := fmt.Sprintf("rule %d, which needs no approval.", r.Rule)
 		authority, formerly = "Allowed by "+rule, "It had been allowed by "+rule
+	} else if !r.Gated() && len(r.Items) > 0 {
+		authority = "Allowed by its steps' rules, which need no approval."
+	}
+	var applied string
+	if len(r.Items) > 0 {
+		applied = fmt.Sprintf("Steps applied: %d of %d.", len(plan(r.Items).where(isApplied)), r.Steps)
+	}
+	if isUndone(r) && isApplied(r) {
+		return newStanding("↩", "Applied, and then undone.", applied, authority)
 	}
 
 	switch r.State {
 	case approvals.Pending:
-		return newStanding("⏳", "Waiting for approval.", progress(r), "Nothing has been applied yet.")
+		return newStanding("⏳", "Waiting for approval.", progress(r), soFar(r))
 	case approvals.Approved:
 		if r.Held {
-			return newStanding("⏸", "On hold.", authority, "Nothing has been applied yet.")
+			return newStanding("⏸", "On hold.", authority, soFar(r))
 		}
 		if r.Scheduled {
-			return newStanding("🕒", "Scheduled.", authority, "Nothing has been applied yet.")
+			return newStanding("🕒", "Scheduled.", authority, soFar(r))
 		}
 		if r.HandsOver {
 			return newStanding("🎫", "Waiting to be redeemed.", authority, "The outside agent has not taken the approval yet. It is checked again when it does.")
 		}
+		if isPlan(r) {
+			return newStanding("🔄", "In progress.", authority, soFar(r))
+		}
 		return newStanding("🔄", "In progress.", authority, "Not yet confirmed as applied.")
 	case approvals.Applied:
-		return newStanding("✅", "Applied.", authority, recorded)
+		return newStanding("✅", "Applied.", applied, authority, recorded)
 	case approvals.Partial:
-		return newStanding("⚠️", "Partly applied.", authority)
+		return newStanding("⚠", "Partly applied.", applied, authority)
 	case approvals.LeftOut:
 		return newStanding("➖", "Left out"+by+".", nothing)
 	case approvals.Skipped:
@@ -77,10 +91,11 @@ func standingOf(r approvals.Request, size int) Standing {
 }
 
 // progress shows a first approver that their click counted. A vote that has since
-// stopped counting could make it read as complete, and then it says nothing.
+// stopped counting could make it read as complete, and then it says nothing. Nor does it for a
+// plan, whose votes may be for other steps than those that wait.
 func progress(r approvals.Request) string {
 	needed := approvalsNeeded(r)
-	if len(r.Votes) == 0 || len(r.Votes) >= needed {
+	if isPlan(r) || len(r.Votes) == 0 || len(r.Votes) >= needed {
 		return ""
 	}
 	return fmt.Sprintf("%d of %d so far.", len(r.Votes), needed)

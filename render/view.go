@@ -16,6 +16,8 @@ import (
 type View struct {
 	Title    string
 	Standing Standing
+	// Warnings say what is unusual in a plan, the most important first.
+	Warnings []Line
 	// Precedent compares a pending request with the one that was denied before it.
 	Precedent []Line
 	// Account explains the state.
@@ -73,18 +75,17 @@ func (s Span) Caveat() string {
 }
 
 // ViewOf words a request in any state, leaving nothing out.
-func ViewOf(r approvals.Request) View { return viewOf(r, math.MaxInt) }
+func ViewOf(r approvals.Request) View { return viewOf(asWorded(r), math.MaxInt) }
 
 // viewOf spends at most size on each list of names.
 func viewOf(r approvals.Request, size int) View {
-	r = asSingle(r)
 	v := View{
-		Items: itemsOf(r, size),
-		Title: title(r), Standing: standingOf(r, size), Account: explanation(r).lines(), Precedent: precedent(r).lines(),
+		Title: title(r), Standing: standingOf(r, size), Warnings: warningsOf(r), Precedent: precedent(r).lines(),
+		Account: slices.Concat(explanation(r), circumstances(r)).lines(), Items: plan(r.Items).view(size),
 		Summary: linesOf(r.Card.Fields), Arguments: linesOf(notShown(r.Card.Arguments)), Facts: linesOf(r.Card.Facts),
 		Grant: grant(r, size), Particulars: append(particularsOf(r, size).lines(), idLines(r)...), Offers: offers(r), AsOf: asOf(r),
 	}
-	if len(v.Offers) > 0 { // like the buttons, they go once the request is closed
+	if len(v.Offers) > 0 && (r.Offer != approvals.Undo || len(v.Offers) > 1) { // like the buttons, they go once the request is closed
 		v.Links = linksOf(r)
 	}
 	return v

@@ -3,6 +3,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -23,29 +24,59 @@ func Card(r approvals.Request) string {
 	v := render.ViewOf(r)
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s\n%s %s\n", v.Title, v.Standing.Headline, v.Standing.Detail)
-	var links []render.Line
-	for _, link := range v.Links {
-		links = append(links, render.Line{Label: link.Label, Spans: []render.Span{{Text: spell.Value(link.URL), Author: approvals.FromData}}})
+	writeParts(&out, "\n", append([]part{{"", v.Warnings}}, valuesOf(v)...))
+	for _, item := range v.Items {
+		for _, step := range item.Steps {
+			writeStep(&out, item, step)
+		}
 	}
+	writeParts(&out, "\n", []part{{"", v.Grant}, {"", linksOf(v)}, {"", v.Particulars}})
+	return out.String()
+}
+
+type part struct {
+	heading string
+	lines   []render.Line
+}
+
+func valuesOf(v render.View) []part {
 	facts := "Facts"
 	if v.AsOf != "" {
 		facts += " from when it was asked"
 	}
-	for _, part := range []struct {
-		heading string
-		lines   []render.Line
-	}{{"", v.Precedent}, {"", v.Account}, {v.AsOf, v.Summary}, {"Arguments", v.Arguments}, {facts, v.Facts}, {"", v.Grant}, {"", links}, {"", v.Particulars}} {
-		if len(part.lines) > 0 {
-			out.WriteString("\n")
+	return []part{{"", v.Precedent}, {"", v.Account}, {v.AsOf, v.Summary}, {"Arguments", v.Arguments}, {facts, v.Facts}}
+}
+
+func linksOf(v render.View) (links []render.Line) {
+	for _, link := range v.Links {
+		links = append(links, render.Line{Label: link.Label, Spans: []render.Span{{Text: spell.Value(link.URL), Author: approvals.FromData}}})
+	}
+	return links
+}
+
+// writeStep keeps a step in one paragraph, with no headings of its own.
+func writeStep(out *strings.Builder, item render.Item, step render.Step) {
+	var atomic string
+	if item.Atomic {
+		atomic = " (all or nothing)"
+	}
+	fmt.Fprintf(out, "\nItem %d%s, step %d: %s\n  Status: %s\n", item.Number, atomic, step.Number, step.Title, step.Status)
+	lines := slices.Concat(step.Precedent, step.Account, step.Summary, step.Arguments, step.Facts, linksOf(step.View), step.Particulars)
+	writeParts(out, "", []part{{"", lines}})
+}
+
+func writeParts(out *strings.Builder, gap string, parts []part) {
+	for _, p := range parts {
+		if len(p.lines) > 0 {
+			out.WriteString(gap)
 		}
-		if len(part.lines) > 0 && part.heading != "" {
-			out.WriteString(part.heading + "\n")
+		if len(p.lines) > 0 && p.heading != "" {
+			out.WriteString(p.heading + "\n")
 		}
-		for _, l := range part.lines {
+		for _, l := range p.lines {
 			out.WriteString(strings.TrimRight(draw(l), " \n") + "\n")
 		}
 	}
-	return out.String()
 }
 
 func draw(l render.Line) string {
