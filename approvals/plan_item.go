@@ -25,7 +25,9 @@ func (s *Service) stepChanged(tx *store.Tx, step *record) {
 	if itemEnded {
 		plan.Plan.OpenItems = slices.DeleteFunc(plan.Plan.OpenItems, func(n int) bool { return n == step.Place.Item })
 	}
-	if len(plan.Plan.OpenItems) == 0 {
+	if step.Closing != nil && step.in(phase(Denied), phase(Cancelled)) { // at once, so that its agent has to wait
+		s.followSteps(tx, &plan, OnStepsStopped)
+	} else if len(plan.Plan.OpenItems) == 0 {
 		s.followSteps(tx, &plan, "")
 	} else if plan.setPlanTimer(tx, tx.Now().Add(progressEvery)) || itemEnded {
 		requests.Put(tx, plan)
