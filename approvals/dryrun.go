@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/countersign-dev/countersign/store"
 )
@@ -20,7 +22,7 @@ type Case struct {
 	// Spent is added to the budgets, by name.
 	Spent map[string]int64
 	// Steps is for a plan, whose Action is [PlanAction] and whose Arguments are its JSON. It has
-	// the Facts and the Spent of each step, in order.
+	// the Facts and the Spent of each step, in order. Their names are checked if it has the Action too.
 	Steps []Case
 }
 
@@ -43,14 +45,8 @@ func (v Verdict) accepts() bool { return v == VerdictAllow || v == VerdictApprov
 // would be, without an ID. It stores and runs nothing.
 func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdict Verdict, err error) {
 	policy := s.cfg.Policy()
-	if a := policy.action(c.Action); a != nil {
-		for root, names := range map[string][]string{"facts": slices.Sorted(maps.Keys(c.Facts)), "budgets": slices.Sorted(maps.Keys(c.Spent))} {
-			for _, name := range names {
-				if err := a.compiled.CheckName(root, name); err != nil {
-					return request, "", err
-				}
-			}
-		}
+	if err := policy.checkSupposed(c); err != nil {
+		return request, "", err
 	}
 	var p *Proposal
 	if c.Action == PlanAction && policy.action(c.Action) == nil {
@@ -64,9 +60,59 @@ func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdic
 	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		var r record
 		r, verdict = p.assess(tx, c.Origin)
-		request = r.view()
-		request.State = cmp.Or(map[Verdict]State{VerdictAllow: Approved, VerdictApprove: Pending}[verdict], Refused)
+		request = r.rehearsed(verdict, tx.Now())
 		return nil
 	})
 	return request, verdict, err
+}
+
+// checkSupposed refuses a fact or a budget that the action of c, or of a step, does not have.
+func (p *Policy) checkSupposed(c Case) error {
+	for i, step := range c.Steps {
+		if err := p.checkSupposed(step); err != nil {
+			return fmt.Errorf("step %d: %w", i+1, err)
+		}
+	}
+	a := p.action(c.Action)
+	if a == nil {
+		return nil
+	}
+	for root, names := range map[string][]string{"facts": slices.Sorted(maps.Keys(c.Facts)), "budgets": slices.Sorted(maps.Keys(c.Spent))} {
+		for _, name := range names {
+			if err := a.compiled.CheckName(root, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// rehearsed shows r in the state that it would start in, with the time at which it would run
+// if it were approved now.
+func (r record) rehearsed(verdict Verdict, now time.Time) Request {
+	if verdict.accepts() {
+		r.scheduleAlone(now)
+		for _, item := range r.items() {
+			schedule(item, now)
+		}
+		for i, step := range r.steps {
+			if i == 0 || step.RunAt.Before(r.RunAt) {
+				r.RunAt = step.RunAt
+			}
+		}
+	}
+	request := r.view()
+	state := cmp.Or(map[Verdict]State{VerdictAllow: Approved, VerdictApprove: Pending}[verdict], Refused)
+	finish := func(v *Request, verdict Verdict) {
+		if v.State, v.Verdict = state, verdict; !v.RunsAt.After(now) {
+			v.RunsAt = time.Time{}
+		}
+	}
+	finish(&request, verdict)
+	for i, item := range r.items() {
+		for j, step := range item {
+			finish(&request.Items[i][j], step.verdict)
+		}
+	}
+	return request
 }

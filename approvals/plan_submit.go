@@ -24,6 +24,7 @@ func (p *Proposal) assessPlan(tx *store.Tx, origin Origin) (plan record, verdict
 	var reasons []string
 	for _, step := range p.steps {
 		r, v := step.assessOne(tx, origin, accepted)
+		r.verdict = v
 		if plan.steps = append(plan.steps, &r); v.accepts() {
 			accepted = append(accepted, &r)
 		} else {

@@ -84,6 +84,8 @@ type Request struct {
 	// Step is set if the request is part of a plan. [Config.Changed] hears of it only through
 	// that, unless its outcome is or was [Unknown].
 	Step *Step
+	// Verdict is set only by [Service.Rehearse]. A step has its own.
+	Verdict Verdict
 	// Prompt is set if a person proposed it, and not an agent.
 	Prompt *Prompt
 

@@ -59,12 +59,13 @@ func policyTestCommand() *cobra.Command {
 func policyExplainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "explain ACTION", Short: "Say which rule would match and who could decide, and show the card", Args: cobra.ExactArgs(1),
-		Example: `  countersign policy explain refund --requester support1 --args '{"ticket_id": "TKT-2", "amount_cents": 24000}'`,
+		Example: `  countersign policy explain refund --requester support1 --args '{"ticket_id": "TKT-2", "amount_cents": 24000}'
+  countersign policy explain countersign_plan --requester support1 --args '{"items": [{"steps": [{"action": "get_ticket", "arguments": {"ticket_id": "TKT-2"}}]}]}'`,
 	}
 	path, flags := configFlag(cmd), cmd.Flags()
 	var c config.Case
-	arguments := flags.String("args", "{}", "the arguments, as a `JSON` object")
-	facts := flags.String("facts", "{}", "facts to suppose, as a `JSON` object; the others are read from their systems")
+	arguments := flags.String("args", "{}", "the arguments or the plan, as a `JSON` object")
+	facts := flags.String("facts", "{}", "facts to suppose, as a `JSON` object, or for a plan a list with one for each step; the others are read from their systems")
 	requesters := flags.StringArray("requester", nil, "the `PERSON` who asks, by name or e-mail address; repeat it for several")
 	flags.StringVar(&c.Origin.Channel, "channel", "", "the channel's `ID`")
 	flags.TimeVar(&c.At, "at", time.Time{}, []string{time.RFC3339}, "the `TIME`, such as 2026-03-14T09:30:00Z (default now)")
@@ -72,9 +73,6 @@ func policyExplainCommand() *cobra.Command {
 	cobra.CheckErr(cmd.MarkFlagRequired("requester"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c.Action, c.Arguments = args[0], json.RawMessage(*arguments)
-		if err := json.Unmarshal([]byte(*facts), &c.Facts); err != nil {
-			return fmt.Errorf(`--facts must be a JSON object such as {"ticket": null}: %w`, err)
-		}
 		if slices.ContainsFunc(slices.Collect(maps.Values(c.Spent)), func(n int64) bool { return n < 0 }) {
 			return errors.New("--spent cannot be negative")
 		}
@@ -86,15 +84,14 @@ func policyExplainCommand() *cobra.Command {
 				}
 				c.Origin.Requesters = append(c.Origin.Requesters, identity.Person{Name: name})
 			}
-			i := slices.IndexFunc(runner.Actions(), func(a *approvals.Action) bool { return a.Name() == c.Action })
-			if i < 0 {
-				return fmt.Errorf("there is no action %q; `countersign check` lists them", c.Action)
+			if err := suppose(cfg, runner, &c.Case, *facts); err != nil {
+				return err
 			}
 			result, err := runner.Run(cmd.Context(), c)
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), result.Explain(runner.Actions()[i]))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), runner.Explain(result))
 			if result.Verdict == approvals.VerdictInvalid || result.Verdict == approvals.VerdictError {
 				return errors.New("the proposal could not be judged; the reason is above")
 			}
@@ -102,4 +99,22 @@ func policyExplainCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// suppose gives c, or the steps of the plan that it is, the value of --facts.
+func suppose(cfg *config.Config, runner *dryrun.Runner, c *approvals.Case, facts string) error {
+	if runner.Action(c.Action) != nil {
+		if err := json.Unmarshal([]byte(facts), &c.Facts); err != nil {
+			return fmt.Errorf(`--facts must be a JSON object such as {"ticket": null}: %w`, err)
+		}
+		return nil
+	}
+	if c.Action != approvals.PlanAction {
+		return fmt.Errorf("there is no action %q; `countersign check` lists them, and a plan is %s", c.Action, approvals.PlanAction)
+	}
+	var ofSteps []map[string]json.RawMessage
+	if facts != "{}" && json.Unmarshal([]byte(facts), &ofSteps) != nil {
+		return errors.New(`for a plan, --facts must be a JSON list with an object for each step, such as [{"ticket": null}, {}]`)
+	}
+	return cfg.SupposePlan(c, ofSteps)
 }

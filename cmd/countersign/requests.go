@@ -4,22 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/oklog/ulid/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/admin/operator"
-	"github.com/countersign-dev/countersign/internal/admin/terminal"
 	"github.com/countersign-dev/countersign/internal/door/api/wire"
-	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 const personalAdvice = "get your own with `/countersign token` in Slack, or in the console"
 
 func requestsCommand() *cobra.Command {
-	return group("requests", "List, read and decide requests", requestsListCommand(), requestsShowCommand(), approveCommand(), denyCommand())
+	return group("requests", "List, read and decide requests", requestsListCommand(), requestsShowCommand(),
+		approveCommand(), denyCommand(), leaveOutCommand(), suggestCommand(), acceptCommand(), undoCommand())
 }
 
 // pageFlags adds --limit and --before, and returns what checks them.
@@ -39,12 +37,14 @@ func pageFlags(cmd *cobra.Command, page *operator.Page) (check func() error) {
 var states = []approvals.State{
 	approvals.Pending, approvals.Approved, approvals.Applied, approvals.Redeemed, approvals.Denied, approvals.Expired,
 	approvals.Cancelled, approvals.Undeliverable, approvals.Refused, approvals.Stale, approvals.Failed, approvals.Unknown,
+	approvals.Partial, approvals.LeftOut, approvals.Skipped, operator.Scheduled, operator.Suggested,
 }
 
 func requestsListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List requests, newest first", Args: cobra.NoArgs,
-		Long: "With a token, ask the server for that token's requests. Without one, list everybody's from the store.",
+		Long: "With a token, ask the server for that token's requests. Without one, list everybody's from the store.\n" +
+			"A plan stands for its steps. --state also finds the steps that are in another state than their plan.",
 	}
 	var page operator.Page
 	server, out, checkPage := connectionOf(cmd), outputOf(cmd), pageFlags(cmd, &page)
@@ -76,15 +76,7 @@ func requestsListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var rows [][]string
-		for _, r := range found.Requests {
-			rows = append(rows, []string{r.ID, string(r.State), minute(r.Created), r.Action, strings.Join(r.Requesters, ", "), r.Title})
-		}
-		text := listing("There are no such requests.", []string{"ID", "STATE", "CREATED", "ACTION", "REQUESTERS", "TITLE"}, rows)
-		if found.Next != "" {
-			text += "There may be more: add --before " + spell.Line(found.Next) + "\n"
-		}
-		return emit(out, found, text)
+		return emit(out, found, requestTable(found))
 	}
 	return cmd
 }
@@ -111,19 +103,7 @@ func requestsShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return emit(out, r, describe(r))
+		return emit(out, r, describe(r)+stepTable(r))
 	}
 	return cmd
-}
-
-// describe prints the card, which the server has made inert. An agent token gets none.
-func describe(r wire.Request) string {
-	if r.Card != "" {
-		return r.Card
-	}
-	text := spell.Line(fmt.Sprintf("Request %s, %s, is %s. %s", r.ID, r.Action, r.State, r.Reason)) + "\nArguments:\n" + terminal.Quote(string(r.Arguments))
-	if r.Result != nil {
-		text += "Result:\n" + terminal.Quote(string(r.Result))
-	}
-	return text
 }

@@ -3,10 +3,10 @@ package config
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -17,18 +17,32 @@ import (
 type Case struct {
 	approvals.Case
 	Name string
-	Line int
 	// At is zero unless the case names a time.
 	At time.Time
 	// Roles adds people to roles, in place of groups that cannot be read offline.
 	Roles map[string][]string
 
-	Expect approvals.Verdict
-	// Each of these is checked only if it is set.
+	Expectation
+	// ExpectSteps has one for each step of a plan.
+	ExpectSteps []Expectation
+}
+
+// An Expectation is what should come of a case or of a step. Each part is checked only if it is set.
+type Expectation struct {
+	Line                 int
+	Expect               approvals.Verdict
 	Rule                 int
 	Reason, Needs, Title string
 	Deciders             []string
+	RunsAt               time.Time
 }
+
+var (
+	situationKeys   = []string{"name", "requester", "roles", "channel", "at", "spent"}
+	proposalKeys    = []string{"action", "args", "facts"}
+	planKeys        = []string{"items", "not_before"}
+	expectationKeys = []string{"expect", "rule", "reason", "needs", "deciders", "title", "runs_at"}
+)
 
 var verdicts = []string{
 	string(approvals.VerdictAllow), string(approvals.VerdictApprove), string(approvals.VerdictDeny),
@@ -43,12 +57,8 @@ func (c *Config) LoadCases(path string) (cases []Case, err error) {
 	}
 	l := &loader{opts: Options{Getenv: os.LookupEnv}, cfg: Config{People: c.People, Roles: c.Roles, Actions: c.Actions}}
 	if root := l.parseYAML(path, data); root != nil && root.object("cases") {
-		list := root.need("cases", "start the file with `cases:` and list them below")
-		if list.given() && (list.kind != sequence || len(list.children) == 0) {
-			list.reject("expected a list of at least one case, each starting with a dash")
-		}
-		for _, item := range list.children {
-			if item.object("name", "action", "args", "facts", "requester", "roles", "channel", "at", "spent", "expect", "rule", "reason", "needs", "deciders", "title") {
+		for _, item := range root.need("cases", "start the file with `cases:` and list them below").filledList("case") {
+			if item.object(slices.Concat(situationKeys, proposalKeys, planKeys, expectationKeys)...) {
 				cases = append(cases, l.readCase(item))
 			}
 		}
@@ -59,24 +69,22 @@ func (c *Config) LoadCases(path string) (cases []Case, err error) {
 	return cases, nil
 }
 
+// filledList reads a list that is written as one, and is not empty.
+func (n *node) filledList(what string) []*node {
+	if n.given() && (n.kind != sequence || len(n.children) == 0) {
+		n.reject("expected a list of at least one %s, each starting with a dash", what)
+	}
+	return n.children
+}
+
 func (l *loader) readCase(n *node) Case {
-	var actions, roles []string
-	for _, a := range l.cfg.Actions {
-		actions = append(actions, a.Name())
+	roles := slices.Collect(maps.Keys(l.cfg.Roles))
+	n.need("expect", "write allow, approve or deny")
+	c := Case{Name: n.get("name").text(), At: n.get("at").timestamp(), Roles: map[string][]string{}, Expectation: l.readExpectation(n)}
+	if !n.has("items") {
+		c.Case = l.readCaseProposal(n, c.Expect == approvals.VerdictInvalid)
 	}
-	for role := range l.cfg.Roles {
-		roles = append(roles, role)
-	}
-	c := Case{
-		Line: n.line, Name: n.get("name").text(), At: n.get("at").timestamp(), Roles: map[string][]string{},
-		Expect: approvals.Verdict(n.need("expect", "write allow, approve or deny").name("verdict", verdicts)),
-		Rule:   n.get("rule").count(0, maxNodes), Reason: n.get("reason").text(), Needs: n.get("needs").text(), Title: n.get("title").text(),
-	}
-	if deciders := n.get("deciders"); deciders.given() {
-		c.Deciders = append([]string{}, l.readCasePeople(deciders)...)
-	}
-	c.Action, c.Origin.Channel = n.need("action", "name one of the configuration's actions").name("action", actions), n.get("channel").text()
-	c.Arguments = encodeEntries(n.get("args").entries(), (*node).value)
+	c.Origin.Channel = n.get("channel").text()
 	for _, name := range l.readCasePeople(n.need("requester", "name who asks, from people")) {
 		c.Origin.Requesters = append(c.Origin.Requesters, identity.Person{Name: name})
 	}
@@ -95,10 +103,54 @@ func (l *loader) readCase(n *node) Case {
 			budget.fail("write a whole number in plain digits, not %.40q", budget.written)
 		}
 	}
-	if i := slices.Index(actions, c.Action); i >= 0 {
-		c.Facts = readCaseFacts(n.get("facts"), l.cfg.Actions[i].checked.Facts(), c.Expect == approvals.VerdictInvalid)
+	if n.has("items") {
+		n.refuseKeys("a plan has none of its own; put it in a step", "action", "args", "facts", "rule")
+		l.readCasePlan(n, &c)
+	} else {
+		n.refuseKeys("only a plan has one; give `items` in place of `action`", "not_before")
+	}
+	timed := func(e Expectation) bool { return !e.RunsAt.IsZero() }
+	if n.has("not_before") || timed(c.Expectation) || slices.ContainsFunc(c.ExpectSteps, timed) {
+		n.need("at", "say when this is proposed, or the case would pass only on some days")
 	}
 	return c
+}
+
+func (n *node) refuseKeys(why string, keys ...string) {
+	for _, key := range keys {
+		if n.has(key) {
+			n.get(key).fail("%s", why)
+		}
+	}
+}
+
+// readCaseProposal reads the action of a case or of a step. One that never comes to the rules needs no facts.
+func (l *loader) readCaseProposal(n *node, invalid bool) (c approvals.Case) {
+	var actions []string
+	for _, a := range l.cfg.Actions {
+		actions = append(actions, a.Name())
+	}
+	name := n.need("action", "name one of the configuration's actions")
+	if name.written == approvals.PlanAction && !slices.Contains(actions, name.written) {
+		name.fail("for a plan, give `items` in place of `action` and `args`")
+		return c
+	}
+	c.Action, c.Arguments = name.name("action", actions), encodeEntries(n.get("args").entries(), (*node).value)
+	if action, found := l.cfg.action(c.Action); found {
+		c.Facts = readCaseFacts(n.get("facts"), action.checked.Facts(), invalid)
+	}
+	return c
+}
+
+func (l *loader) readExpectation(n *node) Expectation {
+	e := Expectation{
+		Line: n.line, Expect: approvals.Verdict(n.get("expect").name("verdict", verdicts)), Rule: n.get("rule").count(0, maxNodes),
+		Reason: n.get("reason").text(), Needs: n.get("needs").text(), Title: n.get("title").text(), RunsAt: n.get("runs_at").timestamp(),
+	}
+	if deciders := n.get("deciders"); deciders.given() {
+		e.Deciders = append([]string{}, l.readCasePeople(deciders)...)
+	}
+	return e
 }
 
 // readCasePeople takes names or e-mail addresses, as a role does, and returns names.
@@ -124,34 +176,10 @@ func readCaseFacts(n *node, names []string, unused bool) map[string]json.RawMess
 		n.fail("this action has no facts")
 	} else if n.object(names...) {
 		for _, name := range names {
-			if facts[name] = json.RawMessage("null"); !unused {
+			if facts[name] = json.RawMessage("null"); !unused || n.has(name) {
 				facts[name] = n.need(name, "give it as the rules see it, or as null").value()
 			}
 		}
 	}
 	return facts
-}
-
-// value reads any YAML as JSON.
-func (n *node) value() json.RawMessage {
-	switch {
-	case n.kind == sequence:
-		return encodeEach(n.children, (*node).value)
-	case n.kind == mapping:
-		return encodeEntries(n.children, (*node).value)
-	case n.kind != scalar:
-		return json.RawMessage("null")
-	case n.plain && jsonNumber.MatchString(n.written):
-		return json.RawMessage(n.written)
-	}
-	return n.literal(nil)
-}
-
-func (n *node) timestamp() time.Time {
-	text := n.text()
-	t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
-	if text != "" && err != nil {
-		n.fail("%.40q is not a time with its zone, such as 2026-03-14T09:30:00+01:00", n.written)
-	}
-	return t
 }

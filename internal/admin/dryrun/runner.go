@@ -56,6 +56,14 @@ func Open(ctx context.Context, cfg *config.Config, log *slog.Logger) (r *Runner,
 // Actions returns the configuration's actions, in file order.
 func (r *Runner) Actions() []*approvals.Action { return r.backends.Actions }
 
+// Action returns nil if there is none of that name.
+func (r *Runner) Action(name string) *approvals.Action {
+	if i := slices.IndexFunc(r.Actions(), func(a *approvals.Action) bool { return a.Name() == name }); i >= 0 {
+		return r.Actions()[i]
+	}
+	return nil
+}
+
 // Close removes the runner's store, and closes its back ends.
 func (r *Runner) Close() error {
 	return errors.Join(r.store.Close(), os.RemoveAll(r.dir), r.backends.Close())

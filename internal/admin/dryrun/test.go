@@ -1,6 +1,7 @@
 package dryrun
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,13 +33,16 @@ func (r *Runner) Test(ctx context.Context, path string, report *Report) error {
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", path, c.Line, err)
 		}
-		report.matched[c.Action] = append(report.matched[c.Action], result.Request.Rule)
-		if wrong := result.differences(c); len(wrong) == 0 {
-			report.Passed++
-		} else {
-			about := strings.TrimSpace(c.Action + " " + quoteIfSet(c.Name))
-			report.Failures = append(report.Failures, fmt.Sprintf("%s:%d: %s: %s", path, c.Line, about, strings.Join(wrong, "; ")))
+		for _, r := range append(result.steps(), result) {
+			report.matched[r.Request.Action] = append(report.matched[r.Request.Action], r.Request.Rule)
 		}
+		line, wrong := result.mistakes(c)
+		if len(wrong) == 0 {
+			report.Passed++
+			continue
+		}
+		about := strings.TrimSpace(c.Action + " " + quoteIfSet(c.Name))
+		report.Failures = append(report.Failures, fmt.Sprintf("%s:%d: %s: %s", path, line, about, strings.Join(wrong, "; ")))
 	}
 	return nil
 }
@@ -50,8 +54,26 @@ func quoteIfSet(text string) string {
 	return strconv.Quote(text)
 }
 
-func (r Result) differences(c config.Case) (wrong []string) {
-	if r.Verdict != c.Expect {
+// mistakes returns how r and its steps differ from what c expects, and the line of the first.
+func (r Result) mistakes(c config.Case) (line int, wrong []string) {
+	if wrong = r.differences(c.Expectation); len(wrong) > 0 {
+		line = c.Line
+	}
+	steps := r.steps()
+	for i, expected := range c.ExpectSteps {
+		step := Result{Verdict: r.Verdict, Request: approvals.Request{Reason: r.Request.Reason}} // if the plan was refused unjudged
+		if i < len(steps) {
+			step = steps[i]
+		}
+		for _, difference := range step.differences(expected) {
+			line, wrong = cmp.Or(line, expected.Line), append(wrong, fmt.Sprintf("step %d: %s", i+1, difference))
+		}
+	}
+	return line, wrong
+}
+
+func (r Result) differences(c config.Expectation) (wrong []string) {
+	if c.Expect != "" && r.Verdict != c.Expect {
 		return []string{strings.TrimSpace(fmt.Sprintf("expected %s, got %s %s", c.Expect, r.headline(), quoteIfSet(r.Request.Reason)))}
 	}
 	compare := func(given bool, what, want, got string) {
@@ -64,6 +86,7 @@ func (r Result) differences(c config.Case) (wrong []string) {
 	compare(c.Needs != "", "needs", c.Needs, r.needs())
 	compare(c.Title != "", "title", c.Title, r.Request.Card.Title)
 	compare(c.Deciders != nil, "deciders", strings.Join(slices.Sorted(slices.Values(c.Deciders)), ", "), r.deciders())
+	compare(!c.RunsAt.IsZero(), "runs_at", stamp(c.RunsAt), stamp(r.runsAt()))
 	return wrong
 }
 

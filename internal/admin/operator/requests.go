@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,14 +22,37 @@ type Page struct {
 	Live  bool            `json:"live"`
 }
 
-// ListRequests returns everybody's requests, newest first.
+// These select requests as a state does.
+const (
+	Scheduled approvals.State = "scheduled" // approved, and waiting for its time
+	Suggested approvals.State = "suggested" // denied, with a suggestion that can be accepted
+)
+
+func (p Page) selects(r approvals.Request) bool {
+	return p.State == "" || p.State == r.State || p.State == Scheduled && r.Scheduled || p.State == Suggested && r.Offer == approvals.Accept
+}
+
+// ListRequests returns everybody's requests, newest first. A plan that is listed stands for its steps.
 var ListRequests = read("requests.list", func(ctx context.Context, h Host, in Page) (wire.Requests, error) {
+	const batch = 256
+	state := cmp.Or(map[approvals.State]approvals.State{Scheduled: approvals.Approved, Suggested: approvals.Denied}[in.State], in.State)
 	var list []wire.Request
 	err := h.Store.View(ctx, func(tx *store.Tx) error {
-		for _, r := range approvals.Newest(tx, approvals.Page{Before: strings.ToUpper(in.Before), Limit: in.Limit}, in.State) {
-			list = append(list, wire.Brief(r))
+		var plan approvals.Request // of the last step
+		for page := (approvals.Page{Before: strings.ToUpper(in.Before), Limit: in.Limit}); ; page.Limit = batch {
+			found := approvals.Newest(tx, page, state)
+			for _, r := range found {
+				if page.Before = r.ID; r.Step != nil && r.Step.Plan != plan.ID {
+					plan, _ = approvals.GetWithoutSteps(tx, r.Step.Plan)
+				}
+				if len(list) < in.Limit && in.selects(r) && (r.Step == nil || !in.selects(plan)) {
+					list = append(list, wire.Brief(r))
+				}
+			}
+			if len(list) >= in.Limit || len(found) < page.Limit {
+				return nil
+			}
 		}
-		return nil
 	})
 	return wire.PageOf(list, in.Limit), err
 })
