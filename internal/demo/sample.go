@@ -2,6 +2,7 @@ package demo
 
 import (
 	_ "embed"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -11,9 +12,13 @@ import (
 
 var (
 	//go:embed oncall/additions.yaml
-	additions string
+	onCallAdditions string
 	//go:embed oncall/operations.sql
 	operationsSQL string
+	//go:embed shop/additions.yaml
+	shopAdditions string
+	//go:embed shop/shop.sql
+	shopSQL string
 )
 
 // admitEngineers lets the on-call team work with the agent. The blanks keep the comments in line.
@@ -22,12 +27,16 @@ var admitEngineers = strings.NewReplacer(
 	"join: [leads]           ", "join: [leads, engineers]",
 )
 
-// installSample puts the helpdesk in dir, with an on-call team beside it.
+// installSample puts the helpdesk in dir, with an on-call team and a shop beside it.
 func installSample(dir string) (configPath string, err error) {
-	if configPath, err = helpdesk.InstallWith(dir, []byte(extend(admitEngineers.Replace(string(helpdesk.Config)), additions))); err != nil {
+	text := extend(extend(admitEngineers.Replace(string(helpdesk.Config)), onCallAdditions), shopAdditions)
+	if configPath, err = helpdesk.InstallWith(dir, []byte(text)); err != nil {
 		return "", err
 	}
-	return configPath, helpdesk.CreateDatabase(filepath.Join(dir, "operations.db"), operationsSQL)
+	return configPath, errors.Join(
+		helpdesk.CreateDatabase(filepath.Join(dir, "operations.db"), operationsSQL),
+		helpdesk.CreateDatabase(filepath.Join(dir, "shop.db"), shopSQL),
+	)
 }
 
 // A section is a top-level key on a line of its own, and all that is indented under it.

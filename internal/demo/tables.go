@@ -12,10 +12,16 @@ import (
 	"github.com/countersign-dev/countersign/internal/demo/slacksim/web"
 )
 
+const onVan = "parcel IN (SELECT id FROM parcels ORDER BY rowid LIMIT 14)"
+
 var sampleQueries = []struct{ file, name, query string }{
 	{"helpdesk.db", "tickets", "SELECT id, priority, order_id FROM tickets ORDER BY id"},
 	{"helpdesk.db", "orders", "SELECT id, total_cents, refunded_cents FROM orders ORDER BY id"},
 	{"helpdesk.db", "refunds", "SELECT rowid AS n, ticket_id, amount_cents FROM refunds ORDER BY rowid"},
+	{"shop.db", "lost van", `SELECT 14 AS parcels, (SELECT count(*) FROM repayments WHERE ` + onVan + `) AS refunded, count(*) AS mailed FROM mails WHERE ` + onVan},
+	{"shop.db", "repayments", "SELECT rowid AS n, parcel, amount_cents FROM repayments ORDER BY rowid"},
+	{"shop.db", "mails", "SELECT rowid AS n, parcel, letter FROM mails ORDER BY rowid"},
+	{"shop.db", "parcels", "SELECT id, customer, depot FROM parcels ORDER BY rowid"},
 	{"operations.db", "services", "SELECT name, version, owner FROM services ORDER BY name"},
 	{"operations.db", "restarts", "SELECT rowid AS n, service, at FROM restarts ORDER BY rowid"},
 	{"operations.db", "credits", "SELECT rowid AS n, customer, amount_cents FROM credits ORDER BY rowid"},

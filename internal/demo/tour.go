@@ -15,13 +15,17 @@ const (
 
 // sampleTour leaves out what an edited or older copy of the sample cannot show.
 func sampleTour(cfg *config.Config) []web.Suggestion {
+	start := helpdeskTour
+	if slices.ContainsFunc(cfg.Actions, func(a config.Action) bool { return a.Name() == "refund_parcel" }) {
+		start = slices.Concat(helpdeskTour, plansTour)
+	}
 	switch {
 	case len(cfg.Triggers) == 0:
-		return helpdeskTour
+		return start
 	case !slices.Contains(cfg.Sessions.Start, "engineers"):
-		return slices.Concat(helpdeskTour, onCallTour, rulesTour)
+		return slices.Concat(start, onCallTour, rulesTour)
 	}
-	return slices.Concat(helpdeskTour, onCallTour, grantTour, rulesTour)
+	return slices.Concat(start, onCallTour, grantTour, rulesTour)
 }
 
 // firstApproval sets a priority that no step of the tour needs or asks for.

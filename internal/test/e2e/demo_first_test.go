@@ -122,7 +122,7 @@ func TestDemoPageLetsAnEngineerUseAGrantButNotApproveThemselves(t *testing.T) {
 		v.write("#reply-text", "@countersign restart service=checkout")
 		v.send("#reply")
 	}
-	v.choose(9)
+	v.choose(16)
 	v.send("#composer")
 	v.sees(pageCard, "Asked by monitoring")
 	v.actAs(engineer2)

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,6 +23,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/demo/helpdesk"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim/web"
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
@@ -185,4 +187,17 @@ func TestDemoRunsAnotherConfiguration(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(own, "idle_end", "idle_ned", 1)), 0o600))
 	assert.Regexp(t, `countersign\.yaml:\d+.*idle_ned`, newDemo(t, "--config", path, "--listen", "127.0.0.1:0").refusal())
+}
+
+func TestDemosTourMakesOneCardOfItsPlan(t *testing.T) {
+	t.Parallel()
+	d := startDemo(t)
+	var setup struct{ Suggestions []web.Suggestion }
+	require.NoError(t, json.Unmarshal([]byte(d.fetch(http.MethodGet, "ui/setup", "")), &setup))
+	i := slices.IndexFunc(setup.Suggestions, func(s web.Suggestion) bool { return strings.HasPrefix(s.Text, "@countersign plan") })
+	require.Positive(t, i)
+	d.say(setup.Suggestions[i].As, rig.Channel, setup.Suggestions[i].Text, rig.Card)
+	shown := d.fetch(http.MethodGet, "ui/state?as="+rig.Finance1, "")
+	assert.Equal(t, 1, strings.Count(shown, `"text":"Approve"`))
+	assert.Contains(t, shown, "$1,708.00")
 }

@@ -56,20 +56,34 @@ function element(e, press) {
   }, textObject(e.text));
 }
 
-function input(block) {
-  const e = block.element;
-  if (e.type !== "plain_text_input") return unsupported(e.type);
+function textField(e, common) {
   const field = el(e.multiline ? "textarea" : "input", {
-    name: block.block_id ?? block.label.text,
-    placeholder: e.placeholder?.text,
-    maxlength: e.max_length,
-    rows: e.multiline ? 4 : undefined,
-    required: block.optional ? undefined : "",
+    ...common, placeholder: e.placeholder?.text, maxlength: e.max_length, rows: e.multiline ? 4 : undefined,
   });
   field.value = e.initial_value ?? "";
-  return el("label", {},
+  return field;
+}
+
+function selectField(e, common) {
+  const field = el("select", common, e.options.map((option) => el("option", { value: option.value }, option.text.text)));
+  field.value = e.initial_option?.value ?? "";
+  return field;
+}
+
+// A ticked box is submitted under its option's value.
+const checkboxes = (e) => e.options.map((option) =>
+  el("label", { class: "tick" }, el("input", { type: "checkbox", name: option.value }),
+    el("span", {}, textObject(option.text), option.description && el("small", { class: "hint" }, textObject(option.description)))));
+
+const fields = { plain_text_input: textField, static_select: selectField, checkboxes };
+
+function input(block) {
+  const e = block.element;
+  if (!Object.hasOwn(fields, e.type)) return unsupported(e.type);
+  return el(e.type === "checkboxes" ? "div" : "label", {},
     el("strong", {}, textObject(block.label)), block.optional && el("span", { class: "hint" }, " (optional)"),
-    field, block.hint && el("span", { class: "hint" }, textObject(block.hint)));
+    fields[e.type](e, { name: block.block_id ?? block.label.text, required: block.optional ? undefined : "" }),
+    block.hint && el("span", { class: "hint" }, textObject(block.hint)));
 }
 
 function content(block, press) {
