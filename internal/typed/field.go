@@ -40,6 +40,8 @@ type Field struct {
 	Unit Unit
 
 	value json.RawMessage // nil if the request has none
+	// isCurrency is set if it names the currency of an amount, which is typed in the card's unit.
+	isCurrency bool
 }
 
 // Fields returns the arguments that r has, in the order of its card, and then those that it could have.
@@ -69,6 +71,9 @@ func Fields(r approvals.Request, actions []*approvals.Action) []Field {
 	}
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		add(name, nil)
+	}
+	for i, f := range fields {
+		fields[i].isCurrency = slices.ContainsFunc(fields, func(amount Field) bool { return amount.Unit.isNamed(f.Text()) })
 	}
 	return fields
 }
@@ -112,6 +117,9 @@ var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 // parse words its errors for the person who typed text.
 func (f Field) parse(text string) (json.RawMessage, error) {
 	trimmed := strings.TrimSpace(text)
+	if f.isCurrency && trimmed != f.Text() { // 150.00 in dollars would run as 15,000 yen
+		return nil, errors.New("a suggestion cannot change the currency of an amount; deny the request and say what should change")
+	}
 	switch f.Kind {
 	case Text:
 		return json.Marshal(text)

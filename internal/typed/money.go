@@ -32,6 +32,12 @@ func unitOf(shown string) (u Unit) {
 // String is the sign or the code.
 func (u Unit) String() string { return u.sign + u.code }
 
+var signedCurrencies = map[string]string{"$": "USD", "€": "EUR", "£": "GBP"}
+
+func (u Unit) isNamed(code string) bool {
+	return code != "" && strings.EqualFold(code, u.code+signedCurrencies[u.sign])
+}
+
 // Example is 150 whole units, as a card would show them.
 func (u Unit) Example() string { return u.show(u.amount("150" + strings.Repeat("0", u.places))) }
 
