@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/audit"
 	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
@@ -72,7 +73,7 @@ func (v *visit) offerChoices(tx *store.Tx, page *auditPage) {
 		slices.Sort(list)
 		return slices.DeleteFunc(slices.Compact(list), func(item string) bool { return item == "" })
 	}
-	page.Actions = sorted(append(v.cfg.Approvals.ActionNames(tx), page.Query.Get("action")))
+	page.Actions = sorted(append(v.cfg.Approvals.ActionNames(tx), approvals.PlanAction, page.Query.Get("action")))
 
 	events := []string{page.Query.Get("event")}
 	for _, name := range event.All {

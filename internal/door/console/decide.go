@@ -2,7 +2,9 @@ package console
 
 import (
 	"errors"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -15,7 +17,17 @@ func (v *visit) decide() error {
 		Reason: strings.TrimSpace(strings.ReplaceAll(v.field("reason"), "\r\n", "\n")),
 		Shown:  true, // the form is at the foot of the whole request
 
-		GrantScope: v.field("scope"),
+		GrantScope: v.field("scope"), Items: v.ticked(),
+	}
+	mistake := v.tickMistake(d.Choice)
+	if d.Choice == approvals.Suggest && mistake.Refusal == "" {
+		if err := v.view(func(tx *store.Tx) { d.Arguments, mistake = v.suggested(tx) }); err != nil {
+			return err
+		}
+	}
+	if mistake.Refusal != "" {
+		v.keepDraft()
+		return v.showRequest(mistake)
 	}
 	// A click in Slack shows that the account is in use. A sign-in does not.
 	locks, err := v.cfg.Approvals.PrepareDecision(v.ctx, &d, v.cfg.Confirm)
@@ -59,11 +71,11 @@ func (v *visit) decide() error {
 
 // decideOnce answers a form that has counted already as it did the first time.
 func (v *visit) decideOnce(tx *store.Tx, s *session, d approvals.Decision) approvals.Ruling {
-	key := v.submissionKey("choice", "reason")
+	key := v.submissionKey(slices.Sorted(maps.Keys(v.r.PostForm))...)
 	if first, repeated := s.submitted(key); repeated && v.addsNothing(tx, d, first) {
 		return approvals.Ruling{Message: first.About}
 	}
-	if d.Choice.Approves() {
+	if d.Choice.Approves() || d.Choice == approvals.Suggest { // which may come to count as an approval
 		d.SignedIn = s.StepUp.provedFor(d.Request)
 	}
 	ruling := v.cfg.Approvals.Decide(tx, d)
@@ -78,11 +90,14 @@ func (v *visit) decideOnce(tx *store.Tx, s *session, d approvals.Decision) appro
 
 // addsNothing is false of a repeat that could count, such as an approval that an edit asks for again.
 func (v *visit) addsNothing(tx *store.Tx, d approvals.Decision, first submission) bool {
-	if d.Choice == approvals.Ask {
+	switch d.Choice {
+	case approvals.Ask:
 		return first.recent(tx.Now())
+	case approvals.Undo: // it is offered again if nothing came of it, but then with another revision
+		return true
 	}
 	switch v.cfg.Approvals.Check(tx, d).Refusal {
-	case approvals.AlreadyVoted, approvals.AlreadySettled, approvals.NoGrant:
+	case approvals.AlreadyVoted, approvals.AlreadySettled, approvals.NoGrant, approvals.NotOffered:
 		return true
 	}
 	return false
@@ -92,9 +107,10 @@ func statusOf(refusal approvals.Refusal) int {
 	switch refusal {
 	case "":
 		return http.StatusOK
-	case approvals.Malformed, approvals.ReasonRequired:
+	case approvals.Malformed, approvals.ReasonRequired, approvals.BadValues:
 		return http.StatusUnprocessableEntity
-	case approvals.AlreadySettled, approvals.AlreadyVoted, approvals.DefinitionChanged, approvals.NoGrant, approvals.RolesUnknown, approvals.TooManyQuestions:
+	case approvals.AlreadySettled, approvals.AlreadyVoted, approvals.DefinitionChanged, approvals.NoGrant, approvals.RolesUnknown, approvals.TooManyQuestions,
+		approvals.NotOffered, approvals.NotProposed, approvals.PartOfPlan:
 		return http.StatusConflict
 	}
 	return http.StatusForbidden

@@ -2,6 +2,7 @@ package console
 
 import (
 	"encoding/base64"
+	"net/url"
 	"strings"
 	"time"
 
@@ -15,12 +16,31 @@ const (
 	draftLife   = 30 * time.Minute
 )
 
-// A draft is a reason or a question that has not counted yet. It waits in a cookie while
+// A draftKind names one of the forms of a request's page.
+type draftKind string
+
+const (
+	reasonDraft     draftKind = "reason"
+	questionDraft   draftKind = "question"
+	suggestionDraft draftKind = "suggestion"
+)
+
+// A draft is what was put into a form that has not counted yet. It waits in a cookie while
 // its writer signs in: an address would end up in logs, and a visitor whose session is over
 // may store nothing here. It only ever fills in a form.
 type draft struct {
-	Text     string
-	Question bool
+	Kind draftKind
+	Text string
+	// Fields are the ticks of items, or the values of a suggestion.
+	Fields url.Values
+}
+
+// TextOf returns the text if it was typed into this form.
+func (d draft) TextOf(kind draftKind) string {
+	if d.Kind != kind {
+		return ""
+	}
+	return d.Text
 }
 
 // Some scripts take three bytes a character in UTF-8, which would not fit a cookie.
@@ -28,42 +48,58 @@ var wide = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 
 // typed returns what the visitor has written about the request in the path: in this form, or else earlier.
 func (v *visit) typed() draft {
-	if v.r.PostForm.Has("reason") {
-		return draft{strings.ReplaceAll(v.field("reason"), "\r\n", "\n"), v.field("choice") == string(approvals.Ask)}
+	if !v.r.PostForm.Has("reason") && v.field("choice") != string(approvals.Suggest) { // whose values are never a cookie's
+		return v.keptDraft()
 	}
-	return v.keptDraft()
+	d := draft{reasonDraft, strings.ReplaceAll(v.field("reason"), "\r\n", "\n"), url.Values{}}
+	switch approvals.Choice(v.field("choice")) {
+	case approvals.Ask:
+		d.Kind = questionDraft
+	case approvals.Suggest:
+		d.Kind = suggestionDraft
+	}
+	for name, values := range v.r.PostForm {
+		if strings.HasPrefix(name, tickPrefix) || strings.HasPrefix(name, valuePrefix) {
+			d.Fields[name] = values
+		}
+	}
+	return d
 }
 
 func (v *visit) keptDraft() draft {
-	parts := strings.Split(v.cookie(draftCookie), ".")
-	if len(parts) != 4 || parts[0] != v.id() {
+	parts := strings.SplitN(v.cookie(draftCookie), ".", 5)
+	if len(parts) < 4 || parts[0] != v.id() {
 		return draft{}
 	}
 	text, err := base64.RawURLEncoding.DecodeString(parts[3])
 	if err == nil && parts[2] == "wide" {
 		text, err = wide.NewDecoder().Bytes(text)
 	}
+	d := draft{Kind: draftKind(parts[1]), Text: string(text)}
+	if err == nil && len(parts) == 5 {
+		d.Fields, err = url.ParseQuery(parts[4])
+	}
 	if err != nil {
 		return draft{}
 	}
-	return draft{string(text), parts[1] == "question"}
+	return d
 }
 
-// keepDraft reports whether the form had text, and that is now kept.
+// keepDraft reports whether anything was put into the form, and all of that is now kept.
 func (v *visit) keepDraft() bool {
 	if v.id() == "" || !v.r.PostForm.Has("reason") {
 		return false
 	}
-	d, kind, width := v.typed(), "reason", "narrow"
-	if d.Question {
-		kind = "question"
-	}
+	d, width := v.typed(), "narrow"
 	text := []byte(d.Text)
 	if shorter, err := wide.NewEncoder().Bytes(text); err == nil && len(shorter) < len(text) {
 		text, width = shorter, "wide"
 	}
-	value := strings.Join([]string{v.id(), kind, width, base64.RawURLEncoding.EncodeToString(text)}, ".")
-	if strings.TrimSpace(d.Text) == "" || len(value) > maxCookie {
+	value := strings.Join([]string{v.id(), string(d.Kind), width, base64.RawURLEncoding.EncodeToString(text)}, ".")
+	if len(d.Fields) > 0 {
+		value += "." + d.Fields.Encode()
+	}
+	if strings.TrimSpace(d.Text) == "" && len(d.Fields) == 0 || len(value) > maxCookie {
 		v.dropDraft()
 		return false
 	}
@@ -71,9 +107,9 @@ func (v *visit) keepDraft() bool {
 	return true
 }
 
-// dropDraft forgets the text that this form has used. A question leaves a reason alone.
+// dropDraft forgets what this form has used. A question leaves a reason alone.
 func (v *visit) dropDraft() {
-	if kept := v.keptDraft(); kept.Text != "" && kept.Question == v.typed().Question {
+	if kept := v.keptDraft(); kept.Kind != "" && kept.Kind == v.typed().Kind {
 		v.setCookie(draftCookie, "", -time.Second)
 	}
 }

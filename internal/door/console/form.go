@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	maxForm   = 32 << 10 // bytes
+	// maxForm, in bytes, has room for the largest arguments that a card shows, with every byte escaped.
+	maxForm   = 128 << 10
 	draftKept = " What you typed is kept, and will be in the form again."
 )
 

@@ -28,6 +28,8 @@ type listPage struct {
 type row struct {
 	approvals.Request
 	Title string
+	// Status is its state, or what it waits for once it is approved.
+	Status string
 	// Ends is when a pending request or a live grant runs out.
 	Ends time.Time
 }
@@ -65,7 +67,7 @@ func (v *visit) list(source func(*store.Tx, identity.Account, approvals.Page) []
 		found, page.Older = found[:pageSize], found[pageSize-1].ID
 	}
 	for _, r := range found {
-		row := row{Request: r, Title: render.ViewOf(r).Title}
+		row := row{Request: r, Title: render.ViewOf(r).Title, Status: rowStatus(r)}
 		if r.State == approvals.Pending {
 			row.Ends = r.Expires
 		} else if r.Grant.Live() {
@@ -74,4 +76,20 @@ func (v *visit) list(source func(*store.Tx, identity.Account, approvals.Page) []
 		page.Rows = append(page.Rows, row)
 	}
 	return show(v, http.StatusOK, "list", page)
+}
+
+func rowStatus(r approvals.Request) string {
+	switch {
+	case r.Held:
+		return "held"
+	case r.Scheduled:
+		return "scheduled"
+	case r.Undone && r.Steps <= 1: // the undo of a longer plan may have left some steps as they were
+		return "undone"
+	case r.State == approvals.Partial:
+		return "partly applied"
+	case r.Offer == approvals.Accept:
+		return "change suggested"
+	}
+	return string(r.State)
 }

@@ -28,7 +28,7 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 		"diff":  diffLines,
 		"utc":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 		"iso":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-	}).ParseFS(files, "pages/frame.html", "pages/parts.html"))
+	}).ParseFS(files, "pages/frame.html", "pages/parts.html", "pages/plan.html", "pages/decide.html"))
 	names, _ := fs.Glob(files, "pages/*.html") // the pattern is well formed
 	all := map[string]*template.Template{}
 	for _, name := range names {

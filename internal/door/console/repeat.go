@@ -32,7 +32,7 @@ func (s submission) recent(now time.Time) bool { return now.Sub(s.Time) < repeat
 func (v *visit) submissionKey(fields ...string) string {
 	parts := []string{v.r.URL.Path}
 	for _, name := range fields {
-		parts = append(parts, v.field(name))
+		parts = append(parts, name, v.field(name))
 	}
 	return derive(v.secret, fmt.Sprintf("submission %q", parts))
 }

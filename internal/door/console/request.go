@@ -1,8 +1,7 @@
 package console
 
 import (
-	"cmp"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -26,24 +25,16 @@ type requestPage struct {
 	Request  approvals.Request
 	View     render.View
 	Timeline []timelineStep
+	Items    []planItem
+	Related  []link
 	choices
-	// Reason and Question are what was typed into a form that has not counted yet.
-	Reason, Question string
+	// Draft is what was put into a form that has not counted yet.
+	Draft draft
 }
 
-// choices are those of the card's that Decide would take from this visitor.
-type choices struct {
-	Buttons []button
-	Ask     string // the prompt, if they may
-	// StepUp is set if approving takes a sign-in first, and Confirm once that is done.
-	StepUp, Confirm bool
-	// Why says why a request that is open offers them nothing.
-	Why string
-}
-
-type button struct {
-	Label  string
-	Choice approvals.Choice
+func newRequestPage(r approvals.Request) requestPage {
+	view := render.ViewOf(r)
+	return requestPage{Request: r, View: view, Items: planItems(r, view), Timeline: timeline(r, view), Related: related(r)}
 }
 
 // id is the request that the path names, or "". A tail will not do: that it is
@@ -69,9 +60,10 @@ func (v *visit) showRequest(refused approvals.Ruling) error {
 	var page requestPage
 	var found bool
 	err := v.view(func(tx *store.Tx) {
-		if page.Request, found = v.find(tx); found {
-			page.View = render.ViewOf(page.Request)
-			page.choices = v.choices(tx, page.Request, page.View.Offers)
+		var r approvals.Request
+		if r, found = v.find(tx); found {
+			page = newRequestPage(r)
+			page.choices = v.choices(tx, r, page.View.Offers)
 		}
 	})
 	if err != nil {
@@ -81,45 +73,32 @@ func (v *visit) showRequest(refused approvals.Ruling) error {
 	} else if !found {
 		return noSuchRequest
 	}
-	page.frame, page.Timeline = v.frame(page.View.Title, ""), timeline(page.Request, page.View)
+	page.frame, page.Draft = v.frame(page.View.Title, ""), v.typed()
 	page.Error, page.Refusal = refused.Message, refused.Refusal
-	if typed := v.typed(); typed.Question {
-		page.Question = typed.Text
-	} else {
-		page.Reason = typed.Text
-	}
-	if page.Request.State == approvals.Approved && !page.Request.Held && !page.Request.HandsOver && page.Notice != "" {
+	if r := page.Request; r.State == approvals.Approved && !r.Held && !r.Scheduled && !r.HandsOver && page.Notice != "" {
 		v.w.Header().Set("Refresh", "2") // for the outcome, and only while the notice lasts
 	}
 	return show(v, statusOf(refused.Refusal), "request", page)
 }
 
-func (v *visit) choices(tx *store.Tx, r approvals.Request, offers []render.Offer) (c choices) {
-	proved := v.session.StepUp.provedFor(r.ID)
-	// A card has no button for a pending request's requester, who types the word instead.
-	offers = append(slices.Clone(offers), render.Offer{Label: "Cancel the request", Choice: approvals.Cancel})
-	var first string
-	for _, offer := range offers {
-		ruling := v.cfg.Approvals.Check(tx, approvals.Decision{
-			Account: v.session.Account, Request: r.ID, Choice: offer.Choice, Reason: "given", Shown: true, SignedIn: proved,
-		})
-		label := strings.TrimSuffix(offer.Label, "…")
-		switch {
-		case ruling.Refusal == approvals.SignInRequired:
-			c.StepUp = true
-		case ruling.Refusal == approvals.OwnRequest && r.State != approvals.Unknown:
-			first = cmp.Or(first, "You are a requester of this, so someone else has to decide it.")
-		case ruling.Refusal != "":
-			first = cmp.Or(first, ruling.Message)
-		case offer.Choice == approvals.Ask:
-			c.Ask = offer.Prompt
-		case !slices.ContainsFunc(c.Buttons, func(b button) bool { return b.Choice == offer.Choice }): // one field serves for every reason
-			c.Confirm = c.Confirm || offer.Choice.Approves() && r.NeedsSignIn
-			c.Buttons = append(c.Buttons, button{label, offer.Choice})
-		}
+// related leads to the requests that r belongs to, came from or led to.
+func related(r approvals.Request) (links []link) {
+	add := func(label, id string) { links = append(links, link{label, requestPath(id)}) }
+	if r.Step != nil {
+		add(fmt.Sprintf("This is step %d of a plan. Open the plan", r.Step.Number), r.Step.Plan)
 	}
-	if decides := len(c.Buttons) > 0 && c.Buttons[0].Choice != approvals.Cancel; len(offers) > 1 && !decides {
-		c.Why = first
+	if len(r.Items) == 1 && r.Steps == 1 && r.Items[0][0].State == approvals.Unknown { // such a plan lists no steps
+		add("Record what happened", r.Items[0][0].ID)
 	}
-	return c
+	if p := r.Prompt; p != nil && p.Choice == approvals.Undo {
+		add("Open the request that this undoes", p.Request)
+	} else if p != nil {
+		add("Open the request that this replaces", p.Request)
+	}
+	if r.FollowUp != "" && r.Suggestion != nil {
+		add("Open the request with the accepted values", r.FollowUp)
+	} else if r.FollowUp != "" {
+		add("Open the request to undo this", r.FollowUp)
+	}
+	return links
 }

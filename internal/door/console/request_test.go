@@ -32,7 +32,7 @@ func TestADecisionInTheConsoleSettlesTheCard(t *testing.T) {
 	page := lead.Get("requests/" + id)
 	s.shows(page, 200, "written by the agent, unverified <script>alert(1)</script> ⟨U+202E⟩gnp.exe", "stored text")
 	assert.NotContains(t, page.HTML, "<script")
-	assert.Equal(t, []string{"approve", "grant", "deny", "ask"}, offered(page))
+	assert.Equal(t, []string{"approve", "grant", "deny", "suggest", "ask"}, offered(page))
 	assert.Equal(t, []string{"cancel"}, offered(asker.Get("requests/"+id)))
 
 	s.refuses(asker.Decide(id, "approve", "mine"), 403, "own_request")

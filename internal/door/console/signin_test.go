@@ -213,7 +213,7 @@ func TestFormsAreCheckedBeforeTheyAreRead(t *testing.T) {
 		{403, form, "Sec-Fetch-Site", "same-site"},
 		{403, form, "Origin", "https://example.com"},
 		{415, form, "Content-Type", "text/plain"},
-		{413, form + "&reason=" + strings.Repeat("x", 40000), "", ""},
+		{413, form + "&reason=" + strings.Repeat("x", 140000), "", ""},
 		{400, form + "&reason=%zz", "", ""},
 		{400, form + "&choice=deny", "", ""},
 		{422, "choice=maybe&csrf=" + b.CSRF, "", ""},

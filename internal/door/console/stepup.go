@@ -51,6 +51,9 @@ func (v *visit) writeAudit(tx *store.Tx, entry auditEntry) {
 
 func (v *visit) stepUp() error {
 	v.keepDraft()
+	if mistake := v.tickMistake(approvals.Approve); mistake.Refusal != "" {
+		return v.showRequest(mistake)
+	}
 	var (
 		r      approvals.Request
 		found  bool

@@ -25,7 +25,7 @@ func TestAClickLeadsToTheConsoleAndASignInCountsOnce(t *testing.T) {
 
 	lead1 := rig.As("lead1")
 	b := s.SignIn(lead1)
-	assert.Equal(t, []string{"deny", "ask"}, offered(b.Get(address)))
+	assert.Equal(t, []string{"deny", "suggest", "ask"}, offered(b.Get(address)))
 	s.refuses(b.Decide(id, "approve", ""), 403, "sign_in_required")
 	s.shows(b.StepUp(id, lead1), 200, "not approved until you confirm")
 	assert.Equal(t, "login", s.Asked().Get("prompt"))
