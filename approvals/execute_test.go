@@ -161,9 +161,13 @@ func TestAnOutcomeThatCannotBeTracedIsUnknownUntilRecorded(t *testing.T) {
 
 // hurry runs the clock fast, through the store's back-off, until the request is as wanted.
 func (d *desk) hurry(r approvals.Request, wanted func(approvals.Request) bool) approvals.Request {
+	return d.hurryBy(time.Minute, r, wanted)
+}
+
+func (d *desk) hurryBy(jump time.Duration, r approvals.Request, wanted func(approvals.Request) bool) approvals.Request {
 	for {
 		require.NoError(d.t, d.ctx.Err())
-		d.clock.Advance(time.Minute)
+		d.clock.Advance(jump)
 		brief, cancel := context.WithTimeout(d.ctx, 5*time.Millisecond)
 		now, err := d.Await(brief, r.ID, wanted)
 		cancel()

@@ -28,18 +28,10 @@ func ReviewNow(ctx context.Context, s *Service) error {
 	return errors.Join(s.reviewGrants(ctx), s.review(ctx, new(store.Job), requestJob{}))
 }
 
-// PlanTimers returns when the timers that a plan has set are due.
-func PlanTimers(tx *store.Tx, plan string) []time.Time {
-	r, _ := requests.Get(tx, plan)
-	return r.Plan.Timers
-}
-
 // RunTimerEarly does what a replica whose clock is behind does with a plan's timer.
 func RunTimerEarly(ctx context.Context, s *Service, plan string, due time.Time) error {
-	return s.cfg.Store.Update(ctx, []store.Lock{"test"}, func(tx *store.Tx) error {
-		timers.At(tx, tx.Now(), timerJob{plan, due})
-		return nil
-	})
+	r, err := s.load(ctx, plan)
+	return errors.Join(err, s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) { s.timerRang(tx, r, due) }))
 }
 
 // DiscardTimers empties the queue of timers, and returns how many it held.

@@ -108,7 +108,8 @@ func testLostRecords(t *testing.T, newTill func(*testing.T, ...string) *desk) {
 			plan := d.approvedTransaction()
 			d.crashAtCommit(lands)
 			require.Equal(t, lands, d.paidOut() != "")
-			assert.Equal(t, "applied applied applied", stepStates(d.outcome(plan)))
+			d.work()
+			assert.Equal(t, "applied applied applied", stepStates(d.redrawn(plan, isSettled)))
 			assert.Equal(t, "a b", d.paidOut())
 			assert.Equal(t, 1, d.refunds())
 			assert.Len(t, d.audited("applied"), 4, "the steps and the plan")
@@ -165,7 +166,7 @@ func TestANoToAnyStepStopsItsTransactionUntilTheWrite(t *testing.T) {
 	}
 	for name, no := range nos {
 		stopped := func(d *desk, plan approvals.Request) {
-			plan = d.hurry(plan, func(r approvals.Request) bool { return r.State.Settled() })
+			plan = d.redrawn(plan, isSettled)
 			assert.Contains(d.t, []approvals.State{approvals.Denied, approvals.Cancelled}, plan.State)
 			assert.NotNil(d.t, plan.Closing)
 			assert.Empty(d.t, d.paidOut())
@@ -193,7 +194,8 @@ func TestANoToAnyStepStopsItsTransactionUntilTheWrite(t *testing.T) {
 			plan := d.approvedTransaction()
 			d.crashAtCommit(true)
 			no(d, plan)
-			plan = d.outcome(plan)
+			d.work()
+			plan = d.redrawn(plan, isSettled)
 			assert.Equal(t, approvals.Applied, plan.State)
 			assert.Nil(t, plan.Closing)
 		})
@@ -215,7 +217,7 @@ func TestAPauseOnAnyStepHoldsItsTransaction(t *testing.T) {
 			plan := d.approvedTransaction()
 			when(d)
 			d.work()
-			assert.Contains(t, d.hurry(plan, held).Reason, "paused")
+			assert.Contains(t, d.redrawn(plan, held).Reason, "paused")
 			assert.Empty(t, d.paidOut())
 			d.order(approvals.Order{Account: lead1, Action: "refund", Resume: true})
 			assert.Equal(t, approvals.Applied, d.settled(plan).State)

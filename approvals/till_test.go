@@ -20,7 +20,7 @@ const (
   payout:
     args: {account: {type: string}, cents: {type: integer}, ref: {type: string}}
     facts:
-      account: {sql: {db: helpdesk, query: "SELECT CAST(coalesce(sum(cents), 0) AS BIGINT) AS paid FROM payouts WHERE account = :account"}}
+      account: {sql: {db: helpdesk, for_update: false, query: "SELECT CAST(coalesce(sum(cents), 0) AS BIGINT) AS paid FROM payouts WHERE account = :account"}}
     once_per: args.ref
     rules:
       - {when: facts.account.paid + args.cents > 300, deny: Too much for one account.}
@@ -103,10 +103,17 @@ func (d *desk) approvedPlan(by identity.Account, items ...string) approvals.Requ
 	return plan
 }
 
-// untilSteps skips the wait between two redraws of a plan.
+// redrawn skips the wait between two redraws of a plan, in jumps too short to let it expire.
+func (d *desk) redrawn(plan approvals.Request, wanted func(approvals.Request) bool) approvals.Request {
+	d.t.Helper()
+	return d.hurryBy(2*time.Second, plan, wanted)
+}
+
+func isSettled(r approvals.Request) bool { return r.State.Settled() }
+
 func (d *desk) untilSteps(plan approvals.Request, want string) approvals.Request {
 	d.t.Helper()
-	return d.hurry(plan, func(r approvals.Request) bool { return stepStates(r) == want })
+	return d.redrawn(plan, func(r approvals.Request) bool { return stepStates(r) == want })
 }
 
 func (d *desk) view(fn func(*store.Tx)) {

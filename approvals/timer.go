@@ -74,11 +74,15 @@ func (s *Service) runTimer(ctx context.Context, job *store.Job, j timerJob) erro
 		return err
 	}
 	return s.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
-		r.Plan.Timers = filter(r.Plan.Timers, func(due time.Time) bool { return due.After(later(j.Due, tx.Now())) })
-		s.applyTimers(tx, s.cfg.Policy().Directory, r)
-		r.setTimer(tx)
+		s.timerRang(tx, r, j.Due)
 		job.Finish(tx)
 	})
+}
+
+func (s *Service) timerRang(tx *store.Tx, r *record, due time.Time) {
+	r.Plan.Timers = filter(r.Plan.Timers, func(t time.Time) bool { return t.After(later(due, tx.Now())) })
+	s.applyTimers(tx, s.cfg.Policy().Directory, r)
+	r.setTimer(tx)
 }
 
 // applyTimers does what has fallen due. However much that is after downtime, people hear
