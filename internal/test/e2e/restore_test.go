@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -224,4 +225,24 @@ func TestBackupFilesAreWholeAndPrivate(t *testing.T) {
 	runBadly(t, r, "store check --from night.backup", "cut off")
 	runBadly(t, r, restoreIt, "cut off")
 	assert.Equal(t, before, runWell(t, r, "store check"))
+}
+
+func TestRestoreReportsAPlanAsItsSteps(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{})
+	thread := r.Ask(rig.Support1, `countersign_plan {"items": [
+		{"steps": [{"action": "refund", "arguments": {"ticket_id": "TKT-2", "amount_cents": 24000}},
+			{"action": "refund", "arguments": {"ticket_id": "TKT-1", "amount_cents": 100}}]},
+		{"steps": [{"action": "set_priority", "arguments": {"ticket_id": "TKT-1", "priority": "high"}}]}]}`)
+	card := thread.Wait(rig.Card)
+	runWell(t, r, backUp)
+	r.Click(rig.Finance1, card, "Approve")
+	require.Eventually(t, func() bool { return r.Value("SELECT count(*) FROM refunds") == "2" }, time.Minute, 10*time.Millisecond)
+
+	r.Bot.Stop()
+	runWell(t, r, restoreIt, "2 applied since, 1 closed as not applied, 0 unknown")
+	r.Start()
+	thread.Wait(rig.Card, "may have been denied since")
+	assert.Len(t, r.Audit("partial"), 1)
+	assert.Equal(t, "2", r.Value("SELECT count(*) FROM refunds"))
 }
