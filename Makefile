@@ -56,7 +56,7 @@ RIG_PACKAGES = $(shell go list -tags $(ALL_TAGS) -f '{{.TestImports}}{{.XTestImp
 # One package at a time: replicas that are starved of CPU lose their leases.
 SLOW_TEST := CGO_ENABLED=0 go test -count=1 -p 1 -timeout 30m
 
-# Needs PostgreSQL, Chromium, kubectl, promtool, systemd-analyze, bwrap, git, curl, jq and npm.
+# Needs PostgreSQL, Chromium, Gitea, kubectl, promtool, systemd-analyze, bwrap, git, curl, jq and npm.
 # Where there is no rig, the tag extends the package's own suite to PostgreSQL, so all of
 # it runs. Where there is one, the tagged tests run first, and then the others with every
 # rig on PostgreSQL.

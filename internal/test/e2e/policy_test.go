@@ -17,9 +17,11 @@ func TestTheExamplesCasesPass(t *testing.T) {
 	r := rig.New(t, rig.Options{Stopped: true})
 	examples, err := filepath.Abs("../../../docs/examples")
 	require.NoError(t, err)
-	output, code := r.Run("policy", "test", "--config", filepath.Join(examples, "on-call.yaml"), filepath.Join(examples, "cases", "on-call.yaml"))
-	assert.Equal(t, "5 passed, 0 failed.\n", output)
-	assert.Zero(t, code)
+	for file, want := range map[string]string{"on-call.yaml": "5 passed, 0 failed.\n", "retail.yaml": "39 passed, 0 failed.\n"} {
+		output, code := r.Run("policy", "test", "--config", filepath.Join(examples, file), filepath.Join(examples, "cases", file))
+		assert.Equal(t, want, output)
+		assert.Zero(t, code)
+	}
 }
 
 func TestPolicyTestSaysWhatIsWrong(t *testing.T) {
