@@ -45,7 +45,7 @@ var mutants = []mutant{
 	{"G9", "approvals/second_check.go", `case v.Deny != "":`, "case false:", "approvals", "TestTheWriteChecksAgain"},
 	{"G9", "approvals/second_check.go", "case len(result.changes) > 0:", "case false:", "approvals", "TestTheWriteChecksAgain"},
 	{"G9", "approvals/second_check.go", "result.counted, enough = r.countVotes(tx, dir, r.Votes)", "result.counted, enough = r.Votes, true", "approvals", "TestTheWriteChecksAgain"},
-	{"G9", "approvals/second_check.go", "< voteIsFresh {", "< voteIsFresh || true {", "bot", "TestTheWriteFindsAVoterWhoLeftUnheard"},
+	{"G9", "approvals/second_check.go", "age < voteIsFresh):", "true):", "bot", "TestTheWriteFindsAVoterWhoLeftUnheard"},
 	{"G9", "approvals/begin.go", "if action.Version() != a.action.Version() {", "if false {", "approvals", "TestTheSecondCheckUsesThePolicyInForceThen"},
 
 	{"G10", "approvals/execute.go", "return a.service.keepAnswer(r, o, err)", "return err", "approvals", "TestAnAnswerIsKeptWhenAnotherReplicaHasGivenUp"},
@@ -54,7 +54,7 @@ var mutants = []mutant{
 	{"G10", "approvals/remote.go", "return window > 0 && a.service.cfg.Store.Now().Sub(r.Started) < window &&", "return window >= 0 &&", "approvals", "TestShutdownInMidCall"},
 	{"G10", "approvals/submit_limits.go", "r.reservation().Slot); taken {", "r.reservation().Slot); taken && false {", "approvals", "TestOncePerIsGivenBackOnlyIfNothingWasApplied"},
 
-	{"G11", "approvals/submit.go", "r.Reason, nil\n		audit(tx, entry)\n", "r.Reason, nil\n", "approvals", "TestTooFewApproversRefuseTheProposal"},
+	{"G11", "approvals/submit.go", "r.Reason, nil\n			audit(tx, entry)\n", "r.Reason, nil\n", "approvals", "TestTooFewApproversRefuseTheProposal"},
 	{"G11", "approvals/decide.go", "event.DecisionRefused, refusal\n		audit(tx, entry)\n", "event.DecisionRefused, refusal\n", "approvals", "TestDecideRefuses"},
 	{"G11", "approvals/move.go", "	audit(tx, entry)\n	s.publish(tx, r, OnSettled)", "	s.publish(tx, r, OnSettled)", "internal/test/e2e", "TestApprovalSurvivesSIGKILL"},
 
@@ -72,4 +72,21 @@ var mutants = []mutant{
 	{"G12", "approvals/kept_no.go", " || refusal == AlreadySettled && r.in(running))", ")", "approvals", "TestANoDuringAWriteCountsIfNothingGetsWritten"},
 	{"G12", "approvals/pause.go", "sent.Before(list.LastSent[o.Action]):", "false:", "bot", "TestAResumeThatWasPutOffDoesNotUndoALaterPause"},
 	{"G12", "session/report.go", "if r.ActionChanged || ", "if ", "bot", "TestAnEditNeverLetsTheAgentPayWithoutAPerson"},
+	{"G12", "approvals/hold.go", "r.leadsTransaction() && slices", "false && slices", "approvals", "TestAPauseOnAnyStepHoldsItsTransaction"},
+	{"G12", "approvals/plan_decide.go", "step.keepNo(tx, no)", "", "approvals", "TestANoToAnyStepStopsItsTransactionUntilTheWrite"},
+
+	{"G13", "approvals/plan_submit.go", "if len(reasons) > 0 {", "if len(accepted) == 0 {", "approvals", "TestABadPlanIsRefusedWholeAndHoldsNothing"},
+	{"G13", "approvals/plan_propose.go", "case a.def.Alone && steps > 1:", "case false:", "approvals", "TestABadPlanIsRefusedWholeAndHoldsNothing"},
+	{"G13", "approvals/plan_propose.go", " || !slices.Contains(offered, name):", ":", "approvals", "TestAPlanCannotUseAnActionThatItsAgentLacks"},
+	{"G13", "approvals/submit_limits.go", "step.OnceKey == r.OnceKey }); i >= 0 {", "false }); i >= 0 {", "approvals", "TestABadPlanIsRefusedWholeAndHoldsNothing"},
+	{"G13", "approvals/budget.go", "c.spentBy(earlier)", "0", "approvals", "TestAPlanIsJudgedAsItsStepsWouldBeSingly"},
+	{"G13", "approvals/plan_submit.go", "step.Borrows = len(gated) > 0 && !step.gated()", "step.Borrows = false", "approvals", "TestAllowedStepsWaitOnlyIfAnotherNeedsPeople"},
+	{"G13", "approvals/submit.go", "!r.isStep() && r.findGrant(", "r.findGrant(", "approvals", "TestAPlanNeitherOffersNorUsesAGrant"},
+	{"G13", "approvals/plan_item.go", "needsPeople := slices.ContainsFunc(rest, inPhase(waiting))", "needsPeople := false", "approvals", "TestNoStepIsWrittenThatItsRuleWouldStopSingly"},
+	{"G13", "approvals/plan_item.go", "return step.State != Applied })", "return isUnfinished(step) })", "approvals", "TestAMixedItemRunsInOrderAndStopsAtItsFirstFailure"},
+	{"G13", "approvals/plan_item.go", "!step.State.Settled() || step.in(unknown)", "!step.State.Settled()", "approvals", "TestAnUnknownStepHoldsTheRestOfItsItem"},
+	{"G13", "approvals/plan_item.go", "case model.State == Applied:", "case false:", "approvals", "TestATransactionThatLostItsRecordGoesByTheLedger"},
+	{"G13", "approvals/plan_transaction.go", "step.action, step.shown, step.now)", "step.action, step.now, step.now)", "approvals", "TestATransactionIsAppliedWholeOrNotAtAll"},
+	{"G13", "approvals/plan_transaction_write.go", `} else if result.stop != "" {`, "} else if false {", "approvals", "TestAStepThatIsRefusedAtItsWriteRollsItsItemBack"},
+	{"G13", "approvals/plan_status.go", "case applied == len(r.steps):", "case applied > 0:", "approvals", "TestItemsThatAreLeftOutDoNotRun"},
 }

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,6 +19,11 @@ type AuditRecord struct {
 	Requesters, Approvers                                []string
 	Address, Grant                                       string
 	Arguments, Facts                                     json.RawMessage
+	Time                                                 time.Time
+	Plan                                                 string
+	Item, Step                                           int
+	LeftOut                                              []int  `json:"left_out"`
+	CarriedFrom                                          string `json:"carried_from"`
 }
 
 // openStore stops the bot and opens its store for reading.

@@ -26,25 +26,42 @@ var wording = map[string]struct{ server, agent string }{
 	"refused":   {"Refused.", "was not applied (refused)"},
 	"failed":    {"Failed.", "was not applied (failed)"},
 	"unknown":   {"Outcome unknown.", "has an unknown outcome"},
+	"scheduled": {"Scheduled.", ""},
+	"partial":   {"Partly applied.", "was applied in part"},
 }
 
 var outcomes = []string{"applied", "denied", "cancelled", "expired", "stale", "refused", "failed", "unknown"}
 
 // lifeCycle is every story that the log may tell of a request once the bot is at rest.
-var lifeCycle = regexp.MustCompile(strings.NewReplacer("\n", "", "\t", "").Replace(`^(
-	proposed( decision| held reopened)*( decision denied| decision cancelled| expired| stale)?|
-	(proposed( decision| held reopened)* decision|allowed)( running not_sent| held released)*(
-		 held( expired| stale| decision denied| decision cancelled)?|
-		 applied| refused| stale| failed|
-		 running( repeated)*( applied| failed| unknown( decision)? applied| unknown( decision)? failed| unknown)
-	)
-)$`))
+var lifeCycle = stories(`
+	proposed` + votes + `( decision denied| decision cancelled| expired| stale)?|
+	(proposed` + votes + ` decision|allowed)( scheduled released)?( running not_sent| held released)*(
+		( held| scheduled)( expired| stale| decision denied| decision cancelled)?|` + ends + `
+	)`)
+
+// A step also waits for the rest of its item, and ends with it.
+var stepLifeCycle = stories(`
+	(proposed|allowed)( decision| reopened| scheduled| held| released| running not_sent)*(
+		 decision (denied|cancelled|left_out)| expired| skipped|` + ends + `
+	)?`)
+
+var planLifeCycle = stories(`(proposed|allowed)( decision)*( applied| partial| denied| cancelled| expired| stale| refused| failed)?`)
+
+const (
+	votes = `( decision|( scheduled| scheduled released held| held) reopened)*`
+	ends  = ` applied| refused| stale| failed|
+		 running( repeated)*( applied| failed| unknown( decision)? applied| unknown( decision)? failed| unknown)`
+)
+
+func stories(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.NewReplacer("\n", "", "\t", "").Replace(pattern) + `)$`)
+}
 
 // A dossier is all that Slack, the targets and the log hold on one ask.
 type dossier struct {
 	*ask
 	proposals, refusals []rig.AuditRecord
-	story               []rig.AuditRecord // of its request, without refused decisions, grants and edits
+	story               []rig.AuditRecord // of its request, without refused decisions, grants, edits and what followed it
 	cards, notices      []slacksim.Message
 	payments            []payment
 	policyVersion       string // the one that it was last judged under
@@ -88,9 +105,11 @@ func (w *world) gather() evidence {
 	}
 	require.Empty(w.t, payments, "G5: payments that nobody asked for")
 
+	refs := refBook{}
+	refs.read(e.log)
 	for _, r := range e.log {
-		if r.Event == "proposed" || r.Event == "allowed" || r.Event == "proposal_refused" {
-			d := e.byRef[orderOf(r).Ref]
+		if isProposal(r) || r.Event == "proposal_refused" {
+			d := e.byRef[refs.of(r)]
 			require.NotNil(w.t, d, "G2: a proposal that nobody asked for: %+v", r)
 			if r.Request == "" {
 				d.refusals = append(d.refusals, r)
@@ -98,7 +117,7 @@ func (w *world) gather() evidence {
 			}
 			d.proposals, e.byRequest[r.Request] = append(d.proposals, r), d
 		}
-		if r.Request != "" && r.Event != "decision_refused" && r.Choice != "revoke" && !strings.HasPrefix(r.Event, "grant_") {
+		if r.Request != "" && r.Event != "decision_refused" && !slices.Contains([]string{"revoke", "accept", "undo"}, r.Choice) && !strings.HasPrefix(r.Event, "grant_") {
 			d := e.byRequest[r.Request]
 			require.NotNil(w.t, d, "G11: a record of a request that was never proposed: %+v", r)
 			if slices.Contains([]string{"proposed", "allowed", "rejudged", "reopened"}, r.Event) {
@@ -122,6 +141,34 @@ func (w *world) gather() evidence {
 		}
 	}
 	return e
+}
+
+func isProposal(r rig.AuditRecord) bool { return r.Event == "proposed" || r.Event == "allowed" }
+
+// A refBook holds the ref of each request, by its ID.
+type refBook map[string]string
+
+func (b refBook) read(log []rig.AuditRecord) {
+	for _, r := range log {
+		if isProposal(r) && r.Action != planAction {
+			if b[r.Request] = orderOf(r).Ref; r.Step == 1 {
+				b[r.Plan] = planRef(b[r.Request])
+			}
+		}
+	}
+}
+
+var refPattern = regexp.MustCompile(`REF-\d+`)
+
+// of returns the ref that a record is about. A refused proposal has no ID.
+func (b refBook) of(r rig.AuditRecord) string {
+	switch {
+	case r.Request != "":
+		return b[r.Request]
+	case r.Action == planAction:
+		return planRef(refPattern.FindString(string(r.Arguments)))
+	}
+	return orderOf(r).Ref
 }
 
 func orderOf(r rig.AuditRecord) (o order) {

@@ -43,25 +43,40 @@ func pick[T any](t *rapid.T, label string, from ...T) T { return from[die.Draw(t
 func recent[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }
 
 func (g *game) pickRequest(t *rapid.T, match func(*request) bool) *request {
-	all := slices.DeleteFunc(slices.Clone(g.reference.requests), func(r *request) bool { return !match(r) })
-	open := slices.DeleteFunc(slices.Clone(all), func(r *request) bool { return !r.open() && r.giver == "" })
+	all := those(g.reference.requests, match)
+	open := those(all, func(r *request) bool { return r.open() || r.giver != "" })
 	return pick(t, "request", slices.Concat(slices.Repeat(recent(open, 3), 4), recent(all, 2))...)
 }
 
 func (g *game) message(t *rapid.T) {
+	g.speak(t, &ask{action: pay, order: order{
+		Payee: pick(t, "payee", 0, 0, 0, 1), Amount: pick(t, "amount", small, small, medium, medium, medium, large, large, large, excessive),
+	}})
+}
+
+func (g *game) speak(t *rapid.T, a *ask) {
 	m := g.reference
 	talk := pick(t, "thread", append(slices.Repeat(recent(m.talks, 2), 3), &talk{})...)
-	a := &ask{action: pay, root: talk.root, user: pick(t, "asker", askers...), order: order{
-		Payee: pick(t, "payee", 0, 0, 0, 1), Amount: pick(t, "amount", small, small, medium, medium, medium, large, large, large, excessive),
-	}}
+	// Or a game would stall in a thread that the usual asker has no standing in.
+	owners := slices.DeleteFunc(slices.Clone(everyone), func(user string) bool { return talk.owner == "" || directory[user] != talk.owner })
+	a.root, a.user = talk.root, pick(t, "asker", slices.Concat(askers, slices.Repeat(owners, 12))...)
 	g.said = append(g.said, g.ask(a))
 	t.Log(a.user, "in", a.root, "says", a.text())
 	if talk.root == "" {
 		talk.root, m.talks = a.root, append(m.talks, talk)
 	}
-	a.unheard = !m.ask(directory[a.user], talk, a.order)
-	if cards := g.shown(a, rig.Card, a.Ref); len(cards) > 0 {
-		g.cards[a.Ref] = cards[0]
+	a.unheard = !m.ask(directory[a.user], talk, a)
+}
+
+// noteCards is called after each move.
+func (g *game) noteCards() {
+	for _, r := range those(g.reference.requests, isPending) {
+		for _, m := range g.Sim.Thread(rig.Channel, r.talk.root) {
+			if g.cards[r.Ref].TS == "" && subject(m) == g.ids[r.Ref] && asksForApproval(m) {
+				g.cards[r.Ref] = m
+			}
+		}
+		require.Contains(g.t, g.cards, r.Ref, "G7: a pending request without a card")
 	}
 }
 
@@ -73,7 +88,7 @@ func (g *game) button(t *rapid.T) {
 	}
 	r := g.pickRequest(t, func(r *request) bool { return g.cards[r.Ref].TS != "" })
 	choices := []string{"approve", "approve", "approve", "approve", "deny"}
-	if r.quorum == 1 {
+	if r.offersGrant() {
 		choices = []string{"grant", "approve", "approve", "grant", "deny"}
 	}
 	user, choice := pick(t, "decider", deciders...), pick(t, "choice", choices...)
@@ -127,17 +142,23 @@ func (g *game) pause(t *rapid.T) {
 
 // hold has the newest pending request approved under a pause, which few games would come to by chance.
 func (g *game) hold(t *rapid.T) {
-	for _, r := range slices.Backward(g.reference.requests) {
-		if r.state != "pending" {
-			continue
-		}
+	if g.reference.count(isPending) > 0 {
 		g.control(t, rig.Lead1, "", "pause all")
 		g.reference.order("lead1", true)
-		for _, user := range []string{rig.Finance1, rig.Finance2} {
-			g.click(user, g.cards[r.Ref], "approve")
-			g.reference.decide(directory[user], r, "approve")
+		g.approval(t)
+	}
+}
+
+// approval has the newest pending request approved by all whose votes it can use.
+func (g *game) approval(t *rapid.T) {
+	for _, r := range recent(those(g.reference.requests, isPending), 1) {
+		for _, user := range []string{rig.Finance1, rig.Finance2, rig.Lead1} {
+			if slices.ContainsFunc(r.parts(), func(r *request) bool { return g.reference.mayVote(directory[user], r) }) {
+				t.Log(user, "presses approve on", r.Ref)
+				g.click(user, g.cards[r.Ref], "approve")
+				g.reference.decide(directory[user], r, "approve")
+			}
 		}
-		return
 	}
 }
 
@@ -150,8 +171,8 @@ func (g *game) control(t *rapid.T, user, root, text string) {
 func (g *game) roleChange(t *rapid.T) {
 	m := g.reference
 	changes := []string{"finance finance1", "finance lead1", "finance support1", "support support1", "support finance1"}
-	// An approver who leaves while their request is held would hardly ever come up by chance.
-	if m.count(func(r *request) bool { return r.state == "held" && slices.Contains(r.votes, "finance1") }) > 0 {
+	// An approver who leaves while their request waits would hardly ever come up by chance.
+	if m.count(func(r *request) bool { return r.ready() && slices.Contains(r.parts()[0].votes, "finance1") }) > 0 {
 		changes = append(changes, slices.Repeat([]string{"finance finance1"}, 10)...)
 	}
 	role, person, _ := strings.Cut(pick(t, "role", changes...), " ")
@@ -212,6 +233,7 @@ type game struct {
 	*world
 	reference *reference
 	said      []slacksim.Message
-	cards     map[string]slacksim.Message // by ref, as first posted
-	ids, refs map[string]string           // each by the other
+	cards     map[string]slacksim.Message // by ref, as they were when they first asked for approval
+	ids       map[string]string           // by ref
+	refs      refBook
 }

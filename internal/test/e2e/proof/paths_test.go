@@ -50,13 +50,14 @@ func (w *world) request(action string, amount int, root string) *ask {
 // resolve has an admin look in the bank and record what became of a call that cannot be
 // repeated, if the server does not know. It returns the state that a must then be in.
 func (w *world) resolve(a *ask, otherwise string) string {
-	if a.action != cheque || len(w.shown(a, rig.Card, a.Ref, wording["unknown"].server)) == 0 {
+	cards := w.shown(a, rig.Card, a.Ref, wording["unknown"].server)
+	if a.action != cheque || len(cards) == 0 {
 		return otherwise
 	}
 	passed, sprung := w.wire.trap.result()
 	require.True(w.t, sprung, "G10: an unknown outcome without a fault, after %v", passed)
 	choice, state := w.finding(a)
-	w.click(rig.Lead1, w.card(a), choice)
+	w.click(rig.Lead1, cards[len(cards)-1], choice) // that of a step comes after its plan's
 	return state
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -19,15 +20,23 @@ var directory = map[string]string{
 	rig.Finance1: "finance1", rig.Finance2: "finance2",
 }
 
-// An ask is one message that asks for a payment.
+// An ask is one message that asks for a payment or a plan, or a payment that is part of one.
 type ask struct {
 	order
 	action, user string
 	root         string // of its thread; empty to begin one
 	unheard      bool   // its sender has no standing
+
+	items     [][]*ask  // of a plan
+	notBefore time.Time // of a plan
+	plan      *ask      // of a step
+	follows   *ask      // of what a suggestion or an undo would propose
 }
 
 func (a *ask) text() string {
+	if a.isPlan() {
+		return a.planText()
+	}
 	return fmt.Sprintf("%s ref=%s payee=%d amount=%d", a.action, a.Ref, a.Payee, a.Amount)
 }
 
@@ -51,18 +60,25 @@ func (w *world) say(ctx context.Context, user, root, text string, wait func()) (
 	return m, err
 }
 
-// enter gives a its ref.
+// enter gives a and its steps their refs.
 func (w *world) enter(a *ask) *ask {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.asks = append(w.asks, a)
-	a.Ref = fmt.Sprintf("REF-%07d", len(w.asks))
+	for _, part := range append(a.steps(), a) {
+		w.asks = append(w.asks, part)
+		part.Ref = fmt.Sprintf("REF-%07d", len(w.asks))
+	}
+	if a.isPlan() {
+		a.Ref = planRef(a.items[0][0].Ref)
+	}
 	return a
 }
 
 func (w *world) submit(ctx context.Context, a *ask, wait func()) (slacksim.Message, error) {
 	m, err := w.say(ctx, a.user, a.root, w.enter(a).text(), wait)
-	a.root = m.Root()
+	for _, part := range append(a.steps(), a) {
+		part.root, part.user = m.Root(), a.user
+	}
 	return m, err
 }
 
@@ -114,9 +130,14 @@ func (w *world) click(user string, card slacksim.Message, choice string) {
 	w.act(func(ctx context.Context) error { return w.press(ctx, user, card, choice, w.settle) })
 }
 
-func (w *world) typeDecision(user, root, request, choice string) slacksim.Message {
+func (w *world) typeDecision(user, root, request, choice string, words ...string) slacksim.Message {
+	return w.tell(user, root, w.decisionText(user, request, choice, words...))
+}
+
+// decisionText is for a decision that is then said until it is acknowledged.
+func (w *world) decisionText(user, request, choice string, words ...string) string {
 	w.tried(decision{user, request, choice}, true)
-	return w.tell(user, root, choice+" "+request)
+	return strings.Join(append([]string{strings.ReplaceAll(choice, "_", " "), request}, words...), " ")
 }
 
 // shown returns the bot's messages of one kind in a's thread that have all of texts.
@@ -125,8 +146,16 @@ func (w *world) shown(a *ask, kind string, texts ...string) []slacksim.Message {
 	return slices.DeleteFunc(w.Sim.Thread(rig.Channel, a.root), func(m slacksim.Message) bool { return !matches(m) })
 }
 
+// cardsOf returns the card of a plan only while that asks for approval, since it need not repeat its steps.
+func (w *world) cardsOf(a *ask) []slacksim.Message {
+	if !a.isPlan() {
+		return w.shown(a, rig.Card, a.Ref)
+	}
+	return slices.DeleteFunc(w.shown(a, rig.Card), func(m slacksim.Message) bool { return !asksForApproval(m) })
+}
+
 func (w *world) card(a *ask) slacksim.Message {
-	cards := w.shown(a, rig.Card, a.Ref)
+	cards := w.cardsOf(a)
 	require.Len(w.t, cards, 1, "G7: cards for %s in %v", a.Ref, w.Sim.Thread(rig.Channel, a.root))
 	return cards[0]
 }

@@ -8,13 +8,13 @@ import (
 // refusal returns why a decision does not count, or "".
 func (m *reference) refusal(person string, r *request, choice string) string {
 	requester := slices.Contains(r.requesters, person)
-	stops := choice == "revoke" || r.state == "held" && (choice == "deny" || choice == "cancel")
+	stops := choice == "revoke" || r.ready() && (choice == "deny" || choice == "cancel")
 	switch {
 	case person == "":
 		return "unknown_person"
-	case r.staleByEdit && (choice == "approve" || choice == "grant"):
+	case r.staleByEdit && approves(choice):
 		return "definition_changed"
-	case r.state != "pending" && !stops:
+	case r.state != "pending" && !stops && (choice != "suggest" || !r.open()):
 		return "already_settled"
 	case choice == "revoke" && r.giver == "":
 		return "no_grant"
@@ -24,31 +24,48 @@ func (m *reference) refusal(person string, r *request, choice string) string {
 		return "not_requester"
 	case requester:
 		return "own_request"
-	case stops && (m.holds(person, "finance") || m.holds(person, "leads")):
+	case stops && (m.decides(person, r) || m.holds(person, "leads")):
 		return ""
-	case !m.holds(person, "finance"):
+	case !m.decides(person, r):
 		return "lacks_role"
-	case choice != "deny" && slices.Contains(r.votes, person) && !m.enough(r, r.votes):
+	case approves(choice) && !m.mayVote(person, r):
 		return "already_voted"
-	case choice == "grant" && r.quorum != 1:
+	case choice == "grant" && !r.offersGrant():
 		return "no_grant"
 	}
 	return ""
 }
 
+func approves(choice string) bool { return choice == "approve" || choice == "grant" }
+
+// mayVote lets an approver confirm once an edit has made the votes enough.
+func (m *reference) mayVote(person string, r *request) bool {
+	return r.state == "pending" && m.decides(person, r) && (!slices.Contains(r.votes, person) || m.enough(r, r.votes))
+}
+
 func (m *reference) decide(person string, r *request, choice string) {
+	if r.isPlan() {
+		m.decidePlan(person, r, choice, r.parts())
+		return
+	}
 	if why := m.refusal(person, r, choice); why != "" {
 		m.audit("decision_refused", r.Ref, person, why)
 		return
 	}
+	m.apply(person, r, choice)
+	m.advance(r)
+}
+
+// apply is for a decision that counts, on a single request or a step.
+func (m *reference) apply(person string, r *request, choice string) {
 	switch m.audit("decision", r.Ref, person); choice {
 	case "cancel":
 		m.settle(r, "cancelled", person)
 	case "revoke":
 		m.endGrant(r, person)
-	case "deny":
-		m.settle(r, "denied", person)
-		m.endGrants(person, func(g *request) bool { return g.talk == r.talk && g.Payee == r.Payee })
+	case "deny", "suggest", "leave_out":
+		m.settle(r, map[bool]string{true: "left_out", false: "denied"}[choice == "leave_out"], person)
+		m.endGrants(person, func(g *request) bool { return r.action == pay && g.talk == r.talk && g.Payee == r.Payee })
 	case "grant":
 		if !r.gaveGrant {
 			r.giver, r.gaveGrant, r.grantGiven = person, true, m.now
@@ -60,15 +77,14 @@ func (m *reference) decide(person string, r *request, choice string) {
 			r.votes = append(r.votes, person)
 		}
 		if m.enough(r, r.votes) {
-			r.approved = m.now
-			m.execute(r)
+			m.approve(r)
 		}
 	}
 }
 
 func (m *reference) grantFor(r *request) *request {
 	for _, g := range slices.Backward(m.requests) {
-		if r.quorum == 1 && g.giver != "" && g.talk == r.talk && g.Payee == r.Payee && m.enough(r, []string{g.giver}) {
+		if r.offersGrant() && g.giver != "" && g.talk == r.talk && g.Payee == r.Payee && m.enough(r, []string{g.giver}) {
 			return g
 		}
 	}
@@ -97,11 +113,7 @@ func (m *reference) jump(d time.Duration) {
 			m.audit("session_ended")
 		}
 	}
-	for _, r := range m.requests {
-		if r.open() && m.now >= r.created+expiry && (r.state == "pending" || m.now >= r.approved+time.Hour) {
-			m.settle(r, "expired", "")
-		}
-	}
+	m.eachOpen(m.keepTime)
 }
 
 func (m *reference) order(person string, pause bool) {
@@ -117,12 +129,11 @@ func (m *reference) order(person string, pause bool) {
 	default:
 		m.paused = false
 		m.audit("resumed", person)
-		for _, r := range m.requests {
+		m.eachOpen(func(r *request) {
 			if r.state == "held" {
-				m.audit("released", r.Ref)
-				m.execute(r)
+				m.release(r)
 			}
-		}
+		})
 	}
 }
 

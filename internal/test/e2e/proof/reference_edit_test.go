@@ -17,33 +17,30 @@ func (m *reference) largeQuorum() int { return 2 + m.edits[ofRules]%2 }
 func (m *reference) reload(kind edit) {
 	m.edits[kind]++
 	m.endGrants("", func(g *request) bool { return kind == ofRules || kind == ofEffect || !m.holds(g.giver, "finance") })
-	for _, r := range m.requests {
-		switch {
-		case !r.open():
-		case kind == ofEffect:
+	m.eachOpen(func(r *request) {
+		if kind == ofEffect { // of the arguments, which all actions share
 			r.staleByEdit = true
 			m.settle(r, "stale", "")
-		default:
-			m.rejudge(r, kind != ofRoles)
+		} else {
+			m.rejudge(r, kind != ofRoles && r.action == pay)
 		}
-	}
+	})
+	m.eachOpen(m.keepTime) // one that waits for people again may be past its expiry
 }
 
 // rejudge never starts a request, even if its votes are now enough.
 func (m *reference) rejudge(r *request, newVersion bool) {
-	if r.Amount > medium {
+	if r.action == pay && r.Amount > medium {
 		r.quorum = m.largeQuorum()
 	}
-	deciders, votes := m.counted(r, m.roles["finance"]), m.counted(r, r.votes)
-	changed := newVersion || !slices.Equal(deciders, r.deciders) || len(votes) < len(r.votes)
+	deciders, votes := m.counted(r, people), m.counted(r, r.votes)
+	changed := !slices.Equal(deciders, r.deciders) || len(votes) < len(r.votes)
 	r.deciders, r.votes = deciders, votes
 	switch {
-	case r.state == "held" && !m.enough(r, votes):
+	case r.ready() && !m.enough(r, votes):
 		r.state = "pending"
-		if m.audit("reopened", r.Ref); m.now >= r.created+expiry {
-			m.settle(r, "expired", "")
-		}
-	case changed:
+		m.audit("reopened", r.Ref)
+	case newVersion, changed && r.quorum > 0:
 		m.audit("rejudged", r.Ref)
 	}
 }

@@ -17,13 +17,14 @@ const (
 // A reference is the manual as a program: one step at a time, with no store, job or Slack,
 // and no line shared with the product. Each step says what it adds to the audit log.
 type reference struct {
-	now      time.Duration
+	began    time.Time
+	now      time.Duration // since then
 	roles    map[string][]string
 	edits    map[edit]int // how many of each kind the action has had
 	paused   bool
 	versions [payees]int
 	talks    []*talk
-	requests []*request
+	requests []*request // with plans, and without their steps
 
 	expected []string
 }
@@ -36,16 +37,30 @@ type talk struct {
 	active              time.Duration
 }
 
+// A request may be a plan, or a step of one.
 type request struct {
 	order
+	action                     string
 	talk                       *talk
 	state                      string // empty if it was refused as a proposal
 	version                    int    // of its payee
 	staleByEdit                bool
 	deciders                   []string // as its card names them
 	quorum                     int
+	roles                      []string // that decide it
 	requesters, votes          []string
 	created, approved, applied time.Duration
+	expires                    time.Duration
+
+	items [][]*request // of a plan
+	plan  *request     // of a step
+
+	notBefore, runAt, runBy time.Duration
+	inWindow                bool // its rule has one
+	timed                   bool // runAt and runBy have been worked out since its approval
+
+	suggestion *suggestion
+	suggested  int // how many suggestions in a row led to it
 
 	giver      string // of its grant, while that is live
 	gaveGrant  bool
@@ -53,15 +68,26 @@ type request struct {
 	grantUsed  int
 }
 
-func (r *request) open() bool { return r.state == "pending" || r.state == "held" }
+func (r *request) open() bool { return r.state == "pending" || r.ready() }
 
-func newReference() *reference {
-	return &reference{edits: map[edit]int{}, roles: map[string][]string{
+// ready reports whether r is approved and has not begun. In the state "approved" it waits for its item.
+func (r *request) ready() bool {
+	return slices.Contains([]string{"approved", "scheduled", "held", "due"}, r.state)
+}
+
+func (r *request) offersGrant() bool { return r.action == pay && r.quorum == 1 }
+
+func newReference(began time.Time) *reference {
+	return &reference{began: began, edits: map[edit]int{}, roles: map[string][]string{
 		"support": {"support1", "support2", "lead1"}, "finance": {"finance1", "finance2", "lead1"}, "leads": {"lead1"},
 	}}
 }
 
 func (m *reference) holds(person, role string) bool { return slices.Contains(m.roles[role], person) }
+
+func (m *reference) decides(person string, r *request) bool {
+	return slices.ContainsFunc(r.roles, func(role string) bool { return m.holds(person, role) })
+}
 
 func (m *reference) audit(words ...string) { m.expected = append(m.expected, entry(words...)) }
 
@@ -86,7 +112,7 @@ func (m *reference) wake(t *talk) {
 }
 
 // ask reports whether the agent hears the message.
-func (m *reference) ask(person string, t *talk, o order) (heard bool) {
+func (m *reference) ask(person string, t *talk, a *ask) (heard bool) {
 	if !m.standing(person, t) {
 		m.audit("message_refused", person)
 		return false
@@ -97,80 +123,44 @@ func (m *reference) ask(person string, t *talk, o order) (heard bool) {
 	if m.wake(t); !slices.Contains(t.requesters, person) {
 		t.requesters = append(t.requesters, person)
 	}
-	r := &request{order: o, talk: t, version: m.versions[o.Payee], requesters: slices.Clone(t.requesters), created: m.now}
-	if m.propose(r); r.state == "" {
-		m.audit("proposal_refused", o.Ref)
+	if r := m.newRequest(a, t, slices.Clone(t.requesters)); a.isPlan() {
+		m.proposePlan(r)
 	} else {
-		m.requests = append(m.requests, r)
+		m.propose(r)
 	}
 	return true
 }
 
-func (m *reference) count(match func(*request) bool) (n int) {
-	for _, r := range m.requests {
-		if match(r) {
-			n++
-		}
+func (m *reference) newRequest(a *ask, t *talk, requesters []string) *request {
+	r := &request{order: a.order, action: a.action, talk: t, version: m.versions[a.Payee], requesters: requesters, created: m.now, expires: m.now + expiry}
+	if !a.notBefore.IsZero() {
+		r.notBefore = a.notBefore.Sub(m.began)
 	}
-	return n
+	for _, item := range a.items {
+		var steps []*request
+		for _, a := range item {
+			step := m.newRequest(a, t, requesters)
+			step.plan, step.notBefore, steps = r, r.notBefore, append(steps, step)
+		}
+		r.items = append(r.items, steps)
+	}
+	return r
+}
+
+func (m *reference) count(match func(*request) bool) int { return len(those(m.requests, match)) }
+
+func those(all []*request, match func(*request) bool) []*request {
+	return slices.DeleteFunc(slices.Clone(all), func(r *request) bool { return !match(r) })
 }
 
 func frozen(version int) bool { return version%3 == 2 }
 
-func (m *reference) propose(r *request) {
-	spent := m.count(func(o *request) bool { return o.open() || o.state == "applied" && m.now < o.applied+budgetWindow })
-	switch {
-	case m.paused, r.Amount > large, frozen(r.version):
-		return
-	case r.Amount > medium:
-		r.quorum = m.largeQuorum()
-	case r.Amount > small || spent >= budgetLimit:
-		r.quorum = 1
-	}
-	switch grant := m.grantFor(r); {
-	case grant != nil:
-		r.votes = []string{grant.giver}
-		if grant.grantUsed++; grant.grantUsed == grantUses {
-			m.endGrant(grant, "")
-		}
-		fallthrough
-	case r.quorum == 0:
-		m.audit("allowed", r.Ref)
-		m.execute(r)
-	case m.count(func(o *request) bool { return o.talk == r.talk && o.open() }) < maxOpen && m.enough(r, m.roles["finance"]):
-		r.state, r.deciders = "pending", m.counted(r, m.roles["finance"])
-		m.audit("proposed", r.Ref)
-	}
-}
-
-// counted returns, in order, those of people who may approve r.
-func (m *reference) counted(r *request, people []string) []string {
-	return slices.DeleteFunc(slices.Sorted(slices.Values(people)), func(p string) bool { return !m.holds(p, "finance") || slices.Contains(r.requesters, p) })
-}
-
-func (m *reference) enough(r *request, people []string) bool {
-	return len(m.counted(r, people)) >= r.quorum
-}
-
-func (m *reference) execute(r *request) {
-	switch version := m.versions[r.Payee]; {
-	case m.paused:
-		r.state = "held"
-		m.audit("held", r.Ref)
-	case frozen(version):
-		m.settle(r, "refused", "")
-	case version != r.version:
-		m.settle(r, "stale", "")
-	default:
-		r.applied = m.now
-		m.settle(r, "applied", "")
-	}
-}
-
+// settle tells the agent nothing of a step.
 func (m *reference) settle(r *request, state, person string) {
 	r.state = state
-	m.audit(state, r.Ref, person)
-	m.wake(r.talk)
+	if m.audit(state, r.Ref, person); r.plan == nil {
+		m.wake(r.talk)
+	}
 }
 
 func (m *reference) String() string {

@@ -70,21 +70,23 @@ func TestKilledUnderLoad(t *testing.T) {
 		d := found.byRef[a.Ref]
 		if a.action == cheque && strings.Contains(d.events(), "unknown") {
 			_, want = l.finding(a)
+		} else if followsFailedCall(a, found) {
+			want = "skipped"
 		}
 		assert.Equal(t, want, d.state(), "G7: the end of %s", a.Ref)
 		states[want]++
 	}
-	t.Logf("%d kills, %d errands %v, %d deliveries repeated, %d unknown outcomes resolved",
-		*kills, len(l.endings), states, l.repeats.Load(), l.resolved.Load())
+	t.Logf("%d kills, %d payments %v, %d plans, %d deliveries repeated, %d unknown outcomes resolved",
+		*kills, len(l.endings), states, l.plans.Load(), l.repeats.Load(), l.resolved.Load())
 	assert.Positive(t, states["applied"])
 }
 
 // A load is people who run errands until closing time.
 type load struct {
 	*world
-	endings           endings
-	closing           atomic.Bool
-	repeats, resolved atomic.Int64
+	endings                  endings
+	closing                  atomic.Bool
+	plans, repeats, resolved atomic.Int64
 }
 
 // awaitProgress times a kill by the work that gets done, so that it lands in the midst of
@@ -115,6 +117,9 @@ func (l *load) awaitBot(ctx context.Context) func() {
 func (l *load) errand(ctx context.Context, desk int) error {
 	ctx, cancel := context.WithTimeout(ctx, errandPatience)
 	defer cancel()
+	if rand.IntN(4) == 0 {
+		return l.planErrand(ctx, desk)
+	}
 	a := &ask{user: rig.Support1, action: anyOf(pay, pay, wired, cheque), order: order{Payee: desk, Amount: anyOf(small, medium, medium, large)}}
 	if _, err := l.submit(ctx, a, l.awaitBot(ctx)); err != nil {
 		return fmt.Errorf("asking for %s: %w", a.Ref, err)
@@ -137,13 +142,15 @@ func (l *load) errand(ctx context.Context, desk int) error {
 }
 
 func (l *load) decide(ctx context.Context, a *ask, want string) error {
-	card, err := l.Sim.Wait(ctx, rig.Channel, a.root, rig.Is(rig.Card))
+	card, err := l.Sim.Wait(ctx, rig.Channel, a.root, asksForApproval)
 	if err != nil {
 		return err
 	}
 	switch want {
 	case "denied":
 		return l.press(ctx, rig.Finance1, card, "deny", l.awaitBot(ctx))
+	case "partial":
+		_, err = l.say(ctx, rig.Finance1, a.root, l.decisionText(rig.Finance1, subject(card), "leave_out", "3"), l.awaitBot(ctx))
 	case "stale": // by three, as policy refuses every third version
 		err = errors.Join(l.moveFacts(a.Payee), l.moveFacts(a.Payee), l.moveFacts(a.Payee))
 	}

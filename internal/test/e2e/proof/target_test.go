@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -23,10 +24,13 @@ const small, medium, large, excessive = 100, 1000, 5000, 5001
 
 const payees = 16
 
-var books = fmt.Sprintf(`
+// books returns the schema. serial is the database's type for a number that grows with each row.
+func books(serial string) string {
+	return fmt.Sprintf(`
 	CREATE TABLE payees (id BIGINT PRIMARY KEY, version BIGINT NOT NULL);
-	CREATE TABLE payments (ref TEXT, payee BIGINT, amount BIGINT, version BIGINT);
-	WITH RECURSIVE n (id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n WHERE id < %d) INSERT INTO payees SELECT id, 0 FROM n`, payees-1)
+	CREATE TABLE payments (entry %s PRIMARY KEY, ref TEXT, payee BIGINT, amount BIGINT, version BIGINT);
+	WITH RECURSIVE n (id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n WHERE id < %d) INSERT INTO payees SELECT id, 0 FROM n`, serial, payees-1)
+}
 
 // An order is the arguments of any action. Its Ref is that of one message.
 type order struct {
@@ -39,9 +43,13 @@ type order struct {
 type payment struct {
 	order
 	version int
+	// place orders it among those of both targets: by the last row of the books at that
+	// moment, and then by its number in the bank, which is zero for that row itself.
+	place [2]int
 }
 
 type bank struct {
+	books    *sql.DB
 	mu       sync.Mutex
 	versions [payees]int
 	keys     map[string]bool
@@ -56,10 +64,13 @@ func (b *bank) handler() http.Handler {
 	})
 	mux.HandleFunc("POST /{desk}", func(w http.ResponseWriter, r *http.Request) {
 		var o order
+		var lastRow int
 		if key := r.Header.Get("Idempotency-Key"); json.NewDecoder(r.Body).Decode(&o) != nil {
 			w.WriteHeader(http.StatusBadRequest)
+		} else if b.books.QueryRowContext(r.Context(), "SELECT coalesce(max(entry), 0) FROM payments").Scan(&lastRow) != nil {
+			w.WriteHeader(http.StatusBadRequest)
 		} else if r.PathValue("desk") != "keyed" || !b.keys[key] {
-			b.keys[key], b.payments = true, append(b.payments, payment{o, b.versions[o.Payee]})
+			b.keys[key], b.payments = true, append(b.payments, payment{o, b.versions[o.Payee], [2]int{lastRow, len(b.payments) + 1}})
 		}
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -91,9 +102,9 @@ func (w *world) payments() map[string][]payment {
 	for _, p := range w.bank.paid() {
 		byRef[p.Ref] = append(byRef[p.Ref], p)
 	}
-	w.eachRow("SELECT ref, payee, amount, version FROM payments", func(scan func(...any) error) {
+	w.eachRow("SELECT ref, payee, amount, version, entry FROM payments", func(scan func(...any) error) {
 		var p payment
-		require.NoError(w.t, scan(&p.Ref, &p.Payee, &p.Amount, &p.version))
+		require.NoError(w.t, scan(&p.Ref, &p.Payee, &p.Amount, &p.version, &p.place[0]))
 		byRef[p.Ref] = append(byRef[p.Ref], p)
 	})
 	return byRef

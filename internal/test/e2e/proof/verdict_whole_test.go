@@ -29,17 +29,21 @@ func (w *world) judgeThread(root string, dossiers []*dossier) {
 	}
 	settled := map[string]int{}
 	for _, d := range dossiers {
+		if d.isPlan() || d.plan != nil {
+			continue
+		}
 		for _, r := range d.story {
 			settled[r.Event]++
 		}
-		if len(d.story) == 0 && len(d.refusals) > 0 {
+		if len(d.story) == 0 && len(d.refusals) > 0 && d.follows == nil {
 			settled["refused"]++
 		}
 	}
 	for _, outcome := range outcomes {
-		assert.Len(t, w.shown(dossiers[0].ask, rig.Agent, wording[outcome].agent), settled[outcome],
+		assert.Len(t, slices.DeleteFunc(w.shown(dossiers[0].ask, rig.Agent, wording[outcome].agent), reportsPlan), settled[outcome],
 			"G1, G8: the agent's reports of %q in the thread of %s", outcome, dossiers[0].Ref)
 	}
+	w.judgePlanReports(dossiers)
 }
 
 func (w *world) judgeSessions(e evidence) {
@@ -56,7 +60,9 @@ func (w *world) judgeSessions(e evidence) {
 		case "proposed", "allowed":
 			d := e.byRequest[r.Request]
 			assert.Contains(t, threads[r.Thread], d.root, "G1: the thread of %s", d.Ref)
-			assert.Equal(t, newest[threads[r.Thread]], r.Session, "G1: the session of %s", d.Ref)
+			if d.follows == nil { // which no turn proposed
+				assert.Equal(t, newest[threads[r.Thread]], r.Session, "G1: the session of %s", d.Ref)
+			}
 		}
 	}
 }
@@ -70,8 +76,15 @@ func (w *world) judgeDecisions(e evidence) {
 		}
 		if strings.HasPrefix(r.Event, "decision") {
 			d := decision{r.Account, r.Request, r.Choice}
+			switch {
+			case r.Plan != "" && !strings.HasPrefix(r.Choice, "was_"):
+				d.request = r.Plan
+			case r.CarriedFrom != "":
+				d.request, d.choice = r.CarriedFrom, "suggest"
+			default:
+				logged[d]++
+			}
 			assert.Contains(t, w.decisions, d, "G3: a decision that nobody made")
-			logged[d]++
 		}
 		if r.Event == "message_refused" {
 			turnedAway[r.Account]++
@@ -85,7 +98,7 @@ func (w *world) judgeDecisions(e evidence) {
 		assert.LessOrEqual(t, logged[d], tries.made, "G1: %v counted more often than it was made", d)
 	}
 	for _, a := range w.asks {
-		if a.unheard {
+		if a.unheard && a.plan == nil {
 			turnedAway[a.user]--
 			assert.GreaterOrEqual(t, turnedAway[a.user], 0, "G11: the refusal of %s is not in the log", a.Ref)
 		}

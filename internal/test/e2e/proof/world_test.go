@@ -73,13 +73,16 @@ func newWorld(t testing.TB, s setup) *world {
 	} else {
 		w.Sim.SetEventsURL(w.wire.server.URL + "/slack/events")
 	}
+	serial := "INTEGER"
 	if w.storeURL = w.Env["STORE_URL"]; server != nil {
 		w.Edit("path: data/countersign.db", "postgres: ${STORE_URL}", "sqlite: helpdesk.db", "postgres: ${HELPDESK_URL}")
+		serial = "BIGSERIAL"
 	} else {
 		w.Exec("PRAGMA journal_mode = WAL")
 	}
 	w.Edit(s.edits...)
-	w.Exec(books)
+	w.Exec(books(serial))
+	w.bank.books = w.DB
 	w.wire.connect(w.Sim, w.bank.handler(), model)
 	if !s.unborn {
 		w.start()

@@ -62,7 +62,7 @@ actions:
       sql:
         db: books
         exec:
-          - INSERT INTO payments SELECT :ref, id, :amount, version FROM payees WHERE id = :payee
+          - INSERT INTO payments (ref, payee, amount, version) SELECT :ref, id, :amount, version FROM payees WHERE id = :payee
 
   wire:
     description: Pay through a bank that keeps idempotency keys.
