@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -87,4 +89,46 @@ func TestDemoPageFitsEachCardOnAPhone(t *testing.T) {
 
 	v.askFor(rig.Support1, "credit customer=bakery amount_cents=6000")
 	v.measure("credit", "Credit $60.00")
+}
+
+// askForPlan pastes a plan, which would take long to type. Each item is its steps' JSON.
+func (v *visitor) askForPlan(items ...string) {
+	v.t.Helper()
+	v.actAs(rig.Support1)
+	command := `@countersign countersign_plan {"items":[{"steps":[` + strings.Join(items, `]},{"steps":[`) + `]}]}`
+	await[bool](v, fmt.Sprintf(`(e) => (e.value = %q, e.dispatchEvent(new Event("input", {bubbles: true})), true)`, command), "#composer-text")
+	v.send("#composer")
+}
+
+func TestDemoPageFitsAPlansSummaryAndButtonsOnAPhone(t *testing.T) {
+	v := visitDemo(t)
+	credit := func(customer string, cents int) string {
+		return fmt.Sprintf(`{"action":"credit","arguments":{"customer":%q,"amount_cents":%d}}`, customer, cents)
+	}
+	v.askForPlan(`{"action":"refund","arguments":{"ticket_id":"TKT-2","amount_cents":24000}},
+		{"action":"set_priority","arguments":{"ticket_id":"TKT-1","priority":"high"}}`)
+	v.measure("plan-short", "Step 1: Refund $240.00", "Step 2: Change the priority")
+
+	var items []string
+	for i := range 100 {
+		items = append(items, credit("bakery", 1+i%9*5+i/9*50))
+	}
+	items[56] = credit("hotel", 900_000)
+	v.askForPlan(items...)
+	v.measure("plan-large", "$9,000.00 in item 57", "Read all 100 steps")
+
+	// This one has nearly every warning, and needs two roles.
+	items = nil
+	for i := range 14 {
+		items = append(items, credit("garage", 6000+i)+`,{"action":"restart","arguments":{"service":"search"}}`)
+	}
+	items[6] = credit("hotel", 98_000) + `,{"action":"restart","arguments":{"service":"checkout"}}`
+	v.askForPlan(items...)
+	v.measure("plan-unusual", "$980.00 in item 7", "Read all 28 steps")
+	v.actAs(rig.Finance1)
+	v.press("Approve")
+	v.measure("plan-voted", "$980.00 in item 7", "Still needed")
+	v.actAs(engineer1)
+	v.press("Approve")
+	v.measure("plan-applied", "Steps applied: 28 of 28")
 }
