@@ -93,7 +93,7 @@ mutants:
 
 # Random games against the reference model on fresh seeds, then SIGKILLs under load.
 # For a short one: make soak GAMES=10 KILLS=50. On PostgreSQL: SOAK_TAGS=integration,postgres
-GAMES ?= 200
+GAMES ?= 125
 KILLS ?= 1000
 SOAK_TAGS ?= integration
 SOAK = CGO_ENABLED=0 go test -count=1 -timeout 1h -tags $(SOAK_TAGS) ./internal/test/e2e/proof

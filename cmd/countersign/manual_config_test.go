@@ -21,6 +21,7 @@ import (
 var homes = map[string][]string{
 	"set_priority":  {"actions"},
 	"budgets":       {"actions", "restart"},
+	"undo":          {"actions", "set_priority"},
 	"approve":       {"actions", "restart", "rules"},
 	"token_command": {"services", "cloud"},
 }
@@ -91,7 +92,7 @@ func dummyEnv(name string) (string, bool) {
 		return "", false // these have defaults
 	case "STORE_URL", "SHOP_URL", "HELPDESK_URL":
 		return "postgres://127.0.0.1:1/" + name, true
-	case "GITHUB_API_URL", "STRIPE_API_URL", "WALLET_URL":
+	case "GITEA_URL", "GITHUB_API_URL", "STRIPE_API_URL", "WALLET_URL":
 		return "http://127.0.0.1:1", true
 	case "SLACK_APP_TOKEN":
 		return "xapp-dummy", true
