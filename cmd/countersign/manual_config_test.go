@@ -76,7 +76,7 @@ func wholeFile(t *testing.T, block string) []byte {
 		file = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: key}, file}}
 	}
 	complete(file, parseYAML(t, contentOf(t, "testdata", "assumed.yaml")), home)
-	complete(file, parseYAML(t, helpdesk.Config), nil)
+	complete(file, parseYAML(t, helpdesk.Config), home)
 	if valueOf(file, "agents") != nil {
 		i := slices.Index(file.Content, valueOf(file, "agent"))
 		file.Content = slices.Delete(file.Content, i-1, i+1)

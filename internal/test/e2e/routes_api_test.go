@@ -19,7 +19,7 @@ var apiRoutes = []route{
 		name: "api",
 		open: func(t *testing.T, r *rig.Rig, a attempt) func() string {
 			secret := r.PersonalToken(a.account)
-			body, err := json.Marshal(wire.Decision{Choice: a.choice, Reason: a.reason})
+			body, err := json.Marshal(wire.Decision{Choice: a.choice, Reason: a.reason, Items: a.item})
 			require.NoError(t, err)
 			return func() string {
 				answer := r.Call(secret, "POST /v1/requests/"+a.ref+"/decisions", string(body))
@@ -36,12 +36,15 @@ var apiRoutes = []route{
 		name: "api", // the command line is one of its clients
 		open: func(t *testing.T, r *rig.Rig, a attempt) func() string {
 			secret := r.PersonalToken(a.account)
-			args := []string{"requests", "approve", a.ref, "--reason", a.reason}
-			if a.choice == approvals.ApproveAndGrant {
-				args = append(args, "--grant")
+			args := []string{"requests", string(a.choice), a.ref}
+			switch a.choice {
+			case approvals.ApproveAndGrant:
+				args = []string{"requests", "approve", a.ref, "--grant"}
+			case approvals.LeaveOut:
+				args = []string{"requests", "leave-out", a.ref, a.item}
 			}
-			if a.choice == approvals.Deny {
-				args[1] = "deny"
+			if a.reason != "" {
+				args = append(args, "--reason", a.reason)
 			}
 			return func() string {
 				_, told, _ := atTerminal(t, r, secret, "yes\n", args...)

@@ -14,6 +14,11 @@ var consoleRoutes = []route{{
 		// Someone who may not see a request is told only that there is none. An auditor hears why.
 		r.Edit("\nroles:\n", "\nauditors: [readers]\nroles:\n  readers: ["+name+"]\n")
 		b := a.console.SignIn(rig.As(name))
+		if a.item != "" {
+			return func() string {
+				return b.Post("requests/"+a.ref+"/decide", "choice", string(a.choice), "leave_out."+a.item, "on").Text()
+			}
+		}
 		return func() string { return b.Decide(a.ref, string(a.choice), a.reason).Text() }
 	},
 	cannot: map[approvals.Refusal]string{

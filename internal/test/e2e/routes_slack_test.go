@@ -12,7 +12,10 @@ import (
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
 
-const opensNoForm = "the press is refused, and opens no form"
+const (
+	carriesNoText = "it carries no text"
+	opensNoForm   = "the press is refused, and opens no form"
+)
 
 var slackRoutes = []route{
 	{
@@ -20,7 +23,9 @@ var slackRoutes = []route{
 		open: inSlack(func(r *rig.Rig, a attempt) error {
 			return r.Sim.ClickForged(r.Context(), a.account, a.card, "countersign_"+string(a.choice), a.ref)
 		}),
-		cannot: map[approvals.Refusal]string{approvals.Malformed: "it carries no text", approvals.CannotAsk: "it carries no text", approvals.TooManyQuestions: "it carries no text"},
+		cannot: map[approvals.Refusal]string{
+			approvals.Malformed: carriesNoText, approvals.CannotAsk: carriesNoText, approvals.TooManyQuestions: carriesNoText, approvals.BadValues: carriesNoText,
+		},
 	},
 	{
 		name: "modal",
@@ -39,6 +44,8 @@ var slackRoutes = []route{
 			approvals.Malformed: "Slack limits the text", approvals.NotRequester: "no modal cancels",
 			approvals.NotAPerson: opensNoForm, approvals.OwnRequest: opensNoForm, approvals.NoGrant: opensNoForm,
 			approvals.CannotAsk: opensNoForm, approvals.NotDelivered: opensNoForm, approvals.SignInRequired: opensNoForm,
+			approvals.PartOfPlan: opensNoForm, approvals.NotOffered: opensNoForm,
+			approvals.BadValues: "its form lists only the plan's items", approvals.NotProposed: "no modal accepts or undoes",
 		},
 	},
 	{
@@ -57,7 +64,7 @@ var slackRoutes = []route{
 }
 
 func (a attempt) typed() string {
-	return strings.TrimSpace(string(a.choice) + " " + a.ref + " " + a.reason)
+	return strings.TrimSpace(string(a.choice) + " " + a.ref + " " + a.item + a.reason)
 }
 
 // inSlack makes a route of something done in Slack, which is answered privately.

@@ -23,6 +23,7 @@ type attempt struct {
 	account string
 	choice  approvals.Choice
 	reason  string
+	item    string           // the one to leave out
 	ref     string           // what is given as the request's ID
 	id      string           // its real ID
 	card    slacksim.Message // or, if that has not been posted, the message that asked
@@ -54,6 +55,8 @@ var refusals = []struct {
 	told    string
 	attempt attempt
 	terms   string
+	// about makes the request and returns its ID and card, if it is not the usual one.
+	about func(*rig.Rig) (string, slacksim.Message)
 	// all comes once every route is open.
 	all func(*testing.T, *rig.Rig, []attempt)
 }{
@@ -95,7 +98,7 @@ var refusals = []struct {
 	{want: approvals.DefinitionChanged, told: "definition changed", all: func(_ *testing.T, r *rig.Rig, _ []attempt) {
 		reconfigure(r, "maxLength: 8000", "maxLength: 9000")
 	}},
-	{want: approvals.CannotAsk, told: "takes no questions", attempt: attempt{choice: approvals.Ask, reason: "Why?"}},
+	{want: approvals.CannotAsk, told: "takes no questions", attempt: attempt{choice: approvals.Ask, reason: "Why?"}, about: outsideRequest},
 	{
 		want: approvals.TooManyQuestions, told: "which is the limit", attempt: attempt{choice: approvals.Ask, reason: "Why?"},
 		all: func(t *testing.T, r *rig.Rig, all []attempt) {
@@ -107,6 +110,13 @@ var refusals = []struct {
 	{want: approvals.NotDelivered, told: "has not been shown yet"},
 	{want: approvals.SignInRequired, told: "takes a fresh sign-in", terms: ", sign_in: 5m"},
 	{want: approvals.ReasonRequired, told: "takes a reason", terms: ", reason: required"},
+	{want: approvals.PartOfPlan, told: "Decide the plan", about: stepOfPlan},
+	{want: approvals.NotOffered, told: "cannot be undone from here", attempt: attempt{choice: approvals.Undo}},
+	{want: approvals.BadValues, told: "Nothing was left out", attempt: attempt{choice: approvals.LeaveOut, item: "2"}, about: planOfOneStep},
+	{
+		want: approvals.NotProposed, told: "already has that priority",
+		attempt: attempt{account: rig.Lead1Alt, choice: approvals.Accept}, about: suggestionThatChangesNothing,
+	},
 }
 
 func TestEveryRefusalIsTheSameOnEveryRoute(t *testing.T) {
@@ -122,8 +132,8 @@ func TestEveryRefusalIsTheSameOnEveryRoute(t *testing.T) {
 			for _, route := range able {
 				a := c.attempt
 				a.answered, a.console = c.told != "", console
-				if c.want == approvals.CannotAsk {
-					a.id, a.card = outsideRequest(r)
+				if c.about != nil {
+					a.id, a.card = c.about(r)
 				} else {
 					a.id, a.card = request(t, r, c.want != approvals.NotDelivered)
 				}

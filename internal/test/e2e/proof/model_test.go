@@ -21,7 +21,7 @@ import (
 )
 
 // quickly is how rapid runs unless flags say otherwise, as those of `make soak` do.
-var quickly = map[string]string{"rapid.seed": "2", "rapid.checks": "2", "rapid.steps": "50", "rapid.nofailfile": "true"}
+var quickly = map[string]string{"rapid.seed": "2", "rapid.checks": "3", "rapid.steps": "50", "rapid.nofailfile": "true"}
 
 var moves = map[string]move{
 	"message": (*game).message, "button": (*game).button, "typed": (*game).typed, "redelivery": (*game).redelivery,

@@ -32,8 +32,8 @@ func (w *world) judgePlanCard(plan *dossier, steps []*dossier) {
 	}
 	if plan.unfinished() {
 		assert.LessOrEqual(t, len(open), 1, "G7: the cards of %s", plan.Ref)
-		for _, step := range steps {
-			assert.True(t, len(plan.cards) == 0 || slices.ContainsFunc(plan.cards, rig.Is(rig.Card, step.Ref)), "G5: %s is not on its plan's card", step.Ref)
+		if len(plan.cards) > 0 {
+			w.judgeStepsShown(plan, steps)
 		}
 		return
 	}
@@ -57,6 +57,21 @@ func (w *world) judgePlanCard(plan *dossier, steps []*dossier) {
 		}
 		assert.Contains(t, text, fmt.Sprintf("Steps applied: %d of %d.", len(paid), len(steps)), "G13: the server's word on %s", plan.Ref)
 		assert.Equal(t, paid, namedAsApplied(text), "G13: the steps of %s that the server names as applied: %s", plan.Ref, text)
+	}
+}
+
+// judgeStepsShown expects each step on its plan's card, or in a part that was posted ahead of it.
+func (w *world) judgeStepsShown(plan *dossier, steps []*dossier) {
+	var text string
+	for _, m := range w.shown(plan.ask, rig.Notice, "Request "+plan.story[0].Request+", part ") {
+		assert.Less(w.t, m.TS, plan.cards[0].TS, "G5: a part of %s came after its card", plan.Ref)
+		text += m.PlainText()
+	}
+	for _, card := range plan.cards {
+		text += card.PlainText()
+	}
+	for _, step := range steps {
+		assert.Contains(w.t, text, step.Ref, "G5: the steps of %s as they were shown", plan.Ref)
 	}
 }
 

@@ -2,6 +2,7 @@ package retail
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,9 +99,11 @@ func wrongCalls() map[string][]call {
 func TestWrongCallsAreRefusedWithTheirReason(t *testing.T) {
 	t.Parallel()
 	s := openOurShop(t)
-	for reason, calls := range wrongCalls() {
-		told := s.refused(calls...)
-		assert.Equal(t, len(calls), strings.Count(told, reason), "%q in:\n%s", reason, told)
+	for reason, all := range wrongCalls() {
+		for calls := range slices.Chunk(all, 10) { // the agent repeats no more reasons than that
+			told := s.refused(calls...)
+			assert.Equal(t, len(calls), strings.Count(told, reason), "%q in:\n%s", reason, told)
+		}
 	}
 }
 
