@@ -73,7 +73,7 @@ func (s *Service) followUpOrigin(tx *store.Tx, r record, caller identity.Caller,
 	person := identity.Person{Name: caller.Person.Name, Accounts: []identity.Account{caller.Account}}
 	origin := Origin{
 		Thread: r.Thread, Session: r.Session, Channel: r.Channel, Outside: r.Outside, Token: r.Token,
-		Requesters: slices.Clone(r.Requesters), prompt: &Prompt{choice, r.ID, person.Name},
+		Requesters: slices.Clone(r.Requesters), prompt: &Prompt{choice, r.ID, person.Name}, undoOf: r.UndoOf,
 	}
 	if !r.requestedBy(person) {
 		origin.Requesters = slices.Insert(origin.Requesters, 0, person)

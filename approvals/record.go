@@ -62,6 +62,7 @@ type frozen struct {
 	Under        string            `json:"under,omitempty"` // the request whose grant authorised this one
 	Created      time.Time         `json:"created"`
 	Prompt       *Prompt           `json:"prompt,omitempty"`
+	UndoOf       string            `json:"undo_of,omitempty"`
 
 	// A plan has Items, the IDs of its steps, and a step has a Place. OtherLocks are those of the
 	// steps that a change to either can reach.

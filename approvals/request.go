@@ -88,6 +88,9 @@ type Request struct {
 	Verdict Verdict
 	// Prompt is set if a person proposed it, and not an agent.
 	Prompt *Prompt
+	// UndoOf is the request that it undoes, even with values that a decider has changed. Its
+	// arguments may then hold facts and its action may be any, so it is not for an agent to read.
+	UndoOf string
 
 	// Outside names the agent that proposed it, if that lives elsewhere. It cannot be asked questions.
 	Outside string
@@ -176,7 +179,7 @@ func (r record) view() Request {
 		Outside: r.Outside, HandsOver: r.RedeemWithin > 0,
 		NewDeciders: r.newDeciders, ActionChanged: r.Cause == actionChanged || r.Plan.ActionChanged, SetAside: r.Cause == keptCrashing || r.Plan.SetAside,
 		Settled: r.Settled, Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
-		Window: r.Window.view(), Scheduled: r.in(scheduled) || r.Plan.Scheduled, Prompt: r.Prompt,
+		Window: r.Window.view(), Scheduled: r.in(scheduled) || r.Plan.Scheduled, Prompt: r.Prompt, UndoOf: r.UndoOf,
 		Suggestion: r.Suggestion, Offer: r.offer(), OfferUntil: r.OfferUntil, FollowUp: r.FollowUp, Undone: r.Undone,
 	}
 	v.Queued = r.in(queued, standby) || r.in(underway) && r.Plan.Ready && !v.Held && !v.Scheduled

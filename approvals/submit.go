@@ -27,6 +27,7 @@ type Origin struct {
 	Audience []identity.Person
 
 	prompt *Prompt
+	undoOf string // of the request that prompt was made on
 }
 
 // Submit runs policy and records a proposal. The request returned is [Pending] or
@@ -102,6 +103,9 @@ func (p *Proposal) recordFrom(tx *store.Tx, origin Origin) record {
 	if origin.prompt != nil {
 		prompt := *cmp.Or(r.Prompt, origin.prompt) // a step knows which step it undoes
 		prompt.Person, r.Prompt = origin.prompt.Person, &prompt
+		if r.UndoOf = origin.undoOf; prompt.Choice == Undo {
+			r.UndoOf = prompt.Request
+		}
 	}
 	for _, person := range origin.Requesters {
 		// Both the accounts that they spoke from and those that they have now.

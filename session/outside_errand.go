@@ -96,4 +96,4 @@ func (s *Service) Withdraw(ctx context.Context, o Outsider, id string) error {
 
 // Undoes reports whether a person proposed e to undo the outsider's work. The outsider may
 // follow it, but cannot withdraw it, and its arguments may hold facts.
-func (e Errand) Undoes() bool { return e.Prompt != nil && e.Prompt.Choice == approvals.Undo }
+func (e Errand) Undoes() bool { return e.UndoOf != "" }

@@ -61,6 +61,22 @@ func TestAnAgentFollowsAnUndoAndLearnsNoFact(t *testing.T) {
 	}
 }
 
+func TestAChangedUndoIsNotTheAgentsToReadOrCancel(t *testing.T) {
+	u := newToolUser(t, withUndo...)
+	id, lead, owner := u.propose(raiseStep("TKT-1")).ID, u.PersonalToken(rig.Lead1), u.PersonalToken(rig.Support1)
+	u.expect(u.decide(lead, id, `{"choice":"approve"}`), 200, "")
+	u.wait(id)
+	u.expect(u.decide(owner, id, `{"choice":"undo"}`), 200, "")
+	undo := u.read(id).FollowUp
+	u.expect(u.decide(lead, undo, `{"choice":"suggest","arguments":{"note":"Raised by mistake."}}`), 200, "")
+	u.Exec("UPDATE tickets SET priority = 'medium' WHERE id = 'TKT-1'") // so that it waits for a new approval
+	u.expect(u.decide(owner, undo, `{"choice":"accept"}`), 200, "")
+
+	changed := u.read(u.read(undo).FollowUp)
+	assert.NotContains(t, string(changed.Body)+string(u.call(u.agent.Secret, "GET /v1/requests", "").Body), `"low"`)
+	u.expect(u.call(u.agent.Secret, "POST /v1/requests/"+changed.ID+"/cancel", ""), 403, "not_requester")
+}
+
 func TestAnApprovalIsNotRedeemedBeforeItsWindow(t *testing.T) {
 	d := newDesk(t)
 	opens := d.Clock.Now().Add(3 * time.Hour).UTC().Truncate(time.Hour)
