@@ -33,11 +33,14 @@ func (r record) offer() Choice {
 }
 
 func (s *Service) endOffer(tx *store.Tx, r *record) {
-	offered := r.offer() != ""
-	if r.OfferUntil = (time.Time{}); offered {
+	offer := r.offer()
+	if r.OfferUntil = (time.Time{}); offer != "" {
 		s.publish(tx, r, OnFollowUp)
 	} else {
 		requests.Put(tx, *r)
+	}
+	if offer == Accept && r.UndoOf != "" {
+		s.undoEnded(tx, *r)
 	}
 }
 

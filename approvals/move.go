@@ -119,7 +119,7 @@ func (s *Service) settle(tx *store.Tx, r *record) {
 	}
 	audit(tx, entry)
 	s.publish(tx, r, OnSettled)
-	if r.Prompt != nil && r.Prompt.Choice == Undo {
+	if r.UndoOf != "" {
 		s.undoEnded(tx, *r)
 	}
 }

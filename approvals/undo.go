@@ -93,12 +93,13 @@ func (s *Service) prepareUndo(ctx context.Context, r record) (*Proposal, error) 
 
 // undoEnded tells a request how its undo ended. One that did nothing can be asked for again.
 func (s *Service) undoEnded(tx *store.Tx, undo record) {
-	r, found := requests.Get(tx, undo.Prompt.Request)
+	r, found := requests.Get(tx, undo.UndoOf)
 	if !found || undo.in(unknown) {
 		return
 	}
+	r.Undone = undo.State == Applied && undo.Prompt.Choice == Undo // other values may undo only part of it
 	// A suggestion may yet be accepted, and that would be a second undo.
-	if r.Undone = undo.State == Applied; !undo.in(phase(Applied), phase(Partial), phase(Redeemed)) && undo.Suggestion == nil {
+	if !undo.in(phase(Applied), phase(Partial), phase(Redeemed)) && undo.offer() != Accept {
 		r.FollowUp = ""
 	}
 	if r.isPlan() {

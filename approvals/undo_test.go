@@ -93,3 +93,27 @@ func TestUndoingAPlanTakesTheRightToUndoEachStep(t *testing.T) {
 	assert.False(t, d.get(plan).Undone)
 	assert.JSONEq(t, planOf(item(payout("b-", -byFinance))), string(d.proposedBy(support1, approvals.Undo, plan).Arguments), "what is left")
 }
+
+func TestAnUndoIsOfferedAgainIfNothingComesOfAChangeToIt(t *testing.T) {
+	for name, end := range map[string]func(*desk, approvals.Request){
+		"nobody accepts it": func(d *desk, undo approvals.Request) {
+			d.advanceTo(undo.OfferUntil)
+			d.until(undo, func(r approvals.Request) bool { return r.Offer == "" })
+		},
+		"it is cancelled": func(d *desk, undo approvals.Request) {
+			d.must(support1, approvals.Cancel, d.proposedBy(support1, approvals.Accept, undo))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, undoablePriority...)
+			d.reconfigure("within: 1h", "within: 30d")
+			d.work()
+			r := d.propose("set_priority", raise, support1)
+			d.must(lead1, approvals.Approve, r)
+			undo := d.proposedBy(support1, approvals.Undo, d.settled(r))
+			require.Empty(t, d.atDoor(suggestion(lead1, undo, `{"priority":"medium"}`)).Refusal)
+			end(d, d.get(undo))
+			assert.Equal(t, approvals.Undo, d.get(r).Offer)
+		})
+	}
+}
