@@ -57,6 +57,7 @@ func compacted(tx *store.Tx, threadID string, turn uint64) []Entry {
 	// What is still open is the server's to say, whatever the text leaves out.
 	for _, r := range approvals.Open(tx, threadID) {
 		if !slices.ContainsFunc(view, func(e Entry) bool { return e.Result.Request == r.ID }) {
+			r = forAgent(r)
 			arguments := cmp.Or(s.Arguments[r.ID], fmt.Sprintf("%.65536s", r.Arguments)) // a person may have proposed it
 			start.Open = append(start.Open, Entry{Kind: Called, Arguments: arguments, Result: resultOf(r)})
 		}

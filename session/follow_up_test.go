@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/demo/slacksim"
 	"github.com/countersign-dev/countersign/internal/test/rig"
 )
@@ -67,6 +68,34 @@ func TestAnUndoHoldsTheAgentEvenOnceTheTranscriptIsDeleted(t *testing.T) {
 	r.Click(rig.Lead1, offering(t, r, thread, "Undo"), "Undo")
 	r.Click(rig.Lead2, offering(t, r, thread, "Approve"), "Approve")
 	thread.Wait(rig.Agent, held)
-	assert.Regexp(t, `(?s)has deleted the conversation.*"proposed_by":\{"choice":"undo".*"person":"lead1".*\\"low\\"`, model.Newest().Text())
+	assert.Regexp(t, `(?s)has deleted the conversation.*"proposed_by":\{"choice":"undo".*"person":"lead1"`, model.Newest().Text())
 	assert.Equal(t, "low", r.Priority("TKT-1"))
+}
+
+func TestTheAgentLearnsNoFactFromAnUndo(t *testing.T) {
+	t.Parallel()
+	for action, arguments := range map[string]string{"set_priority": raiseArguments, approvals.PlanAction: planOf(raiseStep)} {
+		t.Run(action, func(t *testing.T) {
+			model := eager(t, calling(action, arguments))
+			r := rig.New(t, rig.Options{Model: model, Edits: []string{
+				"    description: Change a ticket's priority.\n",
+				"    description: Change it.\n    undo: {action: set_priority, within: 1h, args: {ticket_id: args.ticket_id, priority: facts.ticket.priority}}\n",
+			}})
+			thread := r.Ask(rig.Support1, "go")
+			r.Click(rig.Lead1, thread.Wait(rig.Card), "Approve")
+			thread.Wait(rig.Agent, `"state":"applied"`)
+			r.Click(rig.Support1, offering(t, r, thread, "Undo"), "Undo")
+			undo := offering(t, r, thread, "Approve")
+			thread.Ask(rig.Lead1, "ask "+rig.RequestID(undo)+" why?")
+			thread.Wait(rig.Agent, held)
+			r.Click(rig.Lead1, undo, "Approve")
+			require.Eventually(t, func() bool { return len(outcomes(model)) == 2 }, time.Minute, 10*time.Millisecond)
+
+			for _, p := range model.Prompts() {
+				if last := p.Last(); strings.Contains(last, `"proposed_by"`) {
+					assert.NotRegexp(t, `\blow\b|rows_affected`, last)
+				}
+			}
+		})
+	}
 }

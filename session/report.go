@@ -18,6 +18,7 @@ func (s *Service) RequestChanged(tx *store.Tx, r approvals.Request, event approv
 	if r.Step != nil { // the agent gets one outcome, for the plan
 		return
 	}
+	r = forAgent(r)
 	if r.Outside != "" {
 		s.outsideChanged(tx, r, event)
 		return

@@ -34,6 +34,23 @@ type Result struct {
 	Steps []StepResult `json:"steps,omitempty"`
 }
 
+// forAgent leaves of an undo only how it stands. Its arguments may come from facts, and its
+// action need not be one of the agent's.
+func forAgent(r approvals.Request) approvals.Request {
+	if r.UndoOf == "" {
+		return r
+	}
+	r.Arguments, r.Result, r.Changes, r.Suggestion = json.RawMessage("{}"), nil, nil, nil
+	items := make([][]approvals.Request, len(r.Items))
+	for i, item := range r.Items {
+		for _, step := range item {
+			items[i] = append(items[i], forAgent(step))
+		}
+	}
+	r.Items = items
+	return r
+}
+
 func resultOf(r approvals.Request) Result {
 	result := Result{Action: r.Action, Request: r.ID, State: r.State, Reason: r.Reason, Prompt: r.Prompt, Under: r.Under, Changes: r.Changes, Data: r.Result}
 	for _, v := range r.Votes {

@@ -22,7 +22,7 @@ type StepResult struct {
 	Item   int             `json:"item"`
 	Action string          `json:"action"`
 	State  approvals.State `json:"state"`
-	// Arguments has their start. It is empty if the agent proposed the step and it was applied.
+	// Arguments has their start. It is empty if the step was applied.
 	Arguments string `json:"arguments,omitempty"`
 	// Reason and Comment are empty where they would repeat those of the plan. A comment on
 	// several steps is given with the first.
@@ -42,7 +42,7 @@ func stepResults(plan approvals.Request) (steps []StepResult) {
 	}
 	for _, r := range slices.Concat(plan.Items...) {
 		step := StepResult{Number: r.Step.Number, Item: r.Step.Item, Action: r.Action, State: r.State, Changes: r.Changes, Data: r.Result}
-		if r.State != approvals.Applied || plan.Prompt != nil {
+		if r.State != approvals.Applied {
 			step.Arguments = clip(string(r.Arguments), stepArguments)
 		}
 		if r.Reason != plan.Reason {
