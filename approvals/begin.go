@@ -124,6 +124,7 @@ func (a *attempt) checkThen(ctx context.Context, next func(tx *store.Tx, policy 
 		policy := s.cfg.Policy()
 		s.applyEdit(tx, policy, r)
 		s.applyTimers(tx, policy.Directory, r)
+		s.checkProposer(tx, policy.Directory, r)
 		later := s.laterSteps(tx, policy, r)
 		action, whyNot := policy.current(tx, *r)
 		switch blocked := r.mayBegin(tx); {

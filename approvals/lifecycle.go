@@ -160,7 +160,7 @@ var moves = []move{
 	{stoppable, actionChanged, phase(Stale), ""},
 	{ready, quorumLost, waiting, "It had been approved, but the approvals that still count are too few."},
 	{[]phase{standby, queued, redeemable}, factsChanged, phase(Stale), "The facts changed after this was proposed."},
-	{[]phase{standby, queued, redeemable}, approvalLost, phase(Stale), ""}, // its grant ended, or another rule applies now
+	{[]phase{standby, queued, redeemable}, approvalLost, phase(Stale), ""}, // its grant or its proposer's access ended, or another rule applies now
 
 	// The write. A read has no need to mark its start, and ends straight from the queue.
 	// The later steps of one transaction begin or fail from standby.

@@ -14,6 +14,7 @@ import (
 //	plan_decide.go                  a decision on the plan, as decisions on its steps
 //	plan_item.go                    which step of an item runs next
 //	plan_transaction*.go            an item that is one transaction
+//	plan_wait.go                    a step that waited, and that nobody approved
 //	plan_terms.go                   whom and what the plan needs
 //	plan_status.go, plan_timer.go   the plan's own state
 

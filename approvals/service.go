@@ -41,7 +41,8 @@ func (p *Policy) action(name string) *Action {
 	return nil
 }
 
-// Config wires a [Service]. Every field but PauseChanged, Confirm, Vet and LacksStanding is required.
+// Config wires a [Service]. Every field but PauseChanged, Confirm, Vet, LacksStanding and
+// TokenWorks is required.
 type Config struct {
 	Store *store.Store
 	// Policy returns the current snapshot. It may be called inside a transaction.
@@ -59,9 +60,12 @@ type Config struct {
 	// Vet is called in its place if Confirm is nil.
 	Vet func(context.Context, identity.Account) error
 	// LacksStanding returns why a requester may no longer ask for anything in a thread, or "". It
-	// is called in the transaction in which they accept a suggestion or undo a request.
+	// is called in the transaction in which they accept a suggestion or undo a request, and
+	// before a write that waited for its time with no person's approval.
 	LacksStanding func(tx *store.Tx, thread string, caller identity.Caller) string
-	Logger        *slog.Logger
+	// TokenWorks reports whether an [Origin.Token] is still valid. It is called before such a write too.
+	TokenWorks func(tx *store.Tx, id string) bool
+	Logger     *slog.Logger
 }
 
 // A Service proposes, decides and executes requests.

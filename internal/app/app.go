@@ -22,6 +22,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/config"
 	"github.com/countersign-dev/countersign/internal/door/api"
 	"github.com/countersign-dev/countersign/internal/door/console"
+	"github.com/countersign-dev/countersign/internal/door/credential"
 	"github.com/countersign-dev/countersign/internal/metrics"
 	"github.com/countersign-dev/countersign/internal/version"
 	"github.com/countersign-dev/countersign/session"
@@ -156,6 +157,10 @@ func (a *App) wire() {
 		PauseChanged: func(tx *store.Tx, news string) { a.inbox.PauseChanged(tx, news) },
 		LacksStanding: func(tx *store.Tx, thread string, caller identity.Caller) string {
 			return sessions.LacksStanding(tx, thread, caller)
+		},
+		TokenWorks: func(tx *store.Tx, id string) bool {
+			_, err := credential.Check(tx, a.current.Load().policy.Directory, id)
+			return err == nil
 		},
 		Confirm: func(ctx context.Context, voter identity.Account, roles []string) error {
 			return a.inbox.Confirm(ctx, voter, roles)
