@@ -58,6 +58,9 @@ func (p *Policy) suggestion(tx *store.Tx, r record, d Decision) (*Suggestion, er
 // carryApproval lets a suggestion count as an approval of the request that was made from it, if
 // that does what the decider saw in all but the values that they chose.
 func (s *Service) carryApproval(tx *store.Tx, policy *Policy, denied record, r *record) {
+	if hasKeptNo(tx, denied.ID) { // its sender was told that nothing runs until it is decided
+		return
+	}
 	vote := *denied.Closing
 	vote.Suggested = true
 	action, _ := policy.current(tx, denied)

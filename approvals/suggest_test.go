@@ -142,3 +142,12 @@ func TestASuggestionThatWasKeptDeniesEvenIfItDoesNotFit(t *testing.T) {
 	d.work()
 	assert.Equal(t, approvals.Denied, d.settled(r).State)
 }
+
+func TestASuggestionIsNoApprovalWhileANoIsKept(t *testing.T) {
+	d := newTill(t)
+	d.financeFromGroup("finance1")
+	r := d.propose("payout", payoutArguments("a", byFinance), support1)
+	assert.Equal(t, approvals.RolesUnknown, d.refusal(finance2, approvals.Deny, r))
+	require.Empty(t, d.atDoor(suggestion(finance1, r, `{"cents":120}`)).Refusal)
+	assert.Equal(t, approvals.Pending, d.proposedBy(support1, approvals.Accept, r).State)
+}
