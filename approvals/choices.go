@@ -57,6 +57,7 @@ var choiceRules = []choiceRule{
 	{choice: Approve, in: []phase{waiting}, by: parties{deciders: true}, confirmed: true, currentPolicy: true, causes: quorumMet},
 	{choice: ApproveAndGrant, in: []phase{waiting}, by: parties{deciders: true}, confirmed: true, currentPolicy: true, causes: quorumMet},
 	{choice: Deny, in: []phase{waiting}, by: parties{deciders: true}, causes: personDenied},
+	{choice: Deny, in: []phase{phase(Denied)}, by: parties{deciders: true}}, // ends a suggestion, which is an approval too
 	{choice: Deny, in: ready, by: parties{deciders: true, admins: true}, causes: personDenied},
 	{choice: Deny, in: []phase{underway}, by: parties{deciders: true, admins: true}, causes: personDenied},
 	{choice: LeaveOut, in: []phase{waiting}, by: parties{deciders: true}, causes: personLeftOut},
@@ -144,7 +145,7 @@ func (p *Policy) choiceRefusal(tx *store.Tx, caller identity.Caller, r record, d
 		return DefinitionChanged
 	case !counts && d.Choice.Stops() && r.in(running): // it is kept, in case nothing gets written
 		return cmp.Or(p.partyRefusal(tx, caller, r, rule), AlreadySettled)
-	case !counts:
+	case !counts, d.Choice == Deny && r.in(phase(Denied)) && r.offer() != Accept:
 		return AlreadySettled
 	case d.Choice == Revoke && !r.grantInForce(tx):
 		return NoGrant

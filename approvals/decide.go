@@ -139,6 +139,9 @@ func (s *Service) applyDecision(tx *store.Tx, policy *Policy, r *record, caller 
 	case d.Choice == Revoke:
 		s.endGrant(tx, r, grantRevoked, vote)
 		return "The grant of request " + r.ID + " is revoked."
+	case d.Choice == Deny && r.in(phase(Denied)):
+		s.endOffer(tx, r)
+		return "The change that was suggested for request " + r.ID + " can no longer be accepted."
 	case d.Choice.proposes():
 		return s.proposeFollowUp(tx, policy, r, caller, d)
 	case r.isPlan() && d.Choice.Approves():

@@ -134,7 +134,7 @@ func (r record) whyNotOffered(choice Choice) string {
 	case r.FollowUp != "":
 		return fmt.Sprintf("Someone has taken that up already, with request %s.", r.FollowUp)
 	case choice == Accept && r.Suggestion != nil:
-		return "That suggestion has expired. Ask the agent for it again."
+		return "That suggestion has expired, or a decider has denied it. Ask the agent for it again."
 	case choice == Accept:
 		return fmt.Sprintf("Nobody has suggested a change to request %s.", r.ID)
 	}

@@ -151,3 +151,16 @@ func TestASuggestionIsNoApprovalWhileANoIsKept(t *testing.T) {
 	require.Empty(t, d.atDoor(suggestion(finance1, r, `{"cents":120}`)).Refusal)
 	assert.Equal(t, approvals.Pending, d.proposedBy(support1, approvals.Accept, r).State)
 }
+
+func TestADenialEndsASuggestion(t *testing.T) {
+	for _, by := range []identity.Account{finance1, finance2} {
+		t.Run(string(by), func(t *testing.T) {
+			d := newTill(t)
+			r := d.suggested(finance1, byFinance, 120)
+			assert.Equal(t, approvals.LacksRole, d.refusal(support2, approvals.Deny, r))
+			d.must(by, approvals.Deny, r)
+			assert.Equal(t, approvals.NotOffered, d.followUp(support1, approvals.Accept, r).Refusal)
+			assert.Equal(t, approvals.AlreadySettled, d.refusal(by, approvals.Deny, r))
+		})
+	}
+}
