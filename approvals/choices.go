@@ -207,7 +207,8 @@ func (p *Policy) allowedBy(rule choiceRule, r record) Need {
 	if r.isPlan() || !rule.confirmed {
 		allowed = r.seats()
 	}
-	if rule.by.admins {
+	// An admin may stop an approved step, even if other steps keep its plan waiting.
+	if rule.by.admins || r.Plan.Ready && (rule.choice == Deny || rule.choice == LeaveOut) {
 		allowed.Roles = union(allowed.Roles, p.Admins)
 	}
 	return allowed

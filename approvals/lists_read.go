@@ -128,7 +128,7 @@ func (s *Service) Show(tx *store.Tx, account identity.Account, ref string) (Requ
 		return Request{}, false
 	}
 	seats := r.seats()
-	if r.in(unknown, underway) || r.in(ready...) || r.Grant.live() {
+	if r.in(unknown, underway) || r.in(ready...) || r.Plan.Ready || r.Grant.live() {
 		seats.Roles = union(seats.Roles, policy.Admins)
 	}
 	if r.involves(withLogin(tx, policy.Directory, caller)) || seats.admits(tx, policy.Directory, caller) {

@@ -153,3 +153,17 @@ func TestANoFromUnknownRolesHoldsAPlanBack(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAdminCanStopAPlanOnceAnyStepIsApproved(t *testing.T) {
+	d := newTill(t)
+	plan := d.submitPlan(notBefore(d.clock.Now().Add(time.Hour), planOf(item(payout("a", byFinance)), item(payout("b", byTwo)))))
+	assert.Equal(t, approvals.LacksRole, d.refusal(lead1, approvals.Deny, plan))
+	d.must(finance1, approvals.Approve, plan)
+	d.view(func(tx *store.Tx) {
+		_, visible := d.Show(tx, lead1, plan.ID)
+		assert.True(t, visible)
+	})
+	assert.Equal(t, approvals.LacksRole, d.refusal(lead1, approvals.Approve, plan))
+	d.must(lead1, approvals.Deny, plan)
+	assert.Equal(t, "denied | denied", stepStates(d.get(plan)))
+}
