@@ -14,7 +14,7 @@ func (m *reference) refusal(person string, r *request, choice string) string {
 		return "unknown_person"
 	case r.staleByEdit && approves(choice):
 		return "definition_changed"
-	case r.state != "pending" && !stops && (choice != "suggest" || !r.open()):
+	case r.state != "pending" && !stops && !m.endsSuggestion(r, choice) && (choice != "suggest" || !r.open()):
 		return "already_settled"
 	case choice == "revoke" && r.giver == "":
 		return "no_grant"
@@ -36,6 +36,11 @@ func (m *reference) refusal(person string, r *request, choice string) string {
 	return ""
 }
 
+func (m *reference) endsSuggestion(r *request, choice string) bool {
+	s := r.suggestion
+	return choice == "deny" && s != nil && !s.taken && m.now < s.until
+}
+
 func approves(choice string) bool { return choice == "approve" || choice == "grant" }
 
 // mayVote lets an approver confirm once an edit has made the votes enough.
@@ -50,6 +55,11 @@ func (m *reference) decide(person string, r *request, choice string) {
 	}
 	if why := m.refusal(person, r, choice); why != "" {
 		m.audit("decision_refused", r.Ref, person, why)
+		return
+	}
+	if m.endsSuggestion(r, choice) {
+		m.audit("decision", r.Ref, person)
+		r.suggestion.until = m.now
 		return
 	}
 	m.apply(person, r, choice)

@@ -97,7 +97,7 @@ func (m *reference) planRefusal(person string, plan *request, choice string, ste
 		return "not_requester"
 	case requester:
 		return "own_request"
-	case !m.decides(person, plan) && (!plan.ready() || !m.holds(person, "leads")):
+	case !m.decides(person, plan) && (approves(choice) || !slices.ContainsFunc(plan.parts(), (*request).ready) || !m.holds(person, "leads")):
 		return "lacks_role"
 	case steps == 0 && approves(choice):
 		return "already_voted"
