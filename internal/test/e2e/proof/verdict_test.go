@@ -22,7 +22,7 @@ func (w *world) judge() evidence {
 		}
 		if len(d.story) > 0 {
 			w.judgeStory(d, e)
-			w.judgeCard(d)
+			w.judgeCard(d, e)
 		}
 		w.judgeEffect(d)
 	}
@@ -101,7 +101,7 @@ func (w *world) judgeEffect(d *dossier) {
 	}
 }
 
-func (w *world) judgeCard(d *dossier) {
+func (w *world) judgeCard(d *dossier, e evidence) {
 	t, state := w.t, d.state()
 	if d.plan != nil && !strings.Contains(d.events(), "unknown") {
 		assert.Empty(t, slices.Concat(d.cards, d.notices), "G13: step %s is shown apart from its plan", d.Ref)
@@ -118,9 +118,13 @@ func (w *world) judgeCard(d *dossier) {
 		assert.Equal(t, state == "pending", slices.Contains(card.Buttons(), "Approve"), "G7: %s is %s: %v", d.Ref, state, card)
 		assert.Equal(t, state == "unknown", slices.Contains(card.Buttons(), "It was applied"), "G7: %s is %s: %v", d.Ref, state, card)
 	}
+	want := wording[state].server
+	if state == "applied" && slices.ContainsFunc(w.asks, func(undo *ask) bool { return undo.follows == d.ask && e.byRef[undo.Ref].paid() }) {
+		want = "Applied, and then undone."
+	}
 	switch word := slices.Concat(d.notices, d.cards); {
 	case len(word) > 0:
-		assert.Contains(t, word[len(word)-1].PlainText(), wording[state].server, "G5: the server's word on %s", d.Ref)
+		assert.Contains(t, word[len(word)-1].PlainText(), want, "G5: the server's word on %s", d.Ref)
 	case state != "held":
 		t.Errorf("G5: the server never said that %s is %s", d.Ref, state)
 	}
