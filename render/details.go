@@ -109,10 +109,15 @@ func describeNeeds(r approvals.Request, size int) string {
 		needs = append(needs, n.String())
 	}
 	who := joinWithin(needs, ", and ", size)
-	if len(needs) > 1 {
-		who += "; nobody counts twice"
+	// A plan's needs are gathered from its steps. They take different people only within one step.
+	hasAll := func(step approvals.Request) bool { return len(step.Needs) == len(r.Needs) }
+	switch {
+	case len(needs) <= 1:
+		return who
+	case isPlan(r) && !slices.ContainsFunc(plan(r.Items).steps(), hasAll):
+		return who + "; one person can count for several steps"
 	}
-	return who
+	return who + "; nobody counts twice"
 }
 
 func whoMayDecide(r approvals.Request, size int) Line {

@@ -165,3 +165,14 @@ func TestAPlanIsUndoneOnlyAsFarAsItsStepsAre(t *testing.T) {
 	s.settled(s.approve(undo, "lead2").ID)
 	assert.Regexp(t, `✅ Applied. Steps applied: 2 of 2.*\nUndone: step 1, `, shown(t, s.get(r.ID)))
 }
+
+func TestAPlanDoesNotAskForMorePeopleThanItNeeds(t *testing.T) {
+	finance, leads := approvals.Need{Roles: []string{"finance"}, Count: 1}, approvals.Need{Roles: []string{"finance", "leads"}, Count: 1}
+	r := newShop(t).plan(item(refund(1, 100)), item(refund(2, 100)))
+	r.Needs, r.Items[0][0].Needs, r.Items[1][0].Needs = []approvals.Need{finance, leads}, []approvals.Need{finance}, []approvals.Need{leads}
+	for _, text := range []string{shown(t, r), seen(t, render.Pointer(r))} {
+		assert.Contains(t, text, "1 person from finance, and 1 person from finance or leads; one person can count for several steps")
+	}
+	r.Items[0][0].Needs = r.Needs
+	assert.Contains(t, shown(t, r), "1 person from finance, and 1 person from finance or leads; nobody counts twice")
+}

@@ -28,7 +28,7 @@ func withoutNames(r approvals.Request) approvals.Request {
 			needs[i].People = []string{"those named on the card"}
 		}
 	}
-	return approvals.Request{Needs: needs}
+	return approvals.Request{Needs: needs, Steps: r.Steps}
 }
 
 // Reminder tells a decider that r still waits for them. The links lead to its card.
