@@ -145,7 +145,8 @@ func (f Field) cutValue(words string, match []string) (value json.RawMessage, re
 	text := cmp.Or(unescape.Replace(match[2]), match[3], strings.TrimSuffix(match[4], ","))
 	switch {
 	case strings.HasSuffix(match[0], "=") && match[4] == "":
-		return json.RawMessage("null"), rest, nil
+		value, err = f.remove()
+		return value, rest, err
 	case strings.HasPrefix(match[4], `"`), strings.HasPrefix(match[4], "“"):
 		return nil, "", errors.New("its quote is not closed")
 	case f.Kind == JSON: // which may have spaces in it

@@ -114,11 +114,22 @@ func (f Field) Text() (text string) {
 
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 
+// An amount is typed in the card's currency, so 150.00 in dollars would run as 15,000 yen.
+var errCurrency = errors.New("a suggestion cannot change the currency of an amount; deny the request and say what should change")
+
+// remove returns the value that takes f out. Without its currency, an amount would be in a default one.
+func (f Field) remove() (json.RawMessage, error) {
+	if f.isCurrency {
+		return nil, errCurrency
+	}
+	return json.RawMessage("null"), nil
+}
+
 // parse words its errors for the person who typed text.
 func (f Field) parse(text string) (json.RawMessage, error) {
 	trimmed := strings.TrimSpace(text)
-	if f.isCurrency && trimmed != f.Text() { // 150.00 in dollars would run as 15,000 yen
-		return nil, errors.New("a suggestion cannot change the currency of an amount; deny the request and say what should change")
+	if f.isCurrency && trimmed != f.Text() {
+		return nil, errCurrency
 	}
 	switch f.Kind {
 	case Text:

@@ -74,7 +74,7 @@ func tidy(text string) string { return strings.TrimSpace(strings.ReplaceAll(text
 
 func (in Input) read(text string) (json.RawMessage, error) {
 	if text == "" {
-		return json.RawMessage("null"), nil
+		return in.remove()
 	}
 	value, err := in.parse(text)
 	// The form names its unit, so 150 is $150.00. But a suggestion is also an approval, and

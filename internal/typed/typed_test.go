@@ -117,3 +117,14 @@ func TestTheWordsAfterAnID(t *testing.T) {
 		}
 	}
 }
+
+func TestASuggestionCannotTakeTheCurrencyOut(t *testing.T) {
+	currency := field("currency", `{"type":"string"}`, `"JPY"`)
+	currency.Optional, currency.isCurrency = true, true
+	priced := []Field{money("15,000 JPY", "15000"), currency}
+
+	inputs, _ := Inputs(priced)
+	_, problems := Changed(inputs, map[string]string{"argument:currency": ""})
+	assert.Contains(t, problems["argument:currency"], "cannot change the currency")
+	assert.Contains(t, read(approvals.Decision{Choice: approvals.Suggest, Reason: "currency="}, priced).problem, "cannot change the currency")
+}
