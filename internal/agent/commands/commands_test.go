@@ -69,6 +69,13 @@ func TestAGrantsGiverIsNotSaidToHaveApproved(t *testing.T) {
 	assert.Equal(t, "`restart` was applied. Allowed by a grant from on\\_call and kim.", report(r))
 }
 
+func TestAMissedWindowIsNotBlamedOnTheDeciders(t *testing.T) {
+	r := session.Result{Action: "restart", State: approvals.Expired, Reason: "It was not decided in time."}
+	assert.Equal(t, "`restart` expired before it was decided.", report(r))
+	r.Approvers, r.Reason = []string{"kim"}, "It was approved, but its window closed before it could begin."
+	assert.Equal(t, "`restart` expired. "+r.Reason, report(r))
+}
+
 func FuzzParse(f *testing.F) {
 	for _, text := range []string{`s="a \" b" n=1 l=[1]`, `" b=false s="`, `n='1,"b":true'`, `C:\new\`} {
 		f.Add(text)
