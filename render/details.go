@@ -79,7 +79,9 @@ func particularsOf(r approvals.Request, size int) (p particulars) {
 
 // whoIsNeeded names the deciders alone where that says it all: any of them will do.
 func whoIsNeeded(r approvals.Request, size int) string {
-	if !namesSayItAll(r) {
+	if hasSeparateNeeds(r) { // the names would not say who may decide which step
+		return describeNeeds(r, size)
+	} else if !namesSayItAll(r) {
 		return whoMayDecide(r, size).Spans[0].Text
 	}
 	before, separator, after := aroundDeciders(r, size)
@@ -104,20 +106,18 @@ func aroundDeciders(r approvals.Request, size int) (before, separator, after str
 }
 
 func describeNeeds(r approvals.Request, size int) string {
+	if hasSeparateNeeds(r) {
+		return describeSeparateNeeds(r.Needs, size)
+	}
 	var needs []string
 	for _, n := range r.Needs {
 		needs = append(needs, n.String())
 	}
 	who := joinWithin(needs, ", and ", size)
-	// A plan's needs are gathered from its steps. They take different people only within one step.
-	hasAll := func(step approvals.Request) bool { return len(step.Needs) == len(r.Needs) }
-	switch {
-	case len(needs) <= 1:
-		return who
-	case isPlan(r) && !slices.ContainsFunc(plan(r.Items).steps(), hasAll):
-		return who + "; one person can count for several steps"
+	if len(needs) > 1 {
+		who += "; nobody counts twice"
 	}
-	return who + "; nobody counts twice"
+	return who
 }
 
 func whoMayDecide(r approvals.Request, size int) Line {

@@ -171,7 +171,7 @@ func TestAPlanDoesNotAskForMorePeopleThanItNeeds(t *testing.T) {
 	r := newShop(t).plan(item(refund(1, 100)), item(refund(2, 100)))
 	r.Needs, r.Items[0][0].Needs, r.Items[1][0].Needs = []approvals.Need{finance, leads}, []approvals.Need{finance}, []approvals.Need{leads}
 	for _, text := range []string{shown(t, r), seen(t, render.Pointer(r))} {
-		assert.Contains(t, text, "1 person from finance, and 1 person from finance or leads; one person can count for several steps")
+		assert.Contains(t, text, " finance, and finance or leads; one person can count for several steps")
 	}
 	r.Items[0][0].Needs = r.Needs
 	assert.Contains(t, shown(t, r), "1 person from finance, and 1 person from finance or leads; nobody counts twice")

@@ -44,6 +44,9 @@ func smallPrint(r approvals.Request, facts, details []Line) block {
 			b.Elements = append(b.Elements, withLocalTime(words, timeFormat(r, last.Time), last.Time)...)
 		}
 	}
+	if isPlan(r) {
+		r.Action = "" // its title says that it is a plan, and the tool's name would take a phone a line
+	}
 	for _, l := range idLines(r) {
 		pieces = append(pieces, l.Spans[0].Text)
 	}
