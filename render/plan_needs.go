@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/spell"
 )
 
 // hasSeparateNeeds reports whether r is a plan whose needs come from different steps. Only
@@ -31,4 +32,23 @@ func describeSeparateNeeds(needs []approvals.Need, size int) string {
 		named = append(named, among...)
 	}
 	return joinWithin(parts, ", and ", size) + note
+}
+
+// onlyWaitsForPeople reports whether each item that is not left out still lacks an approval.
+func (p plan) onlyWaitsForPeople() bool {
+	return !slices.ContainsFunc(p, func(item []approvals.Request) bool {
+		ended := slices.ContainsFunc(item, func(s approvals.Request) bool { return s.State.Settled() })
+		return !isLeftOut(item[0]) && (ended || !slices.ContainsFunc(item, isPending))
+	})
+}
+
+// nameByAction is [plan.name], but spares a list of every second number where the steps are
+// all of one action that are still in the plan.
+func (p plan) nameByAction(steps []approvals.Request) string {
+	action := steps[0].Action
+	alike := p.where(func(s approvals.Request) bool { return s.Action == action && !isLeftOut(s) })
+	if len(steps) < minAlike || !slices.EqualFunc(steps, alike, func(a, b approvals.Request) bool { return a.Step.Number == b.Step.Number }) {
+		return p.name(steps)
+	}
+	return "every " + excerpt(spell.Line(action))
 }

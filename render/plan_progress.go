@@ -20,6 +20,7 @@ func (p plan) where(keep func(approvals.Request) bool) []approvals.Request {
 }
 
 func isApplied(r approvals.Request) bool { return r.State == approvals.Applied }
+func isLeftOut(r approvals.Request) bool { return r.State == approvals.LeftOut }
 func isRunning(r approvals.Request) bool { return r.State == approvals.Approved && !isReady(r) }
 
 // hasSingleSteps reports whether each item is one step, so that one number does for both.
@@ -97,6 +98,9 @@ func progressOf(r approvals.Request) (all details) {
 	p := plan(r.Items)
 	groups := groupBy(p.steps(), p.status)
 	if len(groups) > 1 {
+		if len(r.Votes) > 0 && p.onlyWaitsForPeople() { // what is still needed then says it all
+			groups = slices.DeleteFunc(groups, func(steps []approvals.Request) bool { return !isLeftOut(steps[0]) })
+		}
 		slices.SortStableFunc(groups, func(a, b []approvals.Request) int { return rank(a[0]) - rank(b[0]) })
 		for _, steps := range groups {
 			all = append(all, detail{"which steps are in what state", newLine(p.status(steps[0]), serverText(p.name(steps)+closedBy(steps)))})
@@ -104,7 +108,7 @@ func progressOf(r approvals.Request) (all details) {
 	}
 	if len(r.Votes) > 0 {
 		for _, steps := range groupBy(p.where(isPending), stillNeeded) {
-			all = append(all, detail{"who is still needed", newLine("Still needed for "+p.name(steps), serverText(stillNeeded(steps[0])))})
+			all = append(all, detail{"who is still needed", newLine("Still needed for "+p.nameByAction(steps), serverText(stillNeeded(steps[0])))})
 		}
 	}
 	return slices.Concat(all, p.causes(), p.reasonsGiven(r.Closing), p.changesAndResults())

@@ -176,3 +176,14 @@ func TestAPlanDoesNotAskForMorePeopleThanItNeeds(t *testing.T) {
 	r.Items[0][0].Needs = r.Needs
 	assert.Contains(t, shown(t, r), "1 person from finance, and 1 person from finance or leads; nobody counts twice")
 }
+
+func TestAPlanThatWaitsForASecondApproverSaysSoOnce(t *testing.T) {
+	s := newShop(t)
+	var items []string
+	for i := range 4 {
+		items = append(items, item(refund(i+1, 200_000), mail("ann", "Hello")))
+	}
+	r := s.decide(s.plan(items...), "lead1", approvals.Decision{Choice: approvals.LeaveOut, Items: "4"})
+	assert.Contains(t, shown(t, s.approve(r, "lead1")),
+		"Nothing has been applied yet.\nLeft out: item 4 (steps 7-8), by lead1\nStill needed for every refund: 2 people from leads. 1 of 2 so far.\n")
+}
