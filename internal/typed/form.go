@@ -73,7 +73,7 @@ func Changed(inputs []Input, filled map[string]string) (arguments string, proble
 func tidy(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
 
 func (in Input) read(text string) (json.RawMessage, error) {
-	if text == "" {
+	if text == "" && (in.Optional || in.Kind != Text) { // a required text can only become empty
 		return in.remove()
 	}
 	value, err := in.parse(text)

@@ -12,7 +12,7 @@ import (
 )
 
 func field(name, schema, value string) Field {
-	f := Field{Name: name}
+	f := Field{Name: name, Optional: true}
 	if value != "" {
 		f.value = json.RawMessage(value)
 	}
@@ -120,11 +120,19 @@ func TestTheWordsAfterAnID(t *testing.T) {
 
 func TestASuggestionCannotTakeTheCurrencyOut(t *testing.T) {
 	currency := field("currency", `{"type":"string"}`, `"JPY"`)
-	currency.Optional, currency.isCurrency = true, true
+	currency.isCurrency = true
 	priced := []Field{money("15,000 JPY", "15000"), currency}
 
 	inputs, _ := Inputs(priced)
 	_, problems := Changed(inputs, map[string]string{"argument:currency": ""})
 	assert.Contains(t, problems["argument:currency"], "cannot change the currency")
 	assert.Contains(t, read(approvals.Decision{Choice: approvals.Suggest, Reason: "currency="}, priced).problem, "cannot change the currency")
+}
+
+func TestAFormCanEmptyARequiredText(t *testing.T) {
+	line := field("address2", `{"type":"string"}`, `"Suite 9"`)
+	line.Optional = false
+	inputs, _ := Inputs([]Field{line})
+	arguments, _ := Changed(inputs, map[string]string{"argument:address2": ""})
+	assert.JSONEq(t, `{"address2":""}`, arguments)
 }
