@@ -27,7 +27,7 @@ func suggestCommand() *cobra.Command {
 			return errors.New(`--args must be a JSON object with each name once, such as '{"amount_cents": 15000}'`)
 		}
 		return decider.decide(args[0], wire.Decision{Choice: approvals.Suggest, Arguments: []byte(*arguments), Reason: *reason}, func(r wire.Request) string {
-			if r.State.Settled() {
+			if r.State.Settled() || r.Steps > 0 {
 				return ""
 			}
 			return "Your changes:\n" + terminal.Quote(*arguments) + "Type yes to deny this, and to approve it with your changes if a requester accepts them: "

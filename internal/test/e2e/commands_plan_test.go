@@ -45,6 +45,7 @@ func TestTheCommandLineLeavesOutAndListsAPlan(t *testing.T) {
 	require.Empty(t, plan.Code())
 	leftOut := plan.Items[1].Steps[0].ID
 
+	s.expect(lead, "", false, "cannot be changed", "suggest", plan.ID, "--args", `{"priority": "low"}`) // without asking first
 	s.expect(lead, "", false, "from 1 to 2", "leave-out", plan.ID, "2", "3")
 	s.expect(lead, "", true, "now pending", "leave-out", plan.ID, "2")
 	s.expect(lead, "yes\n", true, "now approved", "approve", plan.ID)
