@@ -29,8 +29,11 @@ func CardWithMentions(r approvals.Request, accounts []identity.Account, links ..
 	r = asWorded(r)
 	v, l, p := viewOf(r, namesSize), layOut(r), particularsOf(r, namesSize)
 	explained, compared := fitDetails(r)
-	// That a new request waits is plain from its buttons, so the small print says it.
-	if isPending(r) && len(r.Votes) == 0 && len(explained) == 0 {
+	// That a new request waits is plain from its buttons, so the small print says it. So it does
+	// for a plan that has a vote and nothing under way, whose card is long enough.
+	isNew := len(r.Votes) == 0 && len(explained) == 0
+	lacksVotes := isPlan(r) && len(r.Votes) > 0 && r.Reason == "" && plan(r.Items).onlyWaitsForPeople()
+	if isPending(r) && (isNew || lacksVotes) {
 		p.small = relabel(p.small, expiresLabel, "Waiting for approval until")
 	} else {
 		explained = slices.Concat(v.Standing.entry(), explained)

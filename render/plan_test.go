@@ -185,5 +185,5 @@ func TestAPlanThatWaitsForASecondApproverSaysSoOnce(t *testing.T) {
 	}
 	r := s.decide(s.plan(items...), "lead1", approvals.Decision{Choice: approvals.LeaveOut, Items: "4"})
 	assert.Contains(t, shown(t, s.approve(r, "lead1")),
-		"Nothing has been applied yet.\nLeft out: item 4 (steps 7-8), by lead1\nStill needed for every refund: 2 people from leads. 1 of 2 so far.\n")
+		"\nLeft out: item 4 (steps 7-8), by lead1\nStill needed for every refund: 2 people from leads. 1 of 2 so far.\n")
 }

@@ -22,11 +22,18 @@ const (
 // measure returns the height on a phone of the newest card with these texts, and saves its picture.
 func (v *visitor) measure(name string, texts ...string) float64 {
 	v.t.Helper()
+	return v.measureTo("card", name, texts...)
+}
+
+// measureTo measures from the top of the card to the bottom of an element, given in JavaScript.
+func (v *visitor) measureTo(element, name string, texts ...string) float64 {
+	v.t.Helper()
 	v.sees(pageCard, texts...)
 	v.do(chromedp.EmulateViewport(390, 720))
 	height := await[float64](v, `(card) => {
 		card.scrollIntoView({block: "end"});
-		return innerWidth === 390 && card.scrollWidth <= card.clientWidth && card.offsetHeight;
+		return innerWidth === 390 && card.scrollWidth <= card.clientWidth &&
+			Math.round(`+element+`.getBoundingClientRect().bottom - card.getBoundingClientRect().top);
 	}`, pageCard, texts...)
 	v.screenshot("phone-" + name)
 	v.do(chromedp.EmulateViewport(1440, 900))
@@ -127,7 +134,8 @@ func TestDemoPageFitsAPlansSummaryAndButtonsOnAPhone(t *testing.T) {
 	v.measure("plan-unusual", "$980.00 in item 7", "Read all 28 steps")
 	v.actAs(rig.Finance1)
 	v.press("Approve")
-	v.measure("plan-voted", "$980.00 in item 7", "Still needed")
+	// With a vote as well, its small print is off the screen.
+	v.measureTo(`[...card.querySelectorAll("button")].find((b) => b.innerText === "Approve")`, "plan-voted", "$980.00 in item 7", "Still needed")
 	v.actAs(engineer1)
 	v.press("Approve")
 	v.measure("plan-applied", "Steps applied: 28 of 28")
