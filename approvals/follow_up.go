@@ -117,8 +117,11 @@ func (s *Service) proposeFollowUp(tx *store.Tx, policy *Policy, r *record, calle
 	} else {
 		s.publish(tx, r, OnFollowUp)
 	}
-	if next.in(waiting) {
-		return "You have proposed request " + next.ID + ". It needs " + describeNeeds(next.Needs) + "."
+	needs := describeNeeds(next.Needs)
+	if !next.in(waiting) {
+		needs = "no further approval"
+	} else if next.isPlan() { // one person may meet the needs of several steps, so a list would overstate them
+		needs = "the approvals that its card names"
 	}
-	return "You have proposed request " + next.ID + ". It needs no further approval."
+	return "You have proposed request " + next.ID + ". It needs " + needs + "."
 }

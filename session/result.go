@@ -102,7 +102,7 @@ var advice = map[approvals.State]string{
 	approvals.Approved:      "It is authorised and still running. Do not propose it again; you will be told the outcome.",
 	approvals.Applied:       "It has been carried out. Do not repeat it.",
 	approvals.Denied:        "A person denied it and nothing was done. Say so. If their comment asks for a change, say what you would propose instead, and propose nothing until a requester asks.",
-	approvals.Expired:       "Nobody decided in time and nothing was done. Say so; it can be proposed again if someone asks.",
+	approvals.Expired:       "Its time ran out before it was decided or could run, and nothing was done. Say so; it can be proposed again if someone asks.",
 	approvals.Cancelled:     "A requester withdrew it and nothing was done. Propose nothing until someone asks.",
 	approvals.Undeliverable: "Its card could not be shown and nothing was done. Say so; it can be proposed again once that is mended.",
 	approvals.Refused:       "The server refused it and nothing was done. Correct it if the reason allows, or else pass the reason on.",

@@ -84,7 +84,11 @@ func (r *Runner) reasoning(result Result) []string {
 		lines = append(lines, ruleLines(action, request.Rule)...)
 	}
 	if len(request.Needs) > 0 && result.Verdict != approvals.VerdictError { // after an error, no deciders were looked up
-		lines = append(lines, "Needs: "+result.needs(), "Could decide: "+cmp.Or(result.deciders(), "nobody"))
+		needs := result.needs()
+		if request.Steps > 1 && len(request.Needs) > 1 {
+			needs += "; one person can count for several steps"
+		}
+		lines = append(lines, "Needs: "+needs, "Could decide: "+cmp.Or(result.deciders(), "nobody"))
 	}
 	if w := request.Window; w != nil {
 		lines = append(lines, fmt.Sprintf("Window: %q in %s, for %s", w.Cron, w.Zone, w.For))

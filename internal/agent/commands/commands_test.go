@@ -73,7 +73,7 @@ func TestAMissedWindowIsNotBlamedOnTheDeciders(t *testing.T) {
 	r := session.Result{Action: "restart", State: approvals.Expired, Reason: "It was not decided in time."}
 	assert.Equal(t, "`restart` expired before it was decided.", report(r))
 	r.Approvers, r.Reason = []string{"kim"}, "It was approved, but its window closed before it could begin."
-	assert.Equal(t, "`restart` expired. "+r.Reason, report(r))
+	assert.Equal(t, "`restart` expired before it could run. "+r.Reason, report(r))
 }
 
 func FuzzParse(f *testing.F) {

@@ -53,7 +53,7 @@ func report(r session.Result) string {
 		return strings.TrimSpace(fmt.Sprintf("%s was %s by %s. %s", action, r.State, escape(r.ClosedBy), escape(r.Comment)))
 	case approvals.Expired:
 		if len(r.Approvers) > 0 { // it may have been decided, and have missed its time to run
-			return action + " expired. " + escape(r.Reason)
+			return action + " expired before it could run. " + escape(r.Reason)
 		}
 		return action + " expired before it was decided."
 	case approvals.Unknown:
