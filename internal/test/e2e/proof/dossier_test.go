@@ -79,6 +79,10 @@ func (d *dossier) state() string {
 	return "pending"
 }
 
+func (d *dossier) hasSuggestion() bool {
+	return slices.ContainsFunc(d.story, func(r rig.AuditRecord) bool { return r.Choice == "suggest" })
+}
+
 func (d *dossier) events() string {
 	var events []string
 	for _, r := range d.story {
@@ -124,7 +128,8 @@ func (w *world) gather() evidence {
 				d.policyVersion = r.PolicyVersion
 			}
 			assert.Equal(w.t, d.policyVersion, r.PolicyVersion, "G11: the policy version of %s when %s", d.Ref, r.Event)
-			if r.Event != "rejudged" {
+			endsSuggestion := r.Event == "decision" && r.Choice == "deny" && d.state() == "denied" && d.hasSuggestion()
+			if r.Event != "rejudged" && !endsSuggestion {
 				d.story = append(d.story, r)
 			}
 		}
