@@ -89,7 +89,7 @@ func TestAnUndoWhoseFactsAreSlowOutlivesARestartAndProposesOnce(t *testing.T) {
 	d.Start()
 	d.hurry()
 	d.Told(rig.Support1, "You have proposed request")
-	d.until(func() bool { return len(thread.All(rig.Card, "Applied.")) == 2 })
+	thread.Wait(rig.Card, "Applied, and then undone.")
 
 	d.must(d.Sim.DeliverInteraction(d.Context(), press))
 	assert.Equal(t, "low", d.Priority("TKT-1"))
