@@ -108,6 +108,9 @@ func testLostRecords(t *testing.T, newTill func(*testing.T, ...string) *desk) {
 			plan := d.approvedTransaction()
 			d.crashAtCommit(lands)
 			require.Equal(t, lands, d.paidOut() != "")
+			if lands { // a step that was written must not be taken for one that has yet to run
+				d.order(approvals.Order{Account: lead1, Action: "refund"})
+			}
 			d.work()
 			assert.Equal(t, "applied applied applied", stepStates(d.redrawn(plan, isSettled)))
 			assert.Equal(t, "a b", d.paidOut())
@@ -248,6 +251,17 @@ func TestAMixedItemRunsInOrderAndStopsAtItsFirstFailure(t *testing.T) {
 	assert.Equal(t, "2 of its 4 steps were applied.", plan.Reason)
 	assert.Equal(t, []approvals.State{approvals.Partial}, outcomes)
 	assert.Equal(t, "a c", d.paidOut())
+}
+
+func TestAMixedItemBeginsOnlyOnceEachStepIsApproved(t *testing.T) {
+	d := newTill(t)
+	d.alsoServe(answering(0, nil))
+	plan := d.approvedPlan(lead1, item(payout("a", byLead), step("pay", `{"to":1}`)), item(payout("b", byLead)))
+	stop := d.workUntilStopped()
+	d.until(plan.Items[1][0], isSettled) // a job of the first item would have begun before this one
+	stop()
+	assert.Equal(t, "approved pending | applied", stepStates(d.get(plan)))
+	assert.Equal(t, "b", d.paidOut())
 }
 
 func TestAnUnknownStepHoldsTheRestOfItsItem(t *testing.T) {

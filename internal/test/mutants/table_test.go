@@ -82,7 +82,7 @@ var mutants = []mutant{
 	{"G13", "approvals/budget.go", "c.spentBy(earlier)", "0", "approvals", "TestAPlanIsJudgedAsItsStepsWouldBeSingly"},
 	{"G13", "approvals/plan_submit.go", "step.Borrows = len(gated) > 0 && !step.gated()", "step.Borrows = false", "approvals", "TestAllowedStepsWaitOnlyIfAnotherNeedsPeople"},
 	{"G13", "approvals/submit.go", "!r.isStep() && r.findGrant(", "r.findGrant(", "approvals", "TestAPlanNeitherOffersNorUsesAGrant"},
-	{"G13", "approvals/plan_item.go", "needsPeople := slices.ContainsFunc(rest, inPhase(waiting))", "needsPeople := false", "approvals", "TestNoStepIsWrittenThatItsRuleWouldStopSingly"},
+	{"G13", "approvals/plan_item.go", "needsPeople := slices.ContainsFunc(rest, inPhase(waiting))", "needsPeople := false", "approvals", "TestAMixedItemBeginsOnlyOnceEachStepIsApproved"},
 	{"G13", "approvals/plan_item.go", "return step.State != Applied })", "return isUnfinished(step) })", "approvals", "TestAMixedItemRunsInOrderAndStopsAtItsFirstFailure"},
 	{"G13", "approvals/plan_item.go", "!step.State.Settled() || step.in(unknown)", "!step.State.Settled()", "approvals", "TestAnUnknownStepHoldsTheRestOfItsItem"},
 	{"G13", "approvals/plan_item.go", "case model.State == Applied:", "case false:", "approvals", "TestATransactionThatLostItsRecordGoesByTheLedger"},
