@@ -74,7 +74,7 @@ func TestTheTypeScriptClientGetsAnApprovalAcrossARestart(t *testing.T) {
 				r := rig.New(t, rig.Options{Binary: true, Edits: rig.WithAPI()})
 				secret := r.AgentToken("assistant", "support1", "set_priority").Secret
 				printed, id := acrossARestart(t, r, secret, stop, "node", append([]string{"testdata/mcp/client.mjs"}, args...)...)
-				assert.Contains(t, printed, "set_priority countersign_wait")
+				assert.Contains(t, printed, "set_priority countersign_plan countersign_wait")
 				assert.Contains(t, printed, "applied "+id)
 				assert.Equal(t, "high", r.Priority("TKT-1"))
 				assert.Len(t, r.Audit("proposed"), 1)
