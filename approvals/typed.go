@@ -35,6 +35,8 @@ func (r record) typedMistake(tx *store.Tx, d Decision) string {
 	switch {
 	case !d.Typed || !d.Choice.Approves():
 		return ""
+	case r.namesAnother(tx, d.Reason): // first, since the end of an ID can be all digits, like an amount
+		return fmt.Sprintf("Nothing was approved, because you named more than one request. Send one at a time, starting with: %s %s", d.Choice, r.ID)
 	case r.readsAsChange(d.Reason):
 		change := "To offer other values: suggest " + r.ID + " name=value."
 		if r.isPlan() {
@@ -42,8 +44,6 @@ func (r record) typedMistake(tx *store.Tx, d Decision) string {
 		}
 		return fmt.Sprintf("Nothing was approved, because the words after the ID look like a change. A request can only be approved as its card shows it. "+
 			"%s To approve it as it is: %s %s", change, d.Choice, r.ID)
-	case r.namesAnother(tx, d.Reason):
-		return fmt.Sprintf("Nothing was approved, because you named more than one request. Send one at a time, starting with: %s %s", d.Choice, r.ID)
 	}
 	return ""
 }

@@ -64,7 +64,7 @@ func TestATypedApprovalWithAChangeOrASecondIDApprovesNothing(t *testing.T) {
 		for _, words := range []string{"amount_cents=15000", "ok amount = 150", "amount_cents: 15000", "amount_cents 15000", "15000", "for $150", "but only half"} {
 			say(rig.Finance1, "approve "+id+" "+words, "Nothing was approved", "look like a change")
 		}
-		for _, words := range []string{" " + other, "," + other[20:], " and …" + other[20:], " fine, and also " + other} {
+		for _, words := range []string{" " + other, "," + other[20:], " and …" + other[20:], " fine, and also " + other, " " + other + " amount_cents=1"} {
 			say(rig.Finance1, "approve "+id+words, "Nothing was approved", "more than one request")
 		}
 
@@ -74,7 +74,7 @@ func TestATypedApprovalWithAChangeOrASecondIDApprovesNothing(t *testing.T) {
 		thread.Wait(rig.Agent, "Request …"+id[20:], "Refund $240.00 on order ORD-2", "was applied")
 		assert.Contains(d.t, d.Told(rig.Finance1, "News of").PlainText(), "Applied.")
 		assert.Len(d.t, d.Audit("decision"), 2)
-		assert.Len(d.t, d.Audit("decision_refused"), 11)
+		assert.Len(d.t, d.Audit("decision_refused"), 12)
 	})
 }
 
