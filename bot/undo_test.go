@@ -90,6 +90,8 @@ func TestAnUndoWhoseFactsAreSlowOutlivesARestartAndProposesOnce(t *testing.T) {
 	d.hurry()
 	d.Told(rig.Support1, "You have proposed request")
 	thread.Wait(rig.Card, "Applied, and then undone.")
+	thread.Wait(rig.Card, "Applied.") // the undo's own
+	assert.Len(t, thread.All(rig.Card), 2)
 
 	d.must(d.Sim.DeliverInteraction(d.Context(), press))
 	assert.Equal(t, "low", d.Priority("TKT-1"))

@@ -74,7 +74,7 @@ func TestAPlanHasOneOutcomeAndAnItemThatWasLeftOutHoldsTheAgent(t *testing.T) {
 
 	assert.Len(t, thread.All(rig.Card), 1, "the same plan twice in a turn is one")
 	require.Len(t, outcomes(model), 1)
-	assert.Regexp(t, `"state":"partial".*"steps":\[\{"step":1,"item":1,"action":"set_priority","state":"applied".*`+
+	assert.Regexp(t, `"state":"partial".*"steps":\[\{"step":1,"item":1,"action":"set_priority","state":"applied","data":\{"rows_affected":\[1\]\}\},`+
 		`\{"step":2,"item":2,"action":"refund","state":"left_out","arguments":".*TKT-2.*"closed_by":"finance1","comment":"it was paid".*Say exactly which`, outcomes(model)[0])
 	assert.Equal(t, "0", r.Value("SELECT count(*) FROM refunds"))
 }

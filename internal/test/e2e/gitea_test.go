@@ -79,7 +79,9 @@ func TestOffboardingInARealGitea(t *testing.T) {
 	t.Log(card)
 	assert.Equal(t, employee{account: true, blocked: true, member: true, ownsRepository: true}, g.employee(t, "kim", "tools"))
 	assert.Equal(t, gone, g.employee(t, "lee", "notes"))
-	assert.Contains(t, card, "repository already exists")
+	for _, want := range []string{"Applied: steps 1, 5-8", "Failed: step 2", "Never begun: steps 3-4", "repository already exists"} {
+		assert.Contains(t, card, want)
+	}
 
 	thread = propose(offboarding("admin1", "nothing"))
 	thread.Wait(rig.Agent, "That is an administrator", "There is no such repository", "That is an owner of acme")

@@ -127,6 +127,9 @@ func playGame(t trial, mix []string, seen *sync.Map) (steps int64) {
 	found := g.judge()
 	for _, r := range g.reference.requests {
 		assert.Equal(t, r.open(), found.byRef[r.Ref].unfinished(), "the end of %s", r.Ref)
+		if !r.isPlan() { // the checker holds a plan's state to those of its steps
+			assert.Equal(t, r.state, found.byRef[r.Ref].state(), "the end of %s", r.Ref)
+		}
 	}
 	return steps
 }
