@@ -76,6 +76,9 @@ var choiceRules = []choiceRule{
 // Approves reports whether the choice is a vote in favour.
 func (c Choice) Approves() bool { return c == Approve || c == ApproveAndGrant }
 
+// Proposes reports whether the choice leads to a new request.
+func (c Choice) Proposes() bool { return c == Accept || c == Undo }
+
 // Stops reports whether the choice is a no: one that only ever keeps something from running.
 func (c Choice) Stops() bool {
 	rule, _ := c.ruleIn("")
@@ -139,7 +142,7 @@ func (p *Policy) choiceRefusal(tx *store.Tx, caller identity.Caller, r record, d
 		return PartOfPlan
 	case d.Choice == LeaveOut && !r.isPlan(), d.Choice == Suggest && r.isPlan():
 		return NotOffered
-	case d.Choice.proposes() && (r.offer() != d.Choice || !tx.Now().Before(r.OfferUntil)):
+	case d.Choice.Proposes() && (r.offer() != d.Choice || !tx.Now().Before(r.OfferUntil)):
 		return NotOffered
 	case !counts && rule.currentPolicy && r.Cause == actionChanged:
 		return DefinitionChanged

@@ -142,7 +142,7 @@ func (s *Service) applyDecision(tx *store.Tx, policy *Policy, r *record, caller 
 	case d.Choice == Deny && r.in(phase(Denied)):
 		s.endOffer(tx, r)
 		return "The change that was suggested for request " + r.ID + " can no longer be accepted."
-	case d.Choice.proposes():
+	case d.Choice.Proposes():
 		return s.proposeFollowUp(tx, policy, r, caller, d)
 	case r.isPlan() && d.Choice.Approves():
 		return recorded + s.approveSteps(tx, policy, r, vote)

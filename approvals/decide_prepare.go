@@ -53,7 +53,7 @@ func (s *Service) PrepareDecision(ctx context.Context, d *Decision, confirm Conf
 	if d.Choice.Approves() && !d.Shown {
 		s.AwaitDelivery(ctx, d.Request)
 	}
-	if d.Choice.proposes() && !d.Draft {
+	if d.Choice.Proposes() && !d.Draft {
 		more, err := s.prepareFollowUp(ctx, d)
 		return append(locks, more...), err
 	}

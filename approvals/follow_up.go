@@ -44,8 +44,6 @@ func (s *Service) endOffer(tx *store.Tx, r *record) {
 	}
 }
 
-func (c Choice) proposes() bool { return c == Accept || c == Undo }
-
 // prepareFollowUp reads no fact for a decision that could not count.
 func (s *Service) prepareFollowUp(ctx context.Context, d *Decision) (locks []store.Lock, err error) {
 	var r record
@@ -88,7 +86,7 @@ func (s *Service) followUpOrigin(tx *store.Tx, r record, caller identity.Caller,
 
 // followUpRefusal returns why the follow-up that d asks for would be refused, or "".
 func (s *Service) followUpRefusal(tx *store.Tx, r record, caller identity.Caller, d Decision) string {
-	if !d.Choice.proposes() {
+	if !d.Choice.Proposes() {
 		return ""
 	}
 	if d.followUp == nil || d.followUp.basis != r.Revision {
@@ -117,11 +115,15 @@ func (s *Service) proposeFollowUp(tx *store.Tx, policy *Policy, r *record, calle
 	} else {
 		s.publish(tx, r, OnFollowUp)
 	}
-	needs := describeNeeds(next.Needs)
-	if !next.in(waiting) {
-		needs = "no further approval"
-	} else if next.isPlan() { // one person may meet the needs of several steps, so a list would overstate them
-		needs = "the approvals that its card names"
+	return "You have proposed request " + next.ID + ". It needs " + next.approvalNeeded() + "."
+}
+
+func (r record) approvalNeeded() string {
+	switch {
+	case !r.in(waiting):
+		return "no further approval"
+	case r.isPlan(): // one person may meet the needs of several steps, so a list would overstate them
+		return "the approvals that its card names"
 	}
-	return "You have proposed request " + next.ID + ". It needs " + needs + "."
+	return describeNeeds(r.Needs)
 }

@@ -20,10 +20,6 @@ type decisions struct {
 	viewers   *viewers
 }
 
-func proposes(choice approvals.Choice) bool {
-	return choice == approvals.Accept || choice == approvals.Undo
-}
-
 func (dc *decisions) pressOnCard(p press) task {
 	return p.task(func(ctx context.Context, canRetry bool) error {
 		_, err := dc.decide(ctx, p, canRetry)
@@ -61,7 +57,7 @@ func (dc *decisions) decide(ctx context.Context, p press, canRetry bool) (ruling
 func (dc *decisions) acknowledge(tx *store.Tx, p press, ruling approvals.Ruling) {
 	d := p.decision
 	switch {
-	case proposes(d.Choice):
+	case d.Choice.Proposes():
 		p.answer(tx, dc.store, ruling.Message)
 		if r, _ := approvals.Lookup(tx, d.Request); p.at != locationOf(tx, r.Thread) {
 			next, _ := approvals.Get(tx, r.FollowUp)

@@ -52,7 +52,7 @@ func answerTyped(tx *store.Tx, requests *approvals.Service, d approvals.Decision
 	switch {
 	case d.Choice == approvals.Ask, d.Choice == approvals.Revoke:
 		return answer
-	case proposes(d.Choice):
+	case d.Choice.Proposes():
 		next, _ := approvals.Get(tx, r.FollowUp)
 		follow(tx, next, follower{Account: d.Account, At: at, Proposed: true})
 		return lines(answer, "I will tell you how it ends.")

@@ -80,7 +80,7 @@ type press struct {
 func (p press) sender() sender { return sender{p.decision.Account, p.at, p.digest} }
 
 func (p press) task(run func(ctx context.Context, canRetry bool) error) task {
-	return task{channel: p.at.Channel, sender: p.sender(), isNo: p.decision.Choice.Stops(), readsFacts: proposes(p.decision.Choice), run: run}
+	return task{channel: p.at.Channel, sender: p.sender(), isNo: p.decision.Choice.Stops(), readsFacts: p.decision.Choice.Proposes(), run: run}
 }
 
 func (p press) answer(tx *store.Tx, s *store.Store, text string) {

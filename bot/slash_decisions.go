@@ -12,7 +12,7 @@ import (
 func decisionCommand(choice approvals.Choice, usage, help string) subcommand {
 	var d typed.Decision
 	return subcommand{
-		verb: typed.Verb(choice), usage: usage, help: help, confirmsSender: true, isNo: choice.Stops(), readsFacts: proposes(choice),
+		verb: typed.Verb(choice), usage: usage, help: help, confirmsSender: true, isNo: choice.Stops(), readsFacts: choice.Proposes(),
 		prepare: func(ctx context.Context, c invocation) (_ []store.Lock, err error) {
 			d, err = typed.Read(ctx, c.store, c.approvals, approvals.Decision{Account: c.account, Request: c.subject, Choice: choice, Reason: c.text, Route: slashRoute})
 			if err != nil {

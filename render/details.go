@@ -80,7 +80,7 @@ func particularsOf(r approvals.Request, size int) (p particulars) {
 // whoIsNeeded names the deciders alone where that says it all: any of them will do.
 func whoIsNeeded(r approvals.Request, size int) string {
 	if hasSeparateNeeds(r) { // the names would not say who may decide which step
-		return describeNeeds(r, size)
+		return describeSeparateNeeds(r.Needs, size)
 	} else if !namesSayItAll(r) {
 		return whoMayDecide(r, size).Spans[0].Text
 	}

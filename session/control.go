@@ -61,7 +61,7 @@ func parseControl(m Message) control {
 		return control{verb: unclear}
 	}
 	c := parsePlain(spell.Unformat(m.Text), m)
-	if (c.choice.Approves() || c.choice == approvals.Accept || c.choice == approvals.Undo) && onlyTalksAbout(m.Text) {
+	if (c.choice.Approves() || c.choice.Proposes()) && onlyTalksAbout(m.Text) {
 		return control{verb: unclear}
 	}
 	return c

@@ -115,7 +115,7 @@ func decide(ctx context.Context, api *client.Client, out output, id string, d wi
 	} else if err != nil {
 		return err
 	}
-	if r := ruling.Request; r != nil && d.Choice != approvals.Accept && d.Choice != approvals.Undo { // those are about a new request
+	if r := ruling.Request; r != nil && !d.Choice.Proposes() { // those are about a new request
 		return emit(out, ruling, spell.Line(fmt.Sprintf("%s It is now %s.", ruling.Message, r.State))+"\n")
 	}
 	return emit(out, ruling, spell.Line(ruling.Message)+"\n")

@@ -36,7 +36,7 @@ func (c choices) Offers(choice approvals.Choice) bool {
 
 // TakesReason is false where the only thing to do is to propose, which no reason goes with.
 func (c choices) TakesReason() bool {
-	return c.StepUp || slices.ContainsFunc(c.Buttons, func(b button) bool { return b.Choice != approvals.Accept && b.Choice != approvals.Undo })
+	return c.StepUp || slices.ContainsFunc(c.Buttons, func(b button) bool { return !b.Choice.Proposes() })
 }
 
 func (v *visit) choices(tx *store.Tx, r approvals.Request, offers []render.Offer) (c choices) {
