@@ -31,6 +31,9 @@ var mutants = []mutant{
 	{"G5", "approvals/edits.go", "len(parts) > 0 {", "len(parts) < 0 {", "approvals", "TestDecideRefuses"},
 	{"G5", "approvals/choices.go", `d.GrantScope != "" &&`, "false &&", "bot", "TestACardFromBeforeAnEditGivesNoOtherGrantThanItShows"},
 	{"G5", "approvals/internal/card/template_fill.go", "if in.title && (", "if false && (", "approvals", "TestStoredTextStaysOutOfTheTitle"},
+	{"G5", "approvals/suggest.go", "bytes.Equal(r.Facts, denied.Facts) && ", "", "approvals", "TestASuggestionIsAnApprovalOnlyOfWhatItsDeciderSaw"},
+	{"G5", "approvals/suggest.go", " && denied.Suggestion.Shown", "", "approvals", "TestASuggestionIsAnApprovalOnlyWithItsSignInAndItsCard"},
+	{"G5", "approvals/schedule.go", "now = later(now, step.NotBefore); ", "", "approvals", "TestWhatWaitsForItsTimeCanStillBeStopped"},
 
 	{"G6", "render/agent.go", `label := name + ", in its own words"`, "label := name", "render", "FuzzAgent"},
 	{"G6", "render/message.go", "Text: defuse(text)", "Text: text", "render", "TestSlackAcceptsEverythingAndNotifiesNobody"},
@@ -47,6 +50,8 @@ var mutants = []mutant{
 	{"G9", "approvals/second_check.go", "result.counted, enough = r.countVotes(tx, dir, r.Votes)", "result.counted, enough = r.Votes, true", "approvals", "TestTheWriteChecksAgain"},
 	{"G9", "approvals/second_check.go", "age < voteIsFresh):", "true):", "bot", "TestTheWriteFindsAVoterWhoLeftUnheard"},
 	{"G9", "approvals/begin.go", "if action.Version() != a.action.Version() {", "if false {", "approvals", "TestTheSecondCheckUsesThePolicyInForceThen"},
+	{"G9", "approvals/schedule.go", "return found && !opens.After(t)", "return found || opens.After(t)", "approvals", "TestAStepCannotReachAWindowsRuleOutsideThatWindow"},
+	{"G9", "approvals/plan_wait.go", "case !s.anyRequesterStands(tx, dir, *r):", "case false:", "internal/door/api", "TestAPlanThatNobodyApprovedRunsLaterOnlyIfItCouldBeProposedThen"},
 
 	{"G10", "approvals/execute.go", "return a.service.keepAnswer(r, o, err)", "return err", "approvals", "TestAnAnswerIsKeptWhenAnotherReplicaHasGivenUp"},
 	{"G10", "approvals/execute.go", "a.request.ID); applied {", "a.request.ID); applied && false {", "approvals", "TestAWriteWhoseRecordWasLostIsReportedAsApplied"},
