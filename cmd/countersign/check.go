@@ -23,6 +23,9 @@ func checkCommand() *cobra.Command {
 			cmd.PrintErrf("%s:%d: warning: %s\n", w.File, w.Line, w.Message)
 		}
 		report := fmt.Sprintf("%s is valid (people: %d, roles: %d).\n", *path, len(cfg.People), len(cfg.Roles))
+		for _, file := range cfg.Included {
+			report += fmt.Sprintf("  includes %s\n", file)
+		}
 		for _, action := range cfg.Actions {
 			report += fmt.Sprintf("  %-24s policy version %s\n", action.Name(), action.Version())
 		}

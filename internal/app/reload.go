@@ -11,13 +11,9 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-const (
-	// Files are polled, which works through symlinks, network mounts and editors that
-	// rename. Each delivery looks too, so this only matters to an idle bot.
-	pollEvery = time.Second
-	// quiet is how long a file must be left alone before it counts as saved.
-	quiet = 100 * time.Millisecond
-)
+// Files are polled, which works through symlinks, network mounts and editors that
+// rename. Each delivery looks too, so this only matters to an idle bot.
+const pollEvery = time.Second
 
 type watcher struct {
 	busy chan struct{} // a mutex that a delivery can stop waiting for
@@ -138,21 +134,14 @@ func (a *App) reload(ctx context.Context, force bool) {
 	now := w.seen.Now()
 	asked := force || !now.Same(w.seen) || now.Mended()
 	if asked || !w.retryAt.IsZero() && time.Now().After(w.retryAt) {
-		// Half of a file can be valid and mean something else, so wait for the whole.
-		for before := w.seen; !now.Same(before); before, now = now, now.Now() {
-			select {
-			case <-time.After(quiet):
-			case <-ctx.Done():
-				return
-			}
-		}
 		var err error
-		if w.loaded, err = a.load(); err != nil {
-			w.seen = now
-			a.loadFailed(ctx, err, asked)
+		if w.loaded, err = a.loadWhole(ctx, now); err != nil {
+			if !errors.Is(err, ctx.Err()) {
+				a.loadFailed(ctx, err, asked)
+			}
 			return
 		}
-		w.seen, w.failure, w.retryAt = w.loaded.config.Inputs, "", time.Time{}
+		w.failure, w.retryAt = "", time.Time{}
 	}
 	if w.loaded == nil {
 		return
@@ -180,8 +169,8 @@ func (a *App) loadFailed(ctx context.Context, err error, asked bool) {
 		a.alert(ctx, "The configuration was changed but could not be reloaded. The old one stays in force, with every right that it gave.")
 	}
 	w.failure, w.retryAt = err.Error(), time.Now().Add(pollEvery)
-	if wrong, ok := errors.AsType[*config.LoadError](err); ok {
-		w.seen, w.retryAt = wrong.Inputs, time.Time{}
+	if errors.As(err, new(*config.LoadError)) {
+		w.retryAt = time.Time{}
 	}
 }
 

@@ -64,7 +64,7 @@ func (a Action) open(b *Backends) (*approvals.Action, error) {
 }
 
 func (l *loader) readActions(n *node) (actions []Action) {
-	seen := map[string]string{}
+	seen := map[string]*node{}
 	for _, entry := range n.entries() {
 		entry.checkIdentifier()
 		folded := strings.ToLower(entry.key)
@@ -72,9 +72,9 @@ func (l *loader) readActions(n *node) (actions []Action) {
 			entry.fail("%s is a control, which people type to the bot; choose another name", folded)
 		}
 		if other, taken := seen[folded]; taken {
-			entry.fail("this name differs from %s only in its capitals; choose another", other)
+			entry.fail("this name differs from %s only in its capitals; choose another, or rename that one at %s", other.key, other.place)
 		}
-		seen[folded] = entry.key
+		seen[folded] = entry
 		if entry.key == approvals.PlanAction {
 			entry.warn("this is the name of the tool for plans, so no agent can propose a plan; choose another name")
 		}

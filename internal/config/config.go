@@ -22,9 +22,11 @@ import (
 type Config struct {
 	// Path is the file's name as it was given to [Load].
 	Path string
+	// Included names the files that it includes, in the order in which they were read.
+	Included []string
 	// Inputs has every file that was read.
 	Inputs Inputs
-	// Written is when the configuration or its people file last changed.
+	// Written is when the main file, an included file, a folder of those or the people file last changed.
 	Written time.Time
 	// Digest covers all that bears on decisions and nothing else, so that replicas
 	// with the same policy agree on it.

@@ -21,6 +21,20 @@ func (l *loader) resolve(path string) string {
 	return filepath.Join(l.dir, path)
 }
 
+// shown is how messages name a file: by the way that the main file was named, if it is near.
+func (l *loader) shown(path string) string {
+	if relative, err := filepath.Rel(l.dir, path); err == nil && filepath.IsLocal(relative) {
+		return filepath.Join(filepath.Dir(l.cfg.Path), relative)
+	}
+	return path
+}
+
+func (l *loader) noteWritten(written time.Time) {
+	if written.After(l.cfg.Written) {
+		l.cfg.Written = written
+	}
+}
+
 // readFile notes the file as one to watch. Its errors leave out the path.
 func (l *loader) readFile(path string) (data []byte, written time.Time, err error) {
 	l.cfg.Inputs.note(path)

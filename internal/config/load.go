@@ -28,7 +28,8 @@ type Options struct {
 // records it and carries on with a zero value; Load then returns no Config.
 type loader struct {
 	opts     Options
-	dir      string // absolute
+	path     string // of the main file, absolute
+	dir      string // its folder
 	cfg      Config
 	problems Problems
 	// offline are back ends that never connect. They check statements and calls, and give
@@ -44,8 +45,8 @@ type loader struct {
 	services      map[string]service
 }
 
-// Load reads the file at path. Its error is a [LoadError], which wraps [Problems] if the
-// file can be read but is wrong.
+// Load reads the file at path, and those that it includes. Its error is a [LoadError], which
+// wraps [Problems] if the file can be read but is wrong.
 func Load(path string, opts Options) (*Config, error) {
 	if opts.Getenv == nil {
 		opts.Getenv = os.LookupEnv
@@ -54,7 +55,7 @@ func Load(path string, opts Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{opts: opts, dir: filepath.Dir(absolute), cfg: Config{Path: path}, offline: newBackends()}
+	l := &loader{opts: opts, path: absolute, dir: filepath.Dir(absolute), cfg: Config{Path: path}, offline: newBackends()}
 	data, written, err := l.readFile(absolute)
 	if err != nil {
 		return nil, &LoadError{fmt.Errorf("cannot read %s: %w", path, err), l.cfg.Inputs}
@@ -72,14 +73,15 @@ func Load(path string, opts Options) (*Config, error) {
 	return &cfg, nil
 }
 
+var rootKeys = []string{"version", "include", "listen", "api", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "auditors", "console", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers"}
+
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
-	if !root.object("version", "listen", "api", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "auditors", "console", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers") {
+	if !root.object(rootKeys...) {
 		return
 	}
-	if version := root.need("version", "add `version: 1`"); cmp.Or(version.text(), "1") != "1" {
-		version.fail("this release reads only `version: 1`")
-	}
+	checkVersion(root.need("version", "add `version: 1`"))
+	included := l.readIncludes(root)
 	listen, store, slack := root.get("listen"), root.get("store"), root.get("slack")
 	for _, section := range []*node{listen, store, slack} {
 		section.replaced = l.opts.Simulated
@@ -105,4 +107,11 @@ func (l *loader) readRoot(root *node) {
 	}
 	l.cfg.Actions = l.readActions(root.get("actions"))
 	l.cfg.Triggers = l.readTriggers(root.get("triggers"), keysOf(root.get("actions").entries()))
+	checkReferences(root, included)
+}
+
+func checkVersion(n *node) {
+	if cmp.Or(n.text(), "1") != "1" {
+		n.fail("this release reads only `version: 1`")
+	}
 }

@@ -33,13 +33,8 @@ func (l *loader) readPeopleFile(n *node) {
 		n.fail("cannot read %.200q (%v); a relative path starts at this file's folder", n.written, err)
 		return
 	}
-	if written.After(l.cfg.Written) {
-		l.cfg.Written = written
-	}
-	shown := path
-	if relative, err := filepath.Rel(l.dir, path); err == nil && filepath.IsLocal(relative) {
-		shown = filepath.Join(filepath.Dir(l.cfg.Path), relative)
-	}
+	l.noteWritten(written)
+	shown := l.shown(path)
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".csv", ".tsv", ".txt":
 		l.readPeopleTable(shown, data)

@@ -18,7 +18,7 @@ type Problem struct {
 
 func (p Problem) String() string { return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message) }
 
-// Problems are in line order, the configuration's before the people file's.
+// Problems are in line order, the main file's before those of other files.
 type Problems []Problem
 
 func (ps Problems) Error() string {
@@ -47,6 +47,8 @@ type place struct {
 	file string
 	line int
 }
+
+func (p place) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }
 
 // No message quotes a secret's value. This catches one pasted where none belongs.
 var misplacedSecret = regexp.MustCompile(`\b(xox[a-z]|xapp|sk)-[\w.-]+|"[^"\s]*://[^"\s]*"`)

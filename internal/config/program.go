@@ -52,7 +52,7 @@ func (l *loader) resolveProgram(n *node, name string) string {
 	case strings.HasPrefix(name, "~"):
 		n.fail("~ is not expanded; write ${HOME} or the whole path")
 	case strings.Contains(name, "/"):
-		return l.resolve(name)
+		return n.resolve(name)
 	case strings.Contains(name, " "):
 		n.fail("the program's name has a space in it; give each argument as an item of its own")
 	}

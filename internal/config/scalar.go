@@ -50,6 +50,13 @@ func (n *node) count(fallback, most int) int {
 
 // path reads the name of a file and makes it absolute.
 func (n *node) path() string {
+	if text := n.pathText(); text != "" {
+		return n.resolve(text)
+	}
+	return ""
+}
+
+func (n *node) pathText() string {
 	switch text := n.text(); {
 	case text == "":
 	case strings.HasPrefix(text, "~"):
@@ -57,7 +64,7 @@ func (n *node) path() string {
 	case strings.Contains(text, "://"), strings.HasPrefix(text, "file:"), text == ":memory:":
 		n.fail("expected the path of a file")
 	default:
-		return n.loader.resolve(text)
+		return text
 	}
 	return ""
 }

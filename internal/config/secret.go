@@ -67,9 +67,9 @@ func (n *node) secretFile() (string, bool) {
 	if !ok {
 		return "", false
 	}
-	data, _, err := n.loader.readFile(n.loader.resolve(path))
+	data, _, err := n.loader.readFile(n.resolve(path))
 	if err != nil {
-		n.reportMissing(true, fmt.Sprintf("cannot read the file (%v); a relative path starts at the configuration's folder", err))
+		n.reportMissing(true, fmt.Sprintf("cannot read the file (%v); a relative path starts at the main file's folder", err))
 		return "", false
 	}
 	text, badLine := textfile.Decode(data)

@@ -39,7 +39,7 @@ func explainSyntax(text string, err error) (line int, message string) {
 	case cause.Stage == yaml.ReaderStage:
 		return max(slices.IndexFunc(strings.Split(text, "\n"), hasControl), 0) + 1, message + "; remove the invisible character"
 	case strings.HasPrefix(message, "unknown anchor"):
-		return line, "this alias has no anchor above it; a value that starts with * needs quotes around it"
+		return line, "this alias has no anchor above it in this file; a value that starts with * needs quotes around it"
 	case cause.ContextMark.Line > 0 && !strings.Contains(cause.ContextMsg, "block") && !strings.Contains(cause.ContextMsg, "plain"):
 		line = cause.ContextMark.Line // where the unclosed quote or bracket was opened
 	}

@@ -42,7 +42,11 @@ func (l *loader) readTriggers(n *node, actions []string) (triggers []session.Tri
 		if i := slices.IndexFunc(triggers, func(earlier session.Trigger) bool {
 			return earlier.Service == t.Service && earlier.Channel == t.Channel && earlier.Match == nil
 		}); i >= 0 {
-			entry.warn("this trigger never fires, because %s takes every post of that service there", triggers[i].Name)
+			if earlier := n.get(triggers[i].Name); earlier.file == entry.file {
+				entry.warn("this trigger never fires, because %s takes every post of that service there", earlier.key)
+			} else {
+				entry.fail("this trigger never fires, because %s, at %s, takes every post of that service there; give that one a `match`", earlier.key, earlier.place)
+			}
 		}
 		triggers = append(triggers, t)
 	}
