@@ -11,45 +11,43 @@ import (
 const (
 	firstBackoff = 250 * time.Millisecond
 	maxBackoff   = 5 * time.Minute
+
+	cannotStart = "cannot start a job; will try again"
 )
 
 // attempt runs job once and records what became of it. Where it records nothing,
-// the job is left as it was for the next attempt.
-func (s *Store) attempt(ctx context.Context, w *worker, job *Job, suspects startLimit) {
+// the job is left as it was for the next attempt. It reports whether that leaves the attempt
+// counted as a crash.
+func (s *Store) attempt(ctx context.Context, w *worker, job *Job, suspects startLimit) (stillCounted bool) {
 	if job.rerun {
 		err := s.readCrashes(ctx, job)
-		if err == nil && job.crashes > crashesToSetAside {
+		if err != nil {
+			s.reportTrouble(ctx, job, cannotStart, err)
+			return false
+		}
+		if job.crashes > crashesToSetAside {
 			s.log.Error("a job that was running at several crashes is set aside", "kind", job.stored.Kind.queue(), "lane", job.stored.Lane, "for", setAsideWait)
 			s.observer.Failed(job.stored.Kind.queue())
 			s.recordResult(ctx, job, RetryIn(setAsideWait, errKeepsCrashing))
-			return
+			return false
 		}
-		if err == nil && job.crashes > 0 {
+		if job.crashes > 0 {
 			job.letNextStart = job.slot.pool.startSuspect(ctx, suspects)
 			defer job.letNextStart()
 		}
-		if err == nil {
-			err = s.countAttempt(ctx, job)
-		}
-		if err != nil {
-			s.reportTrouble(ctx, job, "cannot start a job; will try again", err)
-			return
+		if err := s.countAttempt(ctx, job); err != nil {
+			s.reportTrouble(ctx, job, cannotStart, err)
+			return true // the count may have landed all the same
 		}
 	}
 	failure := w.runSafely(context.WithValue(ctx, jobKey{s}, job), job)
 	job.noteOutdated(failure)
-	switch {
-	case job.finished.Load():
-	case !job.outdated.Load() && ctx.Err() == nil:
-		s.recordResult(ctx, job, failure)
-	case job.rerun:
-		// It was cut short, but by no crash. If this fails, the count is one too high.
-		_ = s.commitEnd(context.WithoutCancel(ctx), job, changes{})
-	}
+	recorded := job.finished.Load() || !job.outdated.Load() && ctx.Err() == nil && s.recordResult(ctx, job, failure)
+	return job.rerun && !recorded
 }
 
 // recordResult finishes the job, or puts it off after a failure.
-func (s *Store) recordResult(ctx context.Context, job *Job, failure error) {
+func (s *Store) recordResult(ctx context.Context, job *Job, failure error) (recorded bool) {
 	result := changes{finished: job}
 	var wait time.Duration
 	if failure != nil {
@@ -60,11 +58,13 @@ func (s *Store) recordResult(ctx context.Context, job *Job, failure error) {
 		job.stored.Due = s.Now().Add(wait)
 		result = changes{postponed: job}
 	}
-	if err := s.commitEnd(ctx, job, result); err != nil {
+	err := s.commitEnd(ctx, job, result)
+	if err != nil {
 		s.reportTrouble(ctx, job, "cannot record a job's result; it will run again", errors.Join(err, failure))
 	} else if failure != nil {
 		s.log.Warn("job will be retried", "kind", job.stored.Kind.queue(), "lane", job.stored.Lane, "failures", job.Failures(), "in", wait, "error", failure)
 	}
+	return err == nil
 }
 
 func (s *Store) commitEnd(ctx context.Context, job *Job, result changes) error {

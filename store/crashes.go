@@ -30,8 +30,6 @@ type crashCount struct {
 	// Job includes a hash of the job, because a restore or a move gives out IDs anew.
 	Job     string `json:"job"`
 	Crashes int    `json:"crashes"`
-	// Process is the one that began the last attempt, if that has not ended.
-	Process string `json:"process,omitempty"`
 }
 
 func (c crashCount) Key() string { return c.Job }
@@ -57,21 +55,35 @@ func (j *Job) crashKey() string {
 func (s *Store) readCrashes(ctx context.Context, job *Job) error {
 	return s.View(ctx, func(tx *Tx) error {
 		stored, _ := crashCounts.Get(tx, job.crashKey())
-		if job.crashes = stored.Crashes; stored.Process == s.process {
-			job.crashes-- // that attempt did end, but the store was away
-		}
+		job.crashes = stored.Crashes
 		return nil
 	})
 }
 
 // countAttempt stores the count that a crash during this attempt would leave.
 func (s *Store) countAttempt(ctx context.Context, job *Job) error {
-	count := crashCount{job.crashKey(), job.crashes + 1, s.process}
+	count := crashCount{job.crashKey(), job.crashes + 1}
 	return s.Update(ctx, []Lock{count.Lock()}, func(tx *Tx) error {
 		tx.changes = changes{fences: []*Job{job}, anyConfig: true}
 		crashCounts.Put(tx, count)
 		return nil
 	})
+}
+
+// dropCount is for an attempt that ended and could not record that, as when the store was away
+// or another replica took the job over. Neither is a crash. It keeps trying until ctx ends.
+func (s *Store) dropCount(ctx context.Context, job *Job) {
+	count := crashCount{Job: job.crashKey()}
+	drop := func(tx *Tx) error {
+		tx.changes = changes{anyConfig: true}
+		if _, counted := crashCounts.Get(tx, count.Key()); counted {
+			job.uncount(tx, false)
+		}
+		return nil
+	}
+	for s.Update(context.WithoutCancel(ctx), []Lock{count.Lock()}, drop) != nil && ctx.Err() == nil {
+		pause(ctx)
+	}
 }
 
 // uncount takes back what countAttempt stored. A job that is set aside stays so until it is finished.

@@ -98,6 +98,13 @@ func TestOnlyCrashesInARowSetAJobAside(t *testing.T) {
 			require.False(t, running.SetAside())
 			running.end(store.RetryIn(0, errBoom))
 		}
+		for range 2 {
+			p = p.crashDuring("job", 2)
+			running := expect(t, p.attempts, "job")
+			require.False(t, running.SetAside())
+			p.faults <- failBefore // an attempt that an outage ends shows just as well that the job kills nothing
+			running.end(errBoom)
+		}
 		expect(t, p.attempts, "job").end(nil)
 		p.add("a", "behind")
 		expect(t, p.attempts, "behind")

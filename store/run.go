@@ -84,10 +84,10 @@ func earlier(a, b time.Time) time.Time {
 }
 
 // prepare counts job as running, and returns the function that runs it.
-func (s *Store) prepare(ctx context.Context, job *Job, starts startLimits) func() {
+func (s *Store) prepare(running context.Context, job *Job, starts startLimits) func() {
 	w := s.workers[job.stored.Kind.queue()]
 	job.store, job.slot = s, s.slots.take(job.stored.Kind, w.limit)
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(running)
 	unclaim := s.backend.hold(job, func() {
 		// A job that its own attempt removed is gone, not lost.
 		if !job.finishing.Load() && !job.finished.Load() {
@@ -97,8 +97,10 @@ func (s *Store) prepare(ctx context.Context, job *Job, starts startLimits) func(
 	return func() {
 		leave := starts.all.enter(ctx)
 		growStack()
-		s.attempt(ctx, w, job, starts.suspects)
-		leave()
+		stillCounted := s.attempt(ctx, w, job, starts.suspects)
+		if leave(); stillCounted {
+			s.dropCount(running, job)
+		}
 		job.ended.Store(true)
 		cancel(nil)
 		unclaim()

@@ -82,7 +82,6 @@ type Store struct {
 	signals      *signals
 	workers      map[string]*worker
 	slots        slots
-	process      string // tells this process from the next, and from other replicas
 	observer     Observer
 	unwritable   atomic.Bool // the disk has refused a commit, and not yet shown room
 }
@@ -99,7 +98,6 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		signals:      newSignals(),
 		workers:      map[string]*worker{},
 		slots:        slots{pools: map[string]*pool{}},
-		process:      rand.Text(),
 		observer:     cmp.Or[Observer](opts.Observer, noObserver{}),
 	}
 	if s.clock == nil {
