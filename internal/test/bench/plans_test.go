@@ -90,7 +90,7 @@ func (d *driver) runPlan(t testing.TB, s shape, pause time.Duration) (a approval
 	time.Sleep(pause)
 	start = time.Now()
 	d.Click(rig.Lead2, card, "Approve")
-	_, err = d.Sim.Wait(d.Context(), card.Channel, card.ThreadTS, func(m slacksim.Message) bool { return m.TS == card.TS && rig.Is(rig.Card, "Applied")(m) })
+	_, err = d.Sim.Wait(d.Context(), card.Channel, card.ThreadTS, func(m slacksim.Message) bool { return m.TS == card.TS && rig.Is(rig.Card, "Applied.")(m) })
 	require.NoError(t, err)
 	a.toSettled = time.Since(start)
 	thread.Wait(rig.Agent, "applied")

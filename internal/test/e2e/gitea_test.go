@@ -68,7 +68,7 @@ func TestOffboardingInARealGitea(t *testing.T) {
 	thread := propose(offboarding("dana", "tools"))
 	t.Log(thread.Wait(rig.Card).PlainText())
 	assert.Equal(t, employed, g.employee(t, "dana", "tools"), "before the approval")
-	t.Log(approve(thread, "Applied"))
+	t.Log(approve(thread, "Applied."))
 	assert.Equal(t, gone, g.employee(t, "dana", "tools"))
 	g.must(t, "GET", "/repos/acme/tools", "")
 

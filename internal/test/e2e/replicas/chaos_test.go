@@ -47,8 +47,8 @@ func TestThousandApprovalsUnderFire(t *testing.T) {
 		assert.Positive(t, s.hits[kind], "no %s hit work in progress", kind)
 	}
 	assert.Less(t, s.slowest, takeover)
-	assert.Equal(t, "1000", c.refunds())
 	s.judge()
+	assert.Equal(t, "1000", c.refunds())
 }
 
 // A storm breaks things under a load, and counts the faults that provably hit work

@@ -42,7 +42,9 @@ func (l *load) judge() {
 		if e.want == approvals.Applied {
 			cents, claim = fmt.Sprint(refundCents), id
 		}
-		assert.Equal(t, cents, refunds[name], "refunds of %s", name)
+		if !assert.Equal(t, cents, refunds[name], "refunds of %s", name) {
+			t.Errorf("%s has the audit trail %v, and its card says %q", name, events[id], cards[0].PlainText())
+		}
 		assert.Equal(t, cents, refunded[order(e.n)], "order of %s", name)
 		assert.Equal(t, claim, ledger[name], "ledger for %s", name)
 
