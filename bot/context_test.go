@@ -123,7 +123,7 @@ func TestAFileThatMayNotBeReadIsSaidNotToBe(t *testing.T) {
 	t.Parallel()
 	for why, opts := range map[string]rig.Options{
 		"reading files is turned off": {Edits: []string{"slack:\n", "slack:\n  files: false\n"}},
-		"it could not be downloaded": {Workspace: func(c *slacksim.Config) { // Slack answers with its sign-in page
+		"it could not be downloaded; if that goes on, the Slack app may lack the scope files:read": {Workspace: func(c *slacksim.Config) { // Slack answers with its sign-in page
 			c.Scopes = []string{"chat:write", "app_mentions:read", "channels:history", "users:read"}
 		}},
 	} {

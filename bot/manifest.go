@@ -13,7 +13,7 @@ type Features struct {
 	Conversations []string
 	Alerts        []string // the channels that triggers listen in
 	Command       string   // the slash command, with its slash
-	Files         bool     // text attachments are read
+	Files         bool     // attached files are read
 	Email         bool     // someone is listed by e-mail alone
 	Groups        bool     // a user group fills a role
 }

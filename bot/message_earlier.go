@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/media"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -106,8 +107,10 @@ func (o *Outbox) quote(ctx context.Context, earlier []earlierMessage) (quotes []
 			if filesLeft--; filesLeft < maxFiles {
 				text, err = o.Open(ctx, file)
 			}
-			q.Source, q.Title, q.Text = "an earlier file", file.Name, text
-			if err != nil {
+			q.Source, q.Title, q.Text, q.File = "an earlier file", file.Name, text, nil
+			if errors.Is(err, media.ErrNotText) {
+				q.File = &file
+			} else if err != nil {
 				q.Source += " that was not read: " + err.Error()
 			} else if len(text) > maxEarlierFile {
 				q.Source, q.Text = q.Source+", cut short for size", strings.ToValidUTF8(text[:maxEarlierFile], "")

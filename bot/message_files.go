@@ -6,19 +6,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/countersign-dev/countersign/internal/media"
 	"github.com/countersign-dev/countersign/session"
 )
 
-const maxFiles = 10 // of one message
+const (
+	maxFiles = 10 // of one message
+	// maxFileText is more than a session keeps, so that it can say it cut the text.
+	maxFileText = 65 << 10
+)
 
 // A file is Slack's description of an upload.
 type file struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	Mimetype string `json:"mimetype"`
+	Size     int    `json:"size"`
 	URL      string `json:"url_private"`
 	External bool   `json:"is_external"`
 	Access   string `json:"file_access"`
@@ -63,32 +73,56 @@ func (w *Workspace) describeFiles(ctx context.Context, files []file) (described 
 		if f.External { // its address is its sender's choice
 			f.URL = ""
 		}
-		described = append(described, session.File{Name: cmp.Or(f.Name, f.ID), Type: f.Mimetype, Locator: f.URL})
+		described = append(described, session.File{Name: cmp.Or(f.Name, f.ID), Type: f.Mimetype, Locator: f.URL, Size: f.Size})
 	}
 	return described, failure
 }
 
-// Open implements [session.Door]. Its errors are for the agent to read.
+var (
+	errFilesOff      = errors.New("reading files is turned off")
+	errNotDownloaded = errors.New("it could not be downloaded; if that goes on, the Slack app may lack the scope files:read")
+)
+
+// Open implements [session.Door]. Its errors are for the agent and the sender to read.
 func (o *Outbox) Open(ctx context.Context, file session.File) (string, error) {
 	switch {
 	case !o.files:
-		return "", errors.New("reading files is turned off")
+		return "", errFilesOff
 	case file.Type == "" && file.Locator == "":
 		return "", errors.New("it is deleted or hidden, or Slack would not describe it")
 	case !isText(file.Type):
-		return "", errors.New("it is not text")
-	case !o.w.isFileURL(file.Locator):
-		return "", errors.New("it is not stored in Slack")
+		return "", media.ErrNotText
 	}
-	data, err := o.w.download(ctx, file)
+	body, err := o.Download(ctx, file)
 	if err != nil {
-		o.w.log.Warn("cannot download a file; does the app have the scope files:read?", "error", err)
-		return "", errors.New("it could not be downloaded")
+		return "", err
 	}
-	if bytes.IndexByte(data, 0) >= 0 {
-		return "", errors.New("it is not text")
+	defer body.Close()
+	asUTF8 := unicode.BOMOverride(unicode.UTF8.NewDecoder())
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(body, asUTF8), maxFileText))
+	if err != nil {
+		o.w.log.Warn("a file's download broke off", "error", err)
+		return "", media.ErrBrokeOff
+	} else if bytes.IndexByte(data, 0) >= 0 {
+		return "", media.ErrNotText
 	}
 	return string(data), nil
+}
+
+// Download gives a session the bytes of an image or a PDF. Its errors are like those of [Outbox.Open].
+func (o *Outbox) Download(ctx context.Context, file session.File) (io.ReadCloser, error) {
+	switch {
+	case !o.files:
+		return nil, errFilesOff
+	case !o.w.isFileURL(file.Locator):
+		return nil, errors.New("it is not stored in Slack")
+	}
+	body, err := o.w.download(ctx, file)
+	if err != nil {
+		o.w.log.Warn("cannot download a file; does the app have the scope files:read?", "error", err)
+		return nil, errNotDownloaded
+	}
+	return body, nil
 }
 
 func isText(mimetype string) bool {

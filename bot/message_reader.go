@@ -83,7 +83,7 @@ func (mr *messageReader) read(m message) (session.Message, error) {
 	case !typed.ToBot && !typed.Reply:
 		return typed, ignored("it is not addressed to the bot")
 	}
-	typed.Quotes = m.quotes()
+	typed.Quotes, typed.MoreFiles = m.quotes(), max(len(m.allFiles())-maxFiles, 0)
 	return typed, nil
 }
 

@@ -11,23 +11,16 @@ import (
 	"path"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/countersign-dev/countersign/session"
 )
 
-const (
-	// maxFileRead is more than a session keeps, so that it can say it cut the text.
-	maxFileRead  = 65 << 10
-	maxRedirects = 5
-)
+const maxRedirects = 5
 
 func (w *Workspace) fileInfo(ctx context.Context, id string) (f file, err error) {
 	err = w.call(ctx, limit{name: "files.info"}, func() error {
 		info, _, _, err := w.api.GetFileInfoContext(ctx, id, 1, 1)
 		if err == nil {
-			f = file{ID: id, Name: info.Name, Mimetype: info.Mimetype, URL: info.URLPrivate, External: info.IsExternal}
+			f = file{ID: id, Name: info.Name, Mimetype: info.Mimetype, Size: info.Size, URL: info.URLPrivate, External: info.IsExternal}
 		}
 		return err
 	})
@@ -71,7 +64,7 @@ func (w *Workspace) followWithinSlack(next *http.Request, earlier []*http.Reques
 }
 
 // download takes a file that has passed isFileURL.
-func (w *Workspace) download(ctx context.Context, file session.File) ([]byte, error) {
+func (w *Workspace) download(ctx context.Context, file session.File) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, file.Locator, nil)
 	if err != nil {
 		return nil, err
@@ -83,13 +76,14 @@ func (w *Workspace) download(ctx context.Context, file session.File) ([]byte, er
 	if err != nil {
 		return nil, errors.Unwrap(err) // a signed address must stay out of the log
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.New(response.Status)
+	switch {
+	case response.StatusCode != http.StatusOK:
+		err = errors.New(response.Status)
+	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && file.Type != "text/html":
+		err = errors.New("the answer was Slack's sign-in page")
+	default:
+		return response.Body, nil
 	}
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && file.Type != "text/html" {
-		return nil, errors.New("the answer was Slack's sign-in page")
-	}
-	asUTF8 := unicode.BOMOverride(unicode.UTF8.NewDecoder())
-	return io.ReadAll(io.LimitReader(transform.NewReader(response.Body, asUTF8), maxFileRead))
+	response.Body.Close()
+	return nil, err
 }

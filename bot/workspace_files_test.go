@@ -48,7 +48,7 @@ func TestTheTokenFollowsARedirectOnlyToSlacksFiles(t *testing.T) {
 		text, err := (&Outbox{w: w, files: true}).Open(t.Context(), session.File{Type: "text/plain", Locator: "https://files.slack.com/files-pri/T1-F1/a.txt"})
 		assert.Equal(t, want, slack.tokens, to)
 		if len(want) == 1 {
-			assert.EqualError(t, err, "it could not be downloaded", to)
+			assert.ErrorIs(t, err, errNotDownloaded, to)
 		} else {
 			assert.Equal(t, "content", text, to)
 		}

@@ -34,6 +34,9 @@ type Assignment struct {
 	Actions []string
 	// MaxTokens caps what one session may use. Zero means no cap.
 	MaxTokens int
+	// Reads holds "images", "pdf" or both, if the agent takes such files as [Media]. The door
+	// then needs a method Download(context.Context, File) (io.ReadCloser, error).
+	Reads []string
 }
 
 // assignment returns the agent for a channel, if there is one.

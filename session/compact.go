@@ -43,6 +43,7 @@ func (t *Turn) Compact(ctx context.Context, through uint64, text string) error {
 		}
 		summaries.Put(tx, s)
 		forgetMemos(tx, th.ID, through)
+		forgetFiles(tx, th.ID, through)
 	})
 }
 

@@ -31,20 +31,18 @@ type Quote struct {
 	// Title is a file's name, as its sender chose it.
 	Title string `json:"title,omitempty"`
 	Text  string `json:"text"`
-}
-
-// A File came with a message. Only its door can open it.
-type File struct {
-	Name    string `json:"name"`
-	Type    string `json:"type"`
-	Locator string `json:"locator"`
+	// Media is set, in place of Text, for an image or a PDF that the agent can read.
+	Media *Media `json:"media,omitempty"`
+	// File is how [Door.Earlier] gives a file that is not text. It is not stored.
+	File *File `json:"-"`
 }
 
 // unread is what must be fetched from the door. That waits for the first agent to
 // ask, so that it never delays an acknowledgement.
 type unread struct {
-	Earlier bool   `json:"earlier,omitzero"`
-	Files   []File `json:"files,omitempty"`
+	Earlier   bool   `json:"earlier,omitzero"`
+	Files     []File `json:"files,omitempty"`
+	MoreFiles int    `json:"more_files,omitzero"`
 }
 
 func (u unread) IsZero() bool { return !u.Earlier && len(u.Files) == 0 }
@@ -63,16 +61,8 @@ func (t *Turn) gather(ctx context.Context) error {
 			earlier = []Quote{{Source: "the thread's earlier messages, which could not be read"}}
 		}
 	}
-	attached := slices.Clone(e.Quotes)
-	for _, file := range e.Unread.Files {
-		q := Quote{Source: "an attached file", Title: file.Name}
-		var err error
-		if q.Text, err = door.Open(ctx, file); err != nil {
-			q.Source = fmt.Sprintf("an attached file that was not read: %v", err)
-		}
-		attached = append(attached, q)
-	}
-	return t.update(ctx, func(tx *store.Tx, th *thread) {
+	err := t.service.cfg.Store.View(ctx, func(tx *store.Tx) error {
+		th, _ := threads.Get(tx, t.place.Thread)
 		// A message with a receipt was refused, or was a control: not for the agent.
 		earlier = slices.DeleteFunc(earlier, func(q Quote) bool {
 			r, found := receipts.Get(tx, receipt{Thread: th.ID, Message: q.Message}.Key())
@@ -83,10 +73,26 @@ func (t *Turn) gather(ctx context.Context) error {
 		for i, q := range earlier {
 			earlier[i].Person = t.settings.Directory.Identify(tx, q.Account).Person.Name
 		}
-		e.Quotes, e.Unread = append(fitEarlier(earlier), fit(attached, maxAttached)...), unread{}
-		entries.Put(tx, e)
-		t.input = e
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	files := fileReader{Turn: t}
+	earlier = fitEarlier(earlier)
+	attached := files.attached(ctx) // first, since they share the room with the earlier files
+	if files.earlier(ctx, earlier); files.err != nil {
+		return files.err
+	}
+	e.Quotes, e.Unread = append(earlier, attached...), unread{}
+	err = t.update(ctx, func(tx *store.Tx, _ *thread) {
+		entries.Put(tx, e)
+		files.finish(tx)
+	})
+	if err == nil {
+		t.input = e
+	}
+	return err
 }
 
 // fitEarlier keeps a thread's first message, which says what it is about, and then

@@ -38,6 +38,8 @@ type Message struct {
 	Reply  bool
 	Quotes []Quote
 	Files  []File
+	// MoreFiles counts those that the door has left out of Files.
+	MoreFiles int
 	// Sent, if set, is when it was written. A resume that comes late does not undo a later pause.
 	Sent time.Time
 	// Confirm, if set, asks the chat system about Sender, as far as the message needs that.
@@ -55,6 +57,7 @@ type receipt struct {
 	Message string           `json:"message"`
 	Session string           `json:"session"`
 	Sender  identity.Account `json:"sender,omitempty"`
+	Reply   bool             `json:"reply,omitzero"`
 	Refused bool             `json:"refused,omitzero"`
 	// Unused marks a post that a trigger passed over. It can still be quoted as context.
 	Unused bool   `json:"unused,omitzero"`
@@ -183,7 +186,7 @@ func (s *Service) admit(tx *store.Tx, a *arrival) (turnedAway bool, _ error) {
 	}
 
 	refusal := a.refusal(tx)
-	rec := receipt{Thread: t.ID, Message: a.ID, Sender: a.Sender, Refused: refusal != ""}
+	rec := receipt{Thread: t.ID, Message: a.ID, Sender: a.Sender, Reply: a.Reply, Refused: refusal != ""}
 	if refusal == "" && a.control.verb == "" {
 		s.direct(tx, a)
 		s.warnUnpaused(tx, a)
@@ -254,7 +257,7 @@ func (a *arrival) audit(tx *store.Tx, entry auditEntry) {
 // direct gives the message to the agent, which makes its sender a requester.
 func (s *Service) direct(tx *store.Tx, a *arrival) {
 	t := &a.thread
-	e := entry{Kind: Said, Person: a.caller.Person.Name, Message: a.ID, Text: a.Text, Quotes: fit(a.Quotes, maxAttached), Unread: unread{Files: a.Files}}
+	e := entry{Kind: Said, Person: a.caller.Person.Name, Message: a.ID, Text: a.Text, Quotes: fit(a.Quotes, maxAttached), Unread: unread{Files: a.Files, MoreFiles: a.MoreFiles}}
 	if !t.owned() || t.unclaimed() {
 		t.Owner, t.OpenedBy = identity.Person{Name: a.caller.Person.Name, Accounts: []identity.Account{a.Sender}}, a.ID
 		e.Unread.Earlier = a.Reply

@@ -70,6 +70,7 @@ func (t *thread) forgetHistory(tx *store.Tx) (more bool) {
 	if s, _ := summaries.Get(tx, t.ID); len(batch) > 0 && (s.Through != notice.Through || s.Text != notice.Text) {
 		summaries.Put(tx, notice)
 		forgetMemos(tx, t.ID, t.Last)
+		forgetFiles(tx, t.ID, t.Last)
 		for _, b := range bookmarks.Scan(tx, store.Range{Prefix: t.ID + "/"}) {
 			bookmarks.Delete(tx, b)
 		}

@@ -64,7 +64,7 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 		notice = fault.Error()
 	case final:
 		notice = "The agent could not finish its answer. " + fault.Error()
-	case ctx.Err() != nil, errors.Is(err, store.ErrOutdated), job.Failures()+1 < turnAttempts && turn.waitToRetry(ctx, err):
+	case ctx.Err() != nil, errors.Is(err, store.ErrOutdated), !turn.LastAttempt() && turn.waitToRetry(ctx, err):
 		return err
 	default:
 		s.cfg.Logger.Error("the agent keeps failing", "thread", th.ID, "session", th.Session, "error", err)
@@ -80,6 +80,7 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 		if notice != "" {
 			s.cfg.Door.Notify(tx, turn.place, notice)
 		}
+		turn.tellUnopened(tx, notice != "")
 		th.Awaited = ""
 		job.Finish(tx)
 	})
@@ -88,6 +89,9 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 	}
 	return err
 }
+
+// LastAttempt reports whether an error now would end the turn, and not have it run again.
+func (t *Turn) LastAttempt() bool { return t.job.Failures()+1 >= turnAttempts }
 
 func (t *Turn) owesAnswer() bool { return t.input.Kind == Asked && t.speeches == 0 }
 

@@ -57,6 +57,7 @@ func (t *Turn) History(ctx context.Context) (view []Entry, err error) {
 	}
 	err = t.service.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		view = compacted(tx, t.place.Thread, t.input.Turn)
+		t.hideMedia(tx, view)
 		return nil
 	})
 	return view, err

@@ -54,7 +54,7 @@ func assign(configured []config.Agent, old []*agent, logger *slog.Logger) (agent
 	for _, cfg := range configured {
 		a := &agent{settings: cfg, program: process.VersionOf(cfg.ACP.Command)}
 		// These are the assignment's, and the agent never sees them.
-		a.settings.Key, a.settings.Channels, a.settings.Actions, a.settings.MaxSessionTokens = "", nil, nil, 0
+		a.settings.Key, a.settings.Channels, a.settings.Actions, a.settings.MaxSessionTokens, a.settings.Reads = "", nil, nil, 0, nil
 		if i := slices.IndexFunc(old, a.same); i >= 0 {
 			a = old[i]
 		} else {
@@ -65,7 +65,7 @@ func assign(configured []config.Agent, old []*agent, logger *slog.Logger) (agent
 			channels[i] = "D*" // as Slack's IDs for them begin
 		}
 		agents = append(agents, a)
-		all = append(all, session.Assignment{Agent: a.Agent, Name: cfg.Name, Channels: channels, Actions: cfg.Actions, MaxTokens: cfg.MaxSessionTokens})
+		all = append(all, session.Assignment{Agent: a.Agent, Name: cfg.Name, Channels: channels, Actions: cfg.Actions, MaxTokens: cfg.MaxSessionTokens, Reads: cfg.Reads})
 	}
 	return agents, all
 }

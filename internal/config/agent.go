@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/media"
 	"github.com/countersign-dev/countersign/render"
 )
 
@@ -22,6 +23,8 @@ type Agent struct {
 	// Actions is nil for every action, and empty for none.
 	Actions          []string
 	MaxSessionTokens int // zero is no cap
+	// Reads holds the kinds of file that its model is given besides text.
+	Reads []string
 
 	Model           string
 	BaseURL         string // does not end in a slash
@@ -51,9 +54,9 @@ var agentKinds = map[string]agentKind{
 	"openai":    {openAIKeys, readOpenAI},
 }
 
-var agentKeys = []string{"kind", "name", "channels", "actions", "max_tokens_per_session"}
+var agentKeys = []string{"kind", "name", "channels", "actions", "max_tokens_per_session", "reads"}
 
-func readAgent(n *node, key, name string, actions []string) Agent {
+func readAgent(n *node, key, name string, actions []string, files bool) Agent {
 	kinds := slices.Sorted(maps.Keys(agentKinds))
 	kind, known := agentKinds[n.get("kind").text()]
 	if !known {
@@ -73,6 +76,20 @@ func readAgent(n *node, key, name string, actions []string) Agent {
 		agent.Actions = append([]string{}, n.get("actions").names("action", actions)...)
 	}
 	agent.MaxSessionTokens = n.get("max_tokens_per_session").count(0, mostTokens)
+	agent.Reads = readFileKinds(n.get("reads"), agent.Kind, files)
 	kind.read(n, &agent)
 	return agent
+}
+
+// readFileKinds reads `reads`. files is `slack.files`.
+func readFileKinds(n *node, agentKind string, files bool) []string {
+	kinds := n.names("kind of file", []string{media.Images, media.PDF})
+	switch {
+	case len(kinds) == 0:
+	case agentKind == "commands" || agentKind == "acp":
+		n.fail("an agent of kind %s cannot be given images or PDFs; remove the line, or use kind anthropic or openai", agentKind)
+	case !files:
+		n.fail("slack.files is false, so no file is read; remove one of the two lines")
+	}
+	return kinds
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,4 +61,15 @@ func TestEachMistakeAboutAModelIsOneProblem(t *testing.T) {
 			assert.NotContains(t, problems[0].String(), "hush")
 		}
 	}
+}
+
+func TestReadsNamesKindsOfFileForAModel(t *testing.T) {
+	text := withAgents("agent: {kind: anthropic, model: m, api_key: k, reads: [images, pdf]}")
+	assert.Equal(t, []string{"images", "pdf"}, load(t, t.TempDir(), text, env()).Agents[0].Reads)
+	assert.NoError(t, compileSchema(t).Validate(parse(t, text)))
+
+	off := strings.Replace(text, "\nslack:\n", "\nslack:\n  files: false\n", 1)
+	assert.Contains(t, fmt.Sprint(refuse(t, t.TempDir(), off, env())), "slack.files is false")
+	acp := withAgents("agent: {kind: acp, command: /bin/true, reads: pdf}")
+	assert.Contains(t, fmt.Sprint(refuse(t, t.TempDir(), acp, env())), "kind acp cannot be given images or PDFs")
 }

@@ -14,10 +14,10 @@ const DirectMessages = "direct_messages"
 var agentChannel = regexp.MustCompile(`^([CGD][A-Z0-9]{2,}|` + DirectMessages + `)$`)
 
 // readAgents reads `agent` or `agents`. With neither there is one commands agent.
-func readAgents(root *node) (agents []Agent) {
+func readAgents(root *node, files bool) (agents []Agent) {
 	actions, several := keysOf(root.get("actions").entries()), root.get("agents")
 	if !several.given() {
-		return []Agent{readAgent(root.get("agent"), "agent", "Agent", actions)}
+		return []Agent{readAgent(root.get("agent"), "agent", "Agent", actions, files)}
 	}
 	root.oneOf("agent", "agents")
 	if len(several.entries()) == 0 && !several.failed {
@@ -25,7 +25,7 @@ func readAgents(root *node) (agents []Agent) {
 	}
 	for _, entry := range several.entries() {
 		entry.checkIdentifier()
-		agent := readAgent(entry, "agents."+entry.key, entry.key, actions)
+		agent := readAgent(entry, "agents."+entry.key, entry.key, actions, files)
 		for _, earlier := range agents {
 			checkAgentsApart(entry, agent, earlier)
 		}

@@ -79,7 +79,7 @@ type Slack struct {
 	CatchUp       time.Duration
 	Conversations []string
 	Command       string // the slash command, with its slash
-	Files         bool   // read text attachments
+	Files         bool   // read attached files
 }
 
 // A Person has accounts, an e-mail address in lower case, or both.

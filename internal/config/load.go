@@ -91,7 +91,7 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Store = l.readStore(store)
 	l.cfg.Audit = readAudit(root.get("audit"))
 	l.cfg.Slack = readSlack(slack)
-	l.cfg.Agents = readAgents(root)
+	l.cfg.Agents = readAgents(root, l.cfg.Slack.Files)
 	l.cfg.People = l.readPeople(root.get("people"))
 	l.cfg.Console = l.readConsole(root.get("console"))
 	l.cfg.Roles = l.readRoles(root.get("roles"))

@@ -44,6 +44,7 @@ type block struct {
 	Thinking     *string         `json:"thinking"`
 	Signature    string          `json:"signature"`
 	Data         string          `json:"data"`
+	Source       *source         `json:"source"`
 	CacheControl json.RawMessage `json:"cache_control"`
 }
 
@@ -114,7 +115,7 @@ func (r request) checkPairs() error {
 			switch {
 			case b.Type == "tool_result" && m.Role == "user" && slices.Contains(unanswered, b.ToolUseID):
 				unanswered = slices.DeleteFunc(unanswered, func(id string) bool { return id == b.ToolUseID })
-			case b.Type == "tool_result", m.Role == "user" && (b.Type != "text" || len(unanswered) > 0):
+			case b.Type == "tool_result", m.Role == "user" && (!slices.Contains([]string{"text", "image", "document"}, b.Type) || len(unanswered) > 0):
 				return fmt.Errorf("message %d has a block out of place: %s", i, b)
 			case b.Type != "tool_use":
 			case len(r.Tools) == 0, slices.Contains(used, b.ID), !word.MatchString(b.ID), !word.MatchString(b.Name), !strings.HasPrefix(string(b.Input), "{"):

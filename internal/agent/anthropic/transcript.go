@@ -27,6 +27,9 @@ func messagesOf(prompt chat.Request) []api.MessageParam {
 	for _, m := range prompt.Messages {
 		switch {
 		case !m.FromModel:
+			for _, file := range m.Files {
+				t.user(blockOf(file))
+			}
 			t.user(api.NewTextBlock(m.Text))
 		case m.Verbatim != nil:
 			t.verbatim(m)
@@ -37,6 +40,13 @@ func messagesOf(prompt chat.Request) []api.MessageParam {
 	newest := t.last().OfUser.Content
 	*newest[len(newest)-1].GetCacheControl() = api.NewCacheControlEphemeralParam()
 	return t.messages
+}
+
+func blockOf(file chat.File) api.ContentBlockParamUnion {
+	if file.IsPDF() {
+		return api.NewDocumentBlock(api.Base64PDFSourceParam{Data: file.Base64()})
+	}
+	return api.NewImageBlockBase64(file.Type, file.Base64())
 }
 
 // A transcript joins neighbours of one role, so that roles alternate.

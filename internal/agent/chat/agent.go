@@ -53,6 +53,7 @@ type conversation struct {
 	hold    *memory.Hold // for the request
 	room    int          // for history, in bytes
 	capped  error        // once the session's tokens are used up
+	failure error        // of the last model call, as the provider gave it
 }
 
 // Respond takes one turn.
@@ -114,15 +115,17 @@ func (c *conversation) act(ctx context.Context, reply Reply) error {
 	return nil
 }
 
-// next gets the model's next reply, making room for it where need be.
-func (c *conversation) next(ctx context.Context) (Reply, error) {
+const errTurnTooLong = session.Fault("This turn alone is more than its model can read. Ask for less at a time.")
+
+// nextThatFits gets the model's next reply, making room for it where need be.
+func (c *conversation) nextThatFits(ctx context.Context) (Reply, error) {
 	for refused := false; ; refused = true {
 		if refused || c.used() > c.room {
 			// Our estimate is cautious, so only the server's word ends a turn.
 			if shorter, err := c.shorten(ctx); err != nil {
 				return Reply{}, err
 			} else if refused && !shorter {
-				return Reply{}, session.Fault("This turn alone is more than its model can read. Ask for less at a time.")
+				return Reply{}, errTurnTooLong
 			}
 		}
 		reply, err := c.complete(ctx, c.request, c.turn.Draft)
@@ -136,10 +139,13 @@ func (c *conversation) next(ctx context.Context) (Reply, error) {
 // complete makes one model call and pays for it. A call that reaches the session's cap
 // still gives its reply; the next one is not made.
 func (c *conversation) complete(ctx context.Context, request Request, draft func(context.Context, string) error) (Reply, error) {
-	if c.capped != nil {
+	if c.failure = nil; c.capped != nil {
 		return Reply{}, c.capped
 	}
-	if err := c.hold.Grow(ctx, c.memoryOwner(), copies*request.size()); err != nil {
+	if err := c.hold.Grow(ctx, c.memoryOwner(), request.memory()); err != nil {
+		return Reply{}, err
+	}
+	if err := c.fill(ctx, request); err != nil {
 		return Reply{}, err
 	}
 	call, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
@@ -162,6 +168,7 @@ func (c *conversation) complete(ctx context.Context, request Request, draft func
 	if err := cmp.Or(ctx.Err(), undrafted); err != nil {
 		return Reply{}, err
 	} else if failure != nil {
+		c.failure = failure
 		return Reply{}, c.explain(failure)
 	}
 	return reply, nil

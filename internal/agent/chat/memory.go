@@ -112,7 +112,7 @@ func (c *conversation) load(ctx context.Context) (bulk, error) {
 			return bulk{}, err
 		}
 		c.request.rebuild(history)
-		size := copies * c.request.size()
+		size := c.request.memory()
 		if c.hold.TryGrow(c.memoryOwner(), size) {
 			return bulkOf(history), nil
 		}

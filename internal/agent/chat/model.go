@@ -34,7 +34,9 @@ type Tool struct {
 type Message struct {
 	FromModel bool
 	Text      string
-	Calls     []Call
+	// Files come before Text, and only in the server's messages.
+	Files []File
+	Calls []Call
 	// Verbatim is a [Reply]'s. Calls may then be fewer than the reply had.
 	Verbatim []json.RawMessage
 }
@@ -77,7 +79,7 @@ const (
 const bytesPerToken = 3
 
 func (m Message) size() int {
-	size := len(m.Text)
+	size := len(m.Text) + sizeOf(m.Files)
 	for _, part := range m.Verbatim {
 		size += len(part)
 	}

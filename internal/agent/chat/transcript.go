@@ -24,7 +24,7 @@ func (r *Request) rebuild(history []session.Entry) {
 			reply, results, entries = replyAt(rest)
 			r.replied(reply, results)
 		} else {
-			r.tell(Line(e))
+			r.show(e)
 		}
 		rest = rest[entries:]
 	}

@@ -20,7 +20,7 @@ type bulk struct{ bytes, records int }
 
 func bulkOf(history []session.Entry) (b bulk) {
 	for _, e := range history {
-		b.bytes += len(Line(e)) + len(e.Memo)
+		b.bytes += len(Line(e)) + len(e.Memo) + sizeOf(filesOf(e))
 		b.records++
 		if e.Kind == session.Called {
 			b.records++ // its outcome may be stored apart

@@ -60,6 +60,7 @@ type quote struct {
 	By     string `json:"by,omitempty"`
 	Title  string `json:"title,omitempty"`
 	Text   string `json:"text,omitempty"`
+	Shown  bool   `json:"shown,omitempty"` // as an image or a PDF
 }
 
 type outcome struct {
@@ -124,7 +125,7 @@ func messageOf(e session.Entry) *message {
 		if by == "" && q.Account != "" {
 			by = "someone who is not in the directory"
 		}
-		m.Quoted = append(m.Quoted, quote{q.Source, by, q.Title, q.Text})
+		m.Quoted = append(m.Quoted, quote{q.Source, by, q.Title, q.Text, q.Media != nil})
 	}
 	return m
 }

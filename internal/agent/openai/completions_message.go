@@ -14,6 +14,8 @@ type message struct {
 	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 	reasoning
+
+	parts []messagePart // of a request, before Content
 }
 
 type toolCall struct {

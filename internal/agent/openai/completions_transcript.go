@@ -15,6 +15,7 @@ func messagesOf(prompt chat.Request, q quirks) []message {
 		var kept message
 		switch {
 		case !m.FromModel:
+			t.add(api.ChatMessageRoleUser, "").attach(m.Files)
 			t.add(api.ChatMessageRoleUser, m.Text)
 		case len(m.Verbatim) == 1 && json.Unmarshal(m.Verbatim[0], &kept) == nil && len(kept.ToolCalls) >= len(m.Calls):
 			t.add(api.ChatMessageRoleAssistant, m.Text).reasoning = kept.reasoning

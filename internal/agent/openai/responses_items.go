@@ -40,7 +40,7 @@ func itemsOf(prompt chat.Request) (items []item) {
 	ids := callIDs{}
 	for _, m := range prompt.Messages {
 		if !m.FromModel {
-			items = append(items, textItem(api.ChatMessageRoleUser, m.Text))
+			items = append(items, userItem(m))
 		} else if kept, ok := keptItems(m, items); ok {
 			items = append(items, withCalls(kept, m.Calls, ids)...)
 		} else {

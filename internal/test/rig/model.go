@@ -37,6 +37,9 @@ type Prompt struct {
 	MaxOutput       int                `json:"max_completion_tokens"`
 	ReasoningEffort string             `json:"reasoning_effort"`
 
+	// Files are those of all its messages, in order.
+	Files []PromptFile `json:"-"`
+
 	// Body and Header are the request as it came.
 	Body      string      `json:"-"`
 	Header    http.Header `json:"-"`
@@ -98,7 +101,7 @@ func (m *Model) read(r *http.Request) (Prompt, error) {
 		err = m.readResponseRequest(&p)
 	case r.URL.Path == "/v1/chat/completions":
 		if err = json.Unmarshal(body, &p); err == nil {
-			err = m.checkCompletion(p)
+			err = errors.Join(m.checkCompletion(p), m.readCompletionFiles(&p))
 		}
 	default:
 		err = errors.New("there is no such route")

@@ -62,11 +62,11 @@ func (m *Model) readResponseRequest(p *Prompt) error {
 	for _, it := range r.Input {
 		switch it.Type {
 		case "message":
-			parts := make([]struct{ Text string }, 1)
-			if json.Unmarshal(it.Content, &parts[0].Text) != nil && json.Unmarshal(it.Content, &parts) != nil {
-				return errors.New("a message needs content")
+			text, err := m.readContent(p, it.Role, it.Content)
+			if err != nil {
+				return err
 			}
-			p.Messages = append(p.Messages, api.ChatCompletionMessage{Role: it.Role, Content: parts[0].Text})
+			p.Messages = append(p.Messages, api.ChatCompletionMessage{Role: it.Role, Content: text})
 		case "function_call":
 			call := api.ToolCall{ID: it.CallID, Function: api.FunctionCall{Name: it.Name, Arguments: it.Arguments}}
 			p.Messages = append(p.Messages, api.ChatCompletionMessage{Role: "assistant", ToolCalls: []api.ToolCall{call}})
