@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/internal/memory"
@@ -89,6 +90,21 @@ func actionOwner(name string) string { return "action " + name }
 func (a *Action) run(ctx context.Context, effect Effect) (*outcome, error) {
 	ctx, answer := memory.ForAnswer(ctx)
 	defer answer.Release()
-	result, err := a.def.Runner.Run(ctx, effect)
-	return a.outcomeOf(effect.Inputs, result, err)
+	reader, ok := a.def.Runner.(partialRunner)
+	if !ok {
+		result, err := a.def.Runner.Run(ctx, effect)
+		return a.outcomeOf(effect.Inputs, result, err)
+	}
+	result, whyNotAll, err := reader.RunPartly(ctx, effect)
+	o, err := a.outcomeOf(effect.Inputs, result, err)
+	if o != nil && whyNotAll != "" {
+		o.Reason = strings.TrimSpace("The list is incomplete: " + whyNotAll + ". " + o.Reason)
+	}
+	return o, err
+}
+
+// A partialRunner is a Runner that may return only the beginning of a list. Why it did goes
+// into the outcome's reason, where no select can drop it.
+type partialRunner interface {
+	RunPartly(ctx context.Context, e Effect) (result json.RawMessage, whyNotAll string, err error)
 }

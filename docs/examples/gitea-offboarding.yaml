@@ -35,10 +35,24 @@ services:
     token: ${GITEA_TOKEN}
 
 actions:
+  list_repositories:
+    description: List the repositories that a person owns. Each has to be moved before their account is deleted.
+    args:
+      user: &name {type: string, pattern: '^\w[\w.-]*$', maxLength: 100}
+    rules:
+      - allow: true
+    run:
+      http:
+        service: gitea
+        method: GET
+        url: /users/{user}/repos
+        pages: {follow: link, max: 20} # Gitea sends 30 at a time
+      select: '{"rows": value.map(r, r.name)}'
+
   block_sign_in:
     description: Stop a person from using Gitea. Do this first when someone leaves.
     args:
-      user: &name {type: string, pattern: '^\w[\w.-]*$', maxLength: 100}
+      user: *name
     facts:
       # Keep only what no step changes. Otherwise an earlier step would make a later one stale.
       account: &account

@@ -20,7 +20,7 @@ const (
 )
 
 var (
-	httpKeys    = []string{"service", "method", "url", "allow_slashes", "headers", "json", "form", "timeout", "failed_when"}
+	httpKeys    = []string{"service", "method", "url", "allow_slashes", "headers", "json", "form", "timeout", "failed_when", "pages"}
 	httpMethods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 )
 
@@ -34,6 +34,7 @@ type writtenCall struct {
 	JSON         json.RawMessage   `json:"json,omitempty"`
 	Form         json.RawMessage   `json:"form,omitempty"`
 	FailedWhen   string            `json:"failed_when,omitempty"`
+	Pages        *writtenPages     `json:"pages,omitempty"`
 }
 
 func (l *loader) readHTTPSource(n *node, scope []string) approvals.Source {
@@ -47,7 +48,7 @@ func (l *loader) readHTTPReader(n *node, scope []string, method string) *httpact
 	if method != http.MethodGet && method != http.MethodPost {
 		n.get("method").fail("a read must change nothing; use GET, or POST for a search")
 	}
-	return &httpaction.Reader{Call: l.readCall(n, scope, method, httpaction.Body{})}
+	return &httpaction.Reader{Call: l.readCall(n, scope, method, httpaction.Body{}), Select: n.parent.get("select").text()}
 }
 
 func (l *loader) readHTTPRunner(n *node, scope []string) approvals.Runner {
@@ -60,6 +61,9 @@ func (l *loader) readHTTPRunner(n *node, scope []string) approvals.Runner {
 			n.get("idempotent").fail("this call only reads, so it is always safe to repeat; remove the line, or set `read_only: false`")
 		}
 		return l.readHTTPReader(n, scope, cmp.Or(method, http.MethodGet))
+	}
+	if n.has("pages") {
+		n.get("pages").reject("only a read has pages; remove this, or write `method: GET` or `read_only: true`")
 	}
 	body := httpaction.Arguments()
 	if method == http.MethodGet {
@@ -128,6 +132,7 @@ func (l *loader) readCall(n *node, scope []string, method string, body httpactio
 			n.get("failed_when").fail("%v", err)
 		}
 	}
+	call.Pages, written.Pages = readPages(n, s.baseURL)
 	call.Secrets, call.Written = r.secrets, encode(written)
 	return call
 }

@@ -79,6 +79,17 @@ func TestOneHTTPMistakeOneProblem(t *testing.T) {
 		{fact, fact + ", method: DELETE", "must change nothing"},
 		{fact, fact + ", json: {a: 1}", "a GET has no body"},
 		{fact, fact + ", idempotent: true", "unknown key"},
+		{fact, fact + ", pages: {max: 2}", "follow is missing"},
+		{fact, fact + ", pages: {follow: links}", `did you mean "link"?`},
+		{fact, fact + ", pages: {follow: link, max: 101}", "from 1 to 100"},
+		{fact, fact + ", pages: {follow: link, param: p}", "for `follow: cursor`"},
+		{fact, fact + ", pages: {follow: link, items: 'data[]'}", "name the field"},
+		{fact, fact + ", pages: {follow: none, max: 2}", "no use for this"},
+		{fact, fact + ", pages: {follow: cursor, param: p}", "next is missing"},
+		{fact, fact + ", pages: {follow: cursor, next: value.c}", "param is missing"},
+		{fact, fact + ", pages: {follow: cursor, param: p, next: meta.c}", "undeclared reference to 'meta'"},
+		{fact, fact + ", pages: {follow: cursor, param: p, next: has(value.c)}", "not true or false"},
+		{timeout, "pages: {follow: link}", "only a read has pages"},
 		{address, "refunds", "beginning with a slash"},
 		{address, "https://other.invalid/", "beginning with a slash"},
 		{address, "/a b", "percent-encode"},
@@ -141,4 +152,13 @@ func TestHTTPWarnings(t *testing.T) {
 
 func TestHTTPKeysFitTheSchema(t *testing.T) {
 	assert.NoError(t, compileSchema(t).Validate(parse(t, withHTTP)))
+}
+
+func TestPagesArePartOfThePolicyVersion(t *testing.T) {
+	versions := map[string]bool{}
+	pages := []string{"", ", pages: {follow: none}", ", pages: {follow: link}", ", pages: {follow: link, max: 2}"}
+	for _, more := range pages {
+		versions[load(t, t.TempDir(), editHTTP(t, `"/charges/{id}"`, `"/charges/{id}"`+more), httpEnv()).Actions[0].Version()] = true
+	}
+	assert.Len(t, versions, len(pages))
 }

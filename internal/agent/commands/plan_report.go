@@ -25,6 +25,9 @@ func reportSteps(r session.Result) string {
 		} else if step.Omitted && step.State == approvals.Applied {
 			found += fmt.Sprintf("\n\nStep %d, `%s`: there is no room for its result.", step.Number, step.Action)
 		}
+		if step.State == approvals.Applied && step.Reason != "" {
+			found += fmt.Sprintf("\n\nStep %d, `%s`: %s", step.Number, step.Action, escape(step.Reason))
+		}
 		if step.State == approvals.Applied || r.State != approvals.Partial {
 			continue
 		}

@@ -43,6 +43,9 @@ func report(r session.Result) string {
 		} else if who != "" {
 			text += " Approved by " + who + "."
 		}
+		if r.Reason != "" { // the result is withheld, or is not whole
+			text += " " + escape(r.Reason)
+		}
 		return text + rows(r.Data) + reportSteps(r)
 	case approvals.Partial:
 		return action + " was applied in part. " + escape(r.Reason) + reportSteps(r)

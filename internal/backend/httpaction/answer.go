@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/countersign-dev/countersign/internal/backend"
@@ -13,12 +14,13 @@ import (
 
 // An answer is a response.
 type answer struct {
-	host        string
-	status      int
-	contentType string
-	body        json.RawMessage // with the secrets struck out
-	unread      error           // why there is no body
-	secrets     backend.Secrets
+	host    string
+	status  int
+	url     *url.URL // which may hold a secret
+	header  http.Header
+	body    json.RawMessage // with the secrets struck out
+	unread  error           // why there is no body
+	secrets backend.Secrets
 }
 
 func (a *answer) succeeded() bool { return a.status/100 == 2 }
@@ -31,7 +33,7 @@ func (a *answer) refused() bool {
 		a.status != http.StatusRequestTimeout && a.status != http.StatusFailedDependency
 }
 
-func (a *answer) isText() bool { return strings.HasPrefix(a.contentType, "text/plain") }
+func (a *answer) isText() bool { return strings.HasPrefix(a.header.Get("Content-Type"), "text/plain") }
 
 func (a *answer) value() (json.RawMessage, error) { return a.body, a.unread }
 

@@ -37,6 +37,8 @@ type Call struct {
 	Secrets backend.Secrets
 	// FailedWhen, if set, finds a failure that the API reports inside a 2xx answer.
 	FailedWhen *Condition
+	// Pages is for a read.
+	Pages Pages
 
 	// Written is the text that the call came from, with no secret in it.
 	Written json.RawMessage

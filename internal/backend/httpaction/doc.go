@@ -9,6 +9,9 @@
 // transport repeats nothing. "Not sent" is said only if no connection was made, and "not
 // applied" only of a status that means so, or of an answer that the operator's condition finds.
 //
+// A read says when a list had more than it returns, and a fact then fails unless it needs
+// no more. An answer can choose the next page only below the service's base address.
+//
 // Credentials are struck out of every answer and error before it leaves this package.
 // No connection or program outlives the call that needed it.
 package httpaction

@@ -1,69 +1,26 @@
 package httpaction
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/ext"
-
-	"github.com/countersign-dev/countersign/internal/memory"
 )
 
-// conditionCost stops a condition that a long answer would make slow.
-const conditionCost = 1_000_000
-
-// A Condition is CEL over an answer's value and status.
-type Condition struct{ program cel.Program }
-
-var conditionEnvironment = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(cel.Variable("value", cel.DynType), cel.Variable("status", cel.IntType),
-		cel.CrossTypeNumericComparisons(true), ext.Strings(),
-		// Otherwise has(value.errors) would be false of a list or a text, which proves nothing.
-		cel.EnableErrorOnBadPresenceTest(true))
-})
+// A Condition is CEL over an answer that is true or false.
+type Condition struct{ expression }
 
 // ParseCondition compiles a call's failed_when.
 func ParseCondition(source string) (*Condition, error) {
-	env, err := conditionEnvironment()
-	if err != nil {
-		return nil, err
+	e, out, err := parseExpression(source)
+	if err == nil && !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
+		err = fmt.Errorf("a condition must be true or false, and this gives %s", out)
 	}
-	checked, issues := env.Compile(source)
-	if issues.Err() != nil {
-		first := issues.Errors()[0]
-		return nil, fmt.Errorf("not a valid CEL expression over `value` and `status`: %s (at character %d)", first.Message, first.Location.Column()+1)
-	}
-	if out := checked.OutputType(); !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
-		return nil, fmt.Errorf("a condition must be true or false, and this gives %s", out)
-	}
-	program, err := env.Program(checked, cel.CostLimit(conditionCost))
-	return &Condition{program}, err
+	return &Condition{e}, err
 }
 
-func (c *Condition) holds(a *answer) (holds bool, err error) {
-	data, err := a.value()
-	if err != nil {
-		return false, err
-	}
-	err = memory.Decode(a.host, data, func() (err error) {
-		holds, err = c.evaluate(data, a.status)
-		return err
-	})
-	return holds, err
-}
-
-func (c *Condition) evaluate(data []byte, status int) (bool, error) {
-	var value any
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	if err := dec.Decode(&value); err != nil {
-		return false, err
-	}
-	out, _, err := c.program.Eval(map[string]any{"value": value, "status": status})
+func (c *Condition) holds(a *answer) (bool, error) {
+	out, err := c.evaluate(a)
 	if err != nil {
 		return false, err
 	}

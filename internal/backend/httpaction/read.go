@@ -6,17 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/backend"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
+
+// maxUntrimmed leaves room for escapes within what is kept of a result.
+const maxUntrimmed = 120 << 10
 
 var null = json.RawMessage("null")
 
 // A Reader is a fact, or an action that changes nothing. It sends no approval token.
 type Reader struct {
 	Call
+	// Select is the CEL that will trim what is read, if any.
+	Select string
 }
 
 // Describe implements [approvals.Source] and [approvals.Runner].
@@ -44,38 +51,66 @@ func (r *Reader) Run(ctx context.Context, e approvals.Effect) (json.RawMessage, 
 	return r.Read(ctx, e.Inputs)
 }
 
-// Read implements [approvals.Source].
+// RunPartly is [Reader.Run] for a caller that can pass on why a list is not whole.
+func (r *Reader) RunPartly(ctx context.Context, e approvals.Effect) (result json.RawMessage, whyNotAll string, err error) {
+	if _, err := e.Check(ctx); err != nil {
+		return nil, "", err
+	}
+	if r.Select == "" {
+		return r.readPages(ctx, e.Inputs, maxUntrimmed)
+	}
+	return r.readPages(ctx, e.Inputs, maxAnswer)
+}
+
+// Read implements [approvals.Source]. It fails on part of a list, which rules and approvers
+// would take for all of it, unless the rest could make no difference.
 func (r *Reader) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage, error) {
-	a, err := r.ask(ctx, in)
+	value, whyNotAll, err := r.readPages(ctx, in, maxAnswer)
+	if err != nil || whyNotAll == "" || r.Pages.PartIsEnough {
+		return value, err
+	}
+	return value, memory.Decode(r.Address.origin, value, func() error {
+		if needsOnly(r.Select, value) {
+			return nil
+		}
+		return failure("the list is incomplete: %s; an admin has to set `pages` for it", whyNotAll)
+	})
+}
+
+// readPage reads the first page, or the one at address. It returns nil if there is no such thing.
+func (r *Reader) readPage(ctx context.Context, in approvals.Inputs, address *url.URL) (*answer, error) {
+	a, err := r.ask(ctx, in, address)
 	if err == nil && a.status == http.StatusUnauthorized && r.Service.Credential.renews() {
-		a, err = r.ask(ctx, in)
+		a, err = r.ask(ctx, in, address)
 	}
 	switch {
 	case backend.NoSubject(err, in), err == nil && a.status == http.StatusNotFound:
-		return null, nil
+		return nil, nil
 	case err != nil:
 		return nil, err
 	case a.succeeded():
-		value, err := a.value()
-		if err != nil {
-			return nil, err
+		if a.unread != nil {
+			return nil, a.unread
 		}
 		if err := r.checkBody(a); err != nil {
 			return nil, failure("%v", err) // the same answer would come again
 		}
-		return value, nil
+		return a, nil
 	case a.status/100 == 3, a.refused() && a.status != http.StatusTooManyRequests:
 		return nil, failure("%v", a)
 	}
 	return nil, fmt.Errorf("%v", a)
 }
 
-func (r *Reader) ask(ctx context.Context, in approvals.Inputs) (*answer, error) {
+func (r *Reader) ask(ctx context.Context, in approvals.Inputs, address *url.URL) (*answer, error) {
 	request, err := r.fill(ctx, in)
 	if backend.NoSubject(err, in) {
 		return nil, err
 	} else if err != nil {
 		return nil, failure("%v", err)
+	}
+	if address != nil {
+		request.URL = address
 	}
 	if err := request.authorise(); err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func (r *request) send() (*answer, error) {
 	if credential := r.call.Service.Credential; credential != nil && response.StatusCode == http.StatusUnauthorized {
 		credential.forget(r.Header.Get("Authorization"))
 	}
-	a := &answer{host: r.URL.Host, status: response.StatusCode, contentType: response.Header.Get("Content-Type"), secrets: r.secrets}
+	a := &answer{host: r.URL.Host, status: response.StatusCode, url: r.URL, header: response.Header, secrets: r.secrets}
 	switch body, err := io.ReadAll(memory.Reader(ctx, a.host, io.LimitReader(response.Body, maxAnswer+1))); {
 	case errors.Is(err, memory.ErrNoRoom):
 		a.unread = fmt.Errorf("the answer of %s was not read in time, because its other large answers took up the memory", a.host)
