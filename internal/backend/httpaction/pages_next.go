@@ -85,11 +85,10 @@ func (p Pages) address(current *url.URL, pointer string) *url.URL {
 	}
 	next.RawQuery = strings.ReplaceAll(target.RawQuery, " ", "%20")
 	switch {
-	case target.EscapedPath() == current.EscapedPath():
 	case p.Base != nil && sameOrigin(target, current) && isBelow(target, p.Base):
 		next.Path, next.RawPath = target.Path, target.RawPath
-	case current.Path != "" && strings.HasSuffix(target.EscapedPath(), current.EscapedPath()):
-		// A server behind a proxy links to the same list under its public address. Only the query is taken.
+	case target.RawQuery != "" && strings.HasSuffix(target.EscapedPath(), current.EscapedPath()):
+		// It is the same list, perhaps under the server's public address. Only the query is taken.
 	default:
 		return nil
 	}

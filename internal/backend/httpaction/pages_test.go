@@ -96,10 +96,14 @@ func TestALinkNeverLeadsOutsideTheService(t *testing.T) {
 	t.Parallel()
 	other := newAPI(t, saying(200, "[9]"))
 	a := newAPI(t, func(w http.ResponseWriter, r *http.Request) {
-		book(map[string]page{r.RequestURI: {body: "[1]", link: next(r.URL.Query().Get("to"))}, "/v1/l?p=2": {body: "[2]"}})(w, r)
+		pages := map[string]page{"/v1/l?p=2": {body: "[2]"}}
+		if to := r.URL.Query().Get("to"); to != "" {
+			pages[r.RequestURI] = page{body: "[1]", link: next(to)}
+		}
+		book(pages)(w, r)
 	})
 	f := newFixture(t, setup{base: a.URL + "/v1", service: "token: dummy-token", run: `method: GET, url: "/l?to={v}", pages: {follow: link}`})
-	for _, address := range []string{other.URL + "/v1/m", "/admin", "/v1x/m", "/v1/../admin", "/v1/%2e%2e/admin", "/v1/%252e%252e/admin", "/v1/..;/admin", `/v1/..\admin`, "%"} {
+	for _, address := range []string{other.URL + "/v1/m?p=2", other.URL + "/v1/l", "/admin", "/v1x/m", "/v1/../admin", "/v1/%2e%2e/admin", "/v1/%252e%252e/admin", "/v1/..;/admin", `/v1/..\admin`, "%"} {
 		e := f.do(withV(address))
 		assert.Equal(t, "[1]", string(e.Result), address)
 		assert.Contains(t, e.Reason, "outside the service's base_url", address)
