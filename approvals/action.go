@@ -78,6 +78,7 @@ func (d Definition) data() policy.Definition {
 	return policy.Definition{
 		Name: d.Name, Description: d.Description, OncePer: d.OncePer, OneAtATime: d.OneAtATime,
 		Run: describe(d.Runner), Select: d.Select, Rules: mapSlice(d.Rules, Rule.data), Alone: d.Alone, Undo: d.Undo.data(),
+		Label: d.Label, Accepts: d.Accepts, Returns: policy.Returns{Trusted: d.Returns.Trusted, AllTrusted: d.Returns.AllTrusted, To: string(d.Returns.To)},
 		Arguments: mapSlice(d.Arguments, func(a Argument) policy.Argument { return policy.Argument(a) }),
 		Budgets:   mapSlice(d.Budgets, func(b Budget) policy.Budget { return policy.Budget(b) }),
 		Facts: mapSlice(d.Facts, func(f Fact) policy.Fact {

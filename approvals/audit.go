@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -54,6 +55,11 @@ type auditEntry struct {
 	Facts      json.RawMessage `json:"facts,omitzero"`
 	Changes    []Change        `json:"changes,omitempty"`
 	Definition json.RawMessage `json:"definition,omitzero"`
+
+	// A proposal has what its rules read as origin and thread.
+	Origins   map[string]provenance.Origin `json:"origins,omitempty"`
+	Untrusted *bool                        `json:"untrusted,omitempty"`
+	Labels    []string                     `json:"labels,omitempty"`
 }
 
 func audit(tx *store.Tx, entry auditEntry) {

@@ -13,7 +13,7 @@ type Card struct {
 	// Facts lists those facts that the template does not show.
 	Facts []Field `json:"facts,omitempty"`
 	Links []Link  `json:"links,omitempty"`
-	// Warnings say what is unusual in a plan, the most important first. The first span of each
+	// Warnings say what is unusual, the most important first. In those of a plan, the first span
 	// names the items.
 	Warnings []Field `json:"warnings,omitempty"`
 }

@@ -186,6 +186,10 @@ func (d Decision) wellFormed() bool {
 
 // partyRefusal returns why caller is not among those who may make the rule's choice, or "".
 func (p *Policy) partyRefusal(tx *store.Tx, caller identity.Caller, r record, rule choiceRule) Refusal {
+	return cmp.Or(p.roleRefusal(tx, caller, r, rule), r.readerRefusal(tx, p.directoryFor(rule.confirmed), caller, rule.choice))
+}
+
+func (p *Policy) roleRefusal(tx *store.Tx, caller identity.Caller, r record, rule choiceRule) Refusal {
 	dir, allowed := p.directoryFor(rule.confirmed), p.allowedBy(rule, r)
 	switch {
 	case !caller.Known():

@@ -36,7 +36,9 @@ func (s *Service) PrepareDecision(ctx context.Context, d *Decision, confirm Conf
 			locks, r = r.locks(), r.withSteps(tx)
 		}
 		rule, _ := d.Choice.ruleIn(r.phase())
-		roles, answered = s.cfg.Policy().allowedBy(rule, r).Roles, d.Choice.Stops() && !s.Check(tx, *d).Refusal.mayBeOutdated()
+		policy := s.cfg.Policy()
+		roles = union(policy.allowedBy(rule, r).Roles, policy.Directory.ReaderRoles(r.Read.Labels))
+		answered = d.Choice.Stops() && !s.Check(tx, *d).Refusal.mayBeOutdated()
 		return nil
 	})
 	if err != nil || answered {
@@ -88,7 +90,7 @@ func (c Confirm) call(ctx context.Context, account identity.Account, roles []str
 
 // mayBeOutdated is true of a refusal that news of the person could lift.
 func (f Refusal) mayBeOutdated() bool {
-	return slices.Contains([]Refusal{UnknownPerson, Deactivated, LacksRole, RolesUnknown}, f)
+	return slices.Contains([]Refusal{UnknownPerson, Deactivated, LacksRole, RolesUnknown, NotReader}, f)
 }
 
 // AwaitDelivery gives a card that is being posted a moment to be recorded, so that

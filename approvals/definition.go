@@ -28,7 +28,31 @@ type Definition struct {
 	// Alone keeps the action from sharing a plan.
 	Alone bool
 	Undo  *Reversal
+	// Label marks its facts and its result, and so any thread in which it is proposed.
+	Label string
+	// Accepts are the other labels that its thread may have.
+	Accepts []string
+	Returns Returns
 }
+
+// Returns says what becomes of an action's result.
+type Returns struct {
+	// Trusted are fields that no attacker can write, as NAME or NAME.NAME. A path passes through
+	// lists. AllTrusted says so of the whole result.
+	Trusted    []string
+	AllTrusted bool
+	// To, if set, gets the result in place of the agent.
+	To Recipient
+}
+
+// A Recipient is where the server sends a result.
+type Recipient string
+
+// The recipients.
+const (
+	ToRequester Recipient = "requester" // by direct message
+	ToThread    Recipient = "thread"
+)
 
 // A Reversal is the action that people can propose to undo an applied request.
 type Reversal struct {
@@ -76,8 +100,8 @@ type Budget struct {
 
 // A Rule has exactly one of Allow, Deny and Approve.
 type Rule struct {
-	// When is CEL over args, facts, requesters, channel, now and budgets. If it is
-	// empty, the rule always matches.
+	// When is CEL over args, facts, requesters, channel, now, budgets, origin and thread.
+	// If it is empty, the rule always matches.
 	When    string
 	Allow   bool
 	Deny    string // the reason, for the agent and the people

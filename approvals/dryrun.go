@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -24,6 +25,25 @@ type Case struct {
 	// Steps is for a plan, whose Action is [PlanAction] and whose Arguments are its JSON. It has
 	// the Facts and the Spent of each step, in order. Their names are checked if it has the Action too.
 	Steps []Case
+	// Read is what the agent is supposed to have read. A step may have origins of its own.
+	Read *Supposed
+}
+
+// Supposed is what rules read as origin and thread. In a dry run the conversation is taken to be
+// fit for any label.
+type Supposed struct {
+	// Origins are by argument: typed, trusted, untrusted or agent. One that is left out is agent.
+	Origins   map[string]string
+	Untrusted bool
+	Labels    []string
+}
+
+func (s *Supposed) finding(name string, value any) provenance.Finding {
+	found := provenance.Finding{Origin: provenance.Origin(s.Origins[name])}
+	if _, isText := value.(string); isText && found.Origin == provenance.Untrusted {
+		found.Source = "something that the agent read"
+	}
+	return found
 }
 
 // A Verdict is how a proposal fares.
@@ -48,11 +68,12 @@ func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdic
 	if err := policy.checkSupposed(c); err != nil {
 		return request, "", err
 	}
+	c.Read = cmp.Or(c.Read, &Supposed{})
 	var p *Proposal
 	if c.Action == PlanAction && policy.action(c.Action) == nil {
 		p, err = s.readAndPreparePlan(ctx, c, mapSlice(policy.Actions, (*Action).Name))
 	} else {
-		p, err = s.prepareUnder(ctx, policy, c)
+		p, err = s.prepareOne(ctx, policy, c)
 	}
 	if err != nil {
 		return request, "", err

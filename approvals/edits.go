@@ -105,6 +105,7 @@ func (s *Service) reviewOne(ctx context.Context, id string, waitForGroups bool) 
 var partWording = map[string]string{
 	"args": "its arguments", "facts": "its facts", "budgets": "its budgets", "run": "what it runs", "select": "what it runs",
 	"once_per": "its once_per", "one_at_a_time": "its one_at_a_time",
+	"label": "its label", "accepts": "the labels that it accepts", "returns_to": "who gets its result",
 }
 
 // current returns r's action as it is defined now. If the action would no longer do what

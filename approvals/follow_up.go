@@ -57,7 +57,7 @@ func (s *Service) prepareFollowUp(ctx context.Context, d *Decision) (locks []sto
 	case err != nil || !counts:
 		return nil, err
 	case d.Choice == Accept:
-		d.followUp, err = s.Prepare(ctx, r.Action, r.Suggestion.Arguments)
+		d.followUp, err = s.PrepareFrom(ctx, r.origin(), r.Action, r.Suggestion.Arguments)
 	default:
 		d.followUp, err = s.prepareUndo(ctx, r)
 	}
@@ -68,14 +68,17 @@ func (s *Service) prepareFollowUp(ctx context.Context, d *Decision) (locks []sto
 	return d.followUp.Locks(r.Thread), nil
 }
 
+// origin is where a follow-up to r is proposed.
+func (r record) origin() Origin {
+	return Origin{Thread: r.Thread, Session: r.Session, Channel: r.Channel, Outside: r.Outside, Token: r.Token, Requesters: slices.Clone(r.Requesters)}
+}
+
 // followUpOrigin has caller as a requester, beside those of r. They chose the values that the
 // new ones come from, so they may not approve these either.
 func (s *Service) followUpOrigin(tx *store.Tx, r record, caller identity.Caller, choice Choice) Origin {
 	person := identity.Person{Name: caller.Person.Name, Accounts: []identity.Account{caller.Account}}
-	origin := Origin{
-		Thread: r.Thread, Session: r.Session, Channel: r.Channel, Outside: r.Outside, Token: r.Token,
-		Requesters: slices.Clone(r.Requesters), prompt: &Prompt{choice, r.ID, person.Name}, undoOf: r.UndoOf,
-	}
+	origin := r.origin()
+	origin.prompt, origin.undoOf = &Prompt{choice, r.ID, person.Name}, r.UndoOf
 	if !r.requestedBy(person) {
 		origin.Requesters = slices.Insert(origin.Requesters, 0, person)
 	} else if s.cfg.LacksStanding != nil {

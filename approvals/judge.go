@@ -17,7 +17,7 @@ func (r record) situation(tx *store.Tx, dir *identity.Directory) policy.Situatio
 	for _, total := range r.Budgets {
 		budgets[total.Budget] = total.Amount
 	}
-	return policy.Situation{Channel: r.Channel, Now: tx.Now(), Budgets: budgets, Requesters: func() []policy.Requester {
+	return policy.Situation{Channel: r.Channel, Now: tx.Now(), Budgets: budgets, Read: r.Read, Requesters: func() []policy.Requester {
 		return mapSlice(r.Requesters, func(p identity.Person) policy.Requester {
 			return policy.Requester{Name: p.Name, Roles: dir.Roles(tx, identity.Caller{Person: p}), Service: dir.IsService(p.Name)}
 		})

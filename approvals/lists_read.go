@@ -96,7 +96,7 @@ func (s *Service) Involving(tx *store.Tx, account identity.Account, page Page) [
 		return nil
 	}
 	person := withLogin(tx, dir, caller)
-	return page.collect(tx, mapSlice(dir.Labels(tx, person.Name), byPerson), func(r record) bool { return r.involves(person) })
+	return page.collect(tx, mapSlice(dir.Labels(tx, person.Name), byPerson), func(r record) bool { return r.involves(person) && r.readableBy(tx, dir, caller) })
 }
 
 // Revocable returns the requests whose live grants account could revoke.
@@ -107,7 +107,9 @@ func (s *Service) Revocable(tx *store.Tx, account identity.Account, page Page) [
 	if dir := policy.Directory.LastKnown(); !dir.Holds(tx, caller, policy.Admins) {
 		lists = mapSlice(listsFor(Need{Roles: dir.Roles(tx, caller), People: []string{caller.Person.Name}}), revocableBy)
 	}
-	return page.collect(tx, lists, func(r record) bool { return policy.refusal(tx, caller, r, "", Decision{Choice: Revoke}) == "" })
+	return page.collect(tx, lists, func(r record) bool {
+		return policy.refusal(tx, caller, r, "", Decision{Choice: Revoke}) == "" && r.readableBy(tx, policy.Directory, caller)
+	})
 }
 
 // Granted returns the requests of a thread whose grants are live, newest first.
@@ -119,12 +121,13 @@ func Granted(tx *store.Tx, thread string) (granted []Request) {
 }
 
 // Show returns the request that ref, an ID or the tail of one, names, if account's person
-// took part in it or holds a seat on it. An admin sees those that they can act on.
+// took part in it or holds a seat on it. An admin sees those that they can act on. Nobody sees
+// one with a label that they do not read.
 func (s *Service) Show(tx *store.Tx, account identity.Account, ref string) (Request, bool) {
 	policy := s.cfg.Policy()
 	caller := policy.Directory.Identify(tx, account)
 	r, missing := find(tx, ref)
-	if missing != "" || !caller.Known() {
+	if missing != "" || !caller.Known() || !r.readableBy(tx, policy.Directory, caller) {
 		return Request{}, false
 	}
 	seats := r.seats()

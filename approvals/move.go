@@ -59,7 +59,7 @@ func (s *Service) move(tx *store.Tx, r *record, why cause, reason string) (moved
 		r.State, r.Started = storedRunning, tx.Now()
 	default:
 		r.State, r.WasUnknown = State(m.to), r.WasUnknown || m.to == unknown
-		s.settle(tx, r)
+		s.settle(tx, r, m.reason)
 	}
 	return true
 }
@@ -97,8 +97,8 @@ func (s *Service) enqueue(tx *store.Tx, r record) {
 	}
 }
 
-// settle gives back what r held, unless it may have taken effect.
-func (s *Service) settle(tx *store.Tx, r *record) {
+// settle gives back what r held, unless it may have taken effect. usual is the reason of its move.
+func (s *Service) settle(tx *store.Tx, r *record, usual string) {
 	r.Settled = tx.Now()
 	openRequests.Delete(tx, openRequest{r.Thread, r.ID})
 	tookEffect := r.State == Applied || r.State == Redeemed
@@ -109,6 +109,7 @@ func (s *Service) settle(tx *store.Tx, r *record) {
 	if r.State == Applied && r.Cause != restoredApplied && !r.isPlan() {
 		s.cfg.Policy().offerUndo(tx, r)
 	}
+	s.cfg.Policy().noteOutcome(tx, *r, usual)
 	entry := r.entry(event.Name(r.State))
 	entry.Reason, entry.Changes = r.Reason, r.Changes
 	if r.Closing != nil {

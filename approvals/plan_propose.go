@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,9 +21,9 @@ const stepsAtOnce = 8
 //
 //	{"items": [{"steps": [{"action": "refund", "arguments": {}}]}], "not_before": "2027-01-09T22:00:00Z"}
 //
-// offered are the actions that this agent may propose.
-func (s *Service) PreparePlan(ctx context.Context, plan []byte, offered []*Action) (*Proposal, error) {
-	return s.readAndPreparePlan(ctx, Case{Arguments: plan}, mapSlice(offered, (*Action).Name))
+// offered are the actions that this agent may propose, and origin is as for [Service.PrepareFrom].
+func (s *Service) PreparePlan(ctx context.Context, origin Origin, plan []byte, offered []*Action) (*Proposal, error) {
+	return s.readAndPreparePlan(ctx, Case{Arguments: plan, Origin: origin}, mapSlice(offered, (*Action).Name))
 }
 
 func (s *Service) readAndPreparePlan(ctx context.Context, c Case, offered []string) (*Proposal, error) {
@@ -30,27 +31,41 @@ func (s *Service) readAndPreparePlan(ctx context.Context, c Case, offered []stri
 	if err != nil {
 		return s.Reject(PlanAction, fmt.Sprintf("The plan cannot be read: %v.", err)), nil
 	}
-	return s.preparePlan(ctx, text, offered, c.Steps)
+	return s.preparePlan(ctx, text, offered, c)
 }
 
-// preparePlan takes what a dry run supposes of each step, if it is one.
-func (s *Service) preparePlan(ctx context.Context, text planText, offered []string, supposed []Case) (*Proposal, error) {
+// preparePlan takes of whole its Origin, and what a dry run supposes.
+func (s *Service) preparePlan(ctx context.Context, text planText, offered []string, whole Case) (*Proposal, error) {
 	policy := s.cfg.Policy()
-	cases, places := text.cases(supposed)
+	cases, places := text.cases(whole)
+	var actions []*Action
+	for _, c := range cases {
+		if a := policy.action(c.Action); a != nil && slices.Contains(offered, c.Action) {
+			actions = append(actions, a)
+		}
+	}
+	// The card shows all steps together, so each must accept the labels of all the others.
+	labels, err := s.labelsAfter(ctx, whole, actions...)
+	if err != nil {
+		return nil, err
+	}
 	var reasons []string
 	for i, c := range cases {
-		if why := policy.unfitForPlan(c.Action, offered, len(cases)); why != "" {
+		if why := policy.unfitForPlan(c.Action, offered, len(cases), labels); why != "" {
 			reasons = append(reasons, stepReason(i+1, c.Action, why))
 		}
 	}
 	if len(reasons) > 0 {
 		return s.Reject(PlanAction, refusedWhole(reasons)), nil
 	}
-	steps, refusal, err := s.prepareSteps(ctx, policy, cases)
+	if refusal, err := s.checkConversation(ctx, whole, labels); err != nil || refusal != "" {
+		return s.Reject(PlanAction, refusal), err
+	}
+	steps, refusal, err := s.prepareSteps(ctx, policy, cases, labels)
 	if err != nil || refusal != "" {
 		return s.Reject(PlanAction, refusal), err
 	}
-	p := &Proposal{policy: policy, steps: steps}
+	p := &Proposal{policy: policy, steps: steps, supposed: whole.Read, labels: labels}
 	p.record.Action, p.record.NotBefore = PlanAction, text.NotBefore
 	for i := range text.Items {
 		n := len(text.Items[i].Steps)
@@ -63,13 +78,14 @@ func (s *Service) preparePlan(ctx context.Context, text planText, offered []stri
 	return p, nil
 }
 
-func (t planText) cases(supposed []Case) (cases []Case, places []place) {
+func (t planText) cases(whole Case) (cases []Case, places []place) {
 	for i, item := range t.Items {
 		for j, step := range item.Steps {
 			var c Case
-			if len(cases) < len(supposed) {
-				c = supposed[len(cases)]
+			if len(cases) < len(whole.Steps) {
+				c = whole.Steps[len(cases)]
 			}
+			c.Read = cmp.Or(c.Read, whole.Read)
 			c.Action, c.Arguments = step.Action, []byte(step.Arguments)
 			cases = append(cases, c)
 			places = append(places, place{Step: Step{Item: i + 1, Number: len(cases)}, First: j == 0})
@@ -80,7 +96,7 @@ func (t planText) cases(supposed []Case) (cases []Case, places []place) {
 }
 
 // unfitForPlan returns why an action cannot be one of so many steps, or "".
-func (p *Policy) unfitForPlan(name string, offered []string, steps int) string {
+func (p *Policy) unfitForPlan(name string, offered []string, steps int, labels []string) string {
 	switch a := p.action(name); {
 	case a == nil || !slices.Contains(offered, name):
 		return "There is no such action."
@@ -88,14 +104,15 @@ func (p *Policy) unfitForPlan(name string, offered []string, steps int) string {
 		return "This action has no back end, so the server could not tell when it is done. Propose it by itself."
 	case a.def.Alone && steps > 1:
 		return mustBeAlone
+	default:
+		return a.refusesLabels(labels)
 	}
-	return ""
 }
 
 const mustBeAlone = "This action cannot share a plan. Propose it by itself."
 
 // prepareSteps drops all that it has read as soon as that is too much.
-func (s *Service) prepareSteps(ctx context.Context, policy *Policy, cases []Case) (steps []*Proposal, refusal string, err error) {
+func (s *Service) prepareSteps(ctx context.Context, policy *Policy, cases []Case, labels []string) (steps []*Proposal, refusal string, err error) {
 	reading, cancel := context.WithTimeout(ctx, factsTimeout)
 	defer cancel()
 	group, reading := errgroup.WithContext(reading)
@@ -104,7 +121,7 @@ func (s *Service) prepareSteps(ctx context.Context, policy *Policy, cases []Case
 	steps = make([]*Proposal, len(cases))
 	for i, c := range cases {
 		group.Go(func() error {
-			step, err := s.prepareUnder(reading, policy, c)
+			step, err := s.prepareUnder(reading, policy, c, labels, "")
 			if err != nil {
 				return err
 			}

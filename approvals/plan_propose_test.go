@@ -70,7 +70,7 @@ func TestABadPlanIsRefusedWholeAndHoldsNothing(t *testing.T) {
 
 func TestAPlanCannotUseAnActionThatItsAgentLacks(t *testing.T) {
 	d := newTill(t)
-	p, err := d.PreparePlan(d.ctx, []byte(planOf(item(payout("a", byRule)))), nil)
+	p, err := d.PreparePlan(d.ctx, approvals.Origin{}, []byte(planOf(item(payout("a", byRule)))), nil)
 	require.NoError(t, err)
 	require.NoError(t, d.store.Update(d.ctx, p.Locks("thread"), func(tx *store.Tx) error {
 		assert.Contains(t, d.Submit(tx, p, approvals.Origin{Thread: "thread"}).Reason, "Step 1 (payout): There is no such action.")

@@ -15,15 +15,15 @@ import (
 const pastAllowed = 5 * time.Minute
 
 // assessPlan is assess for a plan. Each step is judged as if those before it had been proposed.
-func (p *Proposal) assessPlan(tx *store.Tx, origin Origin) (plan record, verdict Verdict) {
-	plan = p.recordFrom(tx, origin)
+func (p *Proposal) assessPlan(tx *store.Tx, origin Origin, read tracer) (plan record, verdict Verdict) {
+	plan = p.recordFrom(tx, origin, read)
 	if plan.Reason = cmp.Or(origin.Barred, p.refusal); plan.Reason != "" {
 		return plan, VerdictInvalid
 	}
 	var accepted []*record
 	var reasons []string
 	for _, step := range p.steps {
-		r, v := step.assessOne(tx, origin, accepted)
+		r, v := step.assessOne(tx, origin, read, accepted)
 		r.verdict = v
 		if plan.steps = append(plan.steps, &r); v.accepts() {
 			accepted = append(accepted, &r)

@@ -32,6 +32,7 @@ func warnings(large largeOnes, actions [][]*record, all []*record) (fields []Fie
 	}
 	each := func(find func(like []*record) []finding) []finding { return slices.Concat(mapSlice(actions, find)...) }
 	warn("Far above the others", large.findings())
+	warn("Not typed by a requester", each(plantedArguments))
 	warn("The same as a denied request", each(func(like []*record) []finding { return deniedBefore(like, true) }))
 	warn("Over a budget", each(func(like []*record) []finding { return overBudget(like, all) }))
 	warn("Needs more approval", each(needingMore))
@@ -39,6 +40,19 @@ func warnings(large largeOnes, actions [][]*record, all []*record) (fields []Fie
 	warn("Unlike the others", each(func(like []*record) []finding { return oddArguments(like, large.steps()) }))
 	warn("Changed since a denied request", each(func(like []*record) []finding { return deniedBefore(like, false) }))
 	return fields
+}
+
+// plantedArguments has one finding for each argument and source.
+func plantedArguments(like []*record) (found []finding) {
+	var all []planted
+	for _, step := range like {
+		all = union(all, step.Planted)
+	}
+	for _, p := range all {
+		steps := filter(like, func(step *record) bool { return slices.Contains(step.Planted, p) })
+		found = append(found, finding{steps, []Span{dataSpan(p.Argument), serverSpan(" comes from " + p.Source)}})
+	}
+	return found
 }
 
 func warning(label string, found []finding) Field {

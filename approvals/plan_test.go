@@ -31,7 +31,7 @@ func priorityStep(ticket, to string) string {
 // submitPlan proposes for support1, and shows the card if there is one.
 func (d *desk) submitPlan(plan string) (r approvals.Request) {
 	d.t.Helper()
-	p, err := d.PreparePlan(d.ctx, []byte(plan), d.Actions())
+	p, err := d.PreparePlan(d.ctx, approvals.Origin{}, []byte(plan), d.Actions())
 	require.NoError(d.t, err)
 	origin := approvals.Origin{
 		Thread: cmp.Or(d.thread, d.store.NewID()), Session: "session", Channel: "C0HELPDESK",

@@ -21,7 +21,12 @@ type Proposal struct {
 	action *Action
 	record record
 	inputs Inputs
-	spent  map[string]int64 // only in a dry run
+	// These two are only for a dry run.
+	spent    map[string]int64
+	supposed *Supposed
+	// labels are those that it was checked against. readFacts is set once it has tried to read any.
+	labels    []string
+	readFacts bool
 	// refusal stops it before policy. flaw stops it only if policy would not: a rule
 	// that denies has the better explanation, such as that there is no such ticket.
 	refusal, flaw string
@@ -32,29 +37,50 @@ type Proposal struct {
 }
 
 // Prepare checks the arguments, reads the facts and writes the card. It stores nothing.
-// A proposal that is to be refused is no error.
+// A proposal that is to be refused is no error. Where labels are in use, call [Service.PrepareFrom].
 func (s *Service) Prepare(ctx context.Context, action string, arguments []byte) (*Proposal, error) {
-	return s.prepareUnder(ctx, s.cfg.Policy(), Case{Action: action, Arguments: arguments})
+	return s.PrepareFrom(ctx, Origin{}, action, arguments)
 }
 
-func (s *Service) prepareUnder(ctx context.Context, policy *Policy, c Case) (*Proposal, error) {
-	p, action := &Proposal{policy: policy, spent: c.Spent}, c.Action
-	if p.action = p.policy.action(action); p.action == nil {
-		return s.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
+// PrepareFrom is [Service.Prepare] with labels checked before any fact is read. Of origin it needs
+// the Thread and the Channel, and for an outside agent also Outside and the Requesters.
+func (s *Service) PrepareFrom(ctx context.Context, origin Origin, action string, arguments []byte) (*Proposal, error) {
+	return s.prepareOne(ctx, s.cfg.Policy(), Case{Action: action, Arguments: arguments, Origin: origin})
+}
+
+func (s *Service) prepareOne(ctx context.Context, policy *Policy, c Case) (*Proposal, error) {
+	a := policy.action(c.Action)
+	if a == nil {
+		return s.Reject(c.Action, fmt.Sprintf("There is no action %.64q.", c.Action)), nil
 	}
+	labels, err := s.labelsAfter(ctx, c, a)
+	barred := a.refusesLabels(labels)
+	if err == nil && barred == "" {
+		barred, err = s.checkConversation(ctx, c, labels)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.prepareUnder(ctx, policy, c, labels, barred)
+}
+
+// prepareUnder takes an action that exists. If it is barred, only its arguments are read.
+func (s *Service) prepareUnder(ctx context.Context, policy *Policy, c Case, labels []string, barred string) (*Proposal, error) {
+	p, action := &Proposal{policy: policy, action: policy.action(c.Action), spent: c.Spent, supposed: c.Read, labels: labels}, c.Action
 	p.record.Action, p.record.PolicyVersion, p.record.Target = action, p.action.Version(), p.action.def.Runner.Target()
 	_, p.record.Remote = p.action.def.Runner.(Remote)
 	if h, is := p.action.def.Runner.(Handover); is {
 		p.record.RedeemWithin = max(h.Within.Milliseconds(), 1)
 	}
-	var paused bool
 	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		_, known := definitions.Get(tx, p.action.Version())
-		p.firstUse, paused = !known, isPaused(tx, action)
+		if p.firstUse = !known; isPaused(tx, action) {
+			barred = "An admin has paused this action. Nothing can be proposed until they resume it."
+		}
 		return nil
 	})
 	if err == nil {
-		p.refusal = s.readInputs(ctx, p, c, paused)
+		p.refusal = s.readInputs(ctx, p, c, barred)
 	}
 	return p, err
 }
@@ -65,7 +91,7 @@ func (s *Service) Reject(action, reason string) *Proposal {
 }
 
 // readInputs fills in p and returns the reason to refuse it, if there is one.
-func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, paused bool) (refusal string) {
+func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, barred string) (refusal string) {
 	a, r := p.action, &p.record
 	ctx, cancel := context.WithTimeout(ctx, factsTimeout)
 	defer cancel()
@@ -78,10 +104,11 @@ func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, paused bo
 		return fmt.Sprintf("The arguments do not fit: %v.", err)
 	}
 	in := Inputs{policy.Inputs{Args: args}}
-	if r.Arguments = in.Arguments(); paused {
-		return "An admin has paused this action. Nothing can be proposed until they resume it."
+	if r.Arguments = in.Arguments(); barred != "" {
+		return barred
 	}
 
+	p.readFacts = true
 	in, err = a.readAndKeepFacts(ctx, hold, size, in, c.Facts)
 	if _, permanent := errors.AsType[*Failure](err); permanent {
 		return fmt.Sprintf("The facts could not be read (%v).", err)

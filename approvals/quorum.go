@@ -57,19 +57,22 @@ func (r record) requesterAliases(tx *store.Tx, dir *identity.Directory) []identi
 // findDeciders notes on r who could approve it, and reports whether they are enough.
 func (r *record) findDeciders(tx *store.Tx, dir *identity.Directory) bool {
 	all, requesters := anySeat(r.Needs), r.requesterAliases(tx, dir)
-	r.Deciders = filter(dir.Holders(tx, all.Roles, all.People...), func(p identity.Person) bool { return !slices.ContainsFunc(requesters, p.Is) })
+	r.Deciders = filter(dir.Holders(tx, all.Roles, all.People...), func(p identity.Person) bool {
+		return !slices.ContainsFunc(requesters, p.Is) && r.readableBy(tx, dir, identity.Caller{Person: p})
+	})
 	return fillsSeats(tx, dir, r.Needs, mapSlice(r.Deciders, func(p identity.Person) identity.Caller { return identity.Caller{Person: p} }))
 }
 
 // countVotes returns those of votes that count for r as the directory stands now, and
 // whether they meet its quorum. A vote counts if it meets r's conditions, its account is
-// still the same person's, and that person may decide, is no requester and has not counted yet.
+// still the same person's, and that person may decide and read it, is no requester and has not counted yet.
 func (r record) countVotes(tx *store.Tx, dir *identity.Directory, votes []Vote) (counted []Vote, enough bool) {
 	var approvers []identity.Caller
 	seats, excluded := anySeat(r.Needs), r.requesterAliases(tx, dir)
 	for _, v := range votes {
 		approver := dir.Identify(tx, v.Account)
-		if approver.Person.Name == v.Person && r.unmetCondition(v) == "" && seats.admits(tx, dir, approver) && !slices.ContainsFunc(excluded, approver.Person.Is) {
+		if approver.Person.Name == v.Person && r.unmetCondition(v) == "" && seats.admits(tx, dir, approver) && r.readableBy(tx, dir, approver) &&
+			!slices.ContainsFunc(excluded, approver.Person.Is) {
 			counted, approvers, excluded = append(counted, v), append(approvers, approver), append(excluded, dir.Kin(tx, approver.Person))
 		}
 	}

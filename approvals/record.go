@@ -63,6 +63,8 @@ type frozen struct {
 	Created      time.Time         `json:"created"`
 	Prompt       *Prompt           `json:"prompt,omitempty"`
 	UndoOf       string            `json:"undo_of,omitempty"`
+	Read         policy.Read       `json:"read,omitzero"`
+	Planted      []planted         `json:"planted,omitempty"`
 
 	// A plan has Items, the IDs of its steps, and a step has a Place. OtherLocks are those of the
 	// steps that a change to either can reach.

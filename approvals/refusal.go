@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/countersign-dev/countersign/store"
 )
@@ -36,6 +37,7 @@ const (
 	NotOffered        Refusal = "not_offered"  // this request has nothing to leave out, change, accept or undo
 	BadValues         Refusal = "bad_values"   // the decision's Items or Arguments do not fit
 	NotProposed       Refusal = "not_proposed" // what Accept or Undo would propose is refused
+	NotReader         Refusal = "not_reader"   // the request has a label that the person does not read
 )
 
 func (f Refusal) explain(r record, d Decision) string {
@@ -105,6 +107,8 @@ func (f Refusal) explain(r record, d Decision) string {
 			return "Your roles cannot be confirmed just now. The request is held back until they are, and if you may decide it, your no then counts."
 		}
 		return "Your roles cannot be confirmed just now, so your decision has not counted. Try again in a minute."
+	case NotReader:
+		return fmt.Sprintf("Request %s is only for the readers of %s, and you are not one. A decider can still deny it.", r.ID, strings.Join(r.Read.Labels, " and "))
 	case AlreadyVoted:
 		if r.isPlan() {
 			return "No step of this plan is waiting for your approval. What is left needs someone else."

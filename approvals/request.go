@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -76,6 +77,8 @@ type Request struct {
 	Arguments json.RawMessage
 	// Writes is false for an action that only reads.
 	Writes bool
+	// Labels are those of its thread when it was proposed. It is only for their readers and auditors.
+	Labels []string
 
 	// Steps counts those of a plan, and is zero for any other request. Items holds them, except
 	// in a list. The Card of a plan is the server's summary.
@@ -171,7 +174,7 @@ func (r record) view() Request {
 	}
 	v := Request{
 		ID: r.ID, Thread: r.Thread, Action: r.Action, PolicyVersion: r.PolicyVersion,
-		State: state, Revision: r.Revision, Card: r.Card, Writes: r.writes(),
+		State: state, Revision: r.Revision, Card: r.Card, Writes: r.writes(), Labels: r.Read.Labels,
 		Session: r.Session, Created: r.Created, Arguments: r.Arguments, Requesters: r.Requesters, Others: r.Others,
 		Rule: r.Rule, Budgets: r.Budgets, Precedent: r.Precedent, Grant: r.Grant.view(), Under: r.Under,
 		Needs: r.Needs, NeedsReason: r.NeedsReason, NeedsSignIn: r.NeedsSignIn, Deciders: r.Deciders, Reach: r.Reach,
@@ -212,4 +215,4 @@ type Vote struct {
 }
 
 // ThreadLock guards a thread and all of its requests.
-func ThreadLock(thread string) store.Lock { return store.Lock("thread/" + thread) }
+func ThreadLock(thread string) store.Lock { return provenance.ThreadLock(thread) }

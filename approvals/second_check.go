@@ -20,7 +20,7 @@ const (
 // confirmApprovers comes before the second check, which trusts the directory: news that an
 // account was closed, or left a group, may never have arrived.
 func (s *Service) confirmApprovers(ctx context.Context, r record) error {
-	roles := anySeat(r.Needs).Roles
+	roles := union(anySeat(r.Needs).Roles, s.cfg.Policy().Directory.ReaderRoles(r.Read.Labels))
 	byGroup := len(s.cfg.Policy().Directory.GroupsOf(roles)) > 0
 	for i, vote := range r.Votes {
 		age := s.cfg.Store.Now().Sub(vote.Time)

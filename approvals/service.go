@@ -41,8 +41,8 @@ func (p *Policy) action(name string) *Action {
 	return nil
 }
 
-// Config wires a [Service]. Every field but PauseChanged, Confirm, Vet, LacksStanding and
-// TokenWorks is required.
+// Config wires a [Service]. Every field but PauseChanged, Confirm, Vet, LacksStanding,
+// TokenWorks and Members is required.
 type Config struct {
 	Store *store.Store
 	// Policy returns the current snapshot. It may be called inside a transaction.
@@ -65,7 +65,10 @@ type Config struct {
 	LacksStanding func(tx *store.Tx, thread string, caller identity.Caller) string
 	// TokenWorks reports whether an [Origin.Token] is still valid. It is called before such a write too.
 	TokenWorks func(tx *store.Tx, id string) bool
-	Logger     *slog.Logger
+	// Members returns who is in a conversation besides the bot, if it is private. Without it, no
+	// action with a label can be proposed.
+	Members func(ctx context.Context, channel string) (members []identity.Account, private bool, err error)
+	Logger  *slog.Logger
 }
 
 // A Service proposes, decides and executes requests.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -49,6 +50,9 @@ func (s *Service) submit(tx *store.Tx, p *Proposal, origin Origin) record {
 	for _, r := range all {
 		r.saveBalances(tx)
 	}
+	if origin.Barred == "" { // else the agent learns nothing of the facts
+		p.noteReading(tx, r, verdict)
+	}
 	if !verdict.accepts() {
 		for _, r := range filter(all, func(r *record) bool { return r.Reason != "" }) {
 			entry := r.proposalEntry(event.ProposalRefused)
@@ -66,6 +70,22 @@ func (s *Service) submit(tx *store.Tx, p *Proposal, origin Origin) record {
 		reviews.At(tx, tx.Now(), requestJob{r.ID})
 	}
 	return r
+}
+
+// noteReading labels the thread even if p is refused, since the reason can tell of the facts.
+func (p *Proposal) noteReading(tx *store.Tx, r record, verdict Verdict) {
+	for i, step := range r.steps {
+		p.steps[i].noteReading(tx, *step, step.verdict)
+	}
+	if !p.readFacts {
+		return
+	}
+	if label := p.action.def.Label; label != "" {
+		provenance.AddLabel(tx, r.Thread, label)
+	}
+	if r.Prompt == nil {
+		r.noteRefusal(tx, verdict)
+	}
 }
 
 // storeRequest stores a request or a step that was accepted.
@@ -88,13 +108,14 @@ func (s *Service) storeRequest(tx *store.Tx, r *record) {
 // assess returns the request that p would be, or in its Reason why it is refused. It writes nothing.
 func (p *Proposal) assess(tx *store.Tx, origin Origin) (record, Verdict) {
 	if p.steps != nil {
-		return p.assessPlan(tx, origin)
+		return p.assessPlan(tx, origin, newTracer(tx, origin))
 	}
-	return p.assessOne(tx, origin, nil)
+	return p.assessOne(tx, origin, newTracer(tx, origin), nil)
 }
 
-func (p *Proposal) recordFrom(tx *store.Tx, origin Origin) record {
+func (p *Proposal) recordFrom(tx *store.Tx, origin Origin, read tracer) record {
 	r := p.record
+	read.trace(p, &r)
 	r.Thread, r.Session, r.Channel, r.Others, r.Created = origin.Thread, origin.Session, origin.Channel, origin.Others, tx.Now()
 	r.Outside, r.Token = origin.Outside, origin.Token
 	if !r.isStep() {
@@ -117,9 +138,9 @@ func (p *Proposal) recordFrom(tx *store.Tx, origin Origin) record {
 }
 
 // assessOne counts the earlier steps of a plan as if they had been stored.
-func (p *Proposal) assessOne(tx *store.Tx, origin Origin, earlier []*record) (record, Verdict) {
-	r, dir := p.recordFrom(tx, origin), p.policy.Directory
-	if r.Reason = cmp.Or(origin.Barred, p.refusal); r.Reason != "" {
+func (p *Proposal) assessOne(tx *store.Tx, origin Origin, read tracer, earlier []*record) (record, Verdict) {
+	r, dir := p.recordFrom(tx, origin, read), p.policy.Directory
+	if r.Reason = cmp.Or(origin.Barred, p.refusal, p.labelRefusal(r)); r.Reason != "" {
 		return r, VerdictInvalid
 	}
 	r.computeBudgets(tx, p.action, p.spent, earlier)
@@ -146,7 +167,7 @@ func (p *Proposal) assessOne(tx *store.Tx, origin Origin, earlier []*record) (re
 	if r.Reason = r.putToPeople(tx, p.policy, v); r.Reason != "" {
 		return r, VerdictBlocked
 	}
-	r.Precedent = precedent(tx, p.action, r)
+	r.Precedent, r.Card.Warnings = precedent(tx, p.action, r), r.plantedWarnings()
 	return r, VerdictApprove
 }
 
@@ -169,5 +190,6 @@ func (r record) proposalEntry(name event.Name) auditEntry {
 	entry := r.entry(name)
 	entry.Channel, entry.Budgets, entry.Needs, entry.Arguments, entry.Facts = r.Channel, r.Budgets, r.Needs, r.Arguments, r.Facts
 	entry.NotBefore, entry.Prompt = r.NotBefore, r.Prompt
+	entry.Origins, entry.Untrusted, entry.Labels = r.Read.Origins, new(!r.Read.OnlyTrusted), r.Read.Labels
 	return entry
 }

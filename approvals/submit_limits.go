@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/store"
@@ -60,7 +61,7 @@ func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
 		return why
 	}
 	r.setTerms(tx, policy.Directory, v)
-	r.Reach, r.RemindAt = v.Reach, mapSlice(v.Remind, r.Created.Add)
+	r.Reach, r.RemindAt = r.reach(v), mapSlice(v.Remind, r.Created.Add)
 	if v.Grant != nil && r.Grant == nil && !r.isStep() {
 		why := fmt.Sprintf("None is on offer, because its resource is over %d bytes.", maxResource)
 		r.Card.Fields = append(slices.Clone(r.Card.Fields), Field{Label: "Grant", Spans: []Span{{Text: why, Author: FromOperator}}})
@@ -73,8 +74,12 @@ func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
 		r.findDeciders(tx, dir.LastKnown()) // an unread group may hold enough of them
 		return ""
 	}
+	needs := describeNeeds(r.Needs)
+	if len(r.Read.Labels) > 0 {
+		needs += ", among the readers of " + strings.Join(r.Read.Labels, " and ")
+	}
 	return fmt.Sprintf("Too few people could approve this. It needs %s, and its requesters (%s) may not approve. That leaves: %s.",
-		describeNeeds(r.Needs), listOr(names(r.Requesters), "nobody"), listOr(names(r.Deciders), "nobody"))
+		needs, listOr(names(r.Requesters), "nobody"), listOr(names(r.Deciders), "nobody"))
 }
 
 // onlyOnce tells an outside agent neither the value, which may be a fact, nor of a request

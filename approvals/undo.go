@@ -69,7 +69,7 @@ func (s *Service) prepareUndo(ctx context.Context, r record) (*Proposal, error) 
 		if err != nil {
 			return refuse(err)
 		}
-		return s.Prepare(ctx, step.Action, step.Arguments)
+		return s.PrepareFrom(ctx, r.origin(), step.Action, step.Arguments)
 	}
 	var text planText
 	for _, item := range r.items() {
@@ -88,7 +88,7 @@ func (s *Service) prepareUndo(ctx context.Context, r record) (*Proposal, error) 
 	if len(text.Items) == 0 {
 		return refuse(errors.New("none of its steps is left to undo"))
 	}
-	return s.preparePlan(ctx, text, mapSlice(policy.Actions, (*Action).Name), nil)
+	return s.preparePlan(ctx, text, mapSlice(policy.Actions, (*Action).Name), Case{Origin: r.origin()})
 }
 
 // undoEnded tells a request how its undo ended. One that did nothing can be asked for again.

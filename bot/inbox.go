@@ -128,6 +128,11 @@ func (in *Inbox) Confirm(ctx context.Context, account identity.Account, roles []
 	return in.people.refreshPerson(ctx, account, lookup{deciding: true, groups: in.people.directory().GroupsOf(roles), roles: roles})
 }
 
+// Members is [approvals.Config.Members].
+func (in *Inbox) Members(ctx context.Context, channel string) (members []identity.Account, isPrivate bool, err error) {
+	return in.people.members(ctx, channel)
+}
+
 // KeepHomes publishes the Home tabs of those who have lately opened theirs, and again
 // whenever one would look different, until ctx ends.
 func (in *Inbox) KeepHomes(ctx context.Context) { in.homes.run(ctx) }

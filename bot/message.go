@@ -95,7 +95,11 @@ func (w *Workspace) parseText(m message) session.Message {
 		case strings.HasPrefix(target, "!"):
 			return cmp.Or(label, "@"+target[1:])
 		}
-		return linkText(target, label)
+		shown := linkText(target, label)
+		if hidden, found := strings.CutPrefix(shown, label+" "); found {
+			typed.Unseen = append(typed.Unseen, entities.Replace(hidden))
+		}
+		return shown
 	})
 	if strings.HasPrefix(opening, "<@"+w.self) {
 		text = strings.TrimLeft(text, " \n\u00a0:,") // "@bot: help"

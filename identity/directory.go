@@ -38,6 +38,7 @@ type Directory struct {
 	byLabel   map[string]string // people, by name or address in lower case
 	emails    map[string]string // by name
 	roles     map[string]Role
+	readers   map[string][]string // roles, by the label of data that they read
 
 	lastKnown bool // groups do not lapse
 

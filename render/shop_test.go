@@ -124,7 +124,7 @@ func (s shop) plan(items ...string) approvals.Request { return s.planWith("", it
 
 // planWith takes further members of the plan's JSON.
 func (s shop) planWith(more string, items ...string) approvals.Request {
-	return s.submit(s.PreparePlan(s.t.Context(), []byte(`{`+more+`"items":[`+strings.Join(items, ",")+`]}`), s.Actions()))
+	return s.submit(s.PreparePlan(s.t.Context(), approvals.Origin{}, []byte(`{`+more+`"items":[`+strings.Join(items, ",")+`]}`), s.Actions()))
 }
 
 // decide returns r as it is after a decision that has to count.

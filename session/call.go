@@ -56,9 +56,10 @@ func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approval
 	lacks := func(action string) bool {
 		return !served || !agent.has(action) || !settings.triggerHas(t.trigger, action)
 	}
+	origin := approvals.Origin{Thread: t.place.Thread, Channel: t.channel}
 	defer t.job.MakeWay()() // a back end that hangs must not use up the agent's share
 	if all := cfg.Approvals.Actions(); isPlan(action, all) {
-		return cfg.Approvals.PreparePlan(ctx, []byte(arguments), slices.DeleteFunc(all, func(a *approvals.Action) bool { return lacks(a.Name()) }))
+		return cfg.Approvals.PreparePlan(ctx, origin, []byte(arguments), slices.DeleteFunc(all, func(a *approvals.Action) bool { return lacks(a.Name()) }))
 	}
 	if lacks(action) {
 		return cfg.Approvals.Reject(action, fmt.Sprintf("There is no action %.64q.", action)), nil
@@ -66,7 +67,7 @@ func (t *Turn) prepare(ctx context.Context, action, arguments string) (*approval
 	if slices.ContainsFunc(cfg.Approvals.Actions(), func(a *approvals.Action) bool { return a.Name() == action && a.HandsOver() }) {
 		return cfg.Approvals.Reject(action, "This action has no back end. Only an outside agent, which does the work itself, can propose it."), nil
 	}
-	return cfg.Approvals.Prepare(ctx, action, []byte(arguments))
+	return cfg.Approvals.PrepareFrom(ctx, origin, action, []byte(arguments))
 }
 
 // isPlan is false if an action of the admin's has the name, as one from before plans may.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -82,6 +83,10 @@ func (e entry) view() Entry {
 
 // record adds e to a turn. The next position, t.Last+1, begins a new one.
 func (t *thread) record(tx *store.Tx, turn uint64, e entry) {
+	if t.Last == 0 && t.Outside == nil {
+		provenance.Begin(tx, t.ID)
+	}
+	t.noteEntry(tx, e)
 	t.Last++
 	e.Thread, e.Turn, e.Seq, e.Session, e.Time = t.ID, turn, t.Last, t.Session, tx.Now()
 	entries.Put(tx, e)

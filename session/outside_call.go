@@ -102,9 +102,9 @@ func (s *Service) newOutsideCall(ctx context.Context, v *outsideCall) error {
 	case v.rebuff != nil:
 		proposal = s.cfg.Approvals.Reject(v.Action, v.rebuff.Reason)
 	case plan:
-		proposal, err = s.cfg.Approvals.PreparePlan(ctx, v.Arguments, s.Offered(v.outsider))
+		proposal, err = s.cfg.Approvals.PreparePlan(ctx, v.origin(), v.Arguments, s.Offered(v.outsider))
 	default:
-		proposal, err = s.cfg.Approvals.Prepare(ctx, v.Action, v.Arguments)
+		proposal, err = s.cfg.Approvals.PrepareFrom(ctx, v.origin(), v.Action, v.Arguments)
 	}
 	if err != nil {
 		return err
@@ -160,12 +160,17 @@ func (v *outsideCall) check(tx *store.Tx) (err error) {
 	return err
 }
 
-func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Proposal) error {
-	t, o := &v.thread, v.outsider
-	origin := approvals.Origin{Channel: t.Channel, Requesters: t.Requesters, Outside: o.Name, Token: o.ID}
+func (v *outsideCall) origin() approvals.Origin {
+	t := v.thread
+	origin := approvals.Origin{Channel: t.Channel, Requesters: t.Requesters, Outside: v.outsider.Name, Token: v.outsider.ID}
 	if !v.fresh {
 		origin.Thread, origin.Session = t.ID, t.Session
 	}
+	return origin
+}
+
+func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Proposal) error {
+	t, o, origin := &v.thread, v.outsider, v.origin()
 	if v.rebuff != nil || proposal.Malformed() { // it opens no conversation, and wakes none
 		if v.rebuff == nil {
 			v.rebuff = &Rebuff{Cause: BadArguments}

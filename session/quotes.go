@@ -85,7 +85,8 @@ func (t *Turn) gather(ctx context.Context) error {
 		return files.err
 	}
 	e.Quotes, e.Unread = append(earlier, attached...), unread{}
-	err = t.update(ctx, func(tx *store.Tx, _ *thread) {
+	err = t.update(ctx, func(tx *store.Tx, th *thread) {
+		th.noteQuotes(tx, e.Quotes)
 		entries.Put(tx, e)
 		files.finish(tx)
 	})

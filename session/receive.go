@@ -10,6 +10,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/internal/strangers"
 	"github.com/countersign-dev/countersign/internal/typed"
@@ -29,6 +30,9 @@ type Message struct {
 	// appears as @ACCOUNT, and in Mentions.
 	Text     string
 	Mentions []identity.Account
+	// Unseen are the parts of Text that the sender was not shown, such as the address behind a
+	// link's words. They do not count as typed.
+	Unseen []string
 	// ToBot is set if it mentions the bot or is a direct message, and ToOther if it
 	// opens by mentioning someone else.
 	ToBot, ToOther bool
@@ -189,6 +193,7 @@ func (s *Service) admit(tx *store.Tx, a *arrival) (turnedAway bool, _ error) {
 	rec := receipt{Thread: t.ID, Message: a.ID, Sender: a.Sender, Reply: a.Reply, Refused: refusal != ""}
 	if refusal == "" && a.control.verb == "" {
 		s.direct(tx, a)
+		provenance.NoteMessage(tx, t.ID, a.caller.Person.Name, a.Text, a.Unseen)
 		s.warnUnpaused(tx, a)
 	} else {
 		a.session, rec.Text = s.sessionForAside(tx, a.settings, t), fmt.Sprintf("%.4000s", a.Text)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -57,7 +58,7 @@ func (r record) forget(tx *store.Tx, before time.Time) (more, gone bool) {
 		return false, false
 	}
 	t, _ := threads.Get(tx, r.Thread)
-	if more = t.forgetHistory(tx) || t.forgetReceipts(tx, store.FirstID(before)); !more {
+	if more = t.forgetHistory(tx) || provenance.Forget(tx, t.ID) || t.forgetReceipts(tx, store.FirstID(before)); !more {
 		sessions.Delete(tx, r)
 	}
 	return more, !more

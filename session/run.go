@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -30,8 +31,10 @@ type turnJob struct {
 func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error {
 	turn := &Turn{service: s, job: job, settings: s.cfg.Settings(), spoke: j.Spoke}
 	var th thread
+	var read provenance.Thread
 	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		th, _ = threads.Get(tx, j.Thread)
+		read = provenance.Of(tx, j.Thread)
 		turn.place, turn.channel, turn.input.Turn = th.place(), th.Channel, j.Turn
 		for _, e := range turn.entries(tx) {
 			if e.Seq == j.Turn {
@@ -51,7 +54,7 @@ func (s *Service) runTurn(ctx context.Context, job *store.Job, j turnJob) error 
 		return turn.endStopped(ctx, job)
 	}
 
-	words, err := turn.respond(ctx, &th)
+	words, err := turn.respond(ctx, &th, read)
 	var notice string
 	switch fault, final := errors.AsType[Fault](err); {
 	case err == nil:
@@ -108,7 +111,7 @@ func (t *Turn) endStopped(ctx context.Context, job *store.Job) error {
 }
 
 // respond runs the agent until it is done or someone stops it.
-func (t *Turn) respond(ctx context.Context, th *thread) (words string, err error) {
+func (t *Turn) respond(ctx context.Context, th *thread, read provenance.Thread) (words string, err error) {
 	if t.job.SetAside() {
 		return "", errSetAside
 	}
@@ -117,6 +120,9 @@ func (t *Turn) respond(ctx context.Context, th *thread) (words string, err error
 		return "", Fault(noAgent)
 	}
 	if err := t.agent.checkTokenLimit(th); err != nil {
+		return "", err
+	}
+	if err := t.checkBeforeReading(ctx, read); err != nil {
 		return "", err
 	}
 	cfg := t.service.cfg

@@ -74,6 +74,8 @@ type Speech struct {
 	Agent    string
 	Markdown string
 	Draft    bool
+	// Labelled is set in a thread with a label. A link could then carry its data out, so none may be live.
+	Labelled bool
 	// Asker is the decider whose question about Request this answers, if it answers one.
 	Asker   identity.Account
 	Request string

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -26,6 +27,8 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 		return "Your account is deactivated."
 	case caller.Service:
 		return "A service reaches the agent only through a trigger."
+	case t.owned() && !s.Directory.Reads(tx, caller, provenance.Of(tx, t.ID).Labels):
+		return "This thread holds labelled data, and you are not among its readers."
 	case (!t.owned() || t.unclaimed()) && starts, t.owned() && s.leads(tx, t, caller), starts && slices.Contains(t.Invited, caller.Person.Name):
 		return ""
 	case starts && !s.Directory.Unread(tx, s.Directory.GroupsOf(s.Join)):

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -88,7 +89,7 @@ func (t *Turn) Draft(ctx context.Context, markdown string) error {
 	}
 	t.drafted = now
 	return t.update(ctx, func(tx *store.Tx, _ *thread) {
-		draft := t.speech(markdown)
+		draft := t.speech(tx, markdown)
 		draft.Draft = true
 		t.service.cfg.Door.Say(tx, t.place, draft)
 	})
@@ -96,19 +97,25 @@ func (t *Turn) Draft(ctx context.Context, markdown string) error {
 
 // speech has the same ID when the turn runs again, so a draft left by a crash is
 // replaced rather than joined by another.
-func (t *Turn) speech(markdown string) Speech {
+func (t *Turn) speech(tx *store.Tx, markdown string) Speech {
 	if len(markdown) > maxSpeech {
 		markdown = strings.ToValidUTF8(markdown[:maxSpeech], "") + "\n\n(cut short for length)"
 	}
 	speech := Speech{ID: fmt.Sprintf("%s.%d.%d", t.place.Thread, t.input.Turn, t.speeches), Agent: t.agent.Name, Markdown: markdown}
-	if t.input.Kind == Asked {
+	labels, dir := provenance.Of(tx, t.place.Thread).Labels, t.service.cfg.Settings().Directory
+	speech.Labelled = len(labels) > 0
+	// A decider may ask about a request from before the label, and be no reader.
+	if t.input.Kind == Asked && dir.Reads(tx, dir.Identify(tx, t.input.Account), labels) {
 		speech.Asker, speech.Request = t.input.Account, t.input.Result.Request
 	}
 	return speech
 }
 
 func (t *Turn) say(tx *store.Tx, th *thread, markdown string) {
-	speech := t.speech(markdown)
+	speech := t.speech(tx, markdown)
+	if t.owesAnswer() && speech.Request == "" {
+		t.service.cfg.Door.Unanswered(tx, t.input.Account, t.input.Result.Request)
+	}
 	t.record(tx, th, entry{Kind: Replied, Text: speech.Markdown})
 	t.service.cfg.Door.Say(tx, t.place, speech)
 }

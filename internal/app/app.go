@@ -162,6 +162,9 @@ func (a *App) wire() {
 			_, err := credential.Check(tx, a.current.Load().policy.Directory, id)
 			return err == nil
 		},
+		Members: func(ctx context.Context, channel string) ([]identity.Account, bool, error) {
+			return a.inbox.Members(ctx, channel)
+		},
 		Confirm: func(ctx context.Context, voter identity.Account, roles []string) error {
 			return a.inbox.Confirm(ctx, voter, roles)
 		},

@@ -78,7 +78,7 @@ func (l *loader) readActions(n *node) (actions []Action) {
 		if entry.key == approvals.PlanAction {
 			entry.warn("this is the name of the tool for plans, so no agent can propose a plan; choose another name")
 		}
-		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "budgets", "rules", "card", "run", "alone", "undo") {
+		if entry.object("description", "args", "facts", "once_per", "one_at_a_time", "budgets", "rules", "card", "run", "alone", "undo", "label", "accepts", "returns") {
 			actions = append(actions, l.readAction(entry))
 		}
 		for _, part := range entry.children {
@@ -111,6 +111,9 @@ func (l *loader) readAction(n *node) (a Action) {
 		Select:      n.get("run").get("select").text(),
 		Alone:       n.get("alone").boolean(false),
 		Undo:        readUndo(n),
+		Label:       n.get("label").name("label", l.labelNames()),
+		Accepts:     n.get("accepts").names("label", l.labelNames()),
+		Returns:     readReturns(n.get("returns")),
 	}
 	if run := n.get("run"); run.get("sql").has("statement") {
 		run.object("sql", "select")

@@ -48,6 +48,7 @@ type Config struct {
 	Roles     map[string]Role
 	Admins    []string
 	Auditors  []string
+	Labels    map[string][]string // the roles that read each
 	Console   Console
 	Sessions  Sessions
 	Retention Retention

@@ -27,6 +27,9 @@ func (c *Config) digest() string {
 	for name, role := range c.Roles {
 		lines = append(lines, fmt.Sprintf("role %q %q %q", name, sorted(role.People), sorted(role.Groups)))
 	}
+	for name, readers := range c.Labels {
+		lines = append(lines, fmt.Sprintf("label %q %q", name, sorted(readers)))
+	}
 	for _, t := range c.Triggers {
 		lines = append(lines, fmt.Sprintf("trigger %q %q %q %q %q %q %d", t.Name, t.Service, t.Channel, t.Match, t.Prompt, sorted(t.Actions), t.PerHour))
 	}

@@ -73,7 +73,7 @@ func Load(path string, opts Options) (*Config, error) {
 	return &cfg, nil
 }
 
-var rootKeys = []string{"version", "include", "listen", "api", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "auditors", "console", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers"}
+var rootKeys = []string{"version", "include", "listen", "api", "store", "audit", "slack", "agent", "agents", "people", "roles", "admins", "auditors", "labels", "console", "sessions", "retention", "databases", "mcp_servers", "services", "actions", "triggers"}
 
 // readRoot reads each section after those that it refers to.
 func (l *loader) readRoot(root *node) {
@@ -97,6 +97,7 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Roles = l.readRoles(root.get("roles"))
 	l.cfg.Admins = l.readRoleNames(root.get("admins"))
 	l.cfg.Auditors = l.readAuditors(root.get("auditors"))
+	l.cfg.Labels = l.readLabels(root.get("labels"))
 	l.cfg.Sessions = l.readSessions(root.get("sessions"))
 	l.cfg.Retention = readRetention(root.get("retention"))
 	l.cfg.Databases = l.readDatabases(root.get("databases"), store.has("postgres") && !store.replaced)

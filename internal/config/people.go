@@ -108,7 +108,8 @@ func (c *Config) Listings() []identity.Listing {
 
 // SameDirectory reports whether [Config.Directory] would give the same for c and other.
 func (c *Config) SameDirectory(other *Config) bool {
-	return c.provider() == other.provider() && reflect.DeepEqual(c.People, other.People) && reflect.DeepEqual(c.Roles, other.Roles)
+	return c.provider() == other.provider() && reflect.DeepEqual(c.People, other.People) && reflect.DeepEqual(c.Roles, other.Roles) &&
+		reflect.DeepEqual(c.Labels, other.Labels)
 }
 
 // Directory returns the people and roles.
@@ -121,7 +122,7 @@ func (c *Config) Directory() (*identity.Directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	return directory.WithProvider(c.provider()), nil
+	return directory.WithProvider(c.provider()).WithReaders(c.Labels), nil
 }
 
 func (c *Config) provider() identity.Provider {

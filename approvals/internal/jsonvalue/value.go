@@ -207,3 +207,17 @@ func WithDecimals(value any) []byte {
 	}
 	return data
 }
+
+// Walk passes on each key and each value that is no list, object or null, in the order of
+// [Canonical]. It stops as soon as either function returns false, and then does so too.
+func Walk(value any, key func(string) bool, scalar func(any) bool) bool {
+	switch v := value.(type) {
+	case nil:
+		return true
+	case []any:
+		return !slices.ContainsFunc(v, func(item any) bool { return !Walk(item, key, scalar) })
+	case Object:
+		return !slices.ContainsFunc(slices.Sorted(maps.Keys(v)), func(name string) bool { return !key(name) || !Walk(v[name], key, scalar) })
+	}
+	return scalar(value)
+}

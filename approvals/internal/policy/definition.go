@@ -19,6 +19,16 @@ type Definition struct {
 	Run, Select string
 	Alone       bool
 	Undo        *Reversal
+	Label       string
+	Accepts     []string
+	Returns     Returns
+}
+
+// Returns says which of a result is trusted, and who gets it.
+type Returns struct {
+	Trusted    []string
+	AllTrusted bool
+	To         string
 }
 
 // An Argument is one value that the agent supplies.

@@ -22,7 +22,7 @@ func (e Edit) OnlyWording() bool { return len(e.Effect) == 0 && !e.Rules }
 
 // wording lists the keys of [Action.Text] that leave what a request does as it is. Any key that
 // is not here, and is not the rules, counts as part of the effect.
-var wording = []string{"description", "title", "fields", "links", "tables", "columns", "diffs", "result", "alone", "undo"}
+var wording = []string{"description", "title", "fields", "links", "tables", "columns", "diffs", "result", "alone", "undo", "trusted", "all_trusted"}
 
 // EditSince compares the action with the [Action.Text] of an earlier version.
 func (a *Action) EditSince(earlier []byte) (edit Edit) {

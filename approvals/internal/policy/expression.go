@@ -59,6 +59,7 @@ var celEnvironments = sync.OnceValues(func() (map[purpose]*cel.Env, error) {
 	situation := []cel.EnvOption{
 		cel.Variable("requesters", cel.ListType(fields)), cel.Variable("channel", cel.StringType),
 		cel.Variable("now", cel.TimestampType), cel.Variable("budgets", cel.MapType(cel.StringType, cel.IntType)),
+		cel.Variable("origin", cel.MapType(cel.StringType, cel.StringType)), cel.Variable("thread", fields),
 	}
 	all := map[purpose]*cel.Env{asDeciders: base}
 	for use, more := range map[purpose][]cel.EnvOption{

@@ -13,6 +13,7 @@ type Situation struct {
 	Channel    string
 	Now        time.Time
 	Budgets    map[string]int64
+	Read       Read
 }
 
 var requesterFields = []string{"name", "roles", "service"}
@@ -28,6 +29,7 @@ func (s Situation) addTo(v variables) variables {
 	v.set("channel", s.Channel)
 	v.set("now", s.Now)
 	v.set("budgets", s.Budgets)
+	s.Read.addTo(v)
 	v.set("requesters", func() any {
 		list := []any{}
 		for _, r := range s.Requesters() {

@@ -36,7 +36,7 @@ func (p Parameter) celType() *cel.Type {
 // typed extends env with each argument's type. CEL prefers the longest declared name, so
 // args.x takes that type while args stays a map. Nothing is ever run in this environment.
 func (a *Action) typed(env *cel.Env) (*cel.Env, error) {
-	var declarations []cel.EnvOption
+	declarations := []cel.EnvOption{cel.Variable("thread.untrusted", cel.BoolType), cel.Variable("thread.labels", cel.ListType(cel.StringType))}
 	for _, p := range a.Parameters {
 		declarations = append(declarations, cel.Variable("args."+p.Name, p.celType()))
 	}
@@ -87,7 +87,7 @@ func (a *Action) checkNames(tree *ast.AST) error {
 			}
 		}
 	}
-	return a.checkRows(tree)
+	return cmp.Or(a.checkRead(tree), a.checkRows(tree))
 }
 
 // CheckName refuses args.name, facts.name or budgets.name if the action does not define it.

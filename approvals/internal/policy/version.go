@@ -41,6 +41,8 @@ func (a *Action) setVersion() {
 		"title": card.Title, "fields": pairs(card.Fields), "links": pairs(card.Links), "tables": tables, "result": card.Result,
 		"run": a.def.Run, "select": a.def.Select, "minor_digits": digits, "diffs": diffs, "alone": a.def.Alone, "columns": columns,
 	}
+	text["label"], text["accepts"], text["returns_to"] = a.def.Label, sortedList(a.def.Accepts), a.def.Returns.To
+	text["trusted"], text["all_trusted"] = sortedList(a.def.Returns.Trusted), a.def.Returns.AllTrusted
 	if a.def.Undo != nil {
 		text["undo"] = a.def.Undo.text()
 	}
@@ -75,6 +77,13 @@ func (r rule) text() jsonvalue.Object {
 		text["window"] = jsonvalue.Object{"cron": w.Cron, "zone": w.Zone, "for": w.For.String()}
 	}
 	return compact(text)
+}
+
+func sortedList(names []string) (list []any) {
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		list = append(list, name)
+	}
+	return list
 }
 
 func pairs(fields []FieldText) (list []any) {

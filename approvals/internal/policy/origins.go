@@ -1,0 +1,100 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
+
+	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
+	"github.com/countersign-dev/countersign/internal/provenance"
+)
+
+// Read is what the agent had read when it proposed. The zero value assumes the worst.
+type Read struct {
+	// Origins are by argument.
+	Origins map[string]provenance.Origin `json:"origins,omitempty"`
+	// OnlyTrusted is the opposite of thread.untrusted.
+	OnlyTrusted bool     `json:"only_trusted,omitzero"`
+	Labels      []string `json:"labels,omitempty"`
+}
+
+var threadFields = []string{"untrusted", "labels"}
+
+func (r Read) addTo(v variables) {
+	args, _ := v.stored["args"].(jsonvalue.Object)
+	v.set("thread", func() any {
+		return jsonvalue.Object{"untrusted": !r.OnlyTrusted, "labels": append([]string{}, r.Labels...)}
+	})
+	v.set("origin", func() any {
+		origins := map[string]string{}
+		for name := range args {
+			origins[name] = string(cmp.Or(r.Origins[name], provenance.Untrusted))
+		}
+		return origins
+	})
+}
+
+// Values yields all that the agent chose in an argument: each string, number and boolean, and
+// each key that the schema does not name.
+func (p Parameter) Values(argument any) iter.Seq[any] {
+	named := map[string]bool{}
+	noteProperties(p.raw, named)
+	return func(yield func(any) bool) {
+		jsonvalue.Walk(argument, func(key string) bool { return named[key] || yield(key) }, yield)
+	}
+}
+
+func noteProperties(schema any, names map[string]bool) {
+	list, _ := schema.([]any)
+	keywords, _ := schema.(jsonvalue.Object)
+	properties, _ := keywords["properties"].(jsonvalue.Object)
+	for name := range properties {
+		names[name] = true
+	}
+	for _, child := range slices.AppendSeq(slices.Clip(list), maps.Values(keywords)) {
+		noteProperties(child, names)
+	}
+}
+
+// checkRead refuses a field of origin or thread that does not exist, and a comparison with a word
+// that is no origin. Either would keep a rule that denies from ever matching.
+func (a *Action) checkRead(tree *ast.AST) error {
+	// A rule from before these names existed may use them for a variable of its own.
+	var own []string
+	for _, loop := range descendants(tree, tree.Expr(), ast.ComprehensionKind) {
+		own = append(own, loop.AsComprehension().IterVar())
+	}
+	is := func(e ast.Expr, root string) bool {
+		return e.AsSelect().Operand().AsIdent() == root && !slices.Contains(own, root)
+	}
+	for _, e := range descendants(tree, tree.Expr(), ast.SelectKind) {
+		switch field := e.AsSelect().FieldName(); {
+		case is(e, "thread") && !slices.Contains(threadFields, field):
+			return fmt.Errorf("a thread has no %s, only %s", field, strings.Join(threadFields, " and "))
+		case is(e, "origin"):
+			if err := a.CheckName("args", field); err != nil {
+				return fmt.Errorf("origin.%s names no argument: %w", field, err)
+			}
+		}
+	}
+	for _, e := range descendants(tree, tree.Expr(), ast.CallKind) {
+		call := e.AsCall()
+		if !slices.Contains([]string{operators.Equals, operators.NotEquals, operators.In}, call.FunctionName()) ||
+			!slices.ContainsFunc(call.Args(), func(side ast.Expr) bool { return is(side, "origin") }) {
+			continue
+		}
+		for _, side := range slices.Concat(call.Args(), call.Args()[1].AsList().Elements()) {
+			if word, written := side.AsLiteral().(types.String); written && !slices.Contains(provenance.Origins, provenance.Origin(word)) {
+				return fmt.Errorf("an origin is never %q; it is one of %q", string(word), provenance.Origins)
+			}
+		}
+	}
+	return nil
+}
