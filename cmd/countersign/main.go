@@ -40,7 +40,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), policyCommand(), doctorCommand(), serveCommand(), auditCommand(), keysCommand(), peopleCommand(), storeCommand())
+	root.AddCommand(demoCommand(), initCommand(), manifestCommand(), importCommand(), checkCommand(), policyCommand(), doctorCommand(), serveCommand(), auditCommand(), reportCommand(), keysCommand(), peopleCommand(), storeCommand())
 	root.AddCommand(requestsCommand(), sessionsCommand(), tokensCommand(), mcpCommand())
 	addVersion(root)
 	addCompletionCommand(root)

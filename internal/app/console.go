@@ -15,7 +15,7 @@ func (a *App) wireConsole() http.Handler {
 			a.reload(ctx, false) // as for a delivery: a right that was just taken away is gone
 			s := a.current.Load()
 			return console.Settings{
-				Console: s.config.Console, Directory: s.policy.Directory, People: s.config.People, Auditors: s.config.Auditors,
+				Console: s.config.Console, Directory: s.policy.Directory, People: s.config.People, Admins: s.config.Admins, Auditors: s.config.Auditors,
 				Command: a.started.Slack.Command, API: s.config.API.HTTP,
 			}
 		},

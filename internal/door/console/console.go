@@ -34,6 +34,7 @@ type Settings struct {
 	config.Console
 	Directory *identity.Directory
 	People    []config.Person
+	Admins    []string
 	Auditors  []string
 	// Command is the name of the slash command.
 	Command string
@@ -60,12 +61,13 @@ type server struct {
 	providers providers
 	exchanges *rate.Limiter
 	refusals  refusalQuota
+	reports   *reportCounter
 	mux       *http.ServeMux
 }
 
 // New returns the handler of the paths under [Root] and of /, and registers its jobs with the store.
 func New(cfg Config) http.Handler {
-	c := &server{cfg: cfg, exchanges: rate.NewLimiter(signInsPerMinute/60, signInsPerMinute), mux: http.NewServeMux()}
+	c := &server{cfg: cfg, exchanges: rate.NewLimiter(signInsPerMinute/60, signInsPerMinute), reports: newReportCounter(), mux: http.NewServeMux()}
 	sessionEnds.Handle(cfg.Store, 1, c.dropSession)
 	for _, r := range []struct {
 		method, path string
@@ -90,6 +92,7 @@ func New(cfg Config) http.Handler {
 		{"GET", "tokens", known, (*visit).tokens},
 		{"POST", "tokens", known, (*visit).createToken},
 		{"POST", "tokens/{id}/revoke", known, (*visit).revokeToken},
+		{"GET", "report", admin, (*visit).report},
 		{"GET", "requests/{id}/shown", auditor, (*visit).shown},
 		{"GET", "audit", auditor, (*visit).audit},
 		{"GET", "audit/export", auditor, (*visit).exportAudit},

@@ -62,7 +62,7 @@ func (v *visit) decide() error {
 	v.keepDraft() // the way out may be to sign in again
 	if ruling.Refusal == approvals.UnknownPerson || ruling.Refusal == approvals.Deactivated {
 		v.standing, v.caller.Deactivated = signedIn, ruling.Refusal == approvals.Deactivated
-		p := v.lacking()
+		p := v.lacking(known)
 		p.Refusal = ruling.Refusal
 		return p
 	}

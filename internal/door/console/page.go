@@ -53,12 +53,12 @@ type frame struct {
 	SignIn, SwitchAccount link
 
 	Who, Email, CSRF, Command string
-	Known, Auditor            bool
+	Known, Auditor, Reports   bool
 	now                       time.Time
 }
 
 func (v *visit) frame(title, tab string) frame {
-	f := frame{Title: title, Tab: tab, Who: v.caller.Person.Name, CSRF: v.csrf, Command: v.Command, Known: v.standing >= known, Auditor: v.standing == auditor, now: v.cfg.Store.Now()}
+	f := frame{Title: title, Tab: tab, Who: v.caller.Person.Name, CSRF: v.csrf, Command: v.Command, Known: v.standing >= known, Auditor: v.standing == auditor, Reports: v.standing >= admin, now: v.cfg.Store.Now()}
 	f.GroupsOmitted, f.LapsedRoles, f.SignIn = v.session.GroupsOmitted, v.lapsedRoles, v.signInLink(v.page())
 	f.Email, f.SwitchAccount, f.JoiningClosed = v.login.Email, v.switchAccountLink(v.page()), v.standing == signedIn && v.caller.Person.Name == "" && v.joiningClosed()
 	if f.Who == "" {

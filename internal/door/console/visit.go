@@ -22,6 +22,7 @@ const (
 	anyone standing = iota
 	signedIn
 	known
+	admin
 	auditor
 )
 
@@ -90,7 +91,7 @@ func (v *visit) checkAccess(needs standing) error {
 	case v.standing == anyone:
 		return problem{Status: http.StatusUnauthorized, Title: "Sign in", Text: "Use your company account to see and decide requests.", Link: v.signInLink(v.r.URL.RequestURI())}
 	case v.standing < needs:
-		return v.lacking()
+		return v.lacking(needs)
 	case posting:
 		return v.readForm()
 	}
@@ -110,13 +111,15 @@ func (v *visit) identify() error {
 		v.lapsedRoles = v.Directory.LapsedRoles(tx, v.caller)
 		if v.Directory.Holds(tx, v.caller, v.Auditors) {
 			v.standing = auditor
+		} else if v.Directory.Holds(tx, v.caller, v.Admins) {
+			v.standing = admin
 		} else if v.caller.Known() {
 			v.standing = known
 		}
 	})
 }
 
-func (v *visit) lacking() problem {
+func (v *visit) lacking(needs standing) problem {
 	p := problem{Status: http.StatusForbidden, OtherAccount: true}
 	switch {
 	case v.caller.Deactivated:
@@ -125,6 +128,8 @@ func (v *visit) lacking() problem {
 		p.Title, p.Text, p.HowToLink = "Countersign cannot tell who you are", "The address "+v.login.Email+" is not in Countersign's directory.", true
 	case v.standing < known:
 		p.Title, p.Text, p.HowToLink = "Countersign does not know you yet", "The address "+v.login.Email+" is not in Countersign's directory.", true
+	case needs == admin:
+		p.Title, p.Text = "Only for admins and auditors", "The report takes one of the roles that the configuration lists under admins or auditors."
 	default:
 		p.Title, p.Text = "Only for auditors", "Searching the audit log takes one of the roles that the configuration lists under auditors."
 	}
