@@ -7,6 +7,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/crontab"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -19,7 +20,9 @@ func (r record) situation(tx *store.Tx, dir *identity.Directory) policy.Situatio
 	}
 	return policy.Situation{Channel: r.Channel, Now: tx.Now(), Budgets: budgets, Read: r.Read, Requesters: func() []policy.Requester {
 		return mapSlice(r.Requesters, func(p identity.Person) policy.Requester {
-			return policy.Requester{Name: p.Name, Roles: dir.Roles(tx, identity.Caller{Person: p}), Service: dir.IsService(p.Name)}
+			// A schedule that has been renamed or removed has not become a person.
+			service := dir.IsService(p.Name) || crontab.IsRequester(p.Name)
+			return policy.Requester{Name: p.Name, Roles: dir.Roles(tx, identity.Caller{Person: p}), Service: service}
 		})
 	}}
 }

@@ -64,6 +64,9 @@ func (o *Outbox) deliverNotice(ctx context.Context, job *store.Job, j noticeJob)
 	if shouldGiveUp(ctx, job, err) {
 		// The thread is closed to us, so those who asked hear it directly.
 		for _, person := range r.Requesters {
+			if !hasDirectMessages(person) {
+				continue
+			}
 			if err := o.postDirect(ctx, job, first(person.Accounts), j.ID, parts); err != nil && !shouldGiveUp(ctx, job, err) {
 				return err
 			}

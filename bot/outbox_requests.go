@@ -86,11 +86,14 @@ func (o *Outbox) sendSuggestion(tx *store.Tx, r approvals.Request) {
 	c := cardOf(tx, requestJob{r.ID, r.Thread})
 	linked := o.privacy.peek(c.Copies[0].At.Channel) == public
 	for _, person := range r.Requesters[:min(len(r.Requesters), maxDirectCopies)] {
-		if account := first(person.Accounts); account != "" && !isService(account) {
-			c.sendAfresh(tx, cardCopy{Person: person.Name, Account: account, Own: true, Linked: linked})
+		if hasDirectMessages(person) {
+			c.sendAfresh(tx, cardCopy{Person: person.Name, Account: person.Accounts[0], Own: true, Linked: linked})
 		}
 	}
 }
 
-// isService is true of a bot's ID, which has no direct messages.
-func isService(account identity.Account) bool { return strings.HasPrefix(string(account), "B") }
+// hasDirectMessages is false for a service, whose account is a bot's ID, and for a schedule, which has none.
+func hasDirectMessages(requester identity.Person) bool {
+	account := first(requester.Accounts)
+	return account != "" && !strings.HasPrefix(string(account), "B")
+}

@@ -19,6 +19,7 @@ type auditEntry struct {
 	Person      string           `json:"person,omitempty"`
 	Account     identity.Account `json:"account,omitempty"`
 	Trigger     string           `json:"trigger,omitempty"`
+	Due         time.Time        `json:"due,omitzero"`
 	Control     string           `json:"control,omitempty"`
 	Subject     string           `json:"subject,omitempty"`
 	Reason      string           `json:"reason,omitempty"`

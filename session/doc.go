@@ -14,7 +14,8 @@
 // The agent cannot run unattended. Turns without a person's message are capped, and after
 // a denial, expiry, cancel, undeliverable card, question, comment, stop or end it may not
 // propose until someone with standing speaks. A program's post starts a turn only through
-// a [Trigger]. An [Outsider] takes no turns, and has limits of its own.
+// a [Trigger], and so does a schedule, at most once for each of its times. An [Outsider]
+// takes no turns, and has limits of its own.
 //
 // A session ends when idle or when told to. The next reply or outcome opens a
 // continuation with the same history, owner, invitations and requesters.

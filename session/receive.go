@@ -121,9 +121,8 @@ func (s *Service) Receive(ctx context.Context, m Message) error {
 	}
 }
 
-// plan finds a's thread and the locks that it needs, and reports whether it is a
-// new message for the bot.
-func (s *Service) plan(tx *store.Tx, a *arrival) bool {
+// findThread finds a's thread, or makes one up, and adds its locks.
+func (s *Service) findThread(tx *store.Tx, a *arrival) {
 	link, known := aliases.Get(tx, a.Address)
 	if known {
 		a.thread, _ = threads.Get(tx, link.Thread)
@@ -131,8 +130,14 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 		a.thread, a.fresh = thread{ID: s.cfg.Store.NewID(), Address: a.Address}, true
 		a.locks = append(a.locks, alias{Address: a.Address}.Lock())
 	}
+	a.locks = append(a.locks, a.thread.Lock())
+}
+
+// plan finds a's thread and the locks that it needs, and reports whether it is a
+// new message for the bot.
+func (s *Service) plan(tx *store.Tx, a *arrival) bool {
+	s.findThread(tx, a)
 	t := &a.thread
-	a.locks = append(a.locks, t.Lock())
 	if a.FromBot {
 		return a.planTrigger(tx)
 	}
@@ -167,12 +172,8 @@ func (s *Service) plan(tx *store.Tx, a *arrival) bool {
 // admit records a, unless it has been, and reports whether its sender was turned away.
 func (s *Service) admit(tx *store.Tx, a *arrival) (turnedAway bool, _ error) {
 	t := &a.thread
-	if a.fresh {
-		if _, taken := aliases.Get(tx, a.Address); taken {
-			return false, errThreadAppeared
-		}
-	} else if *t, _ = threads.Get(tx, t.ID); t.received(tx, a.ID) {
-		return false, nil
+	if err := a.rereadThread(tx); err != nil || !a.fresh && t.received(tx, a.ID) {
+		return false, err
 	}
 	if refusedBriefly(tx, a.Address, a.ID) {
 		return false, nil

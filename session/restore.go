@@ -8,8 +8,12 @@ import (
 
 // Restore makes the sessions of a restored backup safe to serve. A turn that was queued
 // has probably run since, and would propose its writes again under new IDs. So every
-// thread is stopped, as by `stop`, and loses what may have been taken back.
+// thread is stopped, as by `stop`, and loses what may have been taken back. Schedules
+// have probably fired since too, so they start afresh, as new ones do.
 func Restore(ctx context.Context, s *store.Store) error {
+	if err := scheduleStates.Purge(ctx, s, func(scheduleState) bool { return true }); err != nil {
+		return err
+	}
 	return threads.Pages(ctx, s, "", func(page []thread) error {
 		var locks []store.Lock
 		for _, t := range page {

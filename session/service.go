@@ -28,6 +28,8 @@ type Settings struct {
 	OnlyAskers bool
 	Agents     []Assignment
 	Triggers   []Trigger
+	// Admins are the roles that are told when a schedule cannot open its thread.
+	Admins []string
 }
 
 // Config wires a [Service]. Every field is required.
@@ -91,6 +93,8 @@ func New(cfg Config) *Service {
 	s := &Service{cfg}
 	turns.Handle(cfg.Store, turnsAtOnce, s.runTurn)
 	idleTimers.Handle(cfg.Store, timersAtOnce, s.checkIdle)
+	scheduleTimers.Handle(cfg.Store, timersAtOnce, s.checkSchedule)
+	firings.Handle(cfg.Store, firingsAtOnce, s.runFiring)
 	return s
 }
 

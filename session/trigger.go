@@ -11,14 +11,17 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// A Trigger opens a session when a service posts in a channel. The service is the
-// requester, so one person is enough to approve. The first person to direct the agent
+// A Trigger opens a session when a service posts in a channel, or on a schedule. The service
+// is the requester, so one person is enough to approve. The first person to direct the agent
 // there becomes the owner, and a requester as anywhere else.
 type Trigger struct {
 	Name string
-	// Service is a name in the directory.
+	// Service is a name in the directory. A schedule's is a service with no account.
 	Service string
-	Channel string
+	// Cron, as in crontab, makes it a schedule: at those times in the IANA time zone Zone, the
+	// server opens the thread. See [Service.SyncSchedules].
+	Cron, Zone string
+	Channel    string
 	// Match, if set, must be found in the post.
 	Match *regexp.Regexp
 	// Prompt is what the agent is told. The post itself is only quoted.
@@ -63,11 +66,19 @@ type triggerHistory struct {
 func (f triggerHistory) Key() string      { return f.Trigger }
 func (f triggerHistory) Lock() store.Lock { return store.Lock("trigger/" + f.Trigger) }
 
+// lastHour returns what a trigger has fired within an hour of now. A clock that was set back
+// leaves times that are still to come, and those must not count until then.
+func lastHour(tx *store.Tx, trigger string, now time.Time) triggerHistory {
+	f, _ := triggerHistories.Get(tx, trigger)
+	f.Trigger, f.Times = trigger, slices.DeleteFunc(f.Times, func(at time.Time) bool { return now.Sub(at).Abs() >= time.Hour })
+	return f
+}
+
 // planTrigger reports whether a program's post is a new one that a trigger names.
 func (a *arrival) planTrigger(tx *store.Tx) bool {
 	sender := a.settings.Directory.Identify(tx, a.Sender)
 	i := slices.IndexFunc(a.settings.Triggers, func(t Trigger) bool {
-		return sender.Service && t.Service == sender.Person.Name && t.Channel == a.Channel && (t.Match == nil ||
+		return sender.Service && t.Cron == "" && t.Service == sender.Person.Name && t.Channel == a.Channel && (t.Match == nil ||
 			t.Match.MatchString(a.Text) || slices.ContainsFunc(a.Quotes, func(q Quote) bool { return t.Match.MatchString(q.Text) }))
 	})
 	if i < 0 || a.Reply {
@@ -80,8 +91,7 @@ func (a *arrival) planTrigger(tx *store.Tx) bool {
 
 func (s *Service) fire(tx *store.Tx, a *arrival) {
 	t, trigger := &a.thread, a.trigger
-	f, _ := triggerHistories.Get(tx, trigger.Name)
-	f.Trigger, f.Times = trigger.Name, slices.DeleteFunc(f.Times, func(at time.Time) bool { return tx.Now().Sub(at) >= time.Hour })
+	f := lastHour(tx, trigger.Name, tx.Now())
 
 	var refusal string
 	switch _, served := a.settings.assignment(a.Channel); {

@@ -85,9 +85,8 @@ func refuseEmpty(cmd *cobra.Command, names ...string) error {
 // noteUnlisted points out a misspelled name. Someone who has left or joined by a link is still in the log.
 func noteUnlisted(cmd *cobra.Command, cfg *config.Config, people []string) {
 	for _, who := range people {
-		if !slices.ContainsFunc(cfg.People, func(p config.Person) bool {
-			return strings.EqualFold(p.Name, who) || strings.EqualFold(p.Email, who) || slices.Contains(p.Accounts, who)
-		}) {
+		_, found := cfg.FindPerson(who)
+		if !found && !slices.ContainsFunc(cfg.People, func(p config.Person) bool { return slices.Contains(p.Accounts, who) }) {
 			cmd.PrintErrf("note: the configuration lists nobody as %q now; looking for that, and for whatever a sign-in has tied to it\n", who)
 		}
 	}

@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/crontab"
 )
 
 func checkCommand() *cobra.Command {
@@ -28,6 +30,11 @@ func checkCommand() *cobra.Command {
 		}
 		for _, action := range cfg.Actions {
 			report += fmt.Sprintf("  %-24s policy version %s\n", action.Name(), action.Version())
+		}
+		for _, t := range cfg.Triggers {
+			if times, err := crontab.Parse(t.Cron, t.Zone); err == nil { // only a schedule has them
+				report += fmt.Sprintf("  %-24s next fires %s\n", t.Service, times.Format(times.Next(time.Now())))
+			}
 		}
 		_, err = fmt.Fprint(cmd.OutOrStdout(), report)
 		return err

@@ -53,6 +53,7 @@ type App struct {
 	slack    *bot.Workspace
 	inbox    *bot.Inbox
 	requests *approvals.Service
+	sessions *session.Service
 	console  http.Handler
 	api      *api.Server
 	listener net.Listener
@@ -184,7 +185,7 @@ func (a *App) wire() {
 		Tokens:    func() bool { return a.current.Load().config.API.HTTP },
 		Refresh:   func(ctx context.Context) { a.reload(ctx, false) },
 	})
-	a.api = a.newAPI(sessions)
+	a.sessions, a.api = sessions, a.newAPI(sessions)
 	identity.HandleJobs(a.store)
 	identity.HandleLapseWarnings(a.store, func() *identity.Directory { return a.current.Load().policy.Directory },
 		func(tx *store.Tx, to identity.Account, text string) {
@@ -200,6 +201,7 @@ func (a *App) Store() *store.Store { return a.store }
 
 // Run serves until ctx ends, then finishes what it has begun and releases everything.
 func (a *App) Run(ctx context.Context) error {
+	started := a.store.Now()
 	// Jobs outlive the doors, so that the last deliveries are still acted on.
 	jobs, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	var work errgroup.Group
@@ -213,6 +215,7 @@ func (a *App) Run(ctx context.Context) error {
 	doors.Go(func() error { a.watch(ctx); return nil })
 	doors.Go(func() error { a.inbox.KeepHomes(ctx); return nil })
 	doors.Go(func() error { a.retain(ctx); return nil })
+	doors.Go(func() error { a.watchClock(ctx, started); return nil })
 	if a.started.Slack.SocketMode {
 		doors.Go(func() error { return a.inbox.RunSocket(ctx) })
 	}

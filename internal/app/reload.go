@@ -80,6 +80,9 @@ func (a *App) adopt(ctx context.Context, s *snapshot) error {
 	if err := a.requests.Review(ctx); err != nil && !errors.Is(err, store.ErrOutdated) {
 		return err
 	}
+	if err := a.syncSchedules(ctx); err != nil {
+		return err
+	}
 	if errors.Is(a.store.Ready(ctx), store.ErrOutdated) {
 		a.log.Warn("another replica has a newer configuration, so this one only stores what arrives; update this file, or touch it to make it the newest")
 	}

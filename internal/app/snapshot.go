@@ -50,7 +50,7 @@ func newSnapshot(cfg *config.Config, old *snapshot, logger *slog.Logger) (_ *sna
 		},
 		settings: &session.Settings{
 			Directory: directory, Start: cfg.Sessions.Start, Join: cfg.Sessions.Join, IdleEnd: cfg.Sessions.IdleEnd,
-			OnlyAskers: cfg.Sessions.OnlyAskers, Triggers: cfg.Triggers, Agents: assignments,
+			OnlyAskers: cfg.Sessions.OnlyAskers, Triggers: cfg.Triggers, Agents: assignments, Admins: cfg.Admins,
 		},
 	}, nil
 }

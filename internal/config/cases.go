@@ -55,7 +55,7 @@ func (c *Config) LoadCases(path string) (cases []Case, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	l := &loader{opts: Options{Getenv: os.LookupEnv}, cfg: Config{People: c.People, Roles: c.Roles, Actions: c.Actions}}
+	l := &loader{opts: Options{Getenv: os.LookupEnv}, cfg: Config{People: c.People, Roles: c.Roles, Actions: c.Actions, Triggers: c.Triggers}}
 	if root := l.parseYAML(path, data); root != nil && root.object("cases") {
 		for _, item := range root.need("cases", "start the file with `cases:` and list them below").filledList("case") {
 			if item.object(slices.Concat(situationKeys, proposalKeys, planKeys, expectationKeys)...) {

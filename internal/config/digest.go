@@ -32,6 +32,9 @@ func (c *Config) digest() string {
 	}
 	for _, t := range c.Triggers {
 		lines = append(lines, fmt.Sprintf("trigger %q %q %q %q %q %q %d", t.Name, t.Service, t.Channel, t.Match, t.Prompt, sorted(t.Actions), t.PerHour))
+		if t.Cron != "" {
+			lines = append(lines, fmt.Sprintf("schedule %q %q %q", t.Name, t.Cron, t.Zone))
+		}
 	}
 	for _, action := range c.Actions {
 		lines = append(lines, fmt.Sprintf("action %q %q", action.Name(), action.Version()))

@@ -83,12 +83,16 @@ func (l *loader) readPerson(n *node, name string) {
 }
 
 // FindPerson returns the name of the person with this name or e-mail address, in any letter case.
+// It also finds a schedule by the exact name under which it asks.
 func (c *Config) FindPerson(text string) (name string, ok bool) {
 	key := strings.ToLower(normalizeName(text))
 	for _, p := range c.People {
 		if key != "" && (key == p.Email || key == strings.ToLower(p.Name)) {
 			return p.Name, true
 		}
+	}
+	if slices.Contains(c.scheduleRequesters(), text) {
+		return text, true
 	}
 	return "", false
 }
@@ -109,16 +113,21 @@ func (c *Config) Listings() []identity.Listing {
 // SameDirectory reports whether [Config.Directory] would give the same for c and other.
 func (c *Config) SameDirectory(other *Config) bool {
 	return c.provider() == other.provider() && reflect.DeepEqual(c.People, other.People) && reflect.DeepEqual(c.Roles, other.Roles) &&
-		reflect.DeepEqual(c.Labels, other.Labels)
+		reflect.DeepEqual(c.Labels, other.Labels) &&
+		slices.Equal(c.scheduleRequesters(), other.scheduleRequesters())
 }
 
-// Directory returns the people and roles.
+// Directory returns the people and roles. Each schedule is a service in it, with no account.
 func (c *Config) Directory() (*identity.Directory, error) {
 	roles := map[string]identity.Role{}
 	for name, role := range c.Roles {
 		roles[name] = identity.Role(role)
 	}
-	directory, err := identity.NewDirectory(c.Listings(), roles)
+	listings := c.Listings()
+	for _, name := range c.scheduleRequesters() {
+		listings = append(listings, identity.Listing{Name: name, Service: true})
+	}
+	directory, err := identity.NewDirectory(listings, roles)
 	if err != nil {
 		return nil, err
 	}

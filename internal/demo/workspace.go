@@ -69,6 +69,9 @@ func suggestionsFor(cfg *config.Config) []web.Suggestion {
 		suggestions = append(suggestions, web.Suggestion{Title: action.Name(), Explanation: action.Description(), Text: "@countersign " + action.Name() + " "})
 	}
 	for _, t := range cfg.Triggers {
+		if t.Cron != "" {
+			continue // nobody sets off a schedule
+		}
 		service := cfg.People[slices.IndexFunc(cfg.People, func(p config.Person) bool { return p.Name == t.Service })]
 		alert := web.Suggestion{Title: "Set off " + t.Name, As: service.Accounts[0], Channel: t.Channel, Text: "Something is wrong", Explanation: "Any post will do."}
 		if t.Match != nil {

@@ -3,10 +3,9 @@ package policy
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"regexp"
-	"strings"
 	"time"
+
+	"github.com/countersign-dev/countersign/internal/crontab"
 )
 
 const longestWindow = 7 * 24 * time.Hour
@@ -17,26 +16,10 @@ type Window struct {
 	For        time.Duration
 }
 
-func (w Window) location() (*time.Location, error) {
-	zone, err := time.LoadLocation(w.Zone)
-	if err == nil && w.Zone != "Local" && w.Zone != "localtime" { // replicas must agree
-		return zone, nil
-	}
-	capitalized := zoneWord.ReplaceAllStringFunc(strings.ToLower(w.Zone), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
-	for _, meant := range []string{strings.ReplaceAll(capitalized, " ", "_"), strings.ToUpper(w.Zone)} {
-		if _, err := time.LoadLocation(meant); err == nil && meant != "Local" {
-			return nil, fmt.Errorf("there is no time zone %.60q; did you mean %s?", w.Zone, meant)
-		}
-	}
-	return nil, fmt.Errorf("there is no time zone %.60q; write one such as Europe/Berlin or UTC", w.Zone)
-}
-
-var zoneWord = regexp.MustCompile(`[a-z]+`)
-
 func (w Window) check(found *Flaws, path ...string) {
-	_, err := parseCron(w.Cron)
+	_, err := crontab.ParseCron(w.Cron)
 	found.Add(err, append(path, "cron")...)
-	_, err = w.location()
+	_, err = crontab.ParseZone(w.Zone)
 	found.Add(err, append(path, "zone")...)
 	if w.For < time.Minute || w.For > longestWindow {
 		found.Add(errors.New("a window stays open `for` between a minute and seven days"), append(path, "for")...)
@@ -45,14 +28,14 @@ func (w Window) check(found *Flaws, path ...string) {
 
 // Next returns the window that is open at t, or else the next one. It returns false if there is none.
 func (w Window) Next(t time.Time) (opens, closes time.Time, found bool) {
-	schedule, badCron := parseCron(w.Cron)
-	zone, badZone := w.location()
+	cron, badCron := crontab.ParseCron(w.Cron)
+	zone, badZone := crontab.ParseZone(w.Zone)
 	if cmp.Or(badCron, badZone) != nil {
 		return opens, closes, false
 	}
-	opens = schedule.Next(t.Add(-w.For).In(zone))
+	opens = cron.Next(t.Add(-w.For).In(zone))
 	// Of several that are open, the last closes latest.
-	for later := schedule.Next(opens); !opens.IsZero() && !later.IsZero() && !later.After(t); later = schedule.Next(later) {
+	for later := cron.Next(opens); !opens.IsZero() && !later.IsZero() && !later.After(t); later = cron.Next(later) {
 		opens = later
 	}
 	return opens.UTC(), opens.Add(w.For).UTC(), !opens.IsZero()

@@ -37,3 +37,8 @@ func TestAWindowFollowsItsZonesClock(t *testing.T) {
 	assert.True(t, found)
 	assert.Equal(t, []time.Time{parse("2027-01-10 01:00"), parse("2027-01-10 02:00")}, []time.Time{opens, closes})
 }
+
+func TestADescriptorKeepsToTheWindowsZone(t *testing.T) {
+	opens, _, _ := Window{"@daily", "Asia/Tokyo", time.Hour}.Next(time.Date(2027, time.January, 3, 0, 0, 0, 0, time.UTC))
+	assert.Equal(t, time.Date(2027, time.January, 3, 15, 0, 0, 0, time.UTC), opens)
+}

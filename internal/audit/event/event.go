@@ -71,8 +71,8 @@ const (
 const (
 	SessionOpened     Name = "session_opened"     // a session or a continuation begins
 	SessionEnded      Name = "session_ended"      // it ends
-	Triggered         Name = "triggered"          // a service's post opens a session
-	TriggerRefused    Name = "trigger_refused"    // a service's post is passed over
+	Triggered         Name = "triggered"          // a service's post or a schedule opens a session
+	TriggerRefused    Name = "trigger_refused"    // a service's post or a schedule's time is passed over
 	TranscriptDeleted Name = "transcript_deleted" // retention has deleted a thread's conversation
 	ThreadOpened      Name = "thread_opened"      // the server opens an outside agent's thread
 	MessageRefused    Name = "message_refused"    // someone without standing addressed the bot

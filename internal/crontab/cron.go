@@ -1,4 +1,4 @@
-package policy
+package crontab
 
 import (
 	"cmp"
@@ -16,8 +16,8 @@ const cronAdvice = `write minute, hour, day, month and weekday, as in "0 22 * * 
 
 var cronParser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
 
-// parseCron reads a schedule as crontab has it.
-func parseCron(text string) (cron.Schedule, error) {
+// ParseCron reads a schedule as crontab has it.
+func ParseCron(text string) (cron.Schedule, error) {
 	fields := strings.Fields(text)
 	switch {
 	case strings.Contains(text, "TZ="):

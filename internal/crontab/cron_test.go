@@ -1,4 +1,4 @@
-package policy
+package crontab
 
 import (
 	"strings"
@@ -25,7 +25,7 @@ func TestCronIsReadAsCrontabHasIt(t *testing.T) {
 		"@daily":            "Mon Tue Wed Thu Fri Sat Sun",
 		"@weekly":           "Sun",
 	} {
-		schedule, err := parseCron(text)
+		schedule, err := ParseCron(text)
 		require.NoError(t, err, text)
 		var days []string
 		for at := schedule.Next(sunday); at.Before(sunday.AddDate(0, 0, 7)); at = schedule.Next(at) {
@@ -33,9 +33,4 @@ func TestCronIsReadAsCrontabHasIt(t *testing.T) {
 		}
 		assert.Equal(t, want, strings.Join(days, " "), text)
 	}
-}
-
-func TestADescriptorKeepsToTheWindowsZone(t *testing.T) {
-	opens, _, _ := Window{"@daily", "Asia/Tokyo", time.Hour}.Next(time.Date(2027, time.January, 3, 0, 0, 0, 0, time.UTC))
-	assert.Equal(t, time.Date(2027, time.January, 3, 15, 0, 0, 0, time.UTC), opens)
 }
