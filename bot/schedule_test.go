@@ -50,11 +50,11 @@ func (d desk) posted(texts ...string) *rig.Thread {
 	return d.ThreadOf(root)
 }
 
-// fired waits for the run that was due at a time, up to the agent's answer.
+// fired waits for the run that was due at a time, up to its card.
 func (d desk) fired(due string, texts ...string) *rig.Thread {
 	d.t.Helper()
 	thread := d.posted(append(texts, " "+due+" UTC, and "+starts)...)
-	thread.Wait(rig.Agent)
+	thread.Wait(rig.Card)
 	return thread
 }
 
@@ -136,7 +136,8 @@ func TestRulesSeeAScheduleAsAServiceEvenOnceItIsRenamed(t *testing.T) {
 	d.Click(rig.Finance1, card, "Approve")
 	thread.Wait(rig.Card, "Applied", "Approved by finance1")
 
-	d.fireAt("2 Mar 2041 09:00").Wait(rig.Agent, "has that priority")
+	d.setClock("2 Mar 2041 09:00")
+	d.posted("The schedule morning").Wait(rig.Agent, "has that priority")
 	d.firedOnly("1 Mar 2041 09:00", "2 Mar 2041 09:00")
 	assert.Equal(t, "schedule:morning", d.Audit("triggered")[1].Person)
 }
