@@ -123,6 +123,7 @@ func TestWhoeverDirectsASchedulesAgentCannotApprove(t *testing.T) {
 	thread := d.fireAt("1 Mar 2041 09:00")
 	thread.Ask(rig.Lead1, "set_priority ticket_id=TKT-2 priority=urgent")
 	d.Click(rig.Lead1, thread.Wait(rig.Card, "TKT-2", "Waiting for approval"), "Approve")
+	d.Bot.WaitLog(`"event":"decision_refused"`)
 	assert.Empty(t, d.Audit("decision"))
 	assert.Len(t, d.Audit("decision_refused"), 1)
 }

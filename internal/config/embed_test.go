@@ -107,7 +107,7 @@ func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 	}
 	schema := compileSchema(t)
 	walk(schema, document)
-	for _, more := range []string{withUndo(t, goodUndo), withWindow(t, `{cron: "@daily", zone: UTC, for: 4h}`), withLabel(t, "returns: {trusted: all}")} {
+	for _, more := range []string{withUndo(t, goodUndo), withWindow(t, `{cron: "@daily", zone: UTC, for: 4h}`), withLabel(t, "returns: {trusted: all}"), withSchedule(t, "", "")} {
 		document = parse(t, more)
 		assert.NoError(t, schema.Validate(document))
 		walk(schema, document)
