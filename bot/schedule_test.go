@@ -143,6 +143,13 @@ func TestRulesSeeAScheduleAsAServiceEvenOnceItIsRenamed(t *testing.T) {
 	assert.Equal(t, "schedule:morning", d.Audit("triggered")[1].Person)
 }
 
+func TestASchedulesPromptIsNobodysTypedWords(t *testing.T) {
+	d := scheduled(t, rig.Options{Edits: []string{"      - approve: {by: [leads], expires: 72h}",
+		"      - {when: origin.ticket_id == \"typed\", allow: true}\n      - {when: '!thread.untrusted', approve: {by: [leads]}}"}})
+	d.fireAt("1 Mar 2041 09:00").Wait(rig.Card, "Waiting for approval")
+	d.Ask(rig.Support1, raise).Wait(rig.Agent, "was applied")
+}
+
 func TestAScheduleOwesNothingForThePast(t *testing.T) {
 	d := scheduled(t, rig.Options{})
 	d.reload("0 9 *", "0 7,10 *")
