@@ -15,7 +15,7 @@ func TestCommandsKnowASchedule(t *testing.T) {
 		"- allow: true", "- {when: 'requesters.all(r, r.service)', allow: true}",
 	}})
 	assert.Regexp(t, `schedule:weekly +next fires Mon \d+ \w+ \d+ 09:30 JST`, runWell(t, r, "check"))
-	saveIn(t, r, "cases.yaml", `
+	saveIn(t, r, "cases.yaml", `cases:
 - {action: get_ticket, args: {ticket_id: TKT-1}, requester: schedule:weekly, expect: allow}
 - {action: get_ticket, args: {ticket_id: TKT-1}, requester: support1, expect: deny}
 `)
