@@ -33,9 +33,30 @@ type Case struct {
 // fit for any label.
 type Supposed struct {
 	// Origins are by argument: typed, trusted, untrusted or agent. One that is left out is agent.
-	Origins   map[string]string
+	Origins map[string]string
+	// Untrusted is implied by an untrusted origin.
 	Untrusted bool
 	Labels    []string
+}
+
+func (s *Supposed) untrusted() bool {
+	return s.Untrusted || slices.Contains(slices.Collect(maps.Values(s.Origins)), string(provenance.Untrusted))
+}
+
+// check refuses an origin that is none, or is for no argument of these actions.
+func (s *Supposed) check(actions []*Action) error {
+	if s == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Origins)) {
+		if origin := provenance.Origin(s.Origins[name]); !slices.Contains(provenance.Origins, origin) {
+			return fmt.Errorf("the origin of %.60s cannot be %.60q; it is one of %q", name, origin, provenance.Origins)
+		}
+		if len(actions) > 0 && !slices.ContainsFunc(actions, func(a *Action) bool { _, has := a.compiled.Parameter(name); return has }) {
+			return fmt.Errorf("there is no argument %.60q to have an origin", name)
+		}
+	}
+	return nil
 }
 
 func (s *Supposed) finding(name string, value any) provenance.Finding {
@@ -87,16 +108,17 @@ func (s *Service) Rehearse(ctx context.Context, c Case) (request Request, verdic
 	return request, verdict, err
 }
 
-// checkSupposed refuses a fact or a budget that the action of c, or of a step, does not have.
+// checkSupposed refuses a fact, a budget or an argument that the action of c, or of a step, does not have.
 func (p *Policy) checkSupposed(c Case) error {
 	for i, step := range c.Steps {
 		if err := p.checkSupposed(step); err != nil {
 			return fmt.Errorf("step %d: %w", i+1, err)
 		}
 	}
-	a := p.action(c.Action)
-	if a == nil {
-		return nil
+	actions := mapSlice(append([]Case{c}, c.Steps...), func(c Case) *Action { return p.action(c.Action) })
+	a := actions[0]
+	if err := c.Read.check(filter(actions, func(a *Action) bool { return a != nil })); err != nil || a == nil {
+		return err
 	}
 	for root, names := range map[string][]string{"facts": slices.Sorted(maps.Keys(c.Facts)), "budgets": slices.Sorted(maps.Keys(c.Spent))} {
 		for _, name := range names {

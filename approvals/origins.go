@@ -26,7 +26,7 @@ func newTracer(tx *store.Tx, origin Origin) tracer {
 func (t tracer) trace(p *Proposal, r *record) {
 	r.Read = policy.Read{OnlyTrusted: !t.Untrusted(), Labels: union(t.labels, p.labels)}
 	if p.supposed != nil {
-		r.Read.OnlyTrusted = !p.supposed.Untrusted
+		r.Read.OnlyTrusted = !p.supposed.untrusted()
 	}
 	args := p.inputs.values.Args
 	if len(args) == 0 {

@@ -63,13 +63,16 @@ func policyExplainCommand() *cobra.Command {
   countersign policy explain countersign_plan --requester support1 --args '{"items": [{"steps": [{"action": "get_ticket", "arguments": {"ticket_id": "TKT-2"}}]}]}'`,
 	}
 	path, flags := configFlag(cmd), cmd.Flags()
-	var c config.Case
+	c := config.Case{Case: approvals.Case{Read: &approvals.Supposed{}}}
 	arguments := flags.String("args", "{}", "the arguments or the plan, as a `JSON` object")
 	facts := flags.String("facts", "{}", "facts to suppose, as a `JSON` object, or for a plan a list with one for each step; the others are read from their systems")
 	requesters := flags.StringArray("requester", nil, "the `PERSON` who asks, by name or e-mail address; repeat it for several")
 	flags.StringVar(&c.Origin.Channel, "channel", "", "the channel's `ID`")
 	flags.TimeVar(&c.At, "at", time.Time{}, []string{time.RFC3339}, "the `TIME`, such as 2026-03-14T09:30:00Z (default now)")
 	flags.StringToInt64Var(&c.Spent, "spent", nil, "what others have spent, as `BUDGET=AMOUNT`")
+	flags.StringToStringVar(&c.Read.Origins, "origin", nil, "where an argument came from, as `ARG=ORIGIN`: typed, trusted, untrusted or agent (default agent)")
+	flags.BoolVar(&c.Read.Untrusted, "untrusted", false, "suppose that the agent has read untrusted text")
+	flags.StringSliceVar(&c.Read.Labels, "label", nil, "a `LABEL` that the thread has; repeat it for several")
 	cobra.CheckErr(cmd.MarkFlagRequired("requester"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c.Action, c.Arguments = args[0], json.RawMessage(*arguments)
@@ -83,6 +86,11 @@ func policyExplainCommand() *cobra.Command {
 					return fmt.Errorf("%q is not in people", requester)
 				}
 				c.Origin.Requesters = append(c.Origin.Requesters, identity.Person{Name: name})
+			}
+			for _, label := range c.Read.Labels {
+				if _, found := cfg.Labels[label]; !found {
+					return fmt.Errorf("%q is not in labels", label)
+				}
 			}
 			if err := suppose(cfg, runner, &c.Case, *facts); err != nil {
 				return err

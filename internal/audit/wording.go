@@ -158,4 +158,5 @@ var refusalWordings = map[approvals.Refusal]string{
 	approvals.NotOffered:        "The request did not offer that.",
 	approvals.BadValues:         "The items or values that they gave did not fit.",
 	approvals.NotProposed:       "What it would have proposed was refused.",
+	approvals.NotReader:         "They are not a reader of its label.",
 }

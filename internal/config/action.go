@@ -115,6 +115,7 @@ func (l *loader) readAction(n *node) (a Action) {
 		Accepts:     n.get("accepts").names("label", l.labelNames()),
 		Returns:     readReturns(n.get("returns")),
 	}
+	l.checkLabels(n, a.definition)
 	if run := n.get("run"); run.get("sql").has("statement") {
 		run.object("sql", "select")
 		l.readAdHoc(run.get("sql"), &a)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -38,8 +39,8 @@ type Expectation struct {
 }
 
 var (
-	situationKeys   = []string{"name", "requester", "roles", "channel", "at", "spent"}
-	proposalKeys    = []string{"action", "args", "facts"}
+	situationKeys   = []string{"name", "requester", "roles", "channel", "at", "spent", "thread"}
+	proposalKeys    = []string{"action", "args", "facts", "origin"}
 	planKeys        = []string{"items", "not_before"}
 	expectationKeys = []string{"expect", "rule", "reason", "needs", "deciders", "title", "runs_at"}
 )
@@ -55,7 +56,7 @@ func (c *Config) LoadCases(path string) (cases []Case, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	l := &loader{opts: Options{Getenv: os.LookupEnv}, cfg: Config{People: c.People, Roles: c.Roles, Actions: c.Actions, Triggers: c.Triggers}}
+	l := &loader{opts: Options{Getenv: os.LookupEnv}, cfg: Config{People: c.People, Roles: c.Roles, Actions: c.Actions, Triggers: c.Triggers, Labels: c.Labels}}
 	if root := l.parseYAML(path, data); root != nil && root.object("cases") {
 		for _, item := range root.need("cases", "start the file with `cases:` and list them below").filledList("case") {
 			if item.object(slices.Concat(situationKeys, proposalKeys, planKeys, expectationKeys)...) {
@@ -104,11 +105,12 @@ func (l *loader) readCase(n *node) Case {
 		}
 	}
 	if n.has("items") {
-		n.refuseKeys("a plan has none of its own; put it in a step", "action", "args", "facts", "rule")
+		n.refuseKeys("a plan has none of its own; put it in a step", "action", "args", "facts", "origin", "rule")
 		l.readCasePlan(n, &c)
 	} else {
 		n.refuseKeys("only a plan has one; give `items` in place of `action`", "not_before")
 	}
+	l.readCaseThread(n.get("thread"), &c.Case)
 	timed := func(e Expectation) bool { return !e.RunsAt.IsZero() }
 	if n.has("not_before") || timed(c.Expectation) || slices.ContainsFunc(c.ExpectSteps, timed) {
 		n.need("at", "say when this is proposed, or the case would pass only on some days")
@@ -139,7 +141,23 @@ func (l *loader) readCaseProposal(n *node, invalid bool) (c approvals.Case) {
 	if action, found := l.cfg.action(c.Action); found {
 		c.Facts = readCaseFacts(n.get("facts"), action.checked.Facts(), invalid)
 	}
+	c.Read = &approvals.Supposed{Origins: map[string]string{}}
+	for _, entry := range n.get("origin").entries() {
+		c.Read.Origins[entry.key] = entry.text()
+	}
 	return c
+}
+
+// readCaseThread sets what the rules read as thread, for c and each of its steps.
+func (l *loader) readCaseThread(n *node, c *approvals.Case) {
+	n.object("untrusted", "labels")
+	untrusted, labels := n.get("untrusted").boolean(false), n.get("labels").names("label", l.labelNames())
+	c.Read = cmp.Or(c.Read, &approvals.Supposed{})
+	for _, part := range append([]approvals.Case{*c}, c.Steps...) {
+		if part.Read != nil {
+			part.Read.Untrusted, part.Read.Labels = untrusted, labels
+		}
+	}
 }
 
 func (l *loader) readExpectation(n *node) Expectation {

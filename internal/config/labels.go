@@ -3,6 +3,7 @@ package config
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -15,11 +16,58 @@ func (l *loader) readLabels(n *node) map[string][]string {
 		entry.checkIdentifier()
 		entry.object("readers")
 		readers[entry.key] = l.readRoleNames(entry.need("readers", "list the roles that may see this data"))
+		if l.maxHolders(readers[entry.key]) == 0 && !entry.failed {
+			entry.warn("this label has no readers, so every action that has it will be refused; name a role that has people in it")
+		}
 	}
 	return readers
 }
 
 func (l *loader) labelNames() []string { return slices.Sorted(maps.Keys(l.cfg.Labels)) }
+
+// checkLabels warns of what would keep the action n, which def was read from, from working as meant.
+func (l *loader) checkLabels(n *node, def approvals.Definition) {
+	for _, label := range appendNew(slices.Clone(def.Accepts), def.Label) {
+		for i, rule := range def.Rules {
+			at := n.find([]string{"rules", strconv.Itoa(i), "approve"})
+			if others := l.nonReaders(rule, label); len(others) > 0 {
+				at.warn("in a thread with the label %s, only its readers can see and approve this; these deciders are not among them: %.200s", label, strings.Join(others, ", "))
+			}
+			if len(rule.Reach.Channels) > 0 {
+				at.get("send_to").warn("in a thread with the label %s, the card goes to its deciders directly, and to no other channel", label)
+			}
+		}
+	}
+	for _, agent := range l.cfg.Agents {
+		if def.Label != "" && agent.Kind == "acp" && (agent.Actions == nil || slices.Contains(agent.Actions, def.Name)) {
+			n.get("label").warn("%s has tools of its own, so the server cannot keep this data among its readers; leave the action out of that agent's `actions`", agent.Key)
+		}
+	}
+}
+
+// nonReaders names the people and groups that may decide under rule, and are not listed as readers of label.
+func (l *loader) nonReaders(rule approvals.Rule, label string) (names []string) {
+	deciding := slices.Clone(rule.EscalateTo)
+	for _, need := range rule.Approve {
+		deciding = append(deciding, need.Roles...)
+	}
+	people, groups := l.members(deciding)
+	readers, readerGroups := l.members(l.cfg.Labels[label])
+	if len(readerGroups) > 0 { // anyone may be in one
+		people = nil
+	}
+	return slices.DeleteFunc(slices.Concat(people, groups), func(name string) bool {
+		return slices.Contains(readers, name) || slices.Contains(readerGroups, name)
+	})
+}
+
+func (l *loader) members(roles []string) (people, groups []string) {
+	for _, name := range roles {
+		role := l.cfg.Roles[name]
+		people, groups = append(people, role.People...), slices.Concat(groups, role.Groups, role.ProviderGroups)
+	}
+	return slices.Compact(sorted(people)), slices.Compact(sorted(groups))
+}
 
 func readReturns(n *node) (returns approvals.Returns) {
 	if !n.object("trusted", "to") {

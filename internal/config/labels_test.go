@@ -1,9 +1,11 @@
 package config_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // withLabel gives set_priority these keys, in a file that has the label salaries.
@@ -18,6 +20,64 @@ func TestOnlyAnActionWithTheNewKeysChangesItsVersion(t *testing.T) {
 		cfg := load(t, dir, withLabel(t, keys), env())
 		for i, action := range before {
 			assert.Equal(t, action.Name() != "set_priority", action.Version() == cfg.Actions[i].Version(), keys)
+		}
+	}
+}
+
+const firstPriorityRule = "- when: facts.ticket == null"
+
+func withFirstRule(t *testing.T, rules string) string {
+	return edit(t, firstPriorityRule, rules+"\n      "+firstPriorityRule)
+}
+
+func TestMistakesInOriginsAndLabelsNameTheirCause(t *testing.T) {
+	when := func(condition string) string { return withFirstRule(t, "- {when: '"+condition+"', deny: Not that.}") }
+	for want, text := range map[string]string{
+		"origin.to names no argument":      when(`origin.to == "typed"`),
+		`an origin is never "untrustd"`:    when(`"untrustd" == origin.note`),
+		`an origin is never "Typed"`:       when(`origin.note in ["trusted", "Typed"]`),
+		"a thread has no label":            when(`thread.label == "x"`),
+		"(bool, string)":                   when(`thread.untrusted == "true"`),
+		"(string, bool)":                   when(`origin.note == true`),
+		"must be true or false":            when(`thread.labels`),
+		"undeclared reference to 'origin'": withLabel(t, "once_per: origin.note"),
+		`there is no label "salary"`:       withLabel(t, "label: salary"),
+		`there is no label "hr"`:           withLabel(t, "accepts: [salaries, hr]"),
+		`there is no recipient "me"`:       withLabel(t, "returns: {to: me}"),
+		"a list needs no mark":             withLabel(t, `returns: {trusted: ["rows[].email"]}`),
+		`there is no role "hr"`:            edit(t, "\nactions:", "\nlabels: {salaries: {readers: [hr]}}\nactions:"),
+		"readers is missing":               edit(t, "\nactions:", "\nlabels: {salaries: {}}\nactions:"),
+	} {
+		problems := refuse(t, t.TempDir(), text, env())
+		require.Len(t, problems, 1, want)
+		assert.Contains(t, problems[0].Message, want)
+	}
+}
+
+func TestDoubtsAboutOriginsAndLabelsAreWarnings(t *testing.T) {
+	labels := func(readers string, more ...string) string {
+		return edit(t, append(more, priorityDescription, priorityDescription+"    label: salaries\n", "\nactions:", "\nlabels: {salaries: {readers: "+readers+"}}\nactions:")...)
+	}
+	for want, text := range map[string]string{
+		"this label has no readers":           labels("[]"),
+		"are not among them: lead1, lead2":    withLabel(t, "accepts: [salaries]"),
+		"agent has tools of its own":          labels("[leads]", "kind: commands", "kind: acp\n  command: [sh]"),
+		"and to no other channel":             labels("[leads]", "expires: 72h", "send_to: [C0APPROVALS]"),
+		`never has the label "salaries" here`: withFirstRule(t, `- {when: '"salaries" in thread.labels', deny: Not that.}`),
+		"by respelling":                       withFirstRule(t, `- {when: 'origin.note != "untrusted"', allow: true}`),
+		"by respelling a planted":             withFirstRule(t, `- {when: 'origin.note == "untrusted"', deny: Not that.}`+"\n      - allow: true"),
+	} {
+		assert.Contains(t, fmt.Sprint(load(t, t.TempDir(), text, env()).Warnings), want)
+	}
+	for _, text := range []string{
+		labels("[support]"),
+		labels("[leads]", "kind: commands", "kind: acp\n  command: [sh]\n  actions: [refund]"),
+		withFirstRule(t, `- {when: 'origin.note == "untrusted" || thread.untrusted && size(thread.labels) > 0', deny: Not that.}`),
+		// The first release let a rule use these names for itself.
+		withFirstRule(t, `- {when: '[facts.ticket].exists(origin, origin.priority == "x") || [facts.ticket].exists(thread, thread.labels == "x")', deny: Not that.}`),
+	} {
+		for _, warning := range load(t, t.TempDir(), text, env()).Warnings {
+			assert.Contains(t, warning.Message, "sandbox")
 		}
 	}
 }

@@ -26,6 +26,7 @@ func (a *Action) Lint(roles []string) Flaws {
 		}
 		for _, call := range descendants(r.when.tree, r.when.tree.Expr(), ast.CallKind) {
 			found.Add(a.impossible(call.AsCall(), roles), append(path, "when")...)
+			found.Add(a.doubtAboutRead(call.AsCall(), i), append(path, "when")...)
 		}
 	}
 	return found

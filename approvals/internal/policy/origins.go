@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -95,6 +96,26 @@ func (a *Action) checkRead(tree *ast.AST) error {
 				return fmt.Errorf("an origin is never %q; it is one of %q", string(word), provenance.Origins)
 			}
 		}
+	}
+	return nil
+}
+
+// doubtAboutRead looks at one comparison in the rule at index.
+func (a *Action) doubtAboutRead(call ast.CallExpr, index int) error {
+	if len(call.Args()) != 2 {
+		return nil
+	}
+	left, right := call.Args()[0], call.Args()[1]
+	if label, written := left.AsLiteral().(types.String); written && call.FunctionName() == operators.In &&
+		right.AsSelect().Operand().AsIdent() == "thread" && string(label) != a.def.Label && !slices.Contains(a.def.Accepts, string(label)) {
+		return fmt.Errorf("the thread never has the label %q here, because this action neither has nor accepts it", string(label))
+	}
+	if left.AsSelect().Operand().AsIdent() != "origin" || right.AsLiteral() != types.String(provenance.Untrusted) {
+		return nil
+	}
+	allowsRest := slices.ContainsFunc(a.rules[index+1:], func(r rule) bool { return r.Allow && r.when == nil })
+	if call.FunctionName() == operators.NotEquals && a.rules[index].Allow || call.FunctionName() == operators.Equals && allowsRest {
+		return errors.New(`an agent can get past this by respelling a planted value; allow only if the origin is "typed" or "trusted"`)
 	}
 	return nil
 }
