@@ -43,7 +43,7 @@ func TestTheTableFitsTheCodeAndTheManual(t *testing.T) {
 		}
 		assert.True(t, strings.Contains(source.String(), "func "+m.test+"("), "%s has no %s", m.pkg, m.test)
 	}
-	assert.Len(t, covered, 13)
+	assert.Len(t, covered, 14)
 }
 
 func TestEachMutantIsCaught(t *testing.T) {

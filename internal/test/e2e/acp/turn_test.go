@@ -152,3 +152,16 @@ func TestDoctorTriesTheProgram(t *testing.T) {
 	assert.Contains(t, await(s.Context(), t, report), "it answers and calls tools")
 	assert.NoDirExists(t, p.Home)
 }
+
+func TestAPlanOfItsOwnMarksWhatNobodyTyped(t *testing.T) {
+	s := newStage(t)
+	th := s.Ask(rig.Support1, "raise TKT-1")
+	p := s.next()
+	_, err := p.connect().CallTool(s.Context(), &mcp.CallToolParams{
+		Name: "countersign_plan", Arguments: json.RawMessage(`{"items":[{"steps":[{"action":"set_priority","arguments":` + raise + `}]}]}`),
+	})
+	require.NoError(t, err)
+	p.finish("I have asked.")
+	th.Wait(rig.Card, "was not typed by support1. It comes from somewhere that the server cannot see.")
+	assert.Contains(t, string(s.Stored()), `"origins":{"priority":"untrusted","ticket_id":"typed"},"untrusted":true`)
+}
