@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/countersign-dev/countersign/approvals/internal/policy"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/internal/provenance"
@@ -60,6 +61,19 @@ type auditEntry struct {
 	Origins   map[string]provenance.Origin `json:"origins,omitempty"`
 	Untrusted *bool                        `json:"untrusted,omitempty"`
 	Labels    []string                     `json:"labels,omitempty"`
+
+	// These complete a proposal's record, so that a replay can judge it again.
+	FactForms policy.Forms `json:"fact_forms,omitzero"`
+	assessment
+	Steps []auditEntry `json:"steps,omitempty"` // all of a refused plan
+}
+
+// An assessment is how a proposal fared, and who asked as the rules saw them.
+type assessment struct {
+	Verdict        Verdict            `json:"verdict,omitempty"`
+	Limit          limit              `json:"limit,omitempty"`
+	RequesterRoles []policy.Requester `json:"requester_roles,omitempty"`
+	AudienceRoles  []policy.Requester `json:"audience_roles,omitempty"`
 }
 
 func audit(tx *store.Tx, entry auditEntry) {

@@ -87,15 +87,9 @@ func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]in
 	asked := r.Charges
 	r.Charges = nil
 	for i, c := range asked {
-		b, holders := a.def.Budgets[i], []string{c.Holder}
-		if b.PerRequester {
-			holders = nil
-			for _, p := range r.Requesters {
-				holders = append(holders, digest(p.Name+c.Holder))
-			}
-		}
+		b := a.def.Budgets[i]
 		total := Total{Budget: b.Name}
-		for _, c.Holder = range holders {
+		for _, c.Holder = range r.holders(b, c) {
 			spent := readBalance(tx, c)
 			spent.expire(tx, b.Window)
 			total.Amount = max(total.Amount, addCapped(addCapped(spent.amount(), c.spentBy(earlier)), c.Amount))
@@ -104,6 +98,14 @@ func (r *record) computeBudgets(tx *store.Tx, a *Action, alsoSpent map[string]in
 		total.Amount = addCapped(total.Amount, alsoSpent[b.Name])
 		r.Budgets = append(r.Budgets, total)
 	}
+}
+
+// holders returns whose totals of b a charge goes to.
+func (r *record) holders(b Budget, c charge) []string {
+	if !b.PerRequester {
+		return []string{c.Holder}
+	}
+	return mapSlice(names(r.Requesters), func(name string) string { return digest(name + c.Holder) })
 }
 
 // spentBy adds up what steps that are not stored yet take from c's total.

@@ -154,7 +154,7 @@ func (r record) rehearsed(verdict Verdict, now time.Time) Request {
 	finish(&request, verdict)
 	for i, item := range r.items() {
 		for j, step := range item {
-			finish(&request.Items[i][j], step.verdict)
+			finish(&request.Items[i][j], step.assessed.Verdict)
 		}
 	}
 	return request

@@ -24,7 +24,7 @@ func (p *Proposal) assessPlan(tx *store.Tx, origin Origin, read tracer) (plan re
 	var reasons []string
 	for _, step := range p.steps {
 		r, v := step.assessOne(tx, origin, read, accepted)
-		r.verdict = v
+		r.assessed.Verdict = v
 		if plan.steps = append(plan.steps, &r); v.accepts() {
 			accepted = append(accepted, &r)
 		} else {

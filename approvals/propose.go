@@ -51,7 +51,7 @@ func (s *Service) PrepareFrom(ctx context.Context, origin Origin, action string,
 func (s *Service) prepareOne(ctx context.Context, policy *Policy, c Case) (*Proposal, error) {
 	a := policy.action(c.Action)
 	if a == nil {
-		return s.Reject(c.Action, fmt.Sprintf("There is no action %.64q.", c.Action)), nil
+		return s.Reject(c.Action, noSuchAction(c.Action)), nil
 	}
 	labels, err := s.labelsAfter(ctx, c, a)
 	barred := a.refusesLabels(labels)
@@ -85,6 +85,9 @@ func (s *Service) prepareUnder(ctx context.Context, policy *Policy, c Case, labe
 	return p, err
 }
 
+func noSuchAction(name string) string  { return fmt.Sprintf("There is no action %.64q.", name) }
+func argumentsMisfit(err error) string { return fmt.Sprintf("The arguments do not fit: %v.", err) }
+
 // Reject returns a proposal that is refused for the door's own reason, with no fact read.
 func (s *Service) Reject(action, reason string) *Proposal {
 	return &Proposal{policy: s.cfg.Policy(), record: record{frozen: frozen{Action: fmt.Sprintf("%.64s", action)}}, refusal: reason}
@@ -101,7 +104,7 @@ func (s *Service) readInputs(ctx context.Context, p *Proposal, c Case, barred st
 	if errors.Is(err, memory.ErrNoRoom) {
 		return "The server is too busy with other large requests just now. Try again later."
 	} else if err != nil {
-		return fmt.Sprintf("The arguments do not fit: %v.", err)
+		return argumentsMisfit(err)
 	}
 	in := Inputs{policy.Inputs{Args: args}}
 	if r.Arguments = in.Arguments(); barred != "" {

@@ -32,7 +32,7 @@ type record struct {
 	balances    []*balance // as read while its budgets were added up
 	newDeciders []string   // only while a change to them is published
 	steps       []*record  // of a plan, once they have been read
-	verdict     Verdict    // of a step, while its plan is proposed
+	assessed    assessment // only while it is proposed
 }
 
 // frozen is the part of a request that is fixed at its proposal.

@@ -27,6 +27,15 @@ func union[T comparable](list, more []T) []T {
 	return list
 }
 
+func without[T comparable](list, others []T) []T {
+	return filter(list, func(item T) bool { return !slices.Contains(others, item) })
+}
+
+// withChange makes the same additions and removals in list that turn from into to.
+func withChange[T comparable](list, from, to []T) []T {
+	return union(without(list, without(from, to)), without(to, from))
+}
+
 func listOr(items []string, none string) string {
 	if len(items) == 0 {
 		return none

@@ -46,6 +46,7 @@ func (s *Service) submit(tx *store.Tx, p *Proposal, origin Origin) record {
 		recordDefinition(tx, first.action)
 	}
 	r, verdict := p.assess(tx, origin)
+	r.assessed.Verdict = verdict
 	all := append([]*record{&r}, r.steps...)
 	for _, r := range all {
 		r.saveBalances(tx)
@@ -56,6 +57,11 @@ func (s *Service) submit(tx *store.Tx, p *Proposal, origin Origin) record {
 	if !verdict.accepts() {
 		for _, r := range filter(all, func(r *record) bool { return r.Reason != "" }) {
 			entry := r.proposalEntry(event.ProposalRefused)
+			entry.Steps = mapSlice(r.steps, func(step *record) auditEntry {
+				entry := step.proposalEntry(event.ProposalRefused)
+				entry.Time, entry.Reason = tx.Now(), step.Reason
+				return entry
+			})
 			entry.Reason, entry.Needs = r.Reason, nil
 			audit(tx, entry)
 		}
@@ -75,7 +81,7 @@ func (s *Service) submit(tx *store.Tx, p *Proposal, origin Origin) record {
 // noteReading labels the thread even if p is refused, since the reason can tell of the facts.
 func (p *Proposal) noteReading(tx *store.Tx, r record, verdict Verdict) {
 	for i, step := range r.steps {
-		p.steps[i].noteReading(tx, *step, step.verdict)
+		p.steps[i].noteReading(tx, *step, step.assessed.Verdict)
 	}
 	if !p.readFacts {
 		return
@@ -145,17 +151,15 @@ func (p *Proposal) assessOne(tx *store.Tx, origin Origin, read tracer, earlier [
 	}
 	r.computeBudgets(tx, p.action, p.spent, earlier)
 	situation := r.situation(tx, dir)
+	r.assessed.RequesterRoles, r.assessed.AudienceRoles = situation.Requesters(), withRoles(tx, dir, origin.Audience)
 	v := p.action.judge(p.inputs, situation)
 	r.Budgets = p.action.describeBudgets(r.Budgets, p.inputs, situation)
 	r.Rule, r.Needs = v.Place, v.needs(tx, dir)
-	if v.Deny != "" && !v.Broke {
-		r.Reason = v.Deny
-		return r, VerdictDeny
+	if refused, why := v.refusal(p.flaw); why != "" {
+		r.Reason = why
+		return r, refused
 	}
-	if r.Reason = cmp.Or(p.flaw, v.Deny); r.Reason != "" { // the flaw may be what broke the rule
-		return r, VerdictError
-	}
-	if r.Reason = p.unfitFor(tx, origin.Audience, r, v); r.Reason != "" {
+	if r.Reason = p.action.unfitFor(r.assessed.AudienceRoles, p.inputs, situation, v); r.Reason != "" {
 		return r, VerdictBlocked
 	}
 	if r.Reason = r.limitReached(tx, p.policy, earlier); r.Reason != "" {
@@ -171,25 +175,11 @@ func (p *Proposal) assessOne(tx *store.Tx, origin Origin, read tracer, earlier [
 	return r, VerdictApprove
 }
 
-// unfitFor returns why r may not run for an [Origin.Audience], or "". v is its verdict without them.
-func (p *Proposal) unfitFor(tx *store.Tx, audience []identity.Person, r record, v verdict) string {
-	if len(audience) == 0 {
-		return ""
-	}
-	if !p.action.Reads() || v.needsApproval() {
-		return "A question can be answered only with reads that need no approval."
-	}
-	r.Requesters = slices.Concat(audience, r.Requesters)
-	if shared := p.action.judge(p.inputs, r.situation(tx, p.policy.Directory)); shared.Deny != "" || shared.needsApproval() {
-		return "The answer would be posted in this thread, and the rules do not allow this read for those who take part in it."
-	}
-	return ""
-}
-
 func (r record) proposalEntry(name event.Name) auditEntry {
 	entry := r.entry(name)
 	entry.Channel, entry.Budgets, entry.Needs, entry.Arguments, entry.Facts = r.Channel, r.Budgets, r.Needs, r.Arguments, r.Facts
 	entry.NotBefore, entry.Prompt = r.NotBefore, r.Prompt
 	entry.Origins, entry.Untrusted, entry.Labels = r.Read.Origins, new(!r.Read.OnlyTrusted), r.Read.Labels
+	entry.FactForms, entry.assessment = r.FactForms, r.assessed
 	return entry
 }

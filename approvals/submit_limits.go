@@ -13,49 +13,74 @@ import (
 // maxReadable is the most that a person is asked to read, of arguments or of facts.
 const maxReadable = 32 << 10
 
+// A limit is something stored that blocked a proposal. The values are in the audit log.
+type limit string
+
+const (
+	limitOncePer      limit = "once_per"
+	limitMaxProposals limit = "max_proposals"
+	limitMaxPending   limit = "max_pending"
+	limitDeciders     limit = "deciders"
+)
+
+const nobodyAsked = "Nobody asked for this."
+
+// blockedBy notes the limit, and returns the reason for people.
+func (r *record) blockedBy(l limit, reason string) string {
+	r.assessed.Limit = l
+	return reason
+}
+
 // limitReached returns what stands in the way of a proposal that policy accepts, or "".
-func (r record) limitReached(tx *store.Tx, policy *Policy, earlier []*record) string {
+func (r *record) limitReached(tx *store.Tx, policy *Policy, earlier []*record) string {
 	if len(r.Requesters) == 0 {
-		return "Nobody asked for this."
+		return nobodyAsked
 	}
 	if r.OnceKey != "" {
 		if i := slices.IndexFunc(earlier, func(step *record) bool { return step.Action == r.Action && step.OnceKey == r.OnceKey }); i >= 0 {
-			return fmt.Sprintf("This can be done only once, and step %d does it already.", earlier[i].Place.Number)
+			return r.blockedBy(limitOncePer, fmt.Sprintf("This can be done only once, and step %d does it already.", earlier[i].Place.Number))
 		}
 		if holder, taken := reservations.Get(tx, r.reservation().Slot); taken {
 			other, _ := requests.Get(tx, holder.Request) // only one that was applied can have been forgotten
-			return r.onlyOnce(holder.Request, other)
+			return r.blockedBy(limitOncePer, r.onlyOnce(holder.Request, other))
 		}
 	}
 	switch most, weight := policy.MaxProposals, r.weight(); {
 	case most == 0 || weight == 0:
 	case r.tally(tx).Count >= most:
-		return fmt.Sprintf("This session has made %d requests, which is its limit. A person has to end it, or start another.", most)
+		return r.blockedBy(limitMaxProposals, fmt.Sprintf("This session has made %d requests, which is its limit. A person has to end it, or start another.", most))
 	case r.tally(tx).Count+weight > most:
-		return fmt.Sprintf("Its %d writes would take this session past its limit of %d requests. A person has to end it, or start another.", weight, most)
+		return r.blockedBy(limitMaxProposals, fmt.Sprintf("Its %d writes would take this session past its limit of %d requests. A person has to end it, or start another.", weight, most))
 	}
 	return ""
 }
 
-func (r record) tooManyOpen(tx *store.Tx, policy *Policy) string {
+func (r *record) tooManyOpen(tx *store.Tx, policy *Policy) string {
 	most := policy.MaxPending
 	if most == 0 || r.isStep() || len(openRequests.Scan(tx, store.Range{Prefix: r.Thread + "/", Limit: most})) < most {
 		return ""
 	}
-	why := fmt.Sprintf("This thread has %d open requests, which is its limit. One has to be decided or cancelled first.", most)
+	why := r.blockedBy(limitMaxPending, fmt.Sprintf("This thread has %d open requests, which is its limit. One has to be decided or cancelled first.", most))
 	if r.Prompt != nil { // people propose no plans
 		return why
 	}
 	return why + " To ask for many things at once, propose them as one plan with " + PlanAction + ", which counts as one request."
 }
 
-// putToPeople gives r the terms of its rule, or returns why nobody can be asked.
-func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
+func (r record) tooLongToRead() string {
 	switch {
 	case len(r.Arguments) > maxReadable:
 		return fmt.Sprintf("The arguments are over %d KiB, too long to ask a person to read.", maxReadable>>10)
 	case len(r.Facts) > maxReadable:
 		return fmt.Sprintf("The facts are over %d KiB, too long to ask a person to read.", maxReadable>>10)
+	}
+	return ""
+}
+
+// putToPeople gives r the terms of its rule, or returns why nobody can be asked.
+func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
+	if why := r.tooLongToRead(); why != "" {
+		return why
 	}
 	if why := r.tooManyOpen(tx, policy); why != "" {
 		return why
@@ -66,7 +91,12 @@ func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
 		why := fmt.Sprintf("None is on offer, because its resource is over %d bytes.", maxResource)
 		r.Card.Fields = append(slices.Clone(r.Card.Fields), Field{Label: "Grant", Spans: []Span{{Text: why, Author: FromOperator}}})
 	}
-	// There is no point in waiting for people who do not exist.
+	return r.tooFewDeciders(tx, policy, v)
+}
+
+// tooFewDeciders returns "" if enough people could approve r. There is no point in waiting for
+// people who do not exist.
+func (r *record) tooFewDeciders(tx *store.Tx, policy *Policy, v verdict) string {
 	if r.findDeciders(tx, policy.Directory) || len(v.EscalateTo) > 0 && r.escalate(tx, policy.Directory) {
 		return ""
 	}
@@ -78,8 +108,8 @@ func (r *record) putToPeople(tx *store.Tx, policy *Policy, v verdict) string {
 	if len(r.Read.Labels) > 0 {
 		needs += ", among the readers of " + strings.Join(r.Read.Labels, " and ")
 	}
-	return fmt.Sprintf("Too few people could approve this. It needs %s, and its requesters (%s) may not approve. That leaves: %s.",
-		needs, listOr(names(r.Requesters), "nobody"), listOr(names(r.Deciders), "nobody"))
+	return r.blockedBy(limitDeciders, fmt.Sprintf("Too few people could approve this. It needs %s, and its requesters (%s) may not approve. That leaves: %s.",
+		needs, listOr(names(r.Requesters), "nobody"), listOr(names(r.Deciders), "nobody")))
 }
 
 // onlyOnce tells an outside agent neither the value, which may be a fact, nor of a request

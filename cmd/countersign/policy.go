@@ -19,7 +19,7 @@ import (
 )
 
 func policyCommand() *cobra.Command {
-	return group("policy", "Try the rules without running anything", policyTestCommand(), policyExplainCommand())
+	return group("policy", "Try the rules without running anything", policyTestCommand(), policyExplainCommand(), policyReplayCommand())
 }
 
 func withRunner(cmd *cobra.Command, path string, fn func(*config.Config, *dryrun.Runner) error) error {

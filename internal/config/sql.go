@@ -22,6 +22,9 @@ type Database struct {
 	root string // see [Options.Root]
 }
 
+// Unset reports whether a lenient load went on without the database's URL.
+func (d Database) Unset() bool { return d.Postgres == unsetPostgres }
+
 func (d Database) open() (*sqlaction.Database, error) {
 	if d.Postgres != "" {
 		return sqlaction.Postgres(d.Postgres.Reveal())

@@ -20,9 +20,9 @@ var requesterFields = []string{"name", "roles", "service"}
 
 // A Requester is a person or a service, as rules see them.
 type Requester struct {
-	Name    string
-	Roles   []string
-	Service bool
+	Name    string   `json:"name"`
+	Roles   []string `json:"roles"`
+	Service bool     `json:"service,omitzero"`
 }
 
 func (s Situation) addTo(v variables) variables {

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,6 +24,9 @@ import (
 const (
 	betweenProposals = 20 * time.Second
 	proposalsInBatch = 2000
+
+	commandTarget    = 30 * time.Second
+	commandMiBTarget = 100
 )
 
 // A story is one way that a request of the helpdesk goes.
@@ -193,6 +198,27 @@ func (f recordForm) fill(at time.Time, id string, n int) timedRecord {
 		data = fmt.Appendf(data, `"%s":"%s"%s`, name, values[name], f.text[i+1])
 	}
 	return timedRecord{at, f.event, data}
+}
+
+// timeCommand runs the built program on the history, adds its figures and returns what it printed.
+func (h *auditHistory) timeCommand(t testing.TB, figures *table, name string, args ...string) []byte {
+	var printed bytes.Buffer
+	cmd := h.Command(append(strings.Fields(name), args...)...)
+	cmd.Stdout, cmd.Stderr = &printed, &printed
+	start := time.Now()
+	require.NoError(t, cmd.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	var ownMiB, allMiB float64
+	for ; len(ended) == 0; time.Sleep(10 * time.Millisecond) {
+		ownMiB, allMiB = max(ownMiB, memoryMiB(cmd.Process, "RssAnon")), max(allMiB, memoryMiB(cmd.Process, "VmRSS"))
+	}
+	figures.under(fmt.Sprintf("`%s` on %d records", name, h.records), time.Since(start), commandTarget)
+	require.NoError(t, <-ended, "%.2000s", printed.Bytes()[max(printed.Len()-2000, 0):])
+	figures.figure("Its CPU", ms(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()))
+	figures.check("Its memory, less mapped files", fmt.Sprintf("%.1f MiB", ownMiB), fmt.Sprint("under ", commandMiBTarget, " MiB"), ownMiB < commandMiBTarget)
+	figures.figure("With the pages of the store's file, which the kernel can drop", fmt.Sprintf("%.1f MiB", allMiB))
+	return printed.Bytes()
 }
 
 func TestAnAuditHistoryHoldsWhatItCounts(t *testing.T) {

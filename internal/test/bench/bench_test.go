@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	inProcess = flag.Bool("in-process", false, "run the bot in the benchmark's own process, where -cpuprofile sees it")
-	shortRun  = flag.Int("approvals", 0, "make a short run, with this many approvals under load and no large store")
+	inProcess    = flag.Bool("in-process", false, "run the bot in the benchmark's own process, where -cpuprofile sees it")
+	auditRecords = flag.Int("records", 1_000_000, "the length of the audit log that commands are timed on")
+	shortRun     = flag.Int("approvals", 0, "make a short run, with this many approvals under load and no large store")
 )
 
 func TestMain(m *testing.M) {

@@ -125,6 +125,7 @@ func playGame(t trial, mix []string, seen *sync.Map) (steps int64) {
 		}
 	}})
 	found := g.judge()
+	g.replayUnchanged(found.log)
 	for _, r := range g.reference.requests {
 		assert.Equal(t, r.open(), found.byRef[r.Ref].unfinished(), "the end of %s", r.Ref)
 		if !r.isPlan() { // the checker holds a plan's state to those of its steps
