@@ -25,6 +25,7 @@ type Address struct {
 type parameter struct {
 	name  string // with its =, if it has one
 	value backend.Text
+	list  listStyle
 }
 
 var (
@@ -50,7 +51,9 @@ func ParseAddress(source string, scope backend.Scope) (a Address, err error) {
 			return a, errors.New("write out the name of each query parameter, percent-encoded; a placeholder goes after the =")
 		}
 		p := parameter{name: pair[:min(len(name)+1, len(pair))]}
-		if p.value, err = parsePiece(pair[len(p.name):], scope); err != nil {
+		value, list := cutListStyle(pair[len(p.name):])
+		p.list = list
+		if p.value, err = parsePiece(value, scope); err != nil {
 			return a, err
 		}
 		a.query = append(a.query, p)
@@ -79,11 +82,13 @@ func (a Address) expand(in approvals.Inputs) (string, error) {
 		if p.value.Omitted(in) {
 			continue
 		}
-		value, err := p.value.Expand(in, func(_, value string) (string, error) { return escape(value), nil })
+		values, err := p.values(in)
 		if err != nil {
 			return "", err
 		}
-		pairs = append(pairs, p.name+value)
+		for _, value := range values {
+			pairs = append(pairs, p.name+value)
+		}
 	}
 	if len(pairs) > 0 {
 		path += "?" + strings.Join(pairs, "&")

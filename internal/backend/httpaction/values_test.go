@@ -56,6 +56,20 @@ func TestAValueStaysInItsParameter(t *testing.T) {
 	refuses(t, f, a, "{}")
 }
 
+func TestAListInTheQueryIsRepeatedOrJoined(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, saying(200, "{}"))
+	for style, want := range map[string]string{"*": "v=a%26b&v=7", ",": "v=a%26b,7", "": "v=%5B%22a%26b%22%2C7%5D"} {
+		f := newFixture(t, setup{base: a.URL, run: `url: "/s?v={l` + style + `}&n={n` + style + `}"`})
+		f.do(`{"l":["a&b",7],"n":1}`)
+		assert.Equal(t, "/s?"+want+"&n=1", a.only(t).uri)
+		f.do(`{}`)
+		assert.Equal(t, "/s", a.only(t).uri)
+	}
+	refuses(t, newFixture(t, setup{base: a.URL, run: `url: "/s?v={l*}"`}), a, `{"l":[]}`)
+	refuses(t, newFixture(t, setup{base: a.URL, run: `url: "/s?v={l,}"`}), a, `{"l":[]}`, `{"l":["a,b"]}`)
+}
+
 func TestAValueStaysInItsHeader(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t, saying(200, "{}"))
