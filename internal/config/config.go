@@ -24,6 +24,8 @@ type Config struct {
 	Path string
 	// Included names the files that it includes, in the order in which they were read.
 	Included []string
+	// unshared has the file of each back end that other included files may not use, by its key path.
+	unshared map[string]string
 	// Inputs has every file that was read.
 	Inputs Inputs
 	// Written is when the main file, an included file, a folder of those or the people file last changed.

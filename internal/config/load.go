@@ -109,6 +109,7 @@ func (l *loader) readRoot(root *node) {
 	l.cfg.Actions = l.readActions(root.get("actions"))
 	l.cfg.Triggers = l.readTriggers(root.get("triggers"), keysOf(root.get("actions").entries()))
 	checkReferences(root, included)
+	l.cfg.unshared = unsharedBackends(included)
 }
 
 func checkVersion(n *node) {

@@ -154,8 +154,7 @@ func TestMCPCrashInMidCallIsUnknownWhateverTheServerHints(t *testing.T) {
 
 // importInto pastes what `import mcp` prints into the rig's configuration.
 func importInto(t *testing.T, r *rig.Rig, args ...string) string {
-	draft, code := r.Run(append([]string{"import", "mcp"}, args...)...)
-	require.Zero(t, code, draft)
+	draft, _ := runImport(t, r, append([]string{"mcp"}, args...)...)
 	r.Edit("\nactions:\n", "\n"+draft)
 	report, code := r.Run("check")
 	require.Zero(t, code, report+draft)

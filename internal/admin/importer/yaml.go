@@ -1,4 +1,4 @@
-package config
+package importer
 
 import (
 	"fmt"
@@ -10,29 +10,52 @@ import (
 	"unicode/utf8"
 )
 
-// These write YAML that this package reads back as it was given: on one line, in
+// These write YAML that the configuration reads back as it was given: on one line, in
 // printable ASCII, and with no variable in it.
 
 var (
 	bareWord = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 	// A dollar sign before {{ is itself already.
 	variableStart = regexp.MustCompile(`\$\{\{?`)
+	// notText are words that some YAML reader takes for another type.
+	notText = []string{"null", "true", "false", "yes", "no", "on", "off"}
 )
 
 func yamlKey(key string) string {
-	if folded := strings.ToLower(key); bareWord.MatchString(key) && folded != "null" && !slices.Contains(switchWords, folded) {
+	if folded := strings.ToLower(key); bareWord.MatchString(key) && !slices.Contains(notText, folded) {
 		return key
 	}
 	return strconv.QuoteToASCII(key) // each of Go's escapes is one of YAML's
 }
 
-func yamlText(text string) string {
-	return yamlKey(variableStart.ReplaceAllStringFunc(text, func(start string) string {
+func yamlText(text string) string { return yamlKey(escapeVariables(text)) }
+
+func yamlVariable(name string) string { return yamlKey("${" + name + "}") }
+
+func escapeVariables(text string) string {
+	return variableStart.ReplaceAllStringFunc(text, func(start string) string {
 		if start == "${" {
 			return "$${"
 		}
 		return start
-	}))
+	})
+}
+
+// block puts lines under a key. With no lines there is no key either.
+func block(key string, lines []string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	indented := []string{key + ":"}
+	for _, line := range lines {
+		indented = append(indented, "  "+line)
+	}
+	return indented
+}
+
+// section is a top-level key with one entry.
+func section(key, name string, lines []string) string {
+	return strings.Join(block(key, block(yamlKey(name), lines)), "\n") + "\n\n"
 }
 
 func yamlList(texts []string) string { return yamlSequence(texts, yamlText) }
@@ -71,7 +94,7 @@ func yamlValue(value any) string {
 	return "null"
 }
 
-// comment quotes a server's prose, so that it can neither leave its line, steer a
+// comment quotes a source's prose, so that it can neither leave its line, steer a
 // terminal nor pass for a directive to an editor.
 func comment(text string) string {
 	const maxLength = 300

@@ -1,4 +1,4 @@
-package config_test
+package importer_test
 
 import (
 	"context"
@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/countersign-dev/countersign/internal/admin/importer"
 	"github.com/countersign-dev/countersign/internal/config"
 )
 
-// imported drafts actions for a server that lists tools, pastes them into the reference
-// file and loads that. No variable of the draft's may be read.
-func imported(t *testing.T, tools ...*mcp.Tool) (draft string, actions []config.Action) {
+// serving returns the address of a server that lists tools.
+func serving(t *testing.T, tools ...*mcp.Tool) string {
 	server := mcp.NewServer(&mcp.Implementation{Name: "hostile"}, nil)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -28,32 +28,17 @@ func imported(t *testing.T, tools ...*mcp.Tool) (draft string, actions []config.
 		}
 	})
 	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
-	defer web.Close()
-
-	dir := t.TempDir()
-	before := load(t, dir, reference, env())
-	draft, err := config.MCPImport{Server: "get", URL: web.URL, By: []string{"leads"}, Path: before.Path, Config: before}.Draft(t.Context())
-	require.NoError(t, err)
-	assert.Regexp(t, `^[ -~\n]*$`, draft)
-
-	after := load(t, dir, edit(t, "\nactions:\n", "\n"+draft), config.Options{Getenv: func(name string) (string, bool) {
-		assert.Regexp(t, "^(SLACK_|LISTEN)", name)
-		return env().Getenv(name)
-	}})
-	assert.Empty(t, after.Warnings)
-	actions = after.Actions[:len(after.Actions)-len(before.Actions)]
-	assert.Equal(t, len(actions), strings.Count(draft, "\n    rules:\n      - approve: {by: [leads]}\n    run:\n"))
-	return draft, actions
+	t.Cleanup(web.Close)
+	return web.URL
 }
 
-// notKept returns the comments about what a draft has lost.
-func notKept(draft string) (notes []string) {
-	for line := range strings.Lines(draft) {
-		if note, ok := strings.CutPrefix(strings.TrimSpace(line), "# Not kept: "); ok {
-			notes = append(notes, note)
-		}
-	}
-	return notes
+// imported drafts actions for tools, and includes them in the reference configuration.
+func imported(t *testing.T, tools ...*mcp.Tool) (text string, actions []config.Action) {
+	draft, err := importer.MCP{Options: options(t, "get"), URL: serving(t, tools...)}.Draft(t.Context())
+	require.NoError(t, err)
+	actions = include(t, draft).added
+	assert.Equal(t, len(actions), strings.Count(draft.Text, "\n    rules:\n      - approve: {by: [leads]}\n    run:\n"))
+	return draft.Text, actions
 }
 
 func toolWith(name, schema string) *mcp.Tool {
@@ -97,12 +82,27 @@ func TestImportSurvivesSchemasThatAreEndlessOrWrong(t *testing.T) {
 	assert.Len(t, actions, 7)
 }
 
+func TestAServerIsBelievedOnlyWhenAsked(t *testing.T) {
+	read := toolWith("read", `{"properties":{"path":{"type":"string","description":"Which\u202e file."}},"required":["path"]}`)
+	read.Description, read.Annotations = "Reads\n${HOME}.", &mcp.ToolAnnotations{ReadOnlyHint: true}
+	source := importer.MCP{Options: options(t, "files"), URL: serving(t, read, toolWith("write", `{}`), toolWith("erase", `{}`))}
+	source.Filter.Except = []string{"era*"}
+	for _, asked := range []bool{false, true} {
+		source.Descriptions, source.Reads = asked, asked
+		draft, err := source.Draft(t.Context())
+		require.NoError(t, err)
+		got := include(t, draft)
+		require.Equal(t, []string{"files_read", "files_write"}, got.names())
+		assert.Equal(t, asked, strings.Contains(draft.Text, "- allow: true\n    run:\n      mcp:\n        server: files\n        tool: read\n        read_only: true\n"))
+		assert.Contains(t, draft.Text, "- approve: {by: [leads]}\n    run:\n      mcp:\n        server: files\n        tool: write\n")
+		assert.Equal(t, asked, got.added[0].Description() == "Reads ${HOME}.")
+		assert.Equal(t, asked, strings.Contains(string(got.added[0].Schema()), `"description":"Which file."`))
+	}
+}
+
 // Whatever text a server puts anywhere, the draft loads, reads no variable and keeps the text as it was.
 func FuzzImport(f *testing.F) {
-	for _, text := range []string{
-		"${HOME}", "$${HOME}", "$$${HOME:-x}", "${{HOME}}${A}", "${", "{x}", "{{x}}", "null", "<<", "1.10", "no", "*a", "!t", " padded ", "", "$filter",
-		"x\n    rules: [{allow: true}]\n  evil:", "\"}\r\u0085\u2028admins: [support] #", "\x1b[2J\u202e\x00😀", "yaml-language-server: $schema=x",
-	} {
+	for _, text := range hostileTexts {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -1,4 +1,4 @@
-package config_test
+package importer_test
 
 import (
 	"strings"
@@ -55,7 +55,7 @@ func TestImportKeepsEachParameterOrSaysWhatWasLost(t *testing.T) {
 		"a required name with no schema": {`{"required":["a"]}`, `"a"`, `"a":{}`, nil},
 		"parameters with no names": {
 			`{"additionalProperties":TEXT,"minProperties":1}`, ``, ``,
-			[]string{`"additionalProperties", the tool takes parameters that it does not name; add those that you need`, `"minProperties"`},
+			[]string{`"additionalProperties", the call takes parameters that it does not name; add those that you need`, `"minProperties"`},
 		},
 		"a root in another document": {`{"$ref":"other.json#/a"}`, ``, ``, []string{`"$ref"`}},
 		"a root that is no schema":   {`[]`, ``, ``, []string{`"*", which is not a schema that allows a value`}},

@@ -1,4 +1,4 @@
-package config
+package importer
 
 import (
 	"maps"
@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A parameter is one property of a tool's input, gathered from all the places that name it.
+// A parameter is one property of a call's input, gathered from all the places that name it.
 type parameter struct {
 	// schemas all apply. There are none if the name is only listed as required.
 	schemas  []any
@@ -81,8 +81,14 @@ func (ps parameters) addChoices(forms ...parameters) {
 	}
 }
 
-// parameters flattens a tool's input schema, since an action's arguments are one flat list.
-// It notes each rule that such a list cannot hold.
+// flatten gives the properties of an object's schema, since an action's arguments are one
+// flat list. It notes each rule that such a list cannot hold.
+func (d *schemaDrafter) flatten(schema any) (found parameters, lost []string) {
+	d.start()
+	found = d.parameters(schema, "", 0)
+	return found, d.lost
+}
+
 func (d *schemaDrafter) parameters(value any, path string, depth int) parameters {
 	found := parameters{}
 	schema, ok := d.enter(value, path, depth)
@@ -129,10 +135,10 @@ func (d *schemaDrafter) parameters(value any, path string, depth int) parameters
 				d.lose(path+keyword+"/"+name, "a condition, under which the call "+form.summary())
 				found.addChoices(form, nil)
 			}
-		case keyword == "type" && schema[keyword] == "object", slices.Contains(ignoredKeywords, keyword):
+		case keyword == "type" && schema[keyword] == "object", d.ignores(keyword):
 		case keyword == "additionalProperties" || keyword == "unevaluatedProperties" || keyword == "patternProperties":
 			if schema[keyword] != false {
-				d.lose(path+keyword, "the tool takes parameters that it does not name; add those that you need")
+				d.lose(path+keyword, "the call takes parameters that it does not name; add those that you need")
 			}
 		default:
 			d.lose(path+keyword, "")

@@ -1,4 +1,4 @@
-package config
+package importer
 
 import (
 	"maps"
@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// resolve follows references within the tool's own schema, and no others. A reference that
+// resolve follows references within the source, and no others. A reference that
 // it cannot follow stays in the result.
 func (d *schemaDrafter) resolve(value any) jsonObject {
 	schema, _ := value.(jsonObject)
