@@ -13,6 +13,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/agent/chat"
 	"github.com/countersign-dev/countersign/internal/app"
 	"github.com/countersign-dev/countersign/internal/config"
+	"github.com/countersign-dev/countersign/internal/media"
 )
 
 func (e *exam) model(ctx context.Context, cfg config.Agent, actions []*approvals.Action) {
@@ -47,5 +48,17 @@ func (e *exam) model(ctx context.Context, cfg config.Agent, actions []*approvals
 		e.report(bot.Finding{Subject: subject, Found: cfg.Model + " answers, but did not call a tool when told to", Fix: "It can propose nothing without that; choose a model with tool calling, or turn it on in the server."})
 	default:
 		e.pass(subject, cfg.Model+" answers and calls tools, and takes their results")
+		e.modelFiles(ctx, subject, cfg, agent)
+	}
+}
+
+func (e *exam) modelFiles(ctx context.Context, subject string, cfg config.Agent, agent *chat.Agent) {
+	for _, kind := range cfg.Reads {
+		data, mediaType := media.Sample(kind)
+		if err := agent.ProbeFile(ctx, data, mediaType); err != nil {
+			e.fail(subject, fmt.Sprintf("it failed when given %s: %v", mediaType, err), fmt.Sprintf("Take %s out of %s.reads, or choose a model that takes such files.", kind, cfg.Key))
+		} else {
+			e.pass(subject, cfg.Model+" takes "+mediaType)
+		}
 	}
 }

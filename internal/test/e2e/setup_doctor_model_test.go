@@ -62,3 +62,20 @@ func TestDoctorNamesWhatAModelCannotDo(t *testing.T) {
 		})
 	}
 }
+
+func TestDoctorTriesEachKindOfFileThatAModelIsSaidToRead(t *testing.T) {
+	t.Parallel()
+	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
+		if len(p.Files) > 0 && p.Files[0].Type == "application/pdf" {
+			a.Fail(http.StatusBadRequest, "", "Unsupported chat content part type: 'file'")
+		} else {
+			callsPing(p, a)
+		}
+	})
+	r := rig.New(t, rig.Options{Stopped: true, Socket: true, Model: model, Edits: []string{"name: Helpdesk agent", "reads: [images, pdf]"}})
+	output, code := r.Run("doctor")
+	assert.Equal(t, 1, code)
+	assert.Contains(t, output, "scripted takes image/png")
+	assert.Regexp(t, "FAIL  model: it failed when given application/pdf: .*Unsupported.*\n *Take pdf out of agent.reads", output)
+	assert.Empty(t, model.Refusals())
+}
