@@ -28,6 +28,7 @@ type stage struct {
 	settings atomic.Pointer[session.Settings]
 	scripts  chan func(context.Context, *session.Turn)
 	messages int
+	told     atomic.Pointer[string] // the newest private notice
 }
 
 func newStage(t *testing.T) *stage {
@@ -65,12 +66,12 @@ func (s *stage) Respond(ctx context.Context, turn *session.Turn) (string, error)
 }
 
 // turn says something in a thread, and returns once script has taken the turn.
-func (s *stage) turn(thread, text string, script func(context.Context, *session.Turn)) {
+func (s *stage) turn(thread, text string, script func(context.Context, *session.Turn), files ...session.File) {
 	done := make(chan struct{})
 	s.scripts <- func(ctx context.Context, turn *session.Turn) { defer close(done); script(ctx, turn) }
 	s.messages++
 	require.NoError(s.t, s.service.Receive(s.t.Context(), session.Message{
-		Address: thread, ID: fmt.Sprintf("%04d", s.messages), Channel: "C1", Sender: "U0ANN", Text: text, ToBot: true,
+		Address: thread, ID: fmt.Sprintf("%04d", s.messages), Channel: "C1", Sender: "U0ANN", Text: text, ToBot: true, Files: files,
 	}))
 	select {
 	case <-done:

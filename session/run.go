@@ -100,11 +100,14 @@ func (t *Turn) owesAnswer() bool { return t.input.Kind == Asked && t.speeches ==
 
 // endStopped ends a turn that someone has stopped.
 func (t *Turn) endStopped(ctx context.Context, job *store.Job) error {
-	if !t.owesAnswer() {
+	if !t.owesAnswer() && len(t.input.Unread.Files) == 0 {
 		return nil
 	}
 	return t.service.inThread(ctx, t.place.Thread, func(tx *store.Tx, _ *thread) error {
-		t.service.cfg.Door.Unanswered(tx, t.input.Account, t.input.Result.Request)
+		if t.owesAnswer() {
+			t.service.cfg.Door.Unanswered(tx, t.input.Account, t.input.Result.Request)
+		}
+		t.tellUnopened(tx, true)
 		job.Finish(tx)
 		return nil
 	})

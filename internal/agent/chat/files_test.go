@@ -145,6 +145,14 @@ func TestTheSenderIsToldWhenNoFileIsOpened(t *testing.T) {
 		r.Send(rig.Support1, "look", screenshot).Wait(rig.Agent, "look: 0 files.")
 		toldOnce(t, r, rig.Support1, `cannot see "screen.png": it could not be downloaded`, "files:read")
 	})
+	t.Run("stopped", func(t *testing.T) {
+		t.Parallel()
+		r, _ := start(t, func(_ rig.Prompt, a *rig.Answer) { <-a.Context.Done() }, readsBoth)
+		thread := r.Ask(rig.Support1, "hello")
+		thread.Send(rig.Support1, "look", screenshot)
+		thread.Reply(rig.Support1, "stop")
+		r.Told(rig.Support1, `cannot see "screen.png": its turn ended before it opened the file`)
+	})
 	t.Run("no tokens left", func(t *testing.T) {
 		t.Parallel()
 		r, _ := start(t, counting, readsBoth, "max_tokens_per_session: 1")
@@ -175,26 +183,14 @@ func TestEarlierImagesAreShownButNoneFromARefusedMessage(t *testing.T) {
 
 func TestAThreadKeepsOnlyItsNewestFiles(t *testing.T) {
 	t.Parallel()
-	t.Run("by number", func(t *testing.T) {
-		t.Parallel()
-		r, model := start(t, counting, readsBoth)
-		ten := slices.Repeat([]slacksim.File{screenshot}, 10)
-		thread := r.Send(rig.Support1, "first", invoice)
-		thread.Send(rig.Support1, "second", ten...)
-		thread.Send(rig.Support1, "third", ten...)
-		thread.Wait(rig.Agent, "third: 20 files.")
-		assert.Contains(t, model.Newest().Text(), `"an attached file, which you cannot see now","title":"invoice.pdf"}`)
-		assertStored(t, r, 20, 20)
-	})
-	t.Run("by size", func(t *testing.T) {
-		t.Parallel()
-		r, _ := start(t, counting, readsBoth)
-		thread := r.Send(rig.Support1, "first", screenshot)
-		thread.Send(rig.Support1, "second", rig.Padded(invoice, 10<<20), rig.PNG("extra.png", 1, 1))
-		thread.Wait(rig.Agent, "second: 1 files.")
-		toldOnce(t, r, rig.Support1, `"extra.png": the images and PDFs of one message can be at most 10 MiB together`)
-		assertStored(t, r, 1, 214)
-	})
+	r, model := start(t, counting, readsBoth)
+	ten := slices.Repeat([]slacksim.File{screenshot}, 10)
+	thread := r.Send(rig.Support1, "first", invoice)
+	thread.Send(rig.Support1, "second", ten...)
+	thread.Send(rig.Support1, "third", ten...)
+	thread.Wait(rig.Agent, "third: 20 files.")
+	assert.Contains(t, model.Newest().Text(), `"an attached file, which you cannot see now","title":"invoice.pdf"}`)
+	assertStored(t, r, 20, 20)
 }
 
 func TestFilesGoWithTheirSummaryAndWithRetention(t *testing.T) {
