@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign-dev/countersign/internal/media"
 	"github.com/countersign-dev/countersign/internal/memory"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -128,6 +129,8 @@ func (r *fileReader) store(ctx context.Context, file File) (*Media, error) {
 func (r *fileReader) finish(tx *store.Tx) {
 	if r.count > 0 {
 		trimFiles(tx, r.place.Thread)
+		// The server cannot read these files, so any value that it finds nowhere else may come from one.
+		provenance.NoteUnwatched(tx, r.place.Thread)
 	}
 	lines := slices.Clone(r.unseen)
 	if more := r.input.Unread.MoreFiles; more > 0 {

@@ -7,7 +7,7 @@ import (
 
 // call asks the model once. Neither the drafts nor the reply's text hold its thinking.
 func (a *Agent) call(ctx context.Context, request Request, draft func(string)) (Reply, error) {
-	ctx, release := a.metered(ctx)
+	ctx, release := a.metered(withFiles(ctx, request))
 	defer release()
 	waitForTag := a.opensInPrompt.Load()
 	filtered := func(text string) {

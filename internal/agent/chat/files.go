@@ -2,9 +2,9 @@ package chat
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"fmt"
-	"strings"
 
 	"github.com/countersign-dev/countersign/internal/media"
 	"github.com/countersign-dev/countersign/session"
@@ -13,25 +13,29 @@ import (
 const (
 	// What a file is taken to use of the window. Only the model's server knows for sure.
 	imageTokens, pdfTokens = 2000, 10_000
-	// fileCopies is how often a file's base64 is in memory on its way through JSON.
-	fileCopies = 4
+	// fileCopies is how often a file's base64 is in memory, counting the bytes that it is made from.
+	fileCopies = 2
 )
 
 // A File is an image or a PDF in a prompt.
 type File struct {
 	session.Media
-	// DataURL holds the bytes. It is set by the time that a [Model] gets the file.
-	DataURL string
+	// These are set by the time that a [Model] gets the file.
+	encoded     []byte
+	placeholder string // random, so that no text can hold it
 }
 
 // IsPDF is false for an image.
 func (f File) IsPDF() bool { return f.Type == media.PDFType }
 
-// Base64 is the file's bytes alone.
-func (f File) Base64() string { return f.DataURL[strings.IndexByte(f.DataURL, ',')+1:] }
+// Base64 is what to write for the file's bytes, in a request that goes through a [Transport].
+func (f File) Base64() string { return f.placeholder }
+
+// DataURL is [File.Base64] as an address.
+func (f File) DataURL() string { return "data:" + f.Type + ";base64," + f.Base64() }
 
 func (f *File) fill(data []byte) {
-	f.DataURL = "data:" + f.Type + ";base64," + base64.StdEncoding.EncodeToString(data)
+	f.encoded, f.placeholder = base64.StdEncoding.AppendEncode(nil, data), rand.Text()
 }
 
 func filesOf(e session.Entry) (files []File) {
@@ -81,7 +85,7 @@ func (r Request) memory() int {
 func (c *conversation) fill(ctx context.Context, request Request) error {
 	for _, m := range request.Messages {
 		for i, f := range m.Files {
-			if f.DataURL != "" {
+			if f.encoded != nil {
 				continue
 			}
 			data, err := c.turn.ReadMedia(ctx, f.ID)

@@ -229,3 +229,27 @@ func TestEachAgentIsShownOnlyWhatItReads(t *testing.T) {
 	r.Say(slacksim.Post{User: rig.Support1, Channel: r.Sim.DM(rig.Support1), Text: "direct", Files: []slacksim.File{screenshot, invoice}}).Wait(rig.Agent, "direct: 1 files.")
 	assert.Equal(t, given(screenshot), model.Newest().Files)
 }
+
+func TestAnImageOrAPDFMakesTheThreadUntrusted(t *testing.T) {
+	t.Parallel()
+	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
+		if len(p.Messages) > 2 {
+			a.Say("Got " + p.Last())
+		} else {
+			a.Call("set_priority", raise)
+		}
+	})
+	const firstRule = "      - when: facts.ticket == null\n"
+	r := rig.New(t, rig.Options{Model: model, Edits: []string{"name: Helpdesk agent", readsBoth, firstRule, `      - when: thread.untrusted && origin.ticket_id == "untrusted"
+        deny: It may come from a file.
+      - when: '!thread.untrusted && origin.ticket_id == "agent"'
+        deny: It is made up.
+` + firstRule}})
+	r.Ask(rig.Support1, "raise it").Wait(rig.Agent, "It is made up.")
+	for _, file := range []slacksim.File{screenshot, invoice} {
+		r.Send(rig.Support1, "raise it", file).Wait(rig.Agent, "It may come from a file.")
+	}
+	earlier := r.Say(slacksim.Post{User: rig.Lead1, Channel: rig.Channel, Files: []slacksim.File{screenshot}})
+	earlier.Ask(rig.Support1, "raise it")
+	earlier.Wait(rig.Agent, "It may come from a file.")
+}

@@ -32,6 +32,9 @@ type Transport struct {
 func (t Transport) Do(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	maps.Copy(request.Header, t.Headers)
+	if err := insertFiles(request); err != nil {
+		return nil, err
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, err

@@ -28,9 +28,9 @@ type pdfFile struct {
 // attach adds files after all that the message has so far.
 func (m *message) attach(files []chat.File) {
 	for i, f := range files {
-		part := messagePart{Type: "image_url", Image: api.ChatMessageImageURL{URL: f.DataURL}}
+		part := messagePart{Type: "image_url", Image: api.ChatMessageImageURL{URL: f.DataURL()}}
 		if f.IsPDF() {
-			part = messagePart{Type: "file", File: pdfFile{pdfName(i), f.DataURL}}
+			part = messagePart{Type: "file", File: pdfFile{pdfName(i), f.DataURL()}}
 		}
 		m.parts, m.Content = append(m.allParts(), part), ""
 	}
@@ -70,9 +70,9 @@ func userItem(m chat.Message) item {
 	}
 	var parts []itemPart
 	for i, f := range m.Files {
-		part := itemPart{Type: "input_image", Image: f.DataURL, Detail: "auto"}
+		part := itemPart{Type: "input_image", Image: f.DataURL(), Detail: "auto"}
 		if f.IsPDF() {
-			part = itemPart{Type: "input_file", pdfFile: pdfFile{pdfName(i), f.DataURL}}
+			part = itemPart{Type: "input_file", pdfFile: pdfFile{pdfName(i), f.DataURL()}}
 		}
 		parts = append(parts, part)
 	}

@@ -17,7 +17,8 @@ import (
 const (
 	completionStream = `data: {"choices":[{"delta":{"content":%q},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
 	anthropicStream  = "event: message_start\n" + `data: {"type":"message_start","message":{"content":[]}}` +
-		"\n\nevent: content_block_start\n" + `data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":%q}}` +
+		"\n\nevent: content_block_start\n" + `data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}` +
+		"\n\nevent: content_block_delta\n" + `data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":%q}}` +
 		"\n\nevent: content_block_stop\n" + `data: {"type":"content_block_stop","index":0}` +
 		"\n\nevent: message_delta\n" + `data: {"type":"message_delta","delta":{"stop_reason":"end_turn"}}` +
 		"\n\nevent: message_stop\n" + `data: {"type":"message_stop"}` + "\n\n"
