@@ -91,7 +91,7 @@ fuzz:
 mutants:
 	$(SLOW_TEST) ./internal/test/mutants -v -mutants
 
-# Random games against the reference model on fresh seeds, then SIGKILLs under load.
+# Random games on fresh seeds, against the reference model and by a hostile model, then SIGKILLs under load.
 # For a short one: make soak GAMES=10 KILLS=50. On PostgreSQL: SOAK_TAGS=integration,postgres
 GAMES ?= 125
 KILLS ?= 1000
@@ -99,6 +99,7 @@ SOAK_TAGS ?= integration
 SOAK = CGO_ENABLED=0 go test -count=1 -timeout 1h -tags $(SOAK_TAGS) ./internal/test/e2e/proof
 soak:
 	$(SOAK) -run '^TestBotAgreesWithReference$$' -rapid.seed 0 -rapid.checks $(GAMES) -rapid.steps 100
+	CGO_ENABLED=0 go test -count=1 -timeout 1h ./internal/test/e2e/hostile -rapid.seed 0 -rapid.checks $(GAMES)
 	$(SOAK) -run '^TestKilledUnderLoad$$' -v -kills $(KILLS)
 
 # See docs/performance.md.
