@@ -19,6 +19,9 @@ func Compile(def Definition) (*Action, []Flaw) {
 	if def.Runner == nil {
 		found.Add(errors.New("say what the action runs"), "run")
 	}
+	if _, handsOver := def.Runner.(Handover); handsOver && def.Returns.To != "" {
+		found.Add(errors.New("the server does not run an action with `run.caller`, so it has no result to send; remove this"), "returns", "to")
+	}
 	if len(found) > 0 {
 		return nil, flawsOf(found)
 	}

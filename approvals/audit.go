@@ -45,6 +45,7 @@ type auditEntry struct {
 	Items      [][]string      `json:"items,omitempty"` // of a plan
 	LeftOut    []int           `json:"left_out,omitempty"`
 	Prompt     *Prompt         `json:"prompt,omitempty"`
+	Recipient  string          `json:"recipient,omitempty"` // of its result
 	NotBefore  time.Time       `json:"not_before,omitzero"`
 	RunsAt     time.Time       `json:"runs_at,omitzero"`
 	AppliedAt  time.Time       `json:"applied_at,omitzero"`

@@ -102,6 +102,8 @@ type Effect struct {
 	Facts         json.RawMessage // as they were at the proposal
 	Requesters    []string
 	Approvers     []string
+	// ForPeople is set if the result goes to people and not to the agent. It may then have some megabytes.
+	ForPeople bool
 
 	// Check reads the facts again, runs policy, counts the votes and records that the write
 	// begins. It passes ctx to each Source, which is how a Runner lends them its

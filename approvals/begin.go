@@ -15,7 +15,7 @@ import (
 func (r record) effect(action *Action, in Inputs) Effect {
 	return Effect{
 		Request: r.ID, Action: r.Action, PolicyVersion: action.Version(), OnceKey: r.OnceKey,
-		Inputs: in, Facts: r.Facts, Requesters: names(r.Requesters), Approvers: r.approvers(),
+		Inputs: in, Facts: r.Facts, Requesters: names(r.Requesters), Approvers: r.approvers(), ForPeople: action.def.Returns.To != "",
 	}
 }
 

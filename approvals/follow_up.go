@@ -70,7 +70,7 @@ func (s *Service) prepareFollowUp(ctx context.Context, d *Decision) (locks []sto
 
 // origin is where a follow-up to r is proposed.
 func (r record) origin() Origin {
-	return Origin{Thread: r.Thread, Session: r.Session, Channel: r.Channel, Outside: r.Outside, Token: r.Token, Requesters: slices.Clone(r.Requesters)}
+	return Origin{Thread: r.Thread, Session: r.Session, Channel: r.Channel, Outside: r.Outside, Token: r.Token, Requesters: slices.Clone(r.Requesters), Asker: r.Asker}
 }
 
 // followUpOrigin has caller as a requester, beside those of r. They chose the values that the
@@ -79,6 +79,9 @@ func (s *Service) followUpOrigin(tx *store.Tx, r record, caller identity.Caller,
 	person := identity.Person{Name: caller.Person.Name, Accounts: []identity.Account{caller.Account}}
 	origin := r.origin()
 	origin.prompt, origin.undoOf = &Prompt{choice, r.ID, person.Name}, r.UndoOf
+	if choice == Undo {
+		origin.Asker = person
+	}
 	if !r.requestedBy(person) {
 		origin.Requesters = slices.Insert(origin.Requesters, 0, person)
 	} else if s.cfg.LacksStanding != nil {

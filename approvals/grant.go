@@ -118,6 +118,9 @@ func (r *record) findGrant(tx *store.Tx, policy *Policy, v verdict) bool {
 		if source.Action != r.Action || !source.grantCovers(v) || source.grantLapse(tx, policy) != "" {
 			continue
 		}
+		if source.ResultDelivery.Person != r.ResultDelivery.Person { // its givers were shown who gets the result
+			continue
+		}
 		covered := *r
 		covered.Under, covered.Escalation = source.ID, source.Escalation
 		covered.setConditions(tx, policy.Directory, v)

@@ -97,8 +97,12 @@ func (a *Action) run(ctx context.Context, effect Effect) (*outcome, error) {
 	}
 	result, whyNotAll, err := reader.RunPartly(ctx, effect)
 	o, err := a.outcomeOf(effect.Inputs, result, err)
-	if o != nil && whyNotAll != "" {
-		o.Reason = strings.TrimSpace("The list is incomplete: " + whyNotAll + ". " + o.Reason)
+	switch incomplete := "The list is incomplete: " + whyNotAll + "."; {
+	case o == nil, whyNotAll == "", o.NoParcel != "":
+	case o.Parcel != nil:
+		o.Parcel.Incomplete = incomplete
+	default:
+		o.Reason = strings.TrimSpace(incomplete + " " + o.Reason)
 	}
 	return o, err
 }

@@ -119,6 +119,7 @@ func (s *Service) settle(tx *store.Tx, r *record, usual string) {
 		entry.Arguments = r.Arguments
 	}
 	audit(tx, entry)
+	s.sendResult(tx, r)
 	s.publish(tx, r, OnSettled)
 	if r.UndoOf != "" {
 		s.undoEnded(tx, *r)

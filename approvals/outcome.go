@@ -24,6 +24,9 @@ type outcome struct {
 	Changes []Change        `json:"changes,omitempty"`
 	Result  json.RawMessage `json:"result,omitzero"`
 	Summary []Span          `json:"summary,omitempty"`
+	// Parcel takes the place of Result if that goes to people. NoParcel says why none could be made.
+	Parcel   *Parcel `json:"parcel,omitempty"`
+	NoParcel string  `json:"no_parcel,omitempty"`
 
 	committed bool            // by this very attempt, and not found in the ledger
 	facts     json.RawMessage // see [progress.FactsAtWrite]
@@ -40,7 +43,10 @@ func (a *Action) outcomeOf(in Inputs, result json.RawMessage, err error) (*outco
 		return o, nil
 	}
 	if _, ok := errors.AsType[*Failure](err); ok {
-		return &outcome{State: Failed, Reason: fmt.Sprintf("It could not be carried out (%.500s).", err)}, nil
+		if _, remote := a.def.Runner.(Remote); !remote || !a.Writes() { // a read can fail on a value that it has found
+			err = a.privately(err)
+		}
+		return &outcome{State: Failed, Reason: fmt.Sprintf("It could not be carried out (%.500s).", err), Parcel: parcelOf(err)}, nil
 	}
 	switch {
 	case err == nil:
@@ -56,6 +62,9 @@ func (a *Action) outcomeOf(in Inputs, result json.RawMessage, err error) (*outco
 // applied trims and words a result. Trouble with that changes nothing of what happened,
 // and a result that cannot be trimmed is withheld whole.
 func (a *Action) applied(in Inputs, result json.RawMessage) *outcome {
+	if a.def.Returns.To != "" {
+		return a.pack(in, result)
+	}
 	o := &outcome{State: Applied, committed: true}
 	if result == nil {
 		return o
@@ -88,7 +97,9 @@ func (s *Service) conclude(tx *store.Tx, r *record, o *outcome) bool {
 	ended := *r
 	ended.Changes, ended.Result, ended.Summary, ended.FactsAtWrite = o.Changes, o.Result, o.Summary, o.facts
 	reason := o.Reason
-	if r.isStep() && !r.Place.Only && len(o.Result) > maxStepResult {
+	if r.ResultDelivery.To != "" { // whatever the action has become since the proposal
+		ended.Result, ended.Summary, ended.parcel, ended.ResultDelivery.Note = nil, nil, o.Parcel, o.NoParcel
+	} else if r.isStep() && !r.Place.Only && len(o.Result) > maxStepResult {
 		ended.Result, ended.Summary = nil, nil
 		reason = fmt.Sprintf("Its result is withheld (in a plan, it may have at most %d KiB).", maxStepResult>>10)
 	}

@@ -72,6 +72,9 @@ func (s *Service) prepareUnder(ctx context.Context, policy *Policy, c Case, labe
 	if h, is := p.action.def.Runner.(Handover); is {
 		p.record.RedeemWithin = max(h.Within.Milliseconds(), 1)
 	}
+	if p.action.def.Returns.To != "" && s.cfg.SendResult == nil && c.Read == nil {
+		barred = "This action's result goes to people, and this server has no way to send it."
+	}
 	err := s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		_, known := definitions.Get(tx, p.action.Version())
 		if p.firstUse = !known; isPaused(tx, action) {

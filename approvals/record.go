@@ -33,6 +33,7 @@ type record struct {
 	newDeciders []string   // only while a change to them is published
 	steps       []*record  // of a plan, once they have been read
 	assessed    assessment // only while it is proposed
+	parcel      *Parcel    // only while it is settled
 }
 
 // frozen is the part of a request that is fixed at its proposal.
@@ -65,6 +66,9 @@ type frozen struct {
 	UndoOf       string            `json:"undo_of,omitempty"`
 	Read         policy.Read       `json:"read,omitzero"`
 	Planted      []planted         `json:"planted,omitempty"`
+	Asker        identity.Person   `json:"asker,omitzero"`
+	// ResultAccount is that of the person in its ResultDelivery.
+	ResultAccount identity.Account `json:"result_account,omitempty"`
 
 	// A plan has Items, the IDs of its steps, and a step has a Place. OtherLocks are those of the
 	// steps that a change to either can reach.
@@ -139,6 +143,8 @@ type progress struct {
 	Changes []Change        `json:"changes,omitempty"`
 	Result  json.RawMessage `json:"result,omitzero"`
 	Summary []Span          `json:"summary,omitempty"`
+	// ResultDelivery has its recipient from the proposal on.
+	ResultDelivery ResultDelivery `json:"result_delivery,omitzero"`
 	// FactsAtWrite are what the earlier steps of its transaction left. They are kept for an undo.
 	FactsAtWrite json.RawMessage `json:"facts_at_write,omitzero"`
 

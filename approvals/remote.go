@@ -36,10 +36,13 @@ func (a *attempt) call(ctx context.Context, effect Effect) (*outcome, error) {
 		return o, err
 	case !a.repeat && errors.Is(err, ErrNotSent):
 		return nil, errors.Join(err, a.requeue(ctx))
-	case a.mayRepeat():
+	}
+	if err = a.action.privately(err); a.mayRepeat() {
 		return nil, err
 	}
-	return unanswered(fmt.Sprintf("The cause: %.300s.", err)), nil
+	o = unanswered(fmt.Sprintf("The cause: %.300s.", err))
+	o.Parcel = parcelOf(err)
+	return o, nil
 }
 
 func repeatStopped(why string, changes []Change) *outcome {

@@ -60,6 +60,7 @@ const (
 	OnProgress     Event = "progress"      // its time has come or moved, or its steps have gone on
 	OnStepsStopped Event = "steps_stopped" // someone said no to part of a plan, and the rest is not over
 	OnFollowUp     Event = "follow_up"     // its Offer or its FollowUp has changed
+	OnResult       Event = "result"        // its ResultDelivery has ended, or that of a step
 )
 
 // A Request is a read-only view of a stored request. Every surface draws from it.
@@ -101,6 +102,8 @@ type Request struct {
 	HandsOver bool
 
 	Requesters []identity.Person
+	// Asker is [Origin.Asker].
+	Asker identity.Person
 	// Others have directed the agent in this thread too, and may still decide.
 	Others []string
 	// Rule is the place, from 1, of the rule that matched the proposal.
@@ -150,6 +153,8 @@ type Request struct {
 	Result  json.RawMessage
 	// Summary is the result in the words of the operator's template.
 	Summary []Span
+	// ResultDelivery is set if the result goes to people. There is then no Result and no Summary.
+	ResultDelivery ResultDelivery
 
 	// Suggestion came with the denial in Closing.
 	Suggestion *Suggestion
@@ -184,6 +189,7 @@ func (r record) view() Request {
 		Settled: r.Settled, Reason: r.Reason, Closing: r.Closing, Changes: r.Changes, Result: r.Result, Summary: r.Summary,
 		Window: r.Window.view(), Scheduled: r.in(scheduled) || r.Plan.Scheduled, Prompt: r.Prompt, UndoOf: r.UndoOf,
 		Suggestion: r.Suggestion, Offer: r.offer(), OfferUntil: r.OfferUntil, FollowUp: r.FollowUp, Undone: r.Undone,
+		Asker: r.Asker, ResultDelivery: r.ResultDelivery,
 	}
 	v.Queued = r.in(queued, standby) || r.in(underway) && r.Plan.Ready && !v.Held && !v.Scheduled
 	if r.RunAt.After(later(r.Created, r.ApprovedAt)) && (r.in(waiting) || v.Scheduled) || r.in(proposed) {

@@ -28,7 +28,7 @@ func (s *Service) Forget(ctx context.Context, before time.Time, release func(*st
 					return errStillNeeded
 				}
 				for _, r := range append(fresh.withSteps(tx).steps, &fresh) {
-					if !release(tx, r.view()) {
+					if r.ResultDelivery.State == ResultSending || !release(tx, r.view()) {
 						return errStillNeeded
 					}
 					r.forget(tx)

@@ -42,7 +42,7 @@ func (p *Policy) action(name string) *Action {
 }
 
 // Config wires a [Service]. Every field but PauseChanged, Confirm, Vet, LacksStanding,
-// TokenWorks and Members is required.
+// TokenWorks, Members and SendResult is required.
 type Config struct {
 	Store *store.Store
 	// Policy returns the current snapshot. It may be called inside a transaction.
@@ -68,7 +68,12 @@ type Config struct {
 	// Members returns who is in a conversation besides the bot, if it is private. Without it, no
 	// action with a label can be proposed.
 	Members func(ctx context.Context, channel string) (members []identity.Account, private bool, err error)
-	Logger  *slog.Logger
+	// SendResult is called like Changed, and just before it, as a request or a step with a
+	// [ResultDelivery] is settled. It adds a job that calls [Service.CheckRecipient], delivers the
+	// parcel and calls [Service.EndDelivery]. With no parcel, it tells the thread that the result is
+	// lost. Without it, no action with [Returns.To] can be proposed.
+	SendResult func(*store.Tx, Request, *Parcel)
+	Logger     *slog.Logger
 }
 
 // A Service proposes, decides and executes requests.

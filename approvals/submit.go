@@ -17,6 +17,9 @@ type Origin struct {
 	// Channel is what rules see as channel.
 	Channel    string
 	Requesters []identity.Person
+	// Asker is the one whose message led to the proposal, with the account that it came from. They get
+	// a result for [ToRequester]. For an outside agent it may be left out, and is the first requester.
+	Asker identity.Person
 	// Others are named on the card as having directed the agent earlier.
 	Others []string
 	// Outside names an agent that lives elsewhere, and Token is the ID of its credential.
@@ -123,7 +126,10 @@ func (p *Proposal) recordFrom(tx *store.Tx, origin Origin, read tracer) record {
 	r := p.record
 	read.trace(p, &r)
 	r.Thread, r.Session, r.Channel, r.Others, r.Created = origin.Thread, origin.Session, origin.Channel, origin.Others, tx.Now()
-	r.Outside, r.Token = origin.Outside, origin.Token
+	r.Outside, r.Token, r.Asker = origin.Outside, origin.Token, origin.Asker
+	if r.Outside != "" && r.Asker.Name == "" && len(origin.Requesters) > 0 {
+		r.Asker = origin.Requesters[0]
+	}
 	if !r.isStep() {
 		r.Amounts = nil // only a plan adds them up
 	}
@@ -159,6 +165,9 @@ func (p *Proposal) assessOne(tx *store.Tx, origin Origin, read tracer, earlier [
 		r.Reason = why
 		return r, refused
 	}
+	if r.Reason = p.setRecipient(tx, &r, origin); r.Reason != "" {
+		return r, VerdictBlocked
+	}
 	if r.Reason = p.action.unfitFor(r.assessed.AudienceRoles, p.inputs, situation, v); r.Reason != "" {
 		return r, VerdictBlocked
 	}
@@ -178,7 +187,7 @@ func (p *Proposal) assessOne(tx *store.Tx, origin Origin, read tracer, earlier [
 func (r record) proposalEntry(name event.Name) auditEntry {
 	entry := r.entry(name)
 	entry.Channel, entry.Budgets, entry.Needs, entry.Arguments, entry.Facts = r.Channel, r.Budgets, r.Needs, r.Arguments, r.Facts
-	entry.NotBefore, entry.Prompt = r.NotBefore, r.Prompt
+	entry.NotBefore, entry.Prompt, entry.Recipient = r.NotBefore, r.Prompt, r.ResultDelivery.Person
 	entry.Origins, entry.Untrusted, entry.Labels = r.Read.Origins, new(!r.Read.OnlyTrusted), r.Read.Labels
 	entry.FactForms, entry.assessment = r.FactForms, r.assessed
 	return entry

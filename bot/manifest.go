@@ -14,6 +14,7 @@ type Features struct {
 	Alerts        []string // the channels that triggers listen in
 	Command       string   // the slash command, with its slash
 	Files         bool     // attached files are read
+	Uploads       bool     // an action has returns.to
 	Email         bool     // someone is listed by e-mail alone
 	Groups        bool     // a user group fills a role
 }
@@ -50,6 +51,9 @@ func (f Features) permissions() permissions {
 	}
 	if f.Files {
 		parts = append(parts, permissions{scopes: []string{"files:read"}})
+	}
+	if f.Uploads {
+		parts = append(parts, permissions{scopes: []string{"files:write"}})
 	}
 	if f.Email {
 		parts = append(parts, permissions{[]string{"users:read.email"}, []string{"team_join"}})

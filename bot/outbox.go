@@ -57,6 +57,7 @@ func NewOutbox(cfg OutboxConfig) *Outbox {
 	speechJobs.Handle(o.store, deliveriesAtOnce, o.deliverSpeech)
 	lateEditJobs.Handle(o.store, deliveriesAtOnce, o.deliverLateEdit)
 	privateNoticeJobs.Handle(o.store, deliveriesAtOnce, o.deliverPrivateNotice)
+	resultJobs.Handle(o.store, resultsAtOnce, o.deliverResult)
 	rootJobs.Handle(o.store, deliveriesAtOnce, o.deliverRoot)
 	return o
 }

@@ -47,10 +47,15 @@ func directMessages(ctx context.Context, w *Workspace, s *store.Store, account i
 
 // postDirect posts parts to account's direct messages.
 func postDirect(ctx context.Context, w *Workspace, s *store.Store, job *store.Job, account identity.Account, id string, parts []render.Message) error {
+	return withDirect(ctx, w, s, job, account, func(c *poster) error { return c.postAll(ctx, id, parts) })
+}
+
+// withDirect runs send on account's direct messages, and again if those have moved.
+func withDirect(ctx context.Context, w *Workspace, s *store.Store, job *store.Job, account identity.Account, send func(*poster) error) error {
 	post := func(wrong string) (location, error) {
 		to, err := directMessages(ctx, w, s, account, wrong)
 		if err == nil {
-			err = (&poster{w: w, job: job, to: to}).postAll(ctx, id, parts)
+			err = send(&poster{w: w, job: job, to: to})
 		}
 		return to, err
 	}

@@ -57,8 +57,8 @@ func (c *poster) update(ctx context.Context, l limit, ts string, m render.Messag
 	})
 }
 
-// find returns the timestamps of our posts with this ID. Where Slack will not let us
-// look, it finds none: a duplicate is better than a loss.
+// find returns the timestamps of our posts with this ID, or with a file of this name. Where Slack
+// will not let us look, it finds none: a duplicate is better than a loss.
 func (c *poster) find(ctx context.Context, id string) ([]string, error) {
 	if c.posted != nil {
 		return c.posted[id], nil
@@ -71,6 +71,9 @@ func (c *poster) find(ctx context.Context, id string) ([]string, error) {
 		// Anyone can attach metadata, so the author is what counts.
 		if key := decodeLenient[tag](m.Metadata).Payload.ID; m.User == c.w.self {
 			posted[key] = append(posted[key], m.TS)
+			for _, f := range m.files() {
+				posted[f.Name] = append(posted[f.Name], m.TS)
+			}
 		}
 		if seen++; c.to.Root == "" && seen >= pageSize {
 			break // a channel is read newest first

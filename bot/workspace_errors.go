@@ -37,6 +37,7 @@ var permanentCodes = []string{
 	"enterprise_is_restricted", "plan_upgrade_required", "paid_only", "paid_teams_only", "feature_disabled", "not_enabled",
 	"cant_update_message", "edit_window_closed", "cannot_reply_to_message", "cannot_dm_bot", "messages_tab_disabled",
 	"slack_connect_file_link_sharing_blocked", "channel_type_not_supported", "method_not_supported_for_channel_type",
+	"file_uploads_disabled", "file_uploads_except_images_disabled", "file_upload_size_restricted", "file_type_not_allowed", "storage_limit_reached",
 	"unknown_method", "method_deprecated", "deprecated_endpoint",
 	// The call itself is wrong.
 	"invalid_arguments", "invalid_blocks", "invalid_blocks_format", "block_mismatch", "no_text",

@@ -46,7 +46,7 @@ func tierOf(method string) tier {
 		return tier{1, 1100 * time.Millisecond}
 	case "usergroups.list", "usergroups.users.list", "reactions.remove":
 		return tier{20, time.Minute}
-	case "users.info", "chat.postEphemeral", "conversations.members", "files.info", "views.publish", "views.update":
+	case "users.info", "chat.postEphemeral", "conversations.members", "files.info", "views.publish", "views.update", uploadURLMethod, completeUploadMethod:
 		return tier{100, time.Minute}
 	}
 	return tier{50, time.Minute}

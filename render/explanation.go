@@ -19,7 +19,7 @@ type details []detail
 
 // explanation is all that explains a request's state.
 func explanation(r approvals.Request) (all details) {
-	all = slices.Concat(suggested(r), progressOf(r))
+	all = slices.Concat(suggested(r), progressOf(r), deliveries(r))
 	if len(r.Summary) > 0 {
 		all = append(all, detail{"the result", labelled("Result", r.Summary...)})
 	}

@@ -35,6 +35,7 @@ func asWorded(r approvals.Request) approvals.Request {
 		s := steps[0]
 		r.Action, r.Card, r.Rule, r.Budgets, r.Precedent, r.Window = s.Action, s.Card, s.Rule, s.Budgets, s.Precedent, s.Window
 		r.Changes, r.Summary, r.Closing, r.Reason, r.Undone = s.Changes, s.Summary, s.Closing, cmp.Or(s.Reason, r.Reason), s.Undone
+		r.ResultDelivery = s.ResultDelivery
 		if r.Items = nil; isUnknown(s) {
 			r.Reason = "Its outcome is unknown. Someone has to record it, on the card that says so."
 		}

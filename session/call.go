@@ -109,7 +109,7 @@ func (t *Turn) origin(tx *store.Tx, th *thread) approvals.Origin {
 	settings := t.service.cfg.Settings() // standing as it is now, not as it was when the turn began
 	o := approvals.Origin{Thread: th.ID, Session: th.Session, Channel: t.channel}
 	if t.input.Kind != Asked {
-		o.Requesters = t.requesters(tx, settings, th)
+		o.Requesters, o.Asker = t.requesters(tx, settings, th), t.asker(tx)
 		o.Others, o.Barred = th.besides(o.Requesters), settings.barred(tx, th, o.Requesters, t.spoke)
 		return o
 	}

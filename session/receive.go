@@ -263,7 +263,7 @@ func (a *arrival) audit(tx *store.Tx, entry auditEntry) {
 // direct gives the message to the agent, which makes its sender a requester.
 func (s *Service) direct(tx *store.Tx, a *arrival) {
 	t := &a.thread
-	e := entry{Kind: Said, Person: a.caller.Person.Name, Message: a.ID, Text: a.Text, Quotes: fit(a.Quotes, maxAttached), Unread: unread{Files: a.Files, MoreFiles: a.MoreFiles}}
+	e := entry{Kind: Said, Person: a.caller.Person.Name, Account: a.caller.Account, Message: a.ID, Text: a.Text, Quotes: fit(a.Quotes, maxAttached), Unread: unread{Files: a.Files, MoreFiles: a.MoreFiles}}
 	if !t.owned() || t.unclaimed() {
 		t.Owner, t.OpenedBy = identity.Person{Name: a.caller.Person.Name, Accounts: []identity.Account{a.Sender}}, a.ID
 		e.Unread.Earlier = a.Reply

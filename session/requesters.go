@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 
+	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -17,6 +18,16 @@ func (t *Turn) requesters(tx *store.Tx, settings *Settings, th *thread) []identi
 		return th.Requesters
 	}
 	return slices.DeleteFunc(slices.Clone(th.Requesters), func(p identity.Person) bool { return !slices.Contains(names, p.Name) })
+}
+
+// asker returns the one whose message led to this turn. An outcome leads back to whoever asked
+// for its request.
+func (t *Turn) asker(tx *store.Tx) identity.Person {
+	if t.input.Kind == Said {
+		return identity.Person{Name: t.input.Person, Accounts: []identity.Account{t.input.Account}}
+	}
+	r, _ := approvals.GetWithoutSteps(tx, t.input.Result.Request)
+	return r.Asker
 }
 
 // requesterNames returns those whose messages led to the last turn of view: its sender, and the

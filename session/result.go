@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -30,6 +31,8 @@ type Result struct {
 	Changes   []approvals.Change `json:"changes,omitempty"`
 	// Data is what the action returned.
 	Data json.RawMessage `json:"data,omitzero"`
+	// Delivery is set in place of Data if the server sends that to people.
+	Delivery approvals.ResultDelivery `json:"result_delivery,omitzero"`
 	// Steps are those of a plan, in order. They are given once it has ended, and with a question.
 	Steps []StepResult `json:"steps,omitempty"`
 }
@@ -53,6 +56,7 @@ func forAgent(r approvals.Request) approvals.Request {
 
 func resultOf(r approvals.Request) Result {
 	result := Result{Action: r.Action, Request: r.ID, State: r.State, Reason: r.Reason, Prompt: r.Prompt, Under: r.Under, Changes: r.Changes, Data: r.Result}
+	result.Delivery = deliveryOf(r)
 	for _, v := range r.Votes {
 		result.Approvers = append(result.Approvers, v.Person)
 	}
@@ -68,6 +72,29 @@ func resultOf(r approvals.Request) Result {
 		result.Steps = stepResults(r)
 	}
 	return result
+}
+
+// deliveryOf is the same whether or not the result has arrived yet, so that a turn and its history agree.
+func deliveryOf(r approvals.Request) approvals.ResultDelivery {
+	d := r.ResultDelivery
+	if d.State == approvals.ResultSent {
+		d.State, d.Note = approvals.ResultSending, ""
+	}
+	return d
+}
+
+// deliveryAdvice is for r and all its steps.
+func (r Result) deliveryAdvice() (text string) {
+	has := func(states ...approvals.DeliveryState) bool {
+		return slices.Contains(states, r.Delivery.State) || slices.ContainsFunc(r.Steps, func(s StepResult) bool { return slices.Contains(states, s.Delivery.State) })
+	}
+	if has(approvals.ResultSending, approvals.ResultSent) {
+		text += ` The server itself sends the result to whoever "result_delivery" names, and tells the thread if it cannot. You will not see it. Say where it goes, and do not guess what it holds.`
+	}
+	if has(approvals.ResultNotSent) {
+		text += ` A result whose state is "not_sent" reached nobody, and is gone. Say so, and why.`
+	}
+	return text
 }
 
 // Advice tells the agent what the state means and what it can do next.
@@ -86,7 +113,7 @@ func (r Result) Advice() string {
 	if r.Prompt != nil {
 		text = promptAdvice[r.Prompt.Choice] + " " + text
 	}
-	return text
+	return text + r.deliveryAdvice()
 }
 
 const suggestedAdvice = "A person denied it and suggested other values. Nothing was done. Say so, and that a requester can press Accept on the card. " +

@@ -26,11 +26,12 @@ type StepResult struct {
 	Arguments string `json:"arguments,omitempty"`
 	// Reason and Comment are empty where they would repeat those of the plan. A comment on
 	// several steps is given with the first.
-	Reason   string             `json:"reason,omitempty"`
-	ClosedBy string             `json:"closed_by,omitempty"`
-	Comment  string             `json:"comment,omitempty"`
-	Changes  []approvals.Change `json:"changes,omitempty"`
-	Data     json.RawMessage    `json:"data,omitzero"`
+	Reason   string                   `json:"reason,omitempty"`
+	ClosedBy string                   `json:"closed_by,omitempty"`
+	Comment  string                   `json:"comment,omitempty"`
+	Changes  []approvals.Change       `json:"changes,omitempty"`
+	Data     json.RawMessage          `json:"data,omitzero"`
+	Delivery approvals.ResultDelivery `json:"result_delivery,omitzero"`
 	// Omitted is set if there was no room for its Comment, Changes and Data.
 	Omitted bool `json:"details_omitted_for_length,omitzero"`
 }
@@ -41,7 +42,7 @@ func stepResults(plan approvals.Request) (steps []StepResult) {
 		comments = append(comments, plan.Closing.Reason)
 	}
 	for _, r := range slices.Concat(plan.Items...) {
-		step := StepResult{Number: r.Step.Number, Item: r.Step.Item, Action: r.Action, State: r.State, Changes: r.Changes, Data: r.Result}
+		step := StepResult{Number: r.Step.Number, Item: r.Step.Item, Action: r.Action, State: r.State, Changes: r.Changes, Data: r.Result, Delivery: deliveryOf(r)}
 		if r.State != approvals.Applied {
 			step.Arguments = clip(string(r.Arguments), stepArguments)
 		}

@@ -63,6 +63,9 @@ func describe(r wire.Request) string {
 	if r.Suggested != nil {
 		text += "Suggested arguments:\n" + terminal.Quote(string(r.Suggested))
 	}
+	if sent := r.ResultDelivery.String(); sent != "" {
+		text += spell.Line(sent) + "\n"
+	}
 	if r.Result != nil {
 		text += "Result:\n" + terminal.Quote(string(r.Result))
 	}

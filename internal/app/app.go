@@ -155,6 +155,7 @@ func (a *App) wire() {
 			sessions.RequestChanged(tx, r, event)
 			a.inbox.RequestChanged(tx, r)
 		},
+		SendResult:   func(tx *store.Tx, r approvals.Request, p *approvals.Parcel) { outbox.SendResult(tx, r, p) },
 		PauseChanged: func(tx *store.Tx, news string) { a.inbox.PauseChanged(tx, news) },
 		LacksStanding: func(tx *store.Tx, thread string, caller identity.Caller) string {
 			return sessions.LacksStanding(tx, thread, caller)

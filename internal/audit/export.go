@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/countersign-dev/countersign/internal/spreadsheet"
 	"github.com/countersign-dev/countersign/store"
 )
 
@@ -25,7 +26,7 @@ func (f Format) Prefix() (string, error) {
 	case JSONLines:
 		return `{"seq":`, nil
 	case CSV:
-		return byteOrderMark + `"seq",`, nil
+		return spreadsheet.ByteOrderMark + `"seq",`, nil
 	}
 	return "", fmt.Errorf("%.40q is not a format; choose %s or %s", string(f), JSONLines, CSV)
 }

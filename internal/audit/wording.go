@@ -46,6 +46,8 @@ var eventWordings = map[event.Name]wording{
 	event.Partial:         {"partial", Trouble, "{server} closed {request}, with only some of its steps applied"},
 	event.LeftOut:         {"left out", No, "{server} closed {request}, because {person} left its item out"},
 	event.Skipped:         {"skipped", Plain, "{server} skipped {request}, because another step of its item was not applied"},
+	event.ResultSent:      {"result sent", Plain, "{server} sent the result of {request}"},
+	event.ResultNotSent:   {"result not sent", Trouble, "{server} could not send the result of {request}"},
 	event.OutcomeDisputed: {"disputed", Trouble, "{server} got a late answer that contradicts the outcome of {request}"},
 
 	event.GrantGiven:   {"grant given", Yes, "{server} began the grant that was approved with {request}"},

@@ -33,6 +33,9 @@ func (a Action) Version() string { return a.checked.Version() }
 // Schema is the JSON Schema of the arguments.
 func (a Action) Schema() json.RawMessage { return a.checked.Schema() }
 
+// SendsResult reports whether the action has returns.to.
+func (a Action) SendsResult() bool { return a.definition.Returns.To != "" }
+
 func (a *Action) addFact(fact approvals.Fact, source builder[approvals.Source]) {
 	a.definition.Facts, a.sources = append(a.definition.Facts, fact), append(a.sources, source)
 }

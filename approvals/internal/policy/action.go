@@ -51,6 +51,7 @@ func Compile(def Definition) (*Action, Flaws) {
 	if def.Undo != nil {
 		a.undoArguments = a.compileUndo(*def.Undo, &found)
 	}
+	a.checkReturns(&found)
 	for i, f := range def.Facts {
 		a.def.Facts = def.Facts[:i] // a fact's select sees only those before it
 		a.selectFacts = append(a.selectFacts, a.optional(f.Select, asSelect, &found, "facts", f.Name, "select"))

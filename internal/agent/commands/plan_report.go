@@ -22,6 +22,8 @@ func reportSteps(r session.Result) string {
 	for _, step := range r.Steps {
 		if shown := rows(step.Data); shown != "" {
 			found += fmt.Sprintf("\n\nStep %d, `%s`:%s", step.Number, step.Action, shown)
+		} else if sent := step.Delivery.String(); sent != "" {
+			found += fmt.Sprintf("\n\nStep %d, `%s`: %s", step.Number, step.Action, escape(sent))
 		} else if step.Omitted && step.State == approvals.Applied {
 			found += fmt.Sprintf("\n\nStep %d, `%s`: there is no room for its result.", step.Number, step.Action)
 		}

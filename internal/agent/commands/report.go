@@ -46,6 +46,9 @@ func report(r session.Result) string {
 		if r.Reason != "" { // the result is withheld, or is not whole
 			text += " " + escape(r.Reason)
 		}
+		if sent := r.Delivery.String(); sent != "" {
+			text += " " + escape(sent)
+		}
 		return text + rows(r.Data) + reportSteps(r)
 	case approvals.Partial:
 		return action + " was applied in part. " + escape(r.Reason) + reportSteps(r)

@@ -56,6 +56,8 @@ const (
 // After a request has settled.
 const (
 	OutcomeDisputed Name = "outcome_disputed" // a call's late answer contradicts the recorded outcome
+	ResultSent      Name = "result_sent"      // its result was delivered to people, in place of the agent
+	ResultNotSent   Name = "result_not_sent"  // that result was lost or dropped
 )
 
 // Grants and pauses.
@@ -131,7 +133,7 @@ var All = []Name{
 	Policy, Proposed, Allowed, ProposalRefused, Decision, DecisionRefused,
 	Reminded, Escalated, Rejudged, Reopened, Held, Scheduled, Released, Running, Repeated, NotSent,
 	Applied, Denied, Cancelled, Expired, Undeliverable, Refused, Stale, Failed, Unknown, Redeemed, Partial, LeftOut, Skipped,
-	OutcomeDisputed,
+	OutcomeDisputed, ResultSent, ResultNotSent,
 	GrantGiven, GrantEnded, Paused, Resumed, OrderRefused,
 	SessionOpened, SessionEnded, Triggered, TriggerRefused, TranscriptDeleted, ThreadOpened, MessageRefused, Control,
 	TokenCreated, TokenRevoked,

@@ -33,9 +33,9 @@ type engine interface {
 	// parameters converts a statement's values to what the driver should be given.
 	parameters(values []any) []any
 
-	// rows reads a query's result, as far as it fits in limit rows and maxResult bytes.
+	// rows reads a query's result, as far as it fits in limit.
 	// Here and below, values are as [statement.values] gives them.
-	rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error)
+	rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit pageLimit) (page, error)
 
 	// fact reads f in a transaction that may be a writing one, and lets it write nothing.
 	fact(ctx context.Context, in loan, f *fact, values []any) (page, error)

@@ -25,11 +25,11 @@ func (d *Database) RowsFact(query string, args []string, forUpdate bool) (approv
 func (f *fact) ListsRows() bool { return f.Rows }
 
 // limit is the most rows that the fact may have.
-func (f *fact) limit() int {
+func (f *fact) limit() pageLimit {
 	if f.Rows {
-		return maxRows
+		return forAgent
 	}
-	return 1
+	return pageLimit{1, maxResult}
 }
 
 // ordersRows looks for an ORDER BY of the whole query, which may stand in parentheses.

@@ -20,6 +20,14 @@ const (
 	envelope = len(`{"rows":[],"truncated":true}`)
 )
 
+// A pageLimit is the most rows, and bytes of JSON, that a page may have.
+type pageLimit struct{ rows, bytes int }
+
+var (
+	forAgent  = pageLimit{maxRows, maxResult}
+	forPeople = pageLimit{10_000, 4 << 20}
+)
+
 var errRowTooLarge = &approvals.Failure{Reason: fmt.Sprintf("the row is too large: it is larger than %d KiB, so the query has to select less of it", maxResult>>10)}
 
 // A page is the start of a query's result.
@@ -46,9 +54,9 @@ func (c column) isDocument() bool { return c.typeName == "JSON" || c.typeName ==
 
 func (c column) isParsed() bool { return c.element != nil || c.isDocument() }
 
-// readPage takes whole rows while they fit in limit and in maxResult bytes. It fails if not
+// readPage takes whole rows while they fit in limit. It fails if not
 // even the first does, since no rows would read as if there were none.
-func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
+func readPage(rows *sql.Rows, columns []column, limit pageLimit) (page, error) {
 	values, targets := make([]any, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
 		if slices.ContainsFunc(columns[:i], func(other column) bool { return other.name == c.name }) {
@@ -58,7 +66,7 @@ func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
 	}
 	var p page
 	for size := envelope; rows.Next(); {
-		if len(p.rows) == limit {
+		if len(p.rows) == limit.rows {
 			p.truncated = true
 			break
 		}
@@ -78,7 +86,7 @@ func readPage(rows *sql.Rows, columns []column, limit int) (page, error) {
 		if envelope+len(row)+len(",") > maxResult {
 			return p.beforeLargeRow()
 		}
-		if size += len(row) + len(","); size > maxResult {
+		if size += len(row) + len(","); size > limit.bytes {
 			p.truncated = true
 			break
 		}

@@ -96,10 +96,10 @@ func (postgresEngine) begin(ctx context.Context, pool *sql.DB, readOnly bool) (*
 
 func (postgresEngine) parameters(values []any) []any { return []any{&binding{values: values}} }
 
-func (postgresEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error) {
+func (postgresEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit pageLimit) (page, error) {
 	b := &binding{values: values, wantColumns: true}
 	// Without a limit the server would send every row, wanted or not.
-	rows, err := tx.QueryContext(ctx, fmt.Sprintf("SELECT * FROM (%s) AS countersign_rows LIMIT %d", query, limit+1), b)
+	rows, err := tx.QueryContext(ctx, fmt.Sprintf("SELECT * FROM (%s) AS countersign_rows LIMIT %d", query, limit.rows+1), b)
 	if err != nil {
 		return page{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/memory"
 )
 
 type queryRunner struct {
@@ -41,7 +42,15 @@ func (q *queryRunner) Run(ctx context.Context, e approvals.Effect) (json.RawMess
 			if _, err := e.Check(d.lend(ctx, loan{tx: tx})); err != nil {
 				return err
 			}
-			found, err = d.engine.rows(ctx, tx, q.query.text, q.query.values(e.Inputs), maxRows)
+			limit := forAgent
+			if e.ForPeople {
+				limit = forPeople
+				// The rows are there twice while they are joined.
+				if err := memory.Answer(ctx).Grow(ctx, d.target, 2*limit.bytes); err != nil {
+					return err
+				}
+			}
+			found, err = d.engine.rows(ctx, tx, q.query.text, q.query.values(e.Inputs), limit)
 			return d.failure(err)
 		})
 	})

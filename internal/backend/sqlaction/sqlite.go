@@ -74,7 +74,7 @@ func (sqliteEngine) parameters(values []any) []any {
 // DATETIME columns, which makes different values read the same: a unary plus changes
 // no value but hides the type. And it can cancel only the search for the first row:
 // materialising makes that all of the work.
-func (e sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit int) (page, error) {
+func (e sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values []any, limit pageLimit) (page, error) {
 	values = e.parameters(values)
 	columns, err := sqliteColumns(ctx, tx, query, values)
 	if err != nil {
@@ -86,7 +86,7 @@ func (e sqliteEngine) rows(ctx context.Context, tx *sql.Tx, query string, values
 	}
 	rows, err := tx.QueryContext(ctx, fmt.Sprintf(
 		"WITH countersign_rows (%s) AS MATERIALIZED (%s) SELECT +%s FROM countersign_rows",
-		strings.Join(aliases, ", "), withoutLargeRows(query, aliases, limit+1), strings.Join(aliases, ", +")), values...)
+		strings.Join(aliases, ", "), withoutLargeRows(query, aliases, limit.rows+1), strings.Join(aliases, ", +")), values...)
 	if err != nil {
 		return page{}, err
 	}

@@ -12,7 +12,7 @@ var callsPerMinute = map[string]int{
 	"chat.update": 50, "conversations.history": 50, "conversations.info": 50, "conversations.open": 50,
 	"conversations.replies": 50, "users.conversations": 50, "users.lookupByEmail": 50, "bots.info": 50, "reactions.add": 50,
 	"chat.postEphemeral": 100, "conversations.members": 100, "files.info": 100, "users.info": 100, "views.open": 100,
-	"views.push": 100, "views.update": 100, "views.publish": 100,
+	"views.push": 100, "views.update": 100, "views.publish": 100, "files.getUploadURLExternal": 100, "files.completeUploadExternal": 100,
 }
 
 // limit counts a call towards its method's rate limit, or refuses it.

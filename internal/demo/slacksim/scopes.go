@@ -8,7 +8,7 @@ import (
 // allScopes is what a token reports when Config.Scopes is nil.
 var allScopes = []string{
 	"app_mentions:read", "assistant:write", "channels:history", "channels:read", "chat:write", "commands",
-	"files:read", "groups:history", "groups:read", "im:history", "im:read", "im:write",
+	"files:read", "files:write", "groups:history", "groups:read", "im:history", "im:read", "im:write",
 	"mpim:history", "mpim:read", "mpim:write", "reactions:write", "usergroups:read",
 	"users:read", "users:read.email",
 }

@@ -37,6 +37,7 @@ type Sim struct {
 	dms        map[string]*room // by user
 	ephemerals map[string]*feed // by user
 	files      map[string]File
+	uploads    map[string]*pendingUpload
 	clicks     map[string]*click // by trigger ID
 	clickOrder []string
 	modals     map[string]Modal // by user
@@ -62,6 +63,7 @@ func New(cfg Config) *Sim {
 		dms:        map[string]*room{},
 		ephemerals: map[string]*feed{},
 		files:      map[string]File{},
+		uploads:    map[string]*pendingUpload{},
 		clicks:     map[string]*click{},
 		modals:     map[string]Modal{},
 		homes:      map[string]Home{},
@@ -84,6 +86,7 @@ func New(cfg Config) *Sim {
 	s.mux.HandleFunc("/api/{method}", s.serveMethod)
 	s.mux.HandleFunc("GET "+socketPath+"{ticket}", s.serveSocket)
 	s.mux.HandleFunc("GET "+filePath+"{id}", s.serveFile)
+	s.mux.HandleFunc("POST "+uploadPath+"{id}", s.serveUpload)
 	s.mux.HandleFunc("POST "+responsePath+"{trigger}", s.serveResponseURL)
 	return s
 }

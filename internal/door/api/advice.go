@@ -1,6 +1,7 @@
 package api
 
 import (
+	"slices"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -9,7 +10,11 @@ import (
 
 // advise tells a model what e's state means. Unlike an agent in Slack, it is told nothing unless it asks.
 func advise(e session.Errand, earlier bool) string {
-	advice := session.Result{Action: e.Action, State: e.State}.Advice()
+	result := session.Result{Action: e.Action, State: e.State, Delivery: e.ResultDelivery}
+	for _, step := range slices.Concat(e.Items...) {
+		result.Steps = append(result.Steps, session.StepResult{Delivery: step.ResultDelivery})
+	}
+	advice := result.Advice()
 	switch {
 	case e.HandsOver:
 		return "This action has no back end. It is redeemed through the HTTP API."

@@ -382,6 +382,16 @@ components:
             choice: {type: string, enum: [accept, undo]}
             request: {$ref: "#/components/schemas/ID"}
             person: {type: string}
+        result_delivery:
+          type: object
+          description: Set if the server sends the result to people. There is then no result.
+          additionalProperties: false
+          required: [to]
+          properties:
+            to: {type: string, enum: [requester, thread]}
+            person: {type: string}
+            state: {type: string, enum: [sending, sent, not_sent], description: Set once the request is applied.}
+            note: {type: string, description: "Why it was not sent, or not whole."}
         conversation: {type: string, description: For its agent.}
         result: {nullable: true, description: For its agent. What the action returned.}
         session: {type: string, description: For people.}

@@ -30,6 +30,9 @@ type Request struct {
 	Comment    string          `json:"comment,omitempty"`
 	Changes    []Change        `json:"changes,omitempty"`
 
+	// ResultDelivery is set if the server sends the result to people. There is then no Result.
+	ResultDelivery approvals.ResultDelivery `json:"result_delivery,omitzero"`
+
 	// Steps counts those of a plan. Items holds them, except in a list. Step is set on each.
 	Steps int             `json:"steps,omitzero"`
 	Items []Item          `json:"items,omitempty"`
@@ -79,6 +82,7 @@ func common(r approvals.Request) Request {
 		ID: r.ID, Action: r.Action, State: r.State, Waiting: Waiting(r), Redeemable: r.Redeemable(),
 		Arguments: r.Arguments, Created: r.Created, Agent: r.Outside, Reason: r.Reason,
 		Steps: r.Steps, Step: r.Step, RunsAt: r.RunsAt, Scheduled: r.Scheduled, FollowUp: r.FollowUp, Prompt: r.Prompt, Undone: r.Undone,
+		ResultDelivery: r.ResultDelivery,
 	}
 	if r.Suggestion != nil {
 		w.Suggested = r.Suggestion.Arguments
