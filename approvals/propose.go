@@ -172,10 +172,10 @@ func (p *Proposal) firstUses() []*Proposal {
 	return filter(append([]*Proposal{p}, p.steps...), func(p *Proposal) bool { return p.firstUse })
 }
 
-// Fingerprint is the same for two proposals of the same write. It is empty for a
-// read, which is harmless to repeat, and for arguments that do not fit.
+// Fingerprint is the same for two proposals of the same write. It is empty for a read, which is
+// harmless to repeat unless its result is sent, and for arguments that do not fit.
 func (p *Proposal) Fingerprint() string {
-	if p.record.Target == "" || p.record.Arguments == nil {
+	if p.record.Target == "" && !p.sendsResult() || p.record.Arguments == nil {
 		return ""
 	}
 	return digest(p.record.Action + string(p.record.Arguments))

@@ -55,6 +55,11 @@ func (d ResultDelivery) String() string {
 	return text
 }
 
+// sendsResult reports whether p, or one of its steps, has its result sent.
+func (p *Proposal) sendsResult() bool {
+	return p.action != nil && p.action.def.Returns.To != "" || slices.ContainsFunc(p.steps, (*Proposal).sendsResult)
+}
+
 // setRecipient says on r's card who gets its result, or returns why nobody can.
 func (p *Proposal) setRecipient(tx *store.Tx, r *record, origin Origin) (refusal string) {
 	to, dir := p.action.def.Returns.To, p.policy.Directory

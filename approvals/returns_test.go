@@ -16,7 +16,7 @@ func newSendingDesk(t *testing.T, edits ...string) *desk {
 	const returns = "    returns: {to: requester}\n"
 	d := newDesk(t, append([]string{
 		"  set_priority:\n", "  set_priority:\n" + returns, "  get_ticket:\n", "  get_ticket:\n" + returns,
-		"\npeople:\n", "\npeople:\n  alerts: {slack: B0ALERTS, service: true}\n  remote: {email: remote@example.com}\n",
+		"\npeople:\n", "\npeople:\n  alerts: {bot: B0ALERTS}\n  remote: {email: remote@example.com}\n",
 	}, edits...)...)
 	d.rewire(func(c *approvals.Config) { c.SendResult = func(*store.Tx, approvals.Request, *approvals.Parcel) {} })
 	return d

@@ -129,6 +129,19 @@ func TestAKeyReachesOnlyThePersonWhoAskedForIt(t *testing.T) {
 	assert.Equal(t, rig.Lead1, sent[0].Account)
 }
 
+func TestAResultIsSentOnceInATurn(t *testing.T) {
+	model := rig.NewModel(t, func(p rig.Prompt, a *rig.Answer) {
+		if strings.Count(p.Text(), "You will not see it") < 2 {
+			a.Call("export", `{"count":2}`)
+		} else {
+			a.Say("Done.")
+		}
+	})
+	r := sendingRig(t, rig.Options{Model: model})
+	r.Ask(rig.Support1, "export").Wait(rig.Agent, "Done.")
+	assert.Len(t, withKey(r.Sim.Export()), 1)
+}
+
 func TestRowsArePostedAsATableOrAFile(t *testing.T) {
 	r := sendingRig(t, rig.Options{})
 	thread := r.Ask(rig.Support1, "export count=3")
@@ -295,8 +308,8 @@ func TestNoErrorQuotesAResult(t *testing.T) {
 	}
 	r := sendingRig(t, rig.Options{Edits: []string{
 		"\ndatabases:", "\nservices:\n  keys: {base_url: \"" + service.URL + "\"}\ndatabases:",
-		"  own_key:", action("bad_select", `{http: {service: keys, method: POST, path: /made}, select: "value[value.message]"}`) +
-			action("unclear", "{http: {service: keys, method: POST, path: /unclear}}") + action("bad_read", "{http: {service: keys, method: GET, path: /read}}") + "  own_key:",
+		"  own_key:", action("bad_select", `{http: {service: keys, method: POST, url: /made}, select: "value[value.message]"}`) +
+			action("unclear", "{http: {service: keys, method: POST, url: /unclear}}") + action("bad_read", "{http: {service: keys, method: GET, url: /read}}") + "  own_key:",
 	}})
 	thread := r.Ask(rig.Support1, "bad_select")
 	thread.Wait(rig.Agent, "was applied", notSent, "select")
