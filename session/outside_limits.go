@@ -89,14 +89,19 @@ func (t *thread) whyWaiting() string {
 func unattendedWeight(r approvals.Request, speaks bool) int {
 	writes := 0
 	for _, step := range slices.Concat(r.Items...) {
-		if step.Writes && !r.Gated() {
+		if hasEffect(step) && !r.Gated() {
 			writes++
 		}
 	}
-	if r.Writes || r.Gated() || speaks { // words on free reads could fill the channel, and hold up its cards
+	if hasEffect(r) || r.Gated() || speaks { // words on free reads could fill the channel, and hold up its cards
 		return max(writes, 1)
 	}
 	return 0
+}
+
+// hasEffect reports whether r writes, or has the server send a result to people.
+func hasEffect(r approvals.Request) bool {
+	return r.Writes || r.ResultDelivery.To != "" || slices.ContainsFunc(slices.Concat(r.Items...), hasEffect)
 }
 
 // An unattendedError rolls back a plan with too many writes. Only policy can tell that nobody

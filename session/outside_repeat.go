@@ -58,7 +58,7 @@ func (v *outsideCall) findRepeat(tx *store.Tx) (Errand, bool, error) {
 		return Errand{}, false, &Rebuff{KeyReused, fmt.Sprintf("This key made request %s, which is so old that it has been deleted.", was.Request)}
 	}
 	r := e.view(tx)
-	over := !r.Writes && !r.Gated() || r.ID == v.Again || !e.Heard.IsZero() && tx.Now().Sub(e.Heard) >= retryWindow
+	over := !hasEffect(r.Request) && !r.Gated() || r.ID == v.Again || !e.Heard.IsZero() && tx.Now().Sub(e.Heard) >= retryWindow
 	return r, !v.Inferred || !r.State.Settled() || !over, nil
 }
 
@@ -71,7 +71,7 @@ func (v *outsideCall) remember(tx *store.Tx) {
 
 // Heard notes that o is being given the outcome of a request.
 func (s *Service) Heard(ctx context.Context, o Outsider, r Errand) error {
-	if !r.State.Settled() || !r.Writes && !r.Gated() {
+	if !r.State.Settled() || !hasEffect(r.Request) && !r.Gated() {
 		return nil
 	}
 	return s.cfg.Store.Update(ctx, []store.Lock{approvals.ThreadLock(r.Thread)}, func(tx *store.Tx) error {

@@ -348,6 +348,13 @@ func TestAResultLostInACrashIsNeverCalledSent(t *testing.T) {
 	thread.Wait(rig.Agent, notSent)
 }
 
+func TestAnOutsideAgentCannotSendResultsWithoutEnd(t *testing.T) {
+	r := sendingRig(t, rig.Options{Edits: rig.WithAPI()})
+	token := r.AgentToken("builder", "support1", "own_key").Secret
+	plan := `{"items":[` + strings.TrimSuffix(strings.Repeat(`{"steps":[{"action":"own_key","arguments":{}}]},`, 100), ",") + `]}`
+	assert.Equal(t, "refused", r.Call(token, "POST /v1/plans", plan).Code())
+}
+
 func TestEachStepOfAnOutsideAgentsPlanGoesToItsOwner(t *testing.T) {
 	r := sendingRig(t, rig.Options{Edits: rig.WithAPI()})
 	token := r.AgentToken("builder", "support1", "get_key", "export").Secret
