@@ -177,7 +177,7 @@ func TestAnAdHocQueryHasTheLargerLimit(t *testing.T) {
 
 func TestOnlyAnActionThatSendsItsResultNeedsTheScope(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, rig.Options{Binary: true, Stopped: true, Workspace: func(c *slacksim.Config) { c.Scopes = []string{"chat:write"} }})
+	r := rig.New(t, rig.Options{Binary: true, Socket: true, Stopped: true, Workspace: func(c *slacksim.Config) { c.Scopes = []string{"chat:write"} }})
 	check := func(needed bool) {
 		for _, command := range []string{"manifest", "doctor"} {
 			output, _ := r.Run(command)
