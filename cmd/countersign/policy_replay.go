@@ -3,10 +3,13 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -43,6 +46,8 @@ file in force, and says where the store is. Nothing is changed, and no back end 
 		if err != nil {
 			return err
 		}
+		// Piped into head, the command would otherwise be killed before it removed its temporary store.
+		signal.Ignore(syscall.SIGPIPE)
 		noteFolders(cmd, cmd.Flag("config").Value.String(), args[0])
 		return withRunner(cmd, args[0], func(_ *config.Config, runner *dryrun.Runner) error {
 			out := bufio.NewWriter(cmd.OutOrStdout())
@@ -50,7 +55,10 @@ file in force, and says where the store is. Nothing is changed, and no back end 
 			if err == nil {
 				err = printReplayed(out, replayEnd{"summary", summary}, *asJSON)
 			}
-			return cmp.Or(err, out.Flush())
+			if flushed := out.Flush(); !errors.Is(flushed, syscall.EPIPE) {
+				return cmp.Or(err, flushed)
+			}
+			return nil
 		})
 	}
 	return cmd

@@ -76,6 +76,9 @@ func (a *Action) FactNames() (names []string) {
 
 // Keys returns the values of once_per and one_at_a_time. One that is not set is empty.
 func (a *Action) Keys(in Inputs) (once, queue string, err error) {
+	if a.oncePer == nil && a.oneAtATime == nil {
+		return "", "", nil
+	}
 	variables := a.variables(in)
 	if a.oncePer != nil {
 		if once, err = a.oncePer.key(variables); err != nil {
@@ -113,6 +116,9 @@ type Share struct {
 
 // Shares returns one for each budget, in order.
 func (a *Action) Shares(in Inputs) (shares []Share, err error) {
+	if len(a.budgets) == 0 {
+		return nil, nil
+	}
 	variables := a.variables(in)
 	for _, b := range a.budgets {
 		share := Share{Budget: b.Name, Amount: 1}

@@ -73,7 +73,9 @@ func livePastDays(t *testing.T) pastDays {
 	thread, card = ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high", rig.Card, "TKT-1") // k
 	r.Click(rig.Lead2, card, "Approve")
 	thread.Wait(rig.Agent, "was applied")
-	thread.Ask(rig.Support1, "undo "+rig.RequestID(card))                                                      // l, which stays open
+	thread.Ask(rig.Support1, "undo "+rig.RequestID(card)) // l, which stays open
+	_, err := r.Sim.Wait(r.Context(), rig.Channel, thread.Root.TS, func(m slacksim.Message) bool { return rig.Is(rig.Card)(m) && m.TS != card.TS })
+	require.NoError(t, err)
 	r.Call(r.AgentToken("one", "lead1", "credit").Secret, "POST /v1/plans", fmt.Sprintf(plan, 3000, 3000))     // m, which stays open
 	r.Call(r.AgentToken("two", "support2", "credit").Secret, "POST /v1/plans", fmt.Sprintf(plan, 100, 20_000)) // n, refused
 

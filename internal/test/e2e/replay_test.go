@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"archive/zip"
+	"encoding/json"
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,6 +15,7 @@ import (
 
 	"github.com/countersign-dev/countersign/internal/audit/replay"
 	"github.com/countersign-dev/countersign/internal/test/rig"
+	"github.com/countersign-dev/countersign/store"
 )
 
 var higherLimit = []string{"daily <= 5000", "daily <= 6000"}
@@ -94,6 +98,17 @@ func TestReplayListsExactlyWhatAnEditWouldChange(t *testing.T) {
 		assert.Regexp(t, `(?m)^ +\w{26}  step 2, credit: pending -> refused \(Too much\.\)$`, output)
 		assert.Contains(t, output, "Proposals judged: 16. Verdicts that would change: 7.\nCards saved: 4. Cards added: 0.\nOpen requests that would end: 1 of 4.\n")
 	})
+	t.Run("a reader that has gone leaves no temporary store", func(t *testing.T) {
+		temporary := t.TempDir()
+		reader, writer, err := os.Pipe()
+		require.NoError(t, errors.Join(err, reader.Close()))
+		cmd := d.Command("policy", "replay", "countersign.yaml")
+		cmd.Stdout, cmd.Env = writer, append(cmd.Env, "TMPDIR="+temporary)
+		require.NoError(t, errors.Join(cmd.Run(), writer.Close()))
+		left, err := os.ReadDir(temporary)
+		require.NoError(t, err)
+		assert.Empty(t, left)
+	})
 	t.Run("roles are those of the time", func(t *testing.T) {
 		d.Edit("trusted: [lead2]", "trusted: [support1]", "[finance1, finance2]", "[support1]")
 		d.expect(t, "i:ends_stale", "") // which a reload judges with the roles of today
@@ -132,6 +147,31 @@ func TestReplayJudgesWhatTheFirstReleaseRecorded(t *testing.T) {
 	for _, f := range findings {
 		assert.Equal(t, []string{"refund", string(replay.OldRecord)}, []string{f.Action, string(f.Gap)})
 	}
+}
+
+func TestReplayKeepsToLimitsThatItDoesNotCountAndToTheTimeOfAPlan(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{Edits: rig.WithAPI("idle_end: 24h", "max_pending: 1")})
+	thread := r.Ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high")
+	thread.Wait(rig.Card)
+	thread.Ask(rig.Support1, "refund ticket_id=TKT-2 amount_cents=24000")
+	thread.Wait(rig.Agent, "which is its limit")
+	require.Empty(t, r.Call(r.AgentToken("ci", "support1", "set_priority").Secret, "POST /v1/plans", `{"not_before":"`+r.Clock.Now().Add(48*time.Hour).Format(time.RFC3339)+
+		`","items":[{"steps":[{"action":"set_priority","arguments":{"ticket_id":"TKT-2","priority":"high"}}]}]}`).Code())
+	found := func(edits ...string) (all []string) {
+		findings, _ := replayEdited(t, r, "", edits...)
+		for _, f := range findings {
+			all = append(all, f.Action+" "+string(f.Gap)+f.WouldBe.Verdict)
+		}
+		return all
+	}
+	assert.Empty(t, found())
+	assert.Equal(t, []string{"refund allow"}, found("<= 20000", "<= 30000"))
+	assert.Equal(t, []string{"refund limit_changed"}, found("max_pending: 1", "max_pending: 2"))
+	assert.Equal(t, []string{"countersign_plan blocked"}, found("expires: 72h", "expires: 24h"))
+
+	r.Tamper("log", func(tx *store.Tx) { store.Log(tx, json.RawMessage(`{"event":"proposed","rule":"one"}`)) })
+	assert.Equal(t, []string{" unreadable"}, found())
 }
 
 func TestReplayNamesWhatIsWrongWithItsInput(t *testing.T) {
