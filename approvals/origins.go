@@ -90,7 +90,7 @@ func (r record) plantedWarnings() (warnings []Field) {
 		if len(r.Requesters) == 1 {
 			typist = r.Requesters[0].Name
 		}
-		warnings = append(warnings, Field{Label: "⚠ Not typed", Spans: append(spans, serverSpan(fmt.Sprintf(words, typist, alike[0].Source)))})
+		warnings = append(warnings, Field{Label: "⚠ Warning", Spans: append(spans, serverSpan(fmt.Sprintf(words, typist, alike[0].Source)))})
 	}
 	return warnings
 }

@@ -31,8 +31,8 @@ func warnings(large largeOnes, actions [][]*record, all []*record) (fields []Fie
 		}
 	}
 	each := func(find func(like []*record) []finding) []finding { return slices.Concat(mapSlice(actions, find)...) }
+	warn("Not typed by a requester", each(plantedArguments)) // only the first is always shown whole, and the title has the next
 	warn("Far above the others", large.findings())
-	warn("Not typed by a requester", each(plantedArguments))
 	warn("The same as a denied request", each(func(like []*record) []finding { return deniedBefore(like, true) }))
 	warn("Over a budget", each(func(like []*record) []finding { return overBudget(like, all) }))
 	warn("Needs more approval", each(needingMore))

@@ -174,13 +174,14 @@ func (p *Proposal) assessOne(tx *store.Tx, origin Origin, read tracer, earlier [
 	if r.Reason = r.limitReached(tx, p.policy, earlier); r.Reason != "" {
 		return r, VerdictBlocked
 	}
+	r.Card.Warnings = r.plantedWarnings() // one that is allowed may still wait, for its plan or its time
 	if !v.needsApproval() || !r.isStep() && r.findGrant(tx, p.policy, v) {
 		return r, VerdictAllow
 	}
 	if r.Reason = r.putToPeople(tx, p.policy, v); r.Reason != "" {
 		return r, VerdictBlocked
 	}
-	r.Precedent, r.Card.Warnings = precedent(tx, p.action, r), r.plantedWarnings()
+	r.Precedent = precedent(tx, p.action, r)
 	return r, VerdictApprove
 }
 

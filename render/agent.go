@@ -22,8 +22,9 @@ const (
 func Agent(name, markdown string) []Message { return frame(name, paginate(markdown), true) }
 
 // AgentInPlace is [Agent] for messages that are edited: the same parts, with each
-// link as inert code, because an edit cannot turn link previews off. Adding to the
-// end of markdown changes only the parts that hold its last block.
+// link as inert code, because an edit cannot turn link previews off. It also serves
+// where no link may be live. Adding to the end of markdown changes only the parts that
+// hold its last block.
 //
 // Text that is not finished says so, and so stays true if no more ever comes.
 func AgentInPlace(name, markdown string, finished bool) []Message {

@@ -53,7 +53,7 @@ func CardWithMentions(r approvals.Request, accounts []identity.Account, links ..
 	} else {
 		blocks = []block{{Type: "header", Text: label(l.header)}}
 	}
-	for _, e := range []entry{slices.Concat(drawWarnings(v.Warnings, warningLines), compared, drawLines(p.warnings)), explained, slices.Concat(values, people)} {
+	for _, e := range []entry{slices.Concat(drawWarnings(r, v.Warnings, warningLines), compared, drawLines(p.warnings)), explained, slices.Concat(values, people)} {
 		if len(e) > 0 {
 			blocks = append(blocks, richText(e))
 		}
@@ -119,7 +119,7 @@ func Ahead(r approvals.Request) []Message {
 		about := fmt.Sprintf("Request %s, part %d of %d. Its card follows.", spell.Line(r.ID), i+1, len(l.ahead))
 		part = slices.Concat(entry{line(bold(about))}, part)
 		if i == 0 && len(r.Card.Warnings) > 0 { // this is what people see first
-			part, about = slices.Concat(drawWarnings(linesOf(r.Card.Warnings), warningLinesAhead), part), excerpt(title(r))+". "+about
+			part, about = slices.Concat(drawWarnings(r, linesOf(r.Card.Warnings), warningLinesAhead), part), excerpt(title(r))+". "+about
 		}
 		messages = append(messages, notice(about, part, linkRows(l.linksAhead[i])...))
 	}

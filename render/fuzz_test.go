@@ -17,11 +17,22 @@ func FuzzAgent(f *testing.F) {
 		f.Add(c.markdown, uint8(0))
 		f.Add(c.markdown+"\n", uint8(120))
 	}
+	f.Add("[a](https://e.example/1) <https://e.example/2> e.example/3 www.e.example a@e.example ![b](https://e.example/4) [c][d]\n\n"+
+		"[d]: https://e.example/5\n\n| x |\n|---|\n| [e](https://e.example/6) |\n\n- > **https://e.example/7**", uint8(0))
 	f.Fuzz(func(t *testing.T, unit string, more uint8) {
 		markdown := repeat(unit, 1+min(int(more), 20_000/(len(unit)+1)))
 		messages := render.Agent(agent, markdown)
 		requireSound(t, messages...)
 		require.Equal(t, strings.TrimSpace(markdown) == "", len(messages) == 0)
+
+		for _, finished := range []bool{true, false} { // as in a thread with a label
+			dead := render.AgentInPlace(agent, markdown, finished)
+			requireSound(t, dead...)
+			require.Len(t, dead, len(messages))
+			for _, n := range find(blocks(t, dead...), "") {
+				require.Empty(t, n.URL)
+			}
+		}
 
 		// A letter that no syntax uses has to come through, wherever it stands.
 		const tracer = "ж"
@@ -139,6 +150,19 @@ func FuzzPlan(f *testing.F) {
 		require.Equal(t, ahead, render.Ahead(r))
 		requireSound(t, append(render.Outcome(r), render.Card(r))...)
 	})
+}
+
+func TestNoWarningOfAnOrdinaryRequestIsFolded(t *testing.T) {
+	r := withNote(repeat("long ", 2000))
+	for i := range 8 {
+		w := field("⚠ Warning", "to", approvals.FromData)
+		w.Spans = append(w.Spans, approvals.Span{Text: fmt.Sprintf(" was not typed by support1. It comes from the text of read%d.", i), Author: approvals.FromOperator})
+		r.Card.Warnings = append(r.Card.Warnings, w)
+	}
+	for _, m := range []render.Message{render.Ahead(r)[0], render.Card(r)} {
+		requireSound(t, m)
+		require.Equal(t, 8, strings.Count(seen(t, m), "It comes from the text of read"))
+	}
 }
 
 func TestAValueCannotPassForTheCellsOfATable(t *testing.T) {

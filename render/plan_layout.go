@@ -103,12 +103,12 @@ func linkRows(links []approvals.Link) (rows []block) {
 	return rows
 }
 
-// drawWarnings gives only the items of those that do not fit in so many lines, so that many
-// warnings cannot push the first off the screen.
-func drawWarnings(warnings []Line, lines int) (e entry) {
+// drawWarnings gives only the items of a plan's warnings that do not fit in so many lines, so that
+// many cannot push the first off the screen. Those of any other request are always whole.
+func drawWarnings(r approvals.Request, warnings []Line, lines int) (e entry) {
 	for i, l := range warnings {
 		drawn := l.draw()
-		if i > 0 && slices.Concat(e, drawn).phoneLines() > lines {
+		if isPlan(r) && i > 0 && slices.Concat(e, drawn).phoneLines() > lines {
 			drawn = newLine(l.Label, l.Spans[:min(1, len(l.Spans))]...).draw()
 		}
 		e = append(e, drawn...)

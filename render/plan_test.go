@@ -74,11 +74,10 @@ func TestOneLargeRefundIsTheFirstThingInEveryPlace(t *testing.T) {
 	first := render.Ahead(r)[0]
 	for _, c := range [][2]string{
 		{shown(t, r), title + "\n" + warning}, {render.Card(r).Text, title}, {first.Text, mark + ": " + title},
-		{seen(t, first), mark + "\n" + warning}, {terminal.Card(r), title},
+		{seen(t, first), mark + "\n" + warning}, {terminal.Card(r), title + "\n  " + warning},
 	} {
 		assert.True(t, strings.HasPrefix(c[0], c[1]), "%.200q", c[0])
 	}
-	assert.Contains(t, terminal.Card(r), "yet.\n\n  "+warning)
 }
 
 func TestACardAccountsForEveryStep(t *testing.T) {

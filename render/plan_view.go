@@ -66,7 +66,7 @@ func (p plan) view(size int) (items []Item) {
 
 func stepView(s approvals.Request, size int) View {
 	v := View{
-		Title: title(s), Standing: standingOf(s, size), Precedent: precedent(s).lines(), Account: explanation(s).lines(), AsOf: asOf(s),
+		Title: title(s), Standing: standingOf(s, size), Warnings: warningsOf(s), Precedent: precedent(s).lines(), Account: explanation(s).lines(), AsOf: asOf(s),
 		Summary: linesOf(s.Card.Fields), Arguments: linesOf(notShown(s.Card.Arguments)), Facts: linesOf(s.Card.Facts), Links: linksOf(s),
 	}
 	if isPending(s) && s.Gated() {
@@ -79,7 +79,7 @@ func stepView(s approvals.Request, size int) View {
 	return v
 }
 
-// warningsOf is for those who can still stop the plan.
+// warningsOf is for those who can still stop the request.
 func warningsOf(r approvals.Request) []Line {
 	if !isPending(r) && !r.Scheduled && !r.Held {
 		return nil

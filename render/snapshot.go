@@ -13,14 +13,15 @@ import (
 func Snapshot(r approvals.Request) []Message {
 	r = asWorded(r)
 	v, g := ViewOf(r), pagerFor(r)
-	g.add(slices.Concat(entry{line(bold(v.Title))}, v.Standing.entry()))
+	g.add(slices.Concat(entry{line(bold(v.Title))}, drawLines(v.Warnings)))
+	g.add(v.Standing.entry())
 	add := func(opener entry, lines ...[]Line) {
 		for _, l := range slices.Concat(lines...) {
 			g.add(slices.Concat(opener, l.draw()))
 			opener = nil
 		}
 	}
-	add(nil, v.Warnings, v.Precedent, v.Account)
+	add(nil, v.Precedent, v.Account)
 	if v.AsOf != "" && len(v.Summary)+len(v.Arguments)+len(v.Facts) > 0 {
 		g.add(heading(v.AsOf + ":"))
 	}

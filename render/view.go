@@ -16,7 +16,7 @@ import (
 type View struct {
 	Title    string
 	Standing Standing
-	// Warnings say what is unusual in a plan, the most important first.
+	// Warnings say what is unusual, the most important first. They go straight after the Title.
 	Warnings []Line
 	// Precedent compares a pending request with the one that was denied before it.
 	Precedent []Line

@@ -23,8 +23,10 @@ const (
 func Card(r approvals.Request) string {
 	v := render.ViewOf(r)
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s\n%s %s\n", v.Title, v.Standing.Headline, v.Standing.Detail)
-	writeParts(&out, "\n", append([]part{{"", v.Warnings}}, valuesOf(v)...))
+	out.WriteString(v.Title + "\n")
+	writeParts(&out, "", []part{{"", v.Warnings}})
+	fmt.Fprintf(&out, "%s %s\n", v.Standing.Headline, v.Standing.Detail)
+	writeParts(&out, "\n", valuesOf(v))
 	for _, item := range v.Items {
 		for _, step := range item.Steps {
 			writeStep(&out, item, step)
@@ -61,7 +63,7 @@ func writeStep(out *strings.Builder, item render.Item, step render.Step) {
 		atomic = " (all or nothing)"
 	}
 	fmt.Fprintf(out, "\nItem %d%s, step %d: %s\n  Status: %s\n", item.Number, atomic, step.Number, step.Title, step.Status)
-	lines := slices.Concat(step.Precedent, step.Account, step.Summary, step.Arguments, step.Facts, linksOf(step.View), step.Particulars)
+	lines := slices.Concat(step.Warnings, step.Precedent, step.Account, step.Summary, step.Arguments, step.Facts, linksOf(step.View), step.Particulars)
 	writeParts(out, "", []part{{"", lines}})
 }
 
