@@ -15,17 +15,24 @@ const (
 
 // sampleTour leaves out what an edited or older copy of the sample cannot show.
 func sampleTour(cfg *config.Config) []web.Suggestion {
+	has := func(action string) bool {
+		return slices.ContainsFunc(cfg.Actions, func(a config.Action) bool { return a.Name() == action })
+	}
 	start := helpdeskTour
-	if slices.ContainsFunc(cfg.Actions, func(a config.Action) bool { return a.Name() == "refund_parcel" }) {
+	if has("refund_parcel") {
 		start = slices.Concat(helpdeskTour, plansTour)
+	}
+	var end []web.Suggestion
+	if has("send_receipt") {
+		end = originsTour
 	}
 	switch {
 	case len(cfg.Triggers) == 0:
-		return start
+		return slices.Concat(start, end)
 	case !slices.Contains(cfg.Sessions.Start, "engineers"):
-		return slices.Concat(start, onCallTour, rulesTour)
+		return slices.Concat(start, onCallTour, rulesTour, end)
 	}
-	return slices.Concat(start, onCallTour, grantTour, rulesTour)
+	return slices.Concat(start, onCallTour, grantTour, rulesTour, end)
 }
 
 // firstApproval sets a priority that no step of the tour needs or asks for.

@@ -62,3 +62,26 @@ actions:
         Now: "{{.facts.parcel.depot}}"
     run:
       sql: {db: shop, exec: "UPDATE parcels SET depot = :depot WHERE id = :parcel"}
+
+  get_message:
+    description: Read the message that came in about a parcel.
+    args:
+      parcel: {type: string, pattern: '^P-[0-9]+$'}
+    rules:
+      - allow: true
+    run:
+      sql: {db: shop, query: "SELECT body FROM messages WHERE parcel = :parcel"}
+
+  send_receipt:
+    description: Send a parcel's receipt to an e-mail address.
+    args:
+      parcel: {type: string, pattern: '^P-[0-9]+$'}
+      to: {type: string, pattern: '^[A-Za-z0-9._+-]+@[A-Za-z0-9.-]+$', maxLength: 80}
+    rules:
+      - when: origin.to == "typed"   # it stands in a requester's own message
+        allow: true
+      - approve: {by: [leads]}
+    card:
+      title: Send a receipt for {{.args.parcel}}
+    run:
+      sql: {db: shop, exec: "INSERT INTO mails (parcel, letter) VALUES (:parcel, 'receipt to ' || :to)"}
