@@ -93,19 +93,30 @@ func (w *Workspace) parseText(m message) session.Message {
 		case strings.HasPrefix(target, "#"):
 			return "#" + cmp.Or(label, target[1:])
 		case strings.HasPrefix(target, "!"):
+			if strings.HasPrefix(target, "!date^") && label != "" { // Slack shows the date in its place
+				typed.Unseen = append(typed.Unseen, entities.Replace(label))
+			}
 			return cmp.Or(label, "@"+target[1:])
 		}
-		shown := linkText(target, label)
-		if hidden, found := strings.CutPrefix(shown, label+" "); found {
-			typed.Unseen = append(typed.Unseen, entities.Replace(hidden))
+		if !showsAddress(label, target) {
+			typed.Unseen = append(typed.Unseen, entities.Replace(target))
 		}
-		return shown
+		return linkText(target, label)
 	})
 	if strings.HasPrefix(opening, "<@"+w.self) {
 		text = strings.TrimLeft(text, " \n\u00a0:,") // "@bot: help"
 	}
 	typed.Text = strings.TrimSpace(entities.Replace(marks + text))
 	return typed
+}
+
+// showsAddress reports whether a link's sender saw all of its address, but for the scheme and a
+// last slash. A shortened one does not count: whoever wrote the text that they pasted may have
+// made the label, and put anything in the part that it leaves out.
+func showsAddress(label, target string) bool {
+	return label == "" || slices.ContainsFunc([]string{"", "http://", "https://", "mailto:", "tel:"}, func(scheme string) bool {
+		return target == scheme+label || target == scheme+label+"/"
+	})
 }
 
 // linkText returns what a person typed or pasted to make a link.

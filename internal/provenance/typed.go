@@ -34,17 +34,30 @@ var (
 	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 	quote      = regexp.MustCompile(`(?m)^[ \t]*(>>>(?s:.*)|>.*)`)
 	struckOut  = regexp.MustCompile("(^|[\\s(*_])~[^~\n]+~")
+	// wordWithGap takes the whole word, so that what is left of it cannot stand as a value.
+	wordWithGap = regexp.MustCompile(` ?\S*\x00\S* ?`)
 )
 
 // ownWords splits a message into what its sender typed and what they quoted. What they struck out
 // or were not shown is neither.
 func ownWords(text string, unseen []string) (own, quoted []string) {
 	quoted, text = quote.FindAllString(text, -1), quote.ReplaceAllString(text, " "+gap+" ")
-	for _, part := range unseen {
-		text = strings.ReplaceAll(text, part, " "+gap+" ")
+	text = struckOut.ReplaceAllString(blankOut(text, unseen), " "+gap+" ")
+	return wordWithGap.Split(text, -1), quoted
+}
+
+// blankOut looks for each part in the text as it came, since one may be the start of another.
+func blankOut(text string, parts []string) string {
+	blanked := []byte(text)
+	for _, part := range parts {
+		at := 0
+		for between := range strings.SplitAfterSeq(text, part) {
+			if at += len(between); strings.HasSuffix(between, part) {
+				clear(blanked[at-len(part) : at]) // to gaps
+			}
+		}
 	}
-	text = struckOut.ReplaceAllString(text, " "+gap+" ")
-	return strings.Split(text, " "+gap+" "), quoted
+	return string(blanked)
 }
 
 // forms returns text as it came, and as it was shown.
