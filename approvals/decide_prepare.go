@@ -37,7 +37,7 @@ func (s *Service) PrepareDecision(ctx context.Context, d *Decision, confirm Conf
 		}
 		rule, _ := d.Choice.ruleIn(r.phase())
 		policy := s.cfg.Policy()
-		roles = union(policy.allowedBy(rule, r).Roles, policy.Directory.ReaderRoles(r.Read.Labels))
+		roles = union(policy.allowedBy(rule, r).Roles, policy.Directory.ReaderRoles(r.labelsFor(tx, d.Choice)))
 		answered = d.Choice.Stops() && !s.Check(tx, *d).Refusal.mayBeOutdated()
 		return nil
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign-dev/countersign/identity"
@@ -97,6 +98,9 @@ func (s *Service) followUpRefusal(tx *store.Tx, r record, caller identity.Caller
 	}
 	if d.followUp == nil || d.followUp.basis != r.Revision {
 		return "The request changed just now. Try again."
+	}
+	if labels := d.followUp.labels; !s.Reads(tx, caller.Account, labels) { // even a refusal could tell of its facts
+		return "It would be only for the readers of " + strings.Join(labels, " and ") + ", and you are not one."
 	}
 	origin := s.followUpOrigin(tx, r, caller, d.Choice)
 	if _, verdict := d.followUp.assess(tx, origin); !verdict.accepts() {

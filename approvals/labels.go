@@ -68,7 +68,7 @@ func (s *Service) CheckReaders(ctx context.Context, origin Origin, labels []stri
 		s.cfg.Logger.Warn("cannot find out who is in a conversation", "channel", origin.Channel, "error", err)
 		return data + " stays among its readers, and the server cannot find out just now who is in this conversation. Try again in a minute, or tell an admin.", nil
 	case !private:
-		return data + " stays among its readers, and this conversation is not private." + advice, nil
+		return data + " stays among its readers, and this conversation is not private, or is shared with another organisation." + advice, nil
 	}
 	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		dir := s.cfg.Policy().Directory
@@ -94,7 +94,7 @@ func nameSome(callers []identity.Caller) string {
 		if c.Person.Name != "" {
 			all = union(all, []string{c.Person.Name})
 		} else {
-			all = append(all, "the account "+string(c.Account))
+			all = append(all, "the unlisted account or app "+string(c.Account))
 		}
 	}
 	if len(all) > maxNamed {
@@ -117,12 +117,28 @@ func (r record) readableBy(tx *store.Tx, dir *identity.Directory, caller identit
 	return dir.Reads(tx, caller, r.Read.Labels)
 }
 
+// Reads reports whether account's person is a reader of every one of labels now. A door asks
+// before it sends someone a request that it did not get from [Service.Show].
+func (s *Service) Reads(tx *store.Tx, account identity.Account, labels []string) bool {
+	dir := s.cfg.Policy().Directory
+	return len(labels) == 0 || dir.Reads(tx, dir.Identify(tx, account), labels)
+}
+
+// labelsFor returns the labels that someone must read to make a choice. A question or a follow-up
+// draws on the thread as it is now, which may have gained labels since r was proposed.
+func (r record) labelsFor(tx *store.Tx, choice Choice) []string {
+	if choice == Ask || choice.Proposes() {
+		return union(r.Read.Labels, provenance.Of(tx, r.Thread).Labels)
+	}
+	return r.Read.Labels
+}
+
 // readerRefusal lets anyone who may make it give a plain no. That shows them nothing.
 func (r record) readerRefusal(tx *store.Tx, dir *identity.Directory, caller identity.Caller, choice Choice) Refusal {
-	switch {
-	case choice == Deny, choice == Cancel, choice == Revoke, r.readableBy(tx, dir, caller):
+	switch labels := r.labelsFor(tx, choice); {
+	case choice == Deny, choice == Cancel, choice == Revoke, dir.Reads(tx, caller, labels):
 		return ""
-	case dir.Unread(tx, dir.GroupsOf(dir.ReaderRoles(r.Read.Labels))):
+	case dir.Unread(tx, dir.GroupsOf(dir.ReaderRoles(labels))):
 		return RolesUnknown
 	}
 	return NotReader

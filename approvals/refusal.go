@@ -153,6 +153,11 @@ func (p *Policy) refuse(tx *store.Tx, refusal Refusal, r record, d Decision) Rul
 	case refusal == BadValues && d.Choice == Suggest:
 		_, err := p.suggestion(tx, r, d)
 		message = fmt.Sprintf("Nothing was suggested or denied, because the values do not fit: %v.", err)
+	case refusal == NotReader && r.readableBy(tx, p.directoryFor(!d.Choice.Stops()), p.Directory.Identify(tx, d.Account)):
+		message = fmt.Sprintf("Nothing was done. Since request %s, its thread has come to hold data that is only for readers, and you are not one.", r.ID)
+		if d.Choice == Ask {
+			message += " You can still decide it."
+		}
 	case refusal == UnknownPerson:
 		message += " " + p.Directory.Advice(d.Account)
 	case refusal == LacksRole:

@@ -58,11 +58,8 @@ func (c *card) sendAfresh(tx *store.Tx, cp cardCopy) {
 }
 
 func (rs *reviewSender) deliver(ctx context.Context, job *store.Job, j reviewJob) error {
-	r, err := view(ctx, rs.store, func(tx *store.Tx) approvals.Request {
-		r, _ := approvals.Get(tx, j.Request)
-		return r
-	})
-	if err != nil {
+	r, _, err := rs.shownTo(ctx, j.Account, j.Request)
+	if err != nil || r.ID == "" {
 		return err
 	}
 	err = postDirect(ctx, rs.w, rs.store, job, j.Account, j.ID, render.Snapshot(r))

@@ -160,6 +160,11 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 	if cp.At.Channel == j.In {
 		cp.forget(j.Deleted...)
 	}
+	if reads, err := o.reads(ctx, cp.Account, s.request); err != nil {
+		return err
+	} else if cp.Account != "" && !reads {
+		return cp.withhold(ctx, &poster{w: o.w, job: job, to: cp.At}, s.request)
+	}
 	r, edit := s.request, editNow(s.card.priorityOf(j.Copy))
 	edit.granted = j.Granted
 	if j.Repost {
@@ -171,7 +176,15 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 		if cp.Revision == r.Revision && cp.posted() && !repair {
 			return nil
 		}
-		return cp.draw(ctx, &poster{w: o.w, job: job, to: cp.At, priority: forNewCard}, edit, r, cp.parts(o.w, s, signInLink(o.approvals, r)), repair)
+		parts := cp.parts(o.w, s, signInLink(o.approvals, r))
+		if j.Copy == 0 && hasOutcome(r) { // someone may have joined since the card was posted
+			if fit, err := o.onlyReadersIn(ctx, cp.At.Channel, r); err != nil {
+				return err
+			} else if !fit {
+				parts = withoutDetails(parts, r)
+			}
+		}
+		return cp.draw(ctx, &poster{w: o.w, job: job, to: cp.At, priority: forNewCard}, edit, r, parts, repair)
 	}
 	switch {
 	case j.Closed != "":

@@ -55,6 +55,9 @@ func Diagnose(ctx context.Context, credentials Credentials, f Features, people [
 		return
 	}
 	d.scopes(f)
+	if f.Labels && !slices.ContainsFunc(f.Conversations, func(kind string) bool { return kind != "channels" }) {
+		d.report(Finding{Subject: "labels", Found: "the bot converses only in public channels, where an action with a label is refused", Fix: "Add direct_messages or private_channels to slack.conversations."})
+	}
 	d.channels(ctx, f)
 	for _, channel := range sendTo {
 		d.namedChannel(ctx, "send_to", channel)

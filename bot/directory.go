@@ -21,9 +21,13 @@ type directorySync struct {
 	search    *emailSearch
 
 	profiles cache[struct{}] // accounts lately looked up
+	closed   cache[bool]     // accounts that are deactivated, listed or not
+
+	directMembers cache[[]identity.Account] // by channel
 }
 
 func (ds *directorySync) saveProfile(ctx context.Context, u user) error {
+	ds.closed.put(u.ID, u.Deleted)
 	return ds.directory().Learn(ctx, ds.store, ds.w.profileOf(u))
 }
 

@@ -71,6 +71,13 @@ func (in *interactions) openForm(ctx context.Context, p press) error {
 		} else { // a modal describes the request, which a button's value gives no right to see
 			r, _ = in.approvals.Show(tx, d.Account, d.Request)
 		}
+		switch {
+		case in.approvals.Reads(tx, d.Account, r.Labels):
+		case d.Choice == approvals.Deny: // it counts, and its form needs nothing but the ID
+			return approvals.Request{ID: r.ID}
+		default:
+			return approvals.Request{}
+		}
 		return r
 	})
 	if err != nil {

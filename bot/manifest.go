@@ -17,6 +17,7 @@ type Features struct {
 	Uploads       bool     // an action has returns.to
 	Email         bool     // someone is listed by e-mail alone
 	Groups        bool     // a user group fills a role
+	Labels        bool     // some data is only for its readers
 }
 
 // permissions are the scopes and events that one feature needs.
@@ -60,6 +61,9 @@ func (f Features) permissions() permissions {
 	}
 	if f.Groups {
 		parts = append(parts, permissions{[]string{"usergroups:read"}, []string{"subteam_members_changed"}})
+	}
+	if f.Labels { // an outside agent's channel may be of a kind in which the bot does not converse
+		parts = append(parts, permissions{scopes: []string{"groups:read", "im:read", "mpim:read"}})
 	}
 	var all permissions
 	for _, part := range parts {

@@ -82,15 +82,9 @@ func (d *draft) edit(ctx context.Context, c *poster, l limit, j speechJob) error
 	return nil
 }
 
-// postRest posts the parts of j that have no message yet. Slack may fetch a link that an
-// edit holds, so only a message that is posted in its final form has any.
+// postRest posts the parts of j that have no message yet.
 func (d *draft) postRest(ctx context.Context, c *poster, j speechJob) error {
-	var posts []render.Message
-	if j.Drafted.IsZero() {
-		posts = render.Agent(j.Agent, j.Markdown)
-	} else {
-		posts = render.AgentInPlace(j.Agent, j.Markdown, false)
-	}
+	posts := j.posts()
 	for i := len(d.Parts); i < len(posts); i++ {
 		ts, err := c.post(ctx, fmt.Sprintf("%s.%d.%s", d.ID, i, digest(posts[i])), posts[i])
 		if err != nil {

@@ -60,19 +60,32 @@ func (o *Outbox) deliverNotice(ctx context.Context, job *store.Job, j noticeJob)
 		return err
 	}
 	parts := j.parts(r)
-	err = o.threadPoster(job, j.Thread, to).postAll(ctx, j.ID, parts)
-	if shouldGiveUp(ctx, job, err) {
-		// The thread is closed to us, so those who asked hear it directly.
-		for _, person := range r.Requesters {
-			if !hasDirectMessages(person) {
-				continue
-			}
-			if err := o.postDirect(ctx, job, first(person.Accounts), j.ID, parts); err != nil && !shouldGiveUp(ctx, job, err) {
-				return err
-			}
+	fit, err := o.onlyReadersIn(ctx, to.Channel, r)
+	if err != nil {
+		return err
+	} else if fit {
+		err = o.threadPoster(job, j.Thread, to).postAll(ctx, j.ID, parts)
+	}
+	if !fit || shouldGiveUp(ctx, job, err) { // the thread is closed to it, so those who asked hear it directly
+		if err := o.tellRequesters(ctx, job, r, j.ID, parts); err != nil {
+			return err
 		}
 	}
 	return o.giveUp(ctx, job, "a notice", j.Thread, err)
+}
+
+func (o *Outbox) tellRequesters(ctx context.Context, job *store.Job, r approvals.Request, id string, parts []render.Message) error {
+	for _, person := range r.Requesters {
+		account := first(person.Accounts)
+		reads, err := o.reads(ctx, account, r)
+		if reads && hasDirectMessages(person) {
+			err = o.postDirect(ctx, job, account, id, parts)
+		}
+		if err != nil && !shouldGiveUp(ctx, job, err) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *Outbox) postDirect(ctx context.Context, job *store.Job, account identity.Account, id string, parts []render.Message) error {

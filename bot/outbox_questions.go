@@ -94,7 +94,7 @@ func (o *Outbox) deliverAnswer(ctx context.Context, job *store.Job, j answerJob)
 	id, opening := j.Speech.ID+".withheld", about+". The answer stays in the private conversation that the request came from. If you cannot decide without it, deny with a reason."
 	var parts []render.Message
 	if allowed {
-		id, opening, parts = j.Speech.ID, about+":", render.Agent(j.Speech.Agent, j.Speech.Markdown)
+		id, opening, parts = j.Speech.ID, about+":", j.Speech.posts()
 	}
 	if !j.Answered {
 		parts = slices.Concat(render.Notice(opening), parts)

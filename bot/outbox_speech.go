@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/countersign-dev/countersign/render"
 	"github.com/countersign-dev/countersign/session"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -22,6 +23,16 @@ type speechJob struct {
 	Agent    string    `json:"agent"`
 	Markdown string    `json:"markdown"`
 	Drafted  time.Time `json:"drafted,omitzero"` // zero for the final form
+	// Labelled is set if its links must be dead text.
+	Labelled bool `json:"labelled,omitzero"`
+}
+
+// posts are the words as new messages. An edit cannot turn previews off, so a draft has no links either.
+func (j speechJob) posts() []render.Message {
+	if final := j.Drafted.IsZero(); j.Labelled || !final {
+		return render.AgentInPlace(j.Agent, j.Markdown, final)
+	}
+	return render.Agent(j.Agent, j.Markdown)
 }
 
 // A lateEditJob gives a draft's messages their final form once Slack's allowance has room.
@@ -33,7 +44,7 @@ type lateEditJob struct {
 
 // Say implements [session.Door].
 func (o *Outbox) Say(tx *store.Tx, in session.Place, speech session.Speech) {
-	j := speechJob{ID: speech.ID, Thread: in.Thread, Agent: speech.Agent, Markdown: speech.Markdown}
+	j := speechJob{ID: speech.ID, Thread: in.Thread, Agent: speech.Agent, Markdown: speech.Markdown, Labelled: speech.Labelled}
 	if speech.Draft {
 		j.Drafted = tx.Now()
 	} else if speech.Asker != "" {

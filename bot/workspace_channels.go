@@ -10,6 +10,9 @@ import (
 	"github.com/countersign-dev/countersign/identity"
 )
 
+// membersPageSize is the most that Slack allows. Each page is a call that a turn may wait for.
+const membersPageSize = 999
+
 type privacy int
 
 const (
@@ -29,6 +32,8 @@ func (w *Workspace) channelInfo(ctx context.Context, channel string, p priority)
 	return info, err
 }
 
+func isPrivateChannel(info *slack.Channel) bool { return info.IsPrivate || info.IsIM || info.IsMpIM }
+
 func (w *Workspace) privacyOf(ctx context.Context, channel string) (privacy, error) {
 	switch info, err := w.channelInfo(ctx, channel, ordinary); {
 	case permanent(err) && isDirect(channel):
@@ -37,7 +42,7 @@ func (w *Workspace) privacyOf(ctx context.Context, channel string) (privacy, err
 		return privacyUnknown, nil
 	case err != nil:
 		return privacyUnknown, err
-	case info.IsPrivate || info.IsIM || info.IsMpIM:
+	case isPrivateChannel(info):
 		return private, nil
 	}
 	return public, nil
@@ -45,7 +50,7 @@ func (w *Workspace) privacyOf(ctx context.Context, channel string) (privacy, err
 
 func (w *Workspace) members(ctx context.Context, channel string, p priority) ([]identity.Account, error) {
 	var all []string
-	query := slack.GetUsersInConversationParameters{ChannelID: channel, Limit: pageSize}
+	query := slack.GetUsersInConversationParameters{ChannelID: channel, Limit: membersPageSize}
 	for {
 		var page []string
 		var next string

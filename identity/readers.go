@@ -20,6 +20,11 @@ func (d *Directory) Reads(tx *store.Tx, caller Caller, labels []string) bool {
 	return !slices.ContainsFunc(labels, func(label string) bool { return !d.Holds(tx, caller, d.readers[label]) })
 }
 
+// ReaderGroups lists the groups that fill a role which reads any label.
+func (d *Directory) ReaderGroups() []string {
+	return d.GroupsOf(d.ReaderRoles(slices.Collect(maps.Keys(d.readers))))
+}
+
 // ReaderRoles returns the roles that read any of labels.
 func (d *Directory) ReaderRoles(labels []string) (roles []string) {
 	for _, label := range labels {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/internal/audit/event"
+	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/internal/spell"
 	"github.com/countersign-dev/countersign/internal/typed"
 	"github.com/countersign-dev/countersign/store"
@@ -83,7 +84,11 @@ func (s *Service) obey(tx *store.Tx, a *arrival) {
 		}
 		s.whisper(tx, a, text)
 	case status:
-		door.Notify(tx, t.place(), t.status(tx, a.settings, s.cfg.Approvals))
+		if text := t.status(tx, a.settings, s.cfg.Approvals); len(provenance.Of(tx, t.ID).Labels) > 0 {
+			s.whisper(tx, a, text) // its sender is a reader, but someone who has joined may not be
+		} else {
+			door.Notify(tx, t.place(), text)
+		}
 	case proceed:
 		s.letContinue(tx, a)
 	case invite, remove:

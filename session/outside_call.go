@@ -203,7 +203,7 @@ func (s *Service) submitFor(tx *store.Tx, v *outsideCall, proposal *approvals.Pr
 	t.Unattended += weight
 	if speaks {
 		t.record(tx, turn, entry{Kind: Replied, Text: v.Words})
-		s.cfg.Door.Say(tx, t.place(), Speech{ID: r.ID + ".words", Agent: o.Name, Markdown: v.Words})
+		s.cfg.Door.Say(tx, t.place(), Speech{ID: r.ID + ".words", Agent: o.Name, Markdown: v.Words, Labelled: len(r.Labels) > 0})
 	}
 	threads.Put(tx, *t)
 	outsideRequests.Put(tx, t.errand(r.ID))

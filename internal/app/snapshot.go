@@ -94,6 +94,7 @@ func Features(cfg *config.Config) bot.Features {
 	f := bot.Features{Conversations: cfg.Slack.Conversations, Command: cfg.Slack.Command, Files: cfg.Slack.Files}
 	f.Uploads = slices.ContainsFunc(cfg.Actions, config.Action.SendsResult)
 	f.Email = slices.ContainsFunc(cfg.People, func(p config.Person) bool { return len(p.Accounts) == 0 })
+	f.Labels = len(cfg.Labels) > 0
 	for _, role := range cfg.Roles {
 		f.Groups = f.Groups || len(role.Groups) > 0
 	}

@@ -29,6 +29,7 @@ func (c *call) errand(ctx context.Context, id string) (e session.Errand, err err
 		if e, own = c.outsider().Errand(tx, id); !own {
 			return errNoRequest
 		}
+		e = c.forOwner(tx, e)
 		return nil
 	})
 	return e, err
@@ -59,7 +60,12 @@ func (c *call) redeem() error {
 	if err != nil {
 		return err
 	}
-	signed, err := c.cfg.Approvals.Redeem(ctx, e.ID, c.valid)
+	signed, err := c.cfg.Approvals.Redeem(ctx, e.ID, func(tx *store.Tx) error {
+		if err := c.valid(tx); err != nil || c.ownerReads(tx, e.Labels) {
+			return err
+		}
+		return problem(http.StatusForbidden, string(approvals.NotReader), "Nothing was redeemed. The request has a label, and the agent's owner is no longer among its readers.")
+	})
 	switch {
 	case err == nil:
 		// The token exists nowhere else, so nothing that could fail comes before the answer.

@@ -41,7 +41,18 @@ func (c *call) cancel() error {
 	if _, err := c.put(wire.Decision{Choice: approvals.Cancel}); err != nil {
 		return err
 	}
-	return c.read()
+	var r approvals.Request
+	err := c.view(c.r.Context(), func(tx *store.Tx) error {
+		// The cancel counted, so it is their own request.
+		if r, _ = approvals.Lookup(tx, c.ref()); !c.cfg.Approvals.Reads(tx, c.token.Account, r.Labels) {
+			r = withheld(r)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return reply(c.w, http.StatusOK, wire.Whole(r))
 }
 
 // put hands a person's decision to [approvals.Service.Decide]. It never sets SignedIn: a

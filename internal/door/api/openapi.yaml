@@ -448,7 +448,7 @@ components:
           schema:
             allOf:
               - $ref: "#/components/schemas/Failure"
-              - properties: {error: {properties: {code: {enum: [agent_token_required, personal_token_required, refused, owner_lacks_standing, unknown_person, deactivated, not_a_person, not_requester, own_request, lacks_role, sign_in_required]}}}}
+              - properties: {error: {properties: {code: {enum: [agent_token_required, personal_token_required, refused, owner_lacks_standing, unknown_person, deactivated, not_a_person, not_requester, own_request, lacks_role, sign_in_required, not_reader]}}}}
     NotFound:
       description: The API is off, or there is no such request that the token may see.
       content:

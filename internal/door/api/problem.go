@@ -42,7 +42,7 @@ var causeStatus = map[session.Cause]int{
 func refusalStatus(f approvals.Refusal) int {
 	switch f {
 	case approvals.UnknownPerson, approvals.Deactivated, approvals.NotAPerson, approvals.NotRequester,
-		approvals.OwnRequest, approvals.LacksRole, approvals.SignInRequired:
+		approvals.OwnRequest, approvals.LacksRole, approvals.SignInRequired, approvals.NotReader:
 		return http.StatusForbidden
 	case approvals.NoSuchRequest:
 		return http.StatusNotFound

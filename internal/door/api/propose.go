@@ -101,7 +101,10 @@ func (c *call) submit(ctx context.Context, proposal session.Call) (e session.Err
 	if err != nil {
 		return e, false, err
 	}
-	return c.cfg.Sessions.Propose(ctx, c.outsider(), proposal)
+	if e, earlier, err = c.cfg.Sessions.Propose(ctx, c.outsider(), proposal); err == nil && earlier {
+		e, err = c.errand(ctx, e.ID) // the owner may no longer read it
+	}
+	return e, earlier, err
 }
 
 // countSteps returns 0 for a plan that will be refused before any fact is read.

@@ -84,7 +84,7 @@ func (c *call) list() (err error) {
 		if c.agent() {
 			for _, e := range c.outsider().Errands(tx, page) {
 				e.Result = nil // a page of results could be megabytes
-				found = append(found, wire.ForAgent(e))
+				found = append(found, wire.ForAgent(c.forOwner(tx, e)))
 			}
 			return nil
 		}

@@ -55,6 +55,8 @@ var refusals = []struct {
 	told    string
 	attempt attempt
 	terms   string
+	// labelled gives the action a label, and makes the channel a private one of its readers.
+	labelled bool
 	// about makes the request and returns its ID and card, if it is not the usual one.
 	about func(*rig.Rig) (string, slacksim.Message)
 	// all comes once every route is open.
@@ -117,6 +119,9 @@ var refusals = []struct {
 		want: approvals.NotProposed, told: "already has that priority",
 		attempt: attempt{account: rig.Lead1Alt, choice: approvals.Accept}, about: suggestionThatChangesNothing,
 	},
+	{want: approvals.NotReader, told: "only for the readers of pay", labelled: true, all: func(_ *testing.T, r *rig.Rig, _ []attempt) {
+		reconfigure(r, "readers: [leads, finance]", "readers: [leads]")
+	}},
 }
 
 func TestEveryRefusalIsTheSameOnEveryRoute(t *testing.T) {
@@ -126,7 +131,7 @@ func TestEveryRefusalIsTheSameOnEveryRoute(t *testing.T) {
 			t.Parallel()
 			able := slices.DeleteFunc(slices.Clone(routes), func(r route) bool { return r.cannot[c.want] != "" })
 			require.Greater(t, len(able), 1)
-			r, console := newRoutesRig(t, c.terms)
+			r, console := newRoutesRig(t, c.terms, c.labelled)
 			var attempts []attempt
 			var decide []func() string
 			for _, route := range able {
@@ -161,7 +166,7 @@ func TestEveryRefusalIsTheSameOnEveryRoute(t *testing.T) {
 // Without this, a route that refused everything would pass the table.
 func TestADecisionCountsOnEveryRouteAndSettlesTheCard(t *testing.T) {
 	t.Parallel()
-	r, console := newRoutesRig(t, "")
+	r, console := newRoutesRig(t, "", false)
 	for _, route := range routes {
 		r.Exec("UPDATE tickets SET priority = 'low' WHERE id = 'TKT-1'")
 		a := attempt{account: rig.Finance1, choice: approvals.Approve, reason: "By " + route.name, console: console}
@@ -188,12 +193,19 @@ func TestTheTableHasEveryRefusal(t *testing.T) {
 	assert.Equal(t, declared, tried)
 }
 
-func newRoutesRig(t *testing.T, terms string) (*rig.Rig, *rig.Console) {
+func newRoutesRig(t *testing.T, terms string, labelled bool) (*rig.Rig, *rig.Console) {
 	r := rig.New(t, rig.Options{
-		Stopped:   true,
-		Edits:     rig.WithAPI("{by: [leads], expires: 72h", twoOfThree+terms, "people:\n", "people:\n  alerts: {bot: "+service+"}\n"),
-		Workspace: func(c *slacksim.Config) { c.Users = append(c.Users, slacksim.User{ID: service, Name: "alerts"}) },
+		Stopped: true,
+		Edits:   rig.WithAPI("{by: [leads], expires: 72h", twoOfThree+terms, "people:\n", "people:\n  alerts: {bot: "+service+"}\n"),
+		Workspace: func(c *slacksim.Config) {
+			if c.Users = append(c.Users, slacksim.User{ID: service, Name: "alerts"}); labelled {
+				c.Channels[0].Kind, c.Channels[0].Members = slacksim.Private, []string{rig.Lead1, rig.Lead2, rig.Finance1, rig.Finance2}
+			}
+		},
 	})
+	if labelled {
+		r.Edit("\nactions:", "\nlabels:\n  pay: {readers: [leads, finance]}\nactions:", "  set_priority:\n", "  set_priority:\n    label: pay\n")
+	}
 	console := r.WithConsole(false)
 	r.Start()
 	return r, console
