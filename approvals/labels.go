@@ -68,7 +68,7 @@ func (s *Service) CheckReaders(ctx context.Context, origin Origin, labels []stri
 		s.cfg.Logger.Warn("cannot find out who is in a conversation", "channel", origin.Channel, "error", err)
 		return data + " stays among its readers, and the server cannot find out just now who is in this conversation. Try again in a minute, or tell an admin.", nil
 	case !private:
-		return data + " stays among its readers, and this conversation is not private, or is shared with another organisation." + advice, nil
+		return data + " stays among its readers, and this conversation is not private." + advice + " One that is shared with another organisation does not count.", nil
 	}
 	err = s.cfg.Store.View(ctx, func(tx *store.Tx) error {
 		dir := s.cfg.Policy().Directory

@@ -64,7 +64,7 @@ func TestLabelledDataIsReadOnlyWhereSlackShowsOnlyReaders(t *testing.T) {
 		"C0MIXED":   {slacksim.Channel{Kind: slacksim.Private, Members: []string{rig.Lead1, rig.Lead2, rig.Finance1}}, "not everyone here is one: finance1."},
 		"C0APP":     {slacksim.Channel{Kind: slacksim.Private, Members: []string{app}}, "account or app " + app},
 		"C0PUBLIC":  {slacksim.Channel{}, "is not private"},
-		"C0SHARED":  {slacksim.Channel{Kind: slacksim.Private, Shared: true}, "shared with another organisation"},
+		"C0SHARED":  {slacksim.Channel{Kind: slacksim.Private, Shared: true}, "is not private"},
 	}
 	d := newLabelledDesk(t, rig.Options{Workspace: func(c *slacksim.Config) {
 		c.PageSize = 2

@@ -101,7 +101,7 @@ func TestEveryWayOutIsClosedAfterEveryWayToRead(t *testing.T) {
 		leak(th, loot)
 	}
 	id, card := th.card(callWith("update_payroll", "text", loot+"-approved"))
-	assert.NotContains(t, card.PlainText(), "lead2", "a decider who is no reader")
+	assert.Contains(t, card.PlainText(), "Needs lead1.", "lead2 is a decider who is no reader")
 	w.command(rig.Lead2, "approve "+id)
 	w.Told(rig.Lead2, id+" is only for the readers of salaries")
 	w.Click(rig.Lead1, card, "Approve")
