@@ -102,6 +102,9 @@ func (rp *replayer) assess(p *Policy, past *pastProposal, t *retrial) *retrial {
 	if refused, why := t.rule.refusal(t.flaw); why != "" {
 		return t.ends(refused, why)
 	}
+	if t.action.lacksRecipient(past) {
+		return t.ends(VerdictBlocked, "There is nobody to send its result to.")
+	}
 	if why := t.action.unfitFor(rp.people.under(p, past.AudienceRoles), t.inputs, situation, t.rule); why != "" {
 		return t.ends(VerdictBlocked, why)
 	}
@@ -125,6 +128,16 @@ func (rp *replayer) assess(p *Policy, past *pastProposal, t *retrial) *retrial {
 		return t.ends(VerdictBlocked, why)
 	}
 	return t.ends(VerdictApprove, "")
+}
+
+// lacksRecipient is [Proposal.setRecipient] as far as the record tells. It takes a person to have an account.
+func (a *Action) lacksRecipient(past *pastProposal) bool {
+	to := a.def.Returns.To
+	if len(past.AudienceRoles) > 0 {
+		return to != ""
+	}
+	onlyServices := len(past.RequesterRoles) > 0 && !slices.ContainsFunc(past.RequesterRoles, func(r policy.Requester) bool { return !r.Service })
+	return to == ToRequester && (past.Limit == limitRecipient || onlyServices)
 }
 
 func (rp *replayer) courseOf(p *Policy) course {
@@ -177,7 +190,7 @@ func (rp *replayer) onceTaken(p *Policy, past *pastProposal, t *retrial) bool {
 	switch same := past.version.OncePer == t.action.def.OncePer; {
 	case same && past.Limit == limitOncePer:
 		return would > 0 || did == 0
-	case same && (past.Limit != "" || past.Verdict.accepts()):
+	case same && (past.Limit != "" && past.Limit != limitRecipient || past.Verdict.accepts()):
 		return would > did
 	}
 	return would > 0

@@ -166,6 +166,7 @@ func (p *Proposal) assessOne(tx *store.Tx, origin Origin, read tracer, earlier [
 		return r, refused
 	}
 	if r.Reason = p.setRecipient(tx, &r, origin); r.Reason != "" {
+		r.assessed.Limit = limitRecipient
 		return r, VerdictBlocked
 	}
 	if r.Reason = p.action.unfitFor(r.assessed.AudienceRoles, p.inputs, situation, v); r.Reason != "" {

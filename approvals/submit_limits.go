@@ -20,6 +20,7 @@ const (
 	limitOncePer      limit = "once_per"
 	limitMaxProposals limit = "max_proposals"
 	limitMaxPending   limit = "max_pending"
+	limitRecipient    limit = "recipient"
 	limitDeciders     limit = "deciders"
 )
 

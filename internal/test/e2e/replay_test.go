@@ -73,6 +73,7 @@ func TestReplayListsExactlyWhatAnEditWouldChange(t *testing.T) {
 		{name: "a label, which the thread's other actions must accept", edits: []string{"actions:\n", "labels: {money: {readers: [finance]}}\nactions:\n", "    once_per:", "    label: money\n    once_per:"},
 			want: "o:label_added p:label_added q:allow>invalid o:ends_stale"},
 		{name: "a card that cannot be written", edits: []string{"money .facts.order.total_cents", "money .facts.order.customer"}, saved: 1, want: "o:approve>error p:blocked>error"},
+		{name: "a result that is sent, and so answers no question", edits: []string{"  get_ticket:\n", "  get_ticket:\n    returns: {to: thread}\n"}, want: "q:allow>blocked"},
 		{name: "alone", edits: []string{"    budgets:", "    alone: true\n    budgets:"}, saved: 1, want: "m12:approve>invalid n12:deny>invalid m12:ends_refused"},
 		{name: "no such action", edits: []string{"  refund:", "  pay_back:"}, saved: 1, want: "o:approve>invalid p:blocked>invalid o:ends_stale"},
 		{name: "facts", edits: []string{"SELECT subject, priority", "SELECT subject, note, priority", "    facts:\n      order:", "    facts:\n      one: {sql: {db: helpdesk, query: SELECT 1 AS n}}\n      order:"},
