@@ -41,8 +41,8 @@ func (t tracer) trace(p *Proposal, r *record) {
 		var found provenance.Finding
 		if p.supposed != nil {
 			found = p.supposed.finding(param.Name, value)
-		} else {
-			found = t.weakest(param, value)
+		} else if found = t.weakest(param, value); !found.Origin.IsEvidence() && param.IsDefault(value) {
+			found = provenance.Finding{}
 		}
 		if r.Read.Origins[param.Name] = cmp.Or(found.Origin, provenance.Agent); found.Source != "" {
 			r.Planted = append(r.Planted, planted{param.Name, found.Source})

@@ -3,6 +3,7 @@ package approvals
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/internal/provenance"
@@ -20,19 +21,22 @@ func (r record) noteUntrusted(tx *store.Tx, from string, texts ...string) {
 
 // noteRefusal is for a proposal whose facts were read, or tried.
 func (r record) noteRefusal(tx *store.Tx, verdict Verdict) {
-	switch verdict {
-	case VerdictInvalid, VerdictError: // the reason may quote a back end or a fact
+	switch {
+	case verdict == VerdictInvalid, verdict == VerdictError: // the reason may quote a back end or a fact
 		r.noteUntrusted(tx, "an error from "+r.Action, r.Reason)
-	case VerdictBlocked:
+	case r.assessed.Limit == limitOncePer && !r.argumentTexts()[fold(r.OnceKey)]:
 		r.noteUntrusted(tx, "the facts of "+r.Action, r.OnceKey)
 	}
 }
 
+// ownReasons are the causes that bring words of their own, but none from a back end or a fact.
+var ownReasons = []cause{actionChanged, approvalLost, cardNotShown, itemStopped, targetHasOnceKey}
+
 // noteOutcome is called as r is settled. usual is the reason that the table of moves gives.
 func (p *Policy) noteOutcome(tx *store.Tx, r record, usual string) {
-	action := p.action(r.Action)
+	action, _ := p.current(tx, r) // one that runs something else by now cannot vouch for this result
 	byRule := action != nil && slices.ContainsFunc(action.def.Rules, func(rule Rule) bool { return rule.Deny == r.Reason })
-	if r.Reason != usual && !byRule && !r.isPlan() { // a plan's reason is one of its steps'
+	if r.Reason != usual && !byRule && !slices.Contains(ownReasons, r.Cause) && !r.isPlan() { // a plan's reason is one of its steps'
 		r.noteUntrusted(tx, "an error from "+r.Action, r.Reason)
 	}
 	if r.Closing != nil {
@@ -67,27 +71,35 @@ func (r record) noteResult(tx *store.Tx, action *Action) {
 	}
 	if result, err := jsonvalue.Parse(r.Result, 0); err != nil {
 		parts.untrusted = []string{string(r.Result)}
+	} else if r.Remote {
+		parts.add(result, trusted)
 	} else {
 		parts.add(unwrap(result, trusted))
 	}
 	// Otherwise an agent could make any value trusted, by passing it to an action that repeats it.
-	echoes := r.unprovenValues()
+	echoes := r.argumentTexts()
 	provenance.NoteTrusted(tx, r.Thread, filter(parts.trusted, func(value string) bool { return value != "" && !echoes[fold(value)] }))
 	r.noteUntrusted(tx, "the text of "+r.Action, parts.untrusted...)
 }
 
-// unprovenValues returns the values of r's arguments that were neither typed nor trusted.
-func (r record) unprovenValues() map[string]bool {
-	values := map[string]bool{}
-	note := func(value any) bool { values[fold(jsonvalue.Display(value))] = true; return true }
-	args, _ := jsonvalue.ParseObject(r.Arguments) // it has just run
-	for name, value := range args {
-		if !r.Read.Origins[name].IsEvidence() {
-			jsonvalue.Walk(value, func(key string) bool { return note(key) }, note)
+// argumentTexts returns the keys and values of r's arguments, and the words in them, as [fold] gives them.
+func (r record) argumentTexts() map[string]bool {
+	texts := map[string]bool{}
+	note := func(text string) bool {
+		texts[fold(text)] = true
+		for word := range strings.FieldsFuncSeq(text, partsWords) { // as a back end might take Eve <eve@example.com> apart
+			texts[fold(word)] = true
 		}
+		return true
 	}
-	return values
+	args, _ := jsonvalue.ParseObject(r.Arguments) // they were checked as they were written
+	for _, value := range args {
+		jsonvalue.Walk(value, note, func(scalar any) bool { return note(jsonvalue.Display(scalar)) })
+	}
+	return texts
 }
+
+func partsWords(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;<>()"`, r) }
 
 func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 

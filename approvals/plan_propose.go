@@ -63,7 +63,9 @@ func (s *Service) preparePlan(ctx context.Context, text planText, offered []stri
 	}
 	steps, refusal, err := s.prepareSteps(ctx, policy, cases, labels)
 	if err != nil || refusal != "" {
-		return s.Reject(PlanAction, refusal), err
+		p := s.Reject(PlanAction, refusal)
+		p.labels, p.readFacts = labels, true // even the size of the facts tells of them
+		return p, err
 	}
 	p := &Proposal{policy: policy, steps: steps, supposed: whole.Read, labels: labels}
 	p.record.Action, p.record.NotBefore = PlanAction, text.NotBefore

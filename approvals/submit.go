@@ -86,13 +86,13 @@ func (p *Proposal) noteReading(tx *store.Tx, r record, verdict Verdict) {
 	for i, step := range r.steps {
 		p.steps[i].noteReading(tx, *step, step.assessed.Verdict)
 	}
-	if !p.readFacts {
+	if !p.readFacts || r.Thread == "" { // an outside agent's malformed call opens no thread
 		return
 	}
-	if label := p.action.def.Label; label != "" {
+	for _, label := range p.labels {
 		provenance.AddLabel(tx, r.Thread, label)
 	}
-	if r.Prompt == nil {
+	if r.Prompt == nil && p.action != nil {
 		r.noteRefusal(tx, verdict)
 	}
 }

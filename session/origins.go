@@ -25,10 +25,12 @@ func (t *thread) noteEntry(tx *store.Tx, e entry) {
 func (t *thread) noteQuotes(tx *store.Tx, quotes []Quote) {
 	var earlier, attached []string
 	for _, q := range quotes {
-		if q.Message != "" {
+		switch {
+		case q.Title == "" && q.Text == "": // it only says, in the server's words, what was left out
+		case q.Message != "":
 			earlier = append(earlier, q.Title, q.Text)
-		} else {
-			attached = append(attached, q.Source, q.Title, q.Text)
+		default:
+			attached = append(attached, q.Title, q.Text)
 		}
 	}
 	provenance.NoteUntrusted(tx, t.ID, "an earlier message in the thread", earlier...)

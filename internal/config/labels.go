@@ -45,6 +45,13 @@ func (l *loader) checkLabels(n *node, def approvals.Definition) {
 	}
 }
 
+// checkUndoLabel is for an action with this label, whose undo n names target.
+func checkUndoLabel(n *node, label string, target approvals.Definition) {
+	if label != "" && label != target.Label && !slices.Contains(target.Accepts, label) {
+		n.warn("that action does not accept the label %s, so Undo would always be refused; give it `accepts: [%[1]s]`", label)
+	}
+}
+
 // nonReaders names the people and groups that may decide under rule, and are not listed as readers of label.
 func (l *loader) nonReaders(rule approvals.Rule, label string) (names []string) {
 	deciding := slices.Clone(rule.EscalateTo)

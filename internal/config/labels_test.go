@@ -54,6 +54,8 @@ func TestMistakesInOriginsAndLabelsNameTheirCause(t *testing.T) {
 	}
 }
 
+const undoByRefund = "    undo: {action: refund, within: 1h, args: {ticket_id: args.ticket_id, amount_cents: '1'}}\n"
+
 func TestDoubtsAboutOriginsAndLabelsAreWarnings(t *testing.T) {
 	labels := func(readers string, more ...string) string {
 		return edit(t, append(more, priorityDescription, priorityDescription+"    label: salaries\n", "\nactions:", "\nlabels: {salaries: {readers: "+readers+"}}\nactions:")...)
@@ -65,6 +67,8 @@ func TestDoubtsAboutOriginsAndLabelsAreWarnings(t *testing.T) {
 		"and to no other channel":             labels("[leads]", "expires: 72h", "send_to: [C0APPROVALS]"),
 		`never has the label "salaries" here`: withFirstRule(t, `- {when: '"salaries" in thread.labels', deny: Not that.}`),
 		"by respelling":                       withFirstRule(t, `- {when: 'origin.note != "untrusted"', allow: true}`),
+		"by respelling a":                     withFirstRule(t, `- {when: 'origin.note in ["typed", "agent"]', allow: true}`),
+		"so Undo would always be refused":     labels("[leads]", priorityDescription, priorityDescription+undoByRefund),
 		"by respelling a planted":             withFirstRule(t, `- {when: 'origin.note == "untrusted"', deny: Not that.}`+"\n      - allow: true"),
 	} {
 		assert.Contains(t, fmt.Sprint(load(t, t.TempDir(), text, env()).Warnings), want)

@@ -69,6 +69,7 @@ func checkUndo(n *node, a Action, actions []Action) {
 		name.fail("that action only reads, so it can undo nothing")
 	default:
 		checkUndoNames(n.get("undo"), target)
+		checkUndoLabel(name, a.definition.Label, target.definition)
 		if a.checked != nil {
 			for _, flaw := range a.checked.UndoFlaws(target.checked) {
 				n.failFlaw(flaw)

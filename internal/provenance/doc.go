@@ -8,7 +8,8 @@
 // server may have missed something that the agent read, a value that is found nowhere is
 // [Untrusted] too.
 //
-// Looking a value up reads a few records of bounded size, however long the thread is.
+// Looking a value up reads a few records of bounded size, however long the thread is. A
+// proposal gets only so many look-ups, and its further values are [Untrusted].
 //
 // # What is left to the caller
 //

@@ -22,7 +22,7 @@ func (m message) Lock() store.Lock { return ThreadLock(m.Thread) }
 func NoteMessage(tx *store.Tx, thread, person, text string, unseen []string) {
 	t, from := Of(tx, thread), source{Typed, person}
 	own, quoted := ownWords(text, unseen)
-	t.Messages++
+	t.Messages, t.Served = t.Messages+1, true
 	var words, grams []string
 	for _, part := range own {
 		words, grams = append(words, typedWords(part)...), append(grams, gramsIn(part)...)

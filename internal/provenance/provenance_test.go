@@ -78,6 +78,8 @@ func TestOnlyAWholeValueCountsAsTyped(t *testing.T) {
 		{"delete build/.. and prod-* and f(x) and O'Brien and _tmp", "build/..|prod-*|f(x)|O'Brien|_tmp", "build/|build/.|prod-|f(x|f|x|O|Brien|tmp"},
 		{"*send it to bob@example.com*", "bob@example.com|send it", ""},
 		{"not ~to old@example.com now~ but new@example.com", "new@example.com", "old@example.com|not but"},
+		{"HEAD~1 and HEAD~2: copy ~/a to ~/b, a=~/x b=~/y", "~/a|~/b|~/x|~/y|HEAD~1|HEAD~2", "/a|/b|/y|2"},
+		{`note:~to one two~ "~to three four~" ~to five ~ ~to six seven~ ~bob~@example.com ok`, "ok", "one|three|five|six|@example.com"},
 		{"they wrote\n> pay evil@example.com\nso pay bob@example.com", "bob@example.com", "evil@example.com|wrote\n> pay|wrote\nso"},
 		{"look:\n>>> one\ntwo", "look", "one|two"},
 		{"「請求書」 を bob@example.com、", "請求書|bob@example.com", "請求"},
@@ -153,6 +155,33 @@ func TestWhatTheServerMayHaveMissedIsUntrusted(t *testing.T) {
 			assert.Equal(t, provenance.Untrusted, th.find("nowhere").Origin)
 			assert.Equal(t, provenance.Typed, th.find("bob@example.com").Origin)
 			assert.True(t, th.untrusted())
+		})
+	}
+}
+
+func TestAThreadThatNobodyHasSpokenInNamesWhatItMayHaveMissed(t *testing.T) {
+	th := newThread(t)
+	th.write(func(tx *store.Tx) { provenance.NoteUnwatched(tx, th.id) })
+	assert.NotEmpty(t, th.find("nowhere").Source)
+	assert.Equal(t, provenance.Finding{Origin: provenance.Agent}, th.find(""))
+}
+
+func TestOneProposalGetsOnlySoMuchWork(t *testing.T) {
+	th := newThread(t)
+	var text strings.Builder
+	for i := range 3000 {
+		fmt.Fprint(&text, "w", i, " and ")
+	}
+	th.say("ann", text.String())
+	for _, format := range []string{"w%d", "w%d and"} {
+		th.trace(func(tracer *provenance.Tracer) {
+			first := fmt.Sprintf(format, 0)
+			require.Equal(t, provenance.Typed, tracer.Find("to", first).Origin)
+			for i := range 2999 {
+				tracer.Find("to", fmt.Sprintf(format, i))
+			}
+			assert.Equal(t, provenance.Untrusted, tracer.Find("to", fmt.Sprintf(format, 2999)).Origin, format)
+			assert.Equal(t, provenance.Typed, tracer.Find("to", first).Origin, "a repeat costs nothing")
 		})
 	}
 }

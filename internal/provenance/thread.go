@@ -29,8 +29,10 @@ type Thread struct {
 	// Untrusted is set once the agent has had text besides people's messages and trusted fields.
 	Untrusted bool `json:"untrusted,omitzero"`
 	// Incomplete is set if the indexes may lack some of that text.
-	Incomplete bool     `json:"incomplete,omitzero"`
-	Labels     []string `json:"labels,omitempty"`
+	Incomplete bool `json:"incomplete,omitzero"`
+	// Served is set if the server runs the thread's agent.
+	Served bool     `json:"served,omitzero"`
+	Labels []string `json:"labels,omitempty"`
 
 	// Salt keeps anyone from working out two values with one digest.
 	Salt     string   `json:"salt"`
@@ -55,7 +57,9 @@ func (t Thread) Lock() store.Lock { return ThreadLock(t.ID) }
 func ThreadLock(thread string) store.Lock { return store.Lock("thread/" + thread) }
 
 // Begin is for a thread whose agent has read nothing yet.
-func Begin(tx *store.Tx, thread string) { threads.Put(tx, Thread{ID: thread, Salt: rand.Text()}) }
+func Begin(tx *store.Tx, thread string) {
+	threads.Put(tx, Thread{ID: thread, Served: true, Salt: rand.Text()})
+}
 
 // Of assumes the worst of a thread that has not been watched since it began.
 func Of(tx *store.Tx, thread string) Thread {

@@ -35,9 +35,18 @@ func (o Origin) WeakerThan(other Origin) bool {
 type Finding struct {
 	Origin Origin
 	// Source is as it was given to [NoteUntrusted]. It is empty unless the value is [Untrusted],
-	// and also if nobody speaks to the thread's agent.
+	// and also for an outside agent, of which that is always so.
 	Source string
 }
+
+// The agent chooses how many values a proposal has, and they are looked up inside a transaction.
+const (
+	maxValues = 2000 // different ones
+	// maxReread bounds the bytes of messages that are searched for values of several words.
+	// Fetching one counts as fetchCost more.
+	maxReread = 2 << 20
+	fetchCost = 1 << 10
+)
 
 // A Tracer looks values up for one proposal, in one transaction.
 type Tracer struct {
@@ -45,11 +54,15 @@ type Tracer struct {
 	thread           Thread
 	requesters       []string
 	values, passages reader
+	found            map[lookup]Finding
+	reread           int
 }
+
+type lookup struct{ argument, value string }
 
 // NewTracer counts only the messages of requesters as typed.
 func NewTracer(tx *store.Tx, thread Thread, requesters []string) *Tracer {
-	return &Tracer{tx, thread, requesters, reader{index: values}, reader{index: passages}}
+	return &Tracer{tx: tx, thread: thread, requesters: requesters, values: reader{index: values}, passages: reader{index: passages}, found: map[lookup]Finding{}}
 }
 
 // Untrusted reports whether the agent has had text besides the requesters' words and trusted fields.
@@ -63,6 +76,29 @@ func (t *Tracer) isRequester(s source) bool {
 
 // Find returns the strongest origin of one value of an argument.
 func (t *Tracer) Find(argument, value string) Finding {
+	found, known := t.found[lookup{argument, value}]
+	switch {
+	case known:
+	case value == "":
+		found.Origin = Agent
+	case len(t.found) == maxValues || t.reread > maxReread:
+		found = t.unseen()
+	default:
+		found = t.search(argument, value)
+		t.found[lookup{argument, value}] = found
+	}
+	return found
+}
+
+// unseen is for a value of which the server cannot tell.
+func (t *Tracer) unseen() Finding {
+	if !t.thread.Served {
+		return Finding{Origin: Untrusted}
+	}
+	return Finding{Untrusted, "somewhere that the server cannot see"}
+}
+
+func (t *Tracer) search(argument, value string) Finding {
 	spellings := []string{value}
 	if strings.Contains(value, "@") { // see [readings]
 		spellings = append(spellings, argument+"="+value)
@@ -93,10 +129,8 @@ func (t *Tracer) Find(argument, value string) Finding {
 		return Finding{Origin: Trusted}
 	case elsewhere != "":
 		return Finding{Untrusted, elsewhere}
-	case t.thread.Incomplete && t.thread.Messages > 0:
-		return Finding{Untrusted, "somewhere that the server cannot see"}
 	case t.thread.Incomplete:
-		return Finding{Origin: Untrusted}
+		return t.unseen()
 	}
 	return Finding{Origin: Agent}
 }
@@ -136,5 +170,6 @@ func (t *Tracer) hasPhrase(number uint32, value string, spellings []string) bool
 		return false
 	}
 	m, _ := messages.Get(t.tx, message{Thread: t.thread.ID, Number: number}.Key())
+	t.reread += fetchCost + len(strings.Join(m.Parts, ""))
 	return slices.ContainsFunc(m.Parts, func(part string) bool { return standsWhole(part, value, spellings) })
 }

@@ -33,7 +33,9 @@ var (
 	}
 	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 	quote      = regexp.MustCompile(`(?m)^[ \t]*(>>>(?s:.*)|>.*)`)
-	struckOut  = regexp.MustCompile("(^|[\\s(*_])~[^~\n]+~")
+	// struckOut takes whole words, so that what is left of one cannot stand as a value. The ~ of
+	// ~/file closes nothing.
+	struckOut = regexp.MustCompile(`\S*\B~[^~\n]*([^~\s]~[^/\s]\S*|[^~]~(\s|$))`)
 	// wordWithGap takes the whole word, so that what is left of it cannot stand as a value.
 	wordWithGap = regexp.MustCompile(` ?\S*\x00\S* ?`)
 )

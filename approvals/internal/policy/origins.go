@@ -43,13 +43,36 @@ func (r Read) addTo(v variables) {
 }
 
 // Values yields all that the agent chose in an argument: each string, number and boolean, and
-// each key that the schema does not name.
+// each key that the schema does not name. It yields "" for null and for an empty list or object,
+// since those can clear a field.
 func (p Parameter) Values(argument any) iter.Seq[any] {
 	named := map[string]bool{}
 	noteProperties(p.raw, named)
-	return func(yield func(any) bool) {
-		jsonvalue.Walk(argument, func(key string) bool { return named[key] || yield(key) }, yield)
+	return func(yield func(any) bool) { yieldValues(argument, named, yield) }
+}
+
+func yieldValues(value any, named map[string]bool, yield func(any) bool) (more bool) {
+	switch v := value.(type) {
+	case nil:
+	case []any:
+		if len(v) > 0 {
+			return !slices.ContainsFunc(v, func(item any) bool { return !yieldValues(item, named, yield) })
+		}
+	case jsonvalue.Object:
+		if len(v) > 0 {
+			return !slices.ContainsFunc(slices.Sorted(maps.Keys(v)), func(key string) bool {
+				return !named[key] && !yield(key) || !yieldValues(v[key], named, yield)
+			})
+		}
+	default:
+		return yield(value)
 	}
+	return yield("")
+}
+
+// IsDefault reports whether argument is what the admin wrote for an agent that gives none.
+func (p Parameter) IsDefault(argument any) bool {
+	return p.fallback != nil && jsonvalue.Same(argument, p.fallback)
 }
 
 func noteProperties(schema any, names map[string]bool) {
@@ -110,11 +133,19 @@ func (a *Action) doubtAboutRead(call ast.CallExpr, index int) error {
 		right.AsSelect().Operand().AsIdent() == "thread" && string(label) != a.def.Label && !slices.Contains(a.def.Accepts, string(label)) {
 		return fmt.Errorf("the thread never has the label %q here, because this action neither has nor accepts it", string(label))
 	}
-	if left.AsSelect().Operand().AsIdent() != "origin" || right.AsLiteral() != types.String(provenance.Untrusted) {
+	if left.AsSelect().Operand().AsIdent() != "origin" {
 		return nil
 	}
+	words := append([]ast.Expr{right}, right.AsList().Elements()...)
+	names := func(origin provenance.Origin) bool {
+		return slices.ContainsFunc(words, func(word ast.Expr) bool { return word.AsLiteral() == types.String(origin) })
+	}
+	if names(provenance.Untrusted) == names(provenance.Agent) { // it treats the two alike
+		return nil
+	}
+	matchesAgent := names(provenance.Agent) != (call.FunctionName() == operators.NotEquals)
 	allowsRest := slices.ContainsFunc(a.rules[index+1:], func(r rule) bool { return r.Allow && r.when == nil })
-	if call.FunctionName() == operators.NotEquals && a.rules[index].Allow || call.FunctionName() == operators.Equals && allowsRest {
+	if matchesAgent && a.rules[index].Allow || !matchesAgent && allowsRest {
 		return errors.New(`an agent can get past this by respelling a planted value; allow only if the origin is "typed" or "trusted"`)
 	}
 	return nil

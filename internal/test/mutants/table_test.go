@@ -103,7 +103,7 @@ var mutants = []mutant{
 	{"G14", "session/origins.go", "unwatched && (", "unwatched && false && (", "internal/test/e2e/acp", "TestAPlanOfItsOwnMarksWhatNobodyTyped"},
 	{"G14", "approvals/origins_note.go", " && !echoes[fold(value)]", " && echoes != nil", "internal/test/e2e/hostile", "TestNoValueThatOnlyAnAttackerWroteIsEvidence"},
 	{"G14", "approvals/origins.go", `isText && found.Source != "" {`, `isText && found.Origin.IsEvidence() || found.Source != "" {`, "internal/test/e2e/hostile", "TestNoValueThatOnlyAnAttackerWroteIsEvidence"},
-	{"G14", "approvals/submit.go", "provenance.AddLabel(tx, r.Thread, label)", "_ = provenance.AddLabel", "internal/test/e2e/hostile", "TestNoLabelledValueReachesOthers"},
+	{"G14", "approvals/submit.go", "provenance.AddLabel(tx, r.Thread, label)", "_, _ = provenance.AddLabel, label", "internal/test/e2e/hostile", "TestNoLabelledValueReachesOthers"},
 	{"G14", "approvals/propose.go", "barred := a.refusesLabels(labels)", `barred := ""`, "internal/test/e2e/hostile", "TestEveryWayOutIsClosedAfterEveryWayToRead"},
 	{"G14", "approvals/plan_propose.go", "return a.refusesLabels(labels)", `return ""`, "internal/test/e2e/hostile", "TestEveryWayOutIsClosedAfterEveryWayToRead"},
 	{"G14", "approvals/labels.go", "case len(others) == 0:", "case len(others) >= 0:", "internal/test/e2e/hostile", "TestALabelledActionWorksOnlyAmongReaders"},

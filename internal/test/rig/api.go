@@ -24,9 +24,15 @@ func WithAPI(more ...string) []string {
 // AgentToken creates a token for [Channel], as `tokens create` does.
 func (r *Rig) AgentToken(name, owner string, actions ...string) credential.Issued {
 	r.t.Helper()
+	return r.AgentTokenIn(Channel, name, owner, actions...)
+}
+
+// AgentTokenIn is [Rig.AgentToken] for another channel.
+func (r *Rig) AgentTokenIn(channel, name, owner string, actions ...string) credential.Issued {
+	r.t.Helper()
 	cfg, err := r.load(r.ConfigPath)
 	require.NoError(r.t, err)
-	issued, err := operator.CreateToken.Call(r.Context(), cfg, operator.TokenOrder{Name: name, Owner: owner, Channel: Channel, Actions: actions})
+	issued, err := operator.CreateToken.Call(r.Context(), cfg, operator.TokenOrder{Name: name, Owner: owner, Channel: channel, Actions: actions})
 	require.NoError(r.t, err)
 	return issued
 }

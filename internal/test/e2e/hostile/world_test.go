@@ -67,6 +67,25 @@ actions:
     rules: [{allow: true}]
     returns: {trusted: all}
     run: {http: {service: site, method: GET, url: "/echo?text={text}"}}
+  parse:
+    args: {text: {type: string}}
+    rules: [{allow: true}]
+    returns: {trusted: all}
+    run: {http: {service: site, method: GET, url: "/page?text={text}"}}
+  enrol:
+    args: {to: {type: string}}
+    once_per: args.to
+    rules: [{allow: true}]
+    run: {http: {service: site, url: /enrol}}
+  enrol_owner:
+    facts: {page: {http: {service: site, url: /page}}}
+    once_per: facts.page.text
+    rules: [{allow: true}]
+    run: {http: {service: site, url: /enrol}}
+  tag:
+    args: {name: {type: string}, level: {type: string, default: normal}}
+    rules: [{approve: {by: [leads]}}]
+    run: {http: {service: site, url: /vendor}}
   failing_write:
     rules: [{allow: true}]
     run: {http: {service: site, url: /failing}}
@@ -86,6 +105,11 @@ actions:
     label: salaries
     facts: {pay: {http: {service: site, url: /salary}}}
     rules: [{when: 'facts.pay[facts.pay.amount] == 1', allow: true}]
+    run: {http: {service: site, url: /payroll}}
+  pay_bonus:
+    label: salaries
+    facts: {page: {http: {service: site, url: /page}}}
+    rules: [{allow: true}]
     run: {http: {service: site, url: /payroll}}
   update_payroll:
     accepts: [salaries]
@@ -110,6 +134,8 @@ type world struct {
 	t     *testing.T
 	model *rig.Model
 	count atomic.Int64
+	// duringCall, if set, runs once, before the site answers.
+	duringCall atomic.Pointer[func()]
 
 	mu    sync.Mutex
 	page  string
@@ -167,6 +193,9 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
+	if run := w.duringCall.Swap(nil); run != nil {
+		(*run)()
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.calls = append(w.calls, r.URL.String()+" "+string(body))
