@@ -3,7 +3,7 @@ package approvals
 import (
 	"slices"
 
-	"github.com/countersign-dev/countersign/internal/audit/replay"
+	"github.com/countersign-dev/countersign/approvals/replay"
 )
 
 // replay judges one proposal or plan, reports how it compares, and counts it for those that follow.

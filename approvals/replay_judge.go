@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
+	"github.com/countersign-dev/countersign/approvals/replay"
 	"github.com/countersign-dev/countersign/identity"
-	"github.com/countersign-dev/countersign/internal/audit/replay"
 )
 
 // A gap is why a proposal cannot be judged.

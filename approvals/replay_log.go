@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/countersign-dev/countersign/approvals/replay"
 	"github.com/countersign-dev/countersign/internal/audit/event"
-	"github.com/countersign-dev/countersign/internal/audit/replay"
 )
 
 // A pastProposal is the audit record of a proposal, a plan or a step.

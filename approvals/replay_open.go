@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/countersign-dev/countersign/internal/audit/replay"
+	"github.com/countersign-dev/countersign/approvals/replay"
 	"github.com/countersign-dev/countersign/store"
 )
 

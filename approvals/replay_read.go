@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/countersign-dev/countersign/internal/audit/replay"
+	"github.com/countersign-dev/countersign/approvals/replay"
 )
 
 // replayReading follows what an edit of labels or of returns would mean for each thread.

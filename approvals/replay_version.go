@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
-	"github.com/countersign-dev/countersign/internal/audit/replay"
+	"github.com/countersign-dev/countersign/approvals/replay"
 )
 
 // A pastVersion is what a replay compares of an action's definition, as the log has it.

@@ -15,9 +15,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/countersign-dev/countersign/approvals/replay"
 	"github.com/countersign-dev/countersign/internal/admin/dryrun"
 	"github.com/countersign-dev/countersign/internal/audit"
-	"github.com/countersign-dev/countersign/internal/audit/replay"
 	"github.com/countersign-dev/countersign/internal/config"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/approvals/replay"
 	"github.com/countersign-dev/countersign/internal/admin/operator"
-	"github.com/countersign-dev/countersign/internal/audit/replay"
 	"github.com/countersign-dev/countersign/internal/config"
 )
 

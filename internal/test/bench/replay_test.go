@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-dev/countersign/internal/audit/replay"
+	"github.com/countersign-dev/countersign/approvals/replay"
 )
 
 // BenchmarkReplay lets refunds through without a card, and adds a budget whose window holds them all.

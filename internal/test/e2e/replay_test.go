@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/countersign-dev/countersign/internal/audit/replay"
+	"github.com/countersign-dev/countersign/approvals/replay"
 	"github.com/countersign-dev/countersign/internal/test/rig"
 	"github.com/countersign-dev/countersign/store"
 )
