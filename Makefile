@@ -87,7 +87,7 @@ fuzz:
 		echo "$$name"; CGO_ENABLED=0 go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; \
 	done
 
-# See docs/security.md.
+# See docs/concepts/security.md.
 mutants:
 	$(SLOW_TEST) ./internal/test/mutants -v -mutants
 
@@ -102,6 +102,6 @@ soak:
 	CGO_ENABLED=0 go test -count=1 -timeout 1h ./internal/test/e2e/hostile -rapid.seed 0 -rapid.checks $(GAMES)
 	$(SOAK) -run '^TestKilledUnderLoad$$' -v -kills $(KILLS)
 
-# See docs/performance.md.
+# See docs/internals/performance.md.
 bench:
 	CGO_ENABLED=0 go test ./internal/test/bench -run '^$$' -bench . -benchtime 1x -timeout 20m $(ARGS)

@@ -35,7 +35,7 @@ func diagram() string {
 }
 
 func TestTheManualsDiagramIsTheTable(t *testing.T) {
-	manual, err := os.ReadFile("../docs/architecture.md")
+	manual, err := os.ReadFile("../docs/internals/architecture.md")
 	require.NoError(t, err)
 	assert.Equal(t, "```\n"+diagram()+"```", regexp.MustCompile("(?s)```\nproposed .*?```").FindString(string(manual)))
 }

@@ -19,7 +19,7 @@ import (
 
 const nextSteps = `Wrote %[1]s and %[2]s.
 
-Next (docs/slack.md has the details):
+Next (docs/start/slack.md has the details):
   1. Put two people's Slack member IDs under people in %[1]s.
   2. Run: countersign manifest%[3]s
      At https://api.slack.com/apps, create an app from what it prints, and install it.

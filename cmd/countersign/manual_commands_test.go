@@ -136,7 +136,7 @@ func TestManualsCommandsExist(t *testing.T) {
 }
 
 func TestEveryCommandIsInTheManualAndItsExamplesParse(t *testing.T) {
-	listed := readPage(t, filepath.Join(repository, "docs", "commands.md")).spans
+	listed := readPage(t, filepath.Join(repository, "docs", "reference", "commands.md")).spans
 	for _, cmd := range everyCommand(rootCommand()) {
 		name := strings.TrimPrefix(cmd.CommandPath(), "countersign ")
 		if !cmd.HasSubCommands() && cmd.Parent().Name() != "completion" {

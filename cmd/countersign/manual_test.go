@@ -32,11 +32,11 @@ type page struct {
 // eachPage runs check on the README and on every page of the manual.
 func eachPage(t *testing.T, check func(*testing.T, page)) {
 	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(repository, "docs", "*.md"))
+	paths, err := filepath.Glob(filepath.Join(repository, "docs", "*", "*.md"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range append(paths, filepath.Join(repository, "README.md")) {
-		t.Run(filepath.Base(path), func(t *testing.T) { check(t, readPage(t, path)) })
+		t.Run(strings.TrimPrefix(path, repository+"/"), func(t *testing.T) { check(t, readPage(t, path)) })
 	}
 }
 
@@ -93,7 +93,7 @@ func TestManualsLinksResolve(t *testing.T) {
 	readme := readPage(t, filepath.Join(repository, "README.md"))
 	eachPage(t, func(t *testing.T, p page) {
 		if p.path != readme.path {
-			assert.Contains(t, readme.links, "docs/"+filepath.Base(p.path), "the README does not lead here")
+			assert.Contains(t, readme.links, strings.TrimPrefix(p.path, repository+"/"), "the README does not lead here")
 		}
 		for _, link := range p.links {
 			if strings.HasPrefix(link, "https://") {
@@ -121,7 +121,7 @@ func TestManualsBlocksAreInKnownLanguages(t *testing.T) {
 }
 
 func TestManualListsTheAuditEvents(t *testing.T) {
-	_, table, _ := strings.Cut(string(contentOf(t, repository, "docs", "audit.md")), "## Records")
+	_, table, _ := strings.Cut(string(contentOf(t, repository, "docs", "reference", "audit-records.md")), "## Records")
 	var listed []event.Name
 	for _, row := range regexp.MustCompile("(?m)^\\| `([^|]+)` \\|").FindAllStringSubmatch(table, -1) {
 		for name := range strings.SplitSeq(row[1], "`, `") {

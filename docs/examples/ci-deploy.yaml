@@ -1,5 +1,5 @@
 # A CI job asks before it deploys. The action has no back end: the job redeems the approval
-# for a signed token, and does the work itself. See ../api.md and ask.sh.
+# for a signed token, and does the work itself. See ../connecting/api.md and ask.sh.
 #
 #   countersign tokens create ci --owner dev1 --channel C0123456789 --actions deploy
 version: 1

@@ -42,7 +42,7 @@ func readACP(n *node, agent *Agent) {
 		}
 	}
 	if !n.get("sandboxed").boolean(false) && n.has("command") {
-		n.get("command").warn("this program can read all that the server can: this file, its secrets and the store; run it in a sandbox (see docs/acp.md), then set `sandboxed: true`")
+		n.get("command").warn("this program can read all that the server can: this file, its secrets and the store; run it in a sandbox (see docs/connecting/acp.md), then set `sandboxed: true`")
 	}
 }
 

@@ -67,7 +67,7 @@ func TestACPMistakes(t *testing.T) {
 }
 
 func TestACPManualAndSchema(t *testing.T) {
-	page, err := os.ReadFile("../../docs/acp.md")
+	page, err := os.ReadFile("../../docs/connecting/acp.md")
 	require.NoError(t, err)
 	schema := compileSchema(t)
 	_, keys, _ := strings.Cut(refuse(t, t.TempDir(), withACP(t, "command: a", "zzzzzz: 1"), env()).Error(), "the keys here are ")

@@ -40,7 +40,7 @@ func parse(t *testing.T, text string) (value any) {
 
 func manual(t *testing.T) string {
 	t.Helper()
-	text, err := os.ReadFile("../../docs/configuration.md")
+	text, err := os.ReadFile("../../docs/reference/configuration.md")
 	require.NoError(t, err)
 	return string(text)
 }
@@ -57,7 +57,7 @@ func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
 	dir, document, text := t.TempDir(), parse(t, reference+"\naudit: {}\n"), manual(t)
 	backEnds := []string{"http", "mcp", "exec"}
 	for _, page := range backEnds {
-		more, err := os.ReadFile("../../docs/" + page + ".md")
+		more, err := os.ReadFile("../../docs/connecting/" + page + ".md")
 		require.NoError(t, err)
 		text += string(more)
 	}

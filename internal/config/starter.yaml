@@ -1,5 +1,5 @@
 # Countersign's configuration. `countersign check` finds mistakes in it, and
-# docs/configuration.md explains every key.
+# docs/reference/configuration.md explains every key.
 # ${NAME} reads the environment. Relative paths start at this file's folder.
 version: 1
 

@@ -16,7 +16,7 @@ func (e *exam) program(ctx context.Context, cfg config.Agent) {
 	agent := app.NewAgent(cfg, slog.New(slog.DiscardHandler)).(*acp.Agent)
 	switch callsTools, err := agent.Probe(ctx); {
 	case errors.Is(err, acp.ErrAsksPermission):
-		e.fail(subject, err.Error(), "Set the program up to use the tools of the MCP server countersign without asking; docs/acp.md shows how.")
+		e.fail(subject, err.Error(), "Set the program up to use the tools of the MCP server countersign without asking; docs/connecting/acp.md shows how.")
 	case err != nil:
 		e.fail(subject, err.Error(), "Check that the command starts an ACP agent, and that "+cfg.Key+".env holds all that it needs: it inherits nothing.")
 	case !callsTools:

@@ -1,7 +1,7 @@
 // Package event names every kind of record in the audit log. The names are stored, so
 // none is ever changed or removed.
 //
-// To add an event, add its constant, put it in [All], and give it a row in docs/audit.md.
+// To add an event, add its constant, put it in [All], and give it a row in docs/reference/audit-records.md.
 package event
 
 import (

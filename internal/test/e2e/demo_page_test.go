@@ -79,7 +79,7 @@ func TestDemoPageDeniesWithAReason(t *testing.T) {
 	v.screenshot("denied")
 }
 
-// The README's picture comes from here: run this test, and copy out/demo-readme.png to docs/demo.png.
+// The README's picture comes from here: run this test, and copy out/demo-readme.png to docs/images/demo.png.
 func TestDemoPageSetsTheAgentApartFromTheCard(t *testing.T) {
 	v := visitDemo(t)
 	v.do(chromedp.EmulateViewport(1440, 980))

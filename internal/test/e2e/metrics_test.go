@@ -82,7 +82,7 @@ func TestAlertsAndManualNameTheMetricsThatExist(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, rig.Options{})
 	_, page := r.Bot.Get("/metrics")
-	rules, manual := contentOf(t, alertRules), contentOf(t, "../../../docs/operations.md")
+	rules, manual := contentOf(t, alertRules), contentOf(t, "../../../docs/operating/running.md")
 
 	uses := regexp.MustCompile(`(countersign_\w+)(?:\{(\w+)=~?"([^"]+)"\})?`).FindAllStringSubmatch(rules, -1)
 	require.NotEmpty(t, uses)

@@ -65,7 +65,7 @@ func TestManifestAsksForJustWhatIsUsed(t *testing.T) {
 	assert.Equal(t, []string{"/staging", "https://bot.example.com/slack/events"}, []string{full.Features.SlashCommands[0].Command, full.Features.SlashCommands[0].Url})
 	assert.Contains(t, text, "agent_description")
 
-	manual, err := os.ReadFile("../../../docs/slack.md")
+	manual, err := os.ReadFile("../../../docs/start/slack.md")
 	require.NoError(t, err)
 	for _, name := range slices.Concat(full.OAuthConfig.Scopes.Bot, full.Settings.EventSubscriptions.BotEvents) {
 		assert.True(t, strings.Contains(string(manual), "`"+name+"`"), "the manual gives no reason for %s", name)

@@ -61,7 +61,7 @@ func TestInitNeverOverwrites(t *testing.T) {
 // The commands and the first request are read from the manual itself.
 func TestManualLeadsToAFirstApproval(t *testing.T) {
 	t.Parallel()
-	manual, _, _ := strings.Cut(contentOf(t, "../../../docs/slack.md"), "## Events over HTTP")
+	manual, _, _ := strings.Cut(contentOf(t, "../../../docs/start/slack.md"), "## Events over HTTP")
 	var commands []string
 	for _, found := range regexp.MustCompile(`(?m)^countersign (.+)$`).FindAllStringSubmatch(manual, -1) {
 		commands = append(commands, found[1])

@@ -78,7 +78,7 @@ func fixtureRig(t *testing.T, at time.Time, agent func(rig.Prompt, *rig.Answer))
 	return r
 }
 
-// This keeps the way to make a fixture in working order. See docs/architecture.md.
+// This keeps the way to make a fixture in working order. See docs/internals/testing.md.
 func TestMakeUpgradeFixture(t *testing.T) {
 	t.Parallel()
 	files := makeFixture(t)

@@ -27,7 +27,7 @@ func read(t *testing.T, name string) string {
 }
 
 func TestTheTableFitsTheCodeAndTheManual(t *testing.T) {
-	manual, covered := read(t, "docs/security.md"), map[string]bool{}
+	manual, covered := read(t, "docs/concepts/security.md"), map[string]bool{}
 	for _, m := range mutants {
 		covered[m.guarantee] = true
 		assert.Equal(t, 1, strings.Count(read(t, m.file), m.check), "%s: %q", m.file, m.check)

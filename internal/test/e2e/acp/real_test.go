@@ -33,7 +33,7 @@ const canary = "the-contents-of-a-private-file"
 // old and new text.
 func realRig(t *testing.T, example int, edits ...string) *rig.Rig {
 	t.Parallel()
-	page, err := os.ReadFile("../../../../docs/acp.md")
+	page, err := os.ReadFile("../../../../docs/connecting/acp.md")
 	require.NoError(t, err)
 	installed, err := filepath.Abs("testdata/agents")
 	require.NoError(t, err)
