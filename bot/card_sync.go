@@ -177,6 +177,7 @@ func (o *Outbox) syncCopy(ctx context.Context, job *store.Job, j cardJob, s card
 			return nil
 		}
 		parts := cp.parts(o.w, s, signInLink(o.approvals, r))
+		// A pending card says nothing new about its data, so its redraw does not check the members again.
 		if j.Copy == 0 && hasOutcome(r) { // someone may have joined since the card was posted
 			if fit, err := o.onlyReadersIn(ctx, cp.At.Channel, r); err != nil {
 				return err

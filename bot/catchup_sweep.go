@@ -12,6 +12,9 @@ import (
 // A sweep finds out from Slack what the missed deliveries would have said. A catchUpJob plans
 // it as stored steps. Each step is then one job, which starts the next as it finishes, so a
 // restart loses no progress. A step that fails leaves the lane and is tried again on its own.
+//
+// Slack allows about 50 reads a minute. A quiet conversation costs one. Each thread with a new
+// reply costs one more, and so does a live session whose thread is too old for the first to show.
 
 var (
 	sweepJobs  = store.Queue[sweepJob]("bot.sweep")

@@ -15,14 +15,16 @@ import (
 
 const (
 	// Events keep groups current. groupLife bounds how long a lost event matters to
-	// anything but an approval, which has its groups read again.
+	// anything but an approval, which has its groups read again. If a reading fails too,
+	// someone who has just joined may be told for two minutes that they lack the role.
 	groupLife = time.Minute
 	// groupRetry spaces attempts in the background, to leave Slack's allowance to approvals.
 	groupRetry = 10 * time.Second
 	// maxReadEach is how many groups are worth a call each.
 	maxReadEach = 3
 	// maxUnlisted is how many groups that Slack's list leaves out are read in one round of
-	// the background. It is half of a minute's allowance.
+	// the background. It is half of a minute's allowance. The list may leave out the groups of
+	// an Enterprise Grid organisation.
 	maxUnlisted = 10
 )
 
@@ -97,7 +99,8 @@ func (gs *groupSync) directoryChanged(ctx context.Context) {
 }
 
 // read reads these groups now. Slack allows each of its two methods only about 20 calls a
-// minute, so one stands in when the other is used up.
+// minute, so one stands in when the other is used up. That gives about 40 readings a minute,
+// or 20 for more than maxReadEach groups. Past that, approvals wait.
 func (gs *groupSync) read(ctx context.Context, ids []string) error {
 	best, other := gs.readTogether, gs.readEach
 	if len(ids) == 1 {

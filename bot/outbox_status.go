@@ -86,6 +86,7 @@ func (w *Workspace) setAgentStatus(ctx context.Context, at location, status stri
 }
 
 // showThreadStatus shows the older status, and reports whether it did so until turn ended.
+// Slack is reported to deprecate this status from February 2027.
 func (w *Workspace) showThreadStatus(turn context.Context, at location) bool {
 	set := func(status string) error {
 		return w.statusCall(turn, "assistant.threads.setStatus", func(ctx context.Context) error {

@@ -72,6 +72,10 @@ func (a *allowance) nextCall(now time.Time) time.Time {
 
 // roomFor returns when a call of priority p, asked for at since, would leave enough for more urgent ones.
 // Unless the limits are known to be enforced, only drafts are held back, since nothing waits for them.
+//
+// Of 50 edits a minute, a thread's card waits once 40 are used, and copies and drafts once 26 are.
+// So a backlog of 625 copies takes about 25 minutes. Drafts get 10 edits at once, then one every
+// 3 seconds. Each replica counts only its own calls.
 func (a *allowance) roomFor(p priority, since time.Time, enforced bool, now time.Time) time.Time {
 	share := a.tier.calls
 	if now.Before(a.opens.Add(shareLife)) {

@@ -14,6 +14,8 @@ import (
 var lapseWarnings = store.Queue[Account]("identity.lapse_warning")
 
 // warnAt is a day before a login's groups lapse, or later if they last under four days.
+// The timer is set at the sign-in. So groups can lapse before the warning if GroupsLast has been
+// shortened since, or after a restore. A sign-in that the first release recorded has no timer.
 func (d *Directory) warnAt(l login) time.Time {
 	return d.groupsLapseAt(l).Add(-min(24*time.Hour, d.provider.GroupsLast/4))
 }

@@ -11,7 +11,10 @@ import (
 )
 
 func checkCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "check", Short: "Validate a configuration offline", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "check", Short: "Validate a configuration offline", Args: cobra.NoArgs,
+		Long: "Validate a configuration offline, and say when each schedule fires next.",
+	}
 	path := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := config.Load(*path, config.Options{Lenient: true})

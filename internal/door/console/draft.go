@@ -86,6 +86,7 @@ func (v *visit) keptDraft() draft {
 }
 
 // keepDraft reports whether anything was put into the form, and all of that is now kept.
+// A browser holds one draft. One over about 2 KB does not fit the cookie, and is lost at a sign-in.
 func (v *visit) keepDraft() bool {
 	if v.id() == "" || !v.r.PostForm.Has("reason") {
 		return false

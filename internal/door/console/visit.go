@@ -98,7 +98,8 @@ func (v *visit) checkAccess(needs standing) error {
 	return nil
 }
 
-// identify finds the visitor's session, and who that is now.
+// identify finds the visitor's session, and who that is now. A role from a Slack group that
+// cannot be read is missing, and the account and audit pages do not say why.
 func (v *visit) identify() error {
 	if err := v.view(v.loadSession); err != nil || v.standing == anyone {
 		return err
