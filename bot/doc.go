@@ -1,29 +1,41 @@
-// Package bot is the Slack door.
+// Package bot connects sessions and approvals to Slack.
 //
-// An [Inbox] takes deliveries by signed HTTP or Socket Mode and passes them to
-// sessions and approvals. An [Outbox] posts what those have to say. Both reach
-// Slack through a [Workspace].
+// An [Inbox] receives deliveries, such as messages and clicks, by signed HTTP or Socket Mode.
+// It passes them to sessions and approvals. An [Outbox] posts the cards, answers and notices.
+// Both call Slack through a [Workspace]. [NewInbox] shows which part uses which.
 //
-// Files are named for their job. On the way in, transport_* receives and acknowledges;
-// events, message_*, interactions, slash_* and home_* read what came; decisions passes
-// choices to approvals; directory_* syncs people and groups; and catchup_* reads what was
-// missed. On the way out, card_* keeps cards up to date and outbox_* posts everything
-// else. workspace_* calls the Web API. [NewInbox] shows which part uses which.
+//	transport_*             receive and acknowledge deliveries
+//	events, message_*,
+//	interactions,
+//	slash_*, home_*         handle each kind of delivery
+//	decisions*              pass people's choices to approvals
+//	directory_*             keep people and groups up to date
+//	catchup_*               read the messages that were missed during downtime
+//	card_*                  keep cards up to date
+//	outbox_*                post everything else
+//	workspace_*             call the Web API, within each method's rate limit
 //
 // # Promises
 //
-// A delivery that changes anything is acknowledged only once it is stored, and counts once
-// however often it comes. The account behind it is the one that Slack's authenticated
-// delivery names; no text or button value can name another.
+// A delivery that changes anything is acknowledged only after it is stored. It counts once,
+// however often Slack sends it. Its sender is the account that Slack's authenticated delivery
+// names. No text or button value can name another.
 //
-// A thread's messages are posted in order. Slack has no idempotency key, so each
-// carries an ID in its metadata and is looked for before it is posted again. A card
-// is redrawn on every change. If no copy of it can reach a decider, its request is closed.
+// A delivery that cannot be handled in 1.5 seconds is stored as it came, acknowledged, and
+// handled by a job. A later message can then overtake it, but nothing overtakes a denial,
+// cancel, revoke or pause. Those have a lane of their own, and no write begins while one waits there.
+//
+// A thread's messages are posted in order. Slack has no idempotency key, so each message
+// carries an ID in its metadata. The bot looks for that ID before it posts the message again.
+//
+// A card is redrawn on every change. If no copy of it can reach a decider, its request is closed.
 //
 // # What is left to the caller
 //
-// All posting is done by jobs, so the store must run. Both RequestChanged methods belong
-// in [approvals.Config.Changed], as in the example. A bot that lists people by e-mail or has
-// user groups calls [Inbox.DirectoryChanged]. One that reads what it missed calls
-// [Inbox.CatchUp] at start. Both call [Inbox.Resume] every few seconds.
+// Jobs do all the posting, so the store must run. Call both RequestChanged methods from
+// [approvals.Config.Changed], as the example does.
+//
+// If people are listed by e-mail or roles use user groups, call [Inbox.DirectoryChanged].
+// To read missed messages, call [Inbox.CatchUp] at start. In either case, also call
+// [Inbox.Resume] every few seconds.
 package bot

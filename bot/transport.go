@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxDelivery = 1 << 20
+	maxDelivery = 1 << 20 // the most bytes of a delivery over HTTP; the socket takes twice as many
 
 	// Slack wants an answer in three seconds. A delivery that takes longer than
 	// handleBudget is stored as it came and handled later.

@@ -14,6 +14,7 @@ import (
 	"github.com/countersign-dev/countersign/session"
 )
 
+// maxRedirects is the most redirects of a file's download, among Slack's own hosts.
 const maxRedirects = 5
 
 func (w *Workspace) fileInfo(ctx context.Context, id string) (f file, err error) {

@@ -19,7 +19,7 @@ import (
 
 const (
 	pageSize     = 200
-	maxPageBytes = 32 << 20
+	maxPageBytes = 32 << 20 // the largest page of history; a larger one fails the read
 )
 
 type historyPage struct {

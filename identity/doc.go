@@ -1,27 +1,31 @@
-// Package identity says which person an account is, and which roles they hold.
+// Package identity says which person an account belongs to, and which roles they hold.
 //
 // # Promises
 //
-// A person comes only from the operator's directory or provider. An account that the
-// directory does not know, that has been deactivated or that is a service's holds no role.
+// People come only from the configured directory or the identity provider. An account holds
+// no role if the directory does not know it, if it is deactivated, or if it belongs to a service.
 //
-// A person listed by e-mail alone is pinned to the first full member reported with
-// that address, and is that account while it stays one. Later changes to anyone's
-// address move nothing; only the operator can, by listing an account. A group fills a
-// role only with people in the directory, and only while its membership is fresh.
+// A person who is listed only by e-mail address is pinned to the first full member that is
+// reported with that address. The pin counts while that account is a full member. A later
+// change of anyone's address does not move it. Only listing an account in the directory does.
 //
-// With a [Provider], a login (one subject there) is an account too. It is pinned to the
-// verified address of its first sign-in, and is the person listed with that address. If
-// nobody is, it becomes a person of its own by linking a chat account. What the operator
-// wrote outranks every link, and [Directory.Kin] remembers all that was ever one human's.
+// A group gives its role only to people in the directory, and only while its list of members
+// is recent.
+//
+// With a [Provider], a login is an account too. A login is one subject at the provider. It is
+// pinned to the verified address of its first sign-in, and belongs to the person listed with
+// that address. If nobody is listed, the login becomes a new person when it links a chat
+// account. The directory always overrides a link. [Directory.Kin] returns all that has ever
+// been tied to one human.
 //
 // Every pin, link, deactivation and change of a group is logged in the transaction that
 // records it.
 //
 // # What is left to the caller
 //
-// An [Account], a [Profile] and [Claims] are believed as given, so they must come from an
-// authenticated delivery and never from text that someone typed. A chat group's members
-// count for an hour after [SetGroup]. With a provider, call [HandleJobs],
-// and [HandleLapseWarnings] to tell people before their groups lapse.
+// This package believes each [Account], [Profile] and [Claims] that it is given. They must come
+// from an authenticated delivery, and never from text that someone typed.
+//
+// A chat group's members count for an hour after [SetGroup]. With a provider, call [HandleJobs].
+// Also call [HandleLapseWarnings], to tell people before their groups lapse.
 package identity

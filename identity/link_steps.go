@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	linkTime    = 10 * time.Minute
-	codeLength  = 8 // of 32 characters each
-	maxAttempts = 3
+	linkTime    = 10 * time.Minute // how long someone has to finish linking an account
+	codeLength  = 8                // of 32 characters each
+	maxAttempts = 3                // the most tries at a link's code
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxAgentName = 40
+	maxAgentName = 40 // the most characters of an agent's name
 	// maxAgentParts keeps one answer from taking a channel's posts for minutes.
 	maxAgentParts = 40
 )

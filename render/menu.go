@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxButtons = 3
+	maxButtons = 3 // the most buttons on a card, links included; the rest go into menus
 	menuSize   = 5 // Slack's limit
 	// menuPrefix lives on in posted cards, so it must never change.
 	menuPrefix = "countersign_menu_"

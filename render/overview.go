@@ -44,6 +44,7 @@ type surface struct {
 }
 
 var (
+	// A list shows 5 rows in the Home tab and 2 in a slash command. Requests that wait for you get 15 and 6.
 	homeTab   = surface{OverviewRows / 3, math.MaxInt32 / 3, func(text string) block { return block{Type: "header", Text: label(text)} }}
 	ephemeral = surface{2, 1100, func(text string) block { return richText(heading(text)) }}
 	// oneList is for a message that has no other.

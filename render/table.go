@@ -10,6 +10,7 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
+// maxColumns is the widest Markdown table; a wider one is shown as text.
 const maxColumns = 16
 
 var delimiterRow = regexp.MustCompile(`^[\s|:]*-[\s|:-]*$`)

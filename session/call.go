@@ -93,6 +93,7 @@ func (t *Turn) submit(tx *store.Tx, th *thread, proposal *approvals.Proposal, ar
 	r := t.service.cfg.Approvals.Submit(tx, proposal, t.origin(tx, th))
 	// A plan that was accepted has a bound of its own. Cut short, it could not be shown to a model again.
 	if r.Steps == 0 || r.ID == "" {
+		// The history keeps this many characters. The request keeps the arguments whole.
 		arguments = fmt.Sprintf("%.65536s", arguments)
 	}
 	t.record(tx, th, entry{Kind: Called, Arguments: arguments, Fingerprint: fingerprint, Result: resultOf(r)})

@@ -2,28 +2,39 @@
 //
 // # Promises
 //
-// Every message addressed to the bot belongs to exactly one session, once, however
-// often it is delivered. Only someone with standing directs a session; a message
-// without standing is kept apart from the history, where no agent can read it. Past a rate,
-// such a message is only recorded and audited: its text is not kept, and nobody is told.
+// Every message to the bot belongs to exactly one session. It counts once, however often it
+// is delivered.
 //
-// A thread's turns run one at a time, in order: at most one for each message, question
-// and outcome. A turn that runs again after a crash finds its earlier calls, and the same
-// write proposed twice in it is one request.
+// Only someone with standing directs a session. A message from anyone else is kept outside the
+// history, where no agent can read it. Past a rate limit, such a message is only recorded and
+// audited. Its text is not kept, and its sender gets no answer.
 //
-// The agent cannot run unattended. Turns without a person's message are capped, and after
-// a denial, expiry, cancel, undeliverable card, question, comment, stop or end it may not
-// propose until someone with standing speaks. A program's post starts a turn only through
-// a [Trigger], and so does a schedule, at most once for each of its times. An [Outsider]
-// takes no turns, and has limits of its own.
+// A thread's turns run one at a time, in order. Each message, question and outcome gets at most
+// one turn. The history is ordered by turn, so a message that arrives during a turn comes after
+// that turn's answer.
 //
-// A session ends when idle or when told to. The next reply or outcome opens a
-// continuation with the same history, owner, invitations and requesters.
+// An agent's call commits together with its request. A turn that runs again after a crash sees
+// its earlier calls. The same write, proposed twice in one turn, is one request.
+//
+// While it answers a decider's question, the agent may only read. Policy judges that read twice:
+// for the asker, and for the thread's requesters, who will see the answer.
+//
+// The agent cannot run unattended. It gets only a few turns in a row without a person's message.
+// It may not propose after a denial, expiry, cancel, undeliverable card, question, comment,
+// change to the action, request that was set aside, stop or end. It may propose again once
+// someone with standing speaks.
+//
+// A program's post or a schedule starts a turn only through a [Trigger]. A schedule starts at
+// most one turn for each of its times. An [Outsider] takes no turns, and has limits of its own.
+//
+// A session ends when it is idle, or when someone ends it. The next reply or outcome continues
+// it, with the same history, owner, invitations and requesters.
 //
 // # What is left to the caller
 //
-// The [Door] is trusted to say who sent a [Message], and to label the agent's words.
-// [Service.RequestChanged] belongs in [approvals.Config.Changed], and the store must run.
-// An [Agent] is not trusted, but one in this process must be given nothing besides its
-// [Turn] that could apply an action.
+// The [Door] is trusted to say who sent a [Message], and to label the agent's words. Call
+// [Service.RequestChanged] from [approvals.Config.Changed], and keep the store running.
+//
+// An [Agent] is not trusted. If it runs in this process, its [Turn] must be its only way to
+// apply an action.
 package session

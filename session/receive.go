@@ -197,6 +197,7 @@ func (s *Service) admit(tx *store.Tx, a *arrival) (turnedAway bool, _ error) {
 		provenance.NoteMessage(tx, t.ID, a.caller.Person.Name, a.Text, a.Unseen)
 		s.warnUnpaused(tx, a)
 	} else {
+		// The text of a control or a refused message is cut without a mark.
 		a.session, rec.Text = s.sessionForAside(tx, a.settings, t), fmt.Sprintf("%.4000s", a.Text)
 	}
 	rec.Session = a.session

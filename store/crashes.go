@@ -10,13 +10,14 @@ import (
 // A job can kill its process, as by using up the memory, and would then kill the next one
 // too. So each attempt after a job's first is counted before it begins, and the count is
 // dropped when an attempt ends. What is left in the store is a count of crashes. First
-// attempts are not counted, since that would cost every job a commit.
+// attempts are not counted, since that would cost every job a commit. So a job is set aside
+// after four crashes. A clean stop, an outage of the store and a paused replica are no crashes.
 const (
 	crashesToSetAside = 3
 	setAsideWait      = time.Hour
 
-	// Jobs that were running at a counted crash start one at a time, so that most of those
-	// which only stood by have ended before the guilty one starts.
+	// Jobs that were running at a counted crash start one at a time. Most of the harmless
+	// ones have then ended before the one that causes the crash starts.
 	suspectStartTime = time.Second
 )
 

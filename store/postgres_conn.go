@@ -17,8 +17,8 @@ const (
 	// and for locks included.
 	callTimeout = 5 * time.Second
 
-	defaultConns = 16
-	upkeepConns  = 2
+	defaultConns = 16 // for transactions, unless the URL has pool_max_conns
+	upkeepConns  = 2  // more, for jobs; signals take one more
 )
 
 // sqlSession is run on each new connection, so that no default of the server, the

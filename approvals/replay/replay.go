@@ -1,5 +1,6 @@
-// Package replay holds what `countersign policy replay` finds, and its wording. Package
-// approvals does the judging. The JSON of these types is the command's --json.
+// Package replay holds the findings of `countersign policy replay`, and writes them as text.
+// Package approvals runs the replay itself, with the server's own rules. It takes budgets and
+// grants from the audit log, in place of the stored ones. The command's --json prints these types.
 package replay
 
 import "time"

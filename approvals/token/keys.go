@@ -21,7 +21,7 @@ const (
 	fetchPause = 5 * time.Second
 
 	fetchTimeout = 10 * time.Second
-	maxKeySet    = 1 << 20
+	maxKeySet    = 1 << 20 // the most bytes of published keys that are read
 )
 
 type keySet struct {

@@ -18,8 +18,8 @@ const (
 	// leeway allows for clocks that differ.
 	leeway = 30 * time.Second
 
-	maxToken = 64 << 10
-	maxBody  = 4 << 20
+	maxToken = 64 << 10 // the most bytes of a token; a longer one is refused
+	maxBody  = 4 << 20  // the most bytes of a call's body; a longer one is refused
 )
 
 // The reasons to refuse a token.

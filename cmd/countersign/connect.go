@@ -18,7 +18,7 @@ import (
 const (
 	tokenVariable = "COUNTERSIGN_TOKEN"
 	urlVariable   = "COUNTERSIGN_URL"
-	maxTokenFile  = 4 << 10
+	maxTokenFile  = 4 << 10 // the most bytes that --token-file may hold
 )
 
 // A connection finds a running server and a token for it. No flag takes the token itself,

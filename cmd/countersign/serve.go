@@ -16,6 +16,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/config"
 )
 
+// drain is how long running jobs get to finish at a shutdown.
 const drain = 10 * time.Second
 
 func serveCommand() *cobra.Command {

@@ -1,5 +1,13 @@
-// Package app wires the packages into a running bot. The serve and demo commands
-// and the tests all start it the same way.
+// Package app wires the packages into a running bot. The serve and demo commands and the
+// tests all start it in the same way.
+//
+// A reload keeps each back end and agent that has not changed. New ones do not connect before
+// their first call, so a failed reload has nothing to close. A replaced one closes when its
+// calls have ended. If work that had already begun calls it later, it opens for that call only.
+// A load that failed is repeated when one of the files that it depended on changes.
+//
+// A package whose records or jobs could act twice after a restore needs a Restore function.
+// [Restore] calls each of them before the restored store is put in place.
 package app
 
 import (

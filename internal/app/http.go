@@ -70,11 +70,11 @@ func (a *App) notReady(ctx context.Context) string {
 func (a *App) serveHTTP(ctx context.Context) error {
 	server := &http.Server{
 		Handler:           a.routes(),
-		ReadHeaderTimeout: 5 * time.Second,
-		ReadTimeout:       15 * time.Second,
+		ReadHeaderTimeout: 5 * time.Second,  // slower headers close the connection
+		ReadTimeout:       15 * time.Second, // for a whole request
 		WriteTimeout:      30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
+		MaxHeaderBytes:    64 << 10, // more get a 431
 		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}
 	server.RegisterOnShutdown(a.api.Drain)

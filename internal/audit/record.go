@@ -1,5 +1,5 @@
-// Package audit reads the log for people who must check it: it filters and exports
-// records, signs checkpoints, and verifies an export against them.
+// Package audit reads the audit log. It filters and exports records, describes them in words,
+// signs checkpoints, and verifies an export against them.
 package audit
 
 import (

@@ -1,5 +1,5 @@
-// Package backend holds what the back ends share: placeholders that keep a value one
-// value, and the removal of credentials from what a target sends back.
+// Package backend holds what the back ends share. It fills placeholders so that a value cannot
+// change the text around it, and removes credentials from what a back end sends back.
 package backend
 
 import (

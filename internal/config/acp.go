@@ -8,6 +8,7 @@ import (
 	"time"
 )
 
+// mostProcesses is the highest max_processes.
 const mostProcesses = 256
 
 // ACP is the part of an [Agent] that runs as a program.

@@ -11,6 +11,7 @@ import (
 	"github.com/countersign-dev/countersign/render"
 )
 
+// mostTokens is the highest number of tokens that a key accepts.
 const mostTokens = 1_000_000_000
 
 // Agent says what takes the turns, and where.

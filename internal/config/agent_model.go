@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	mostSteps = 100
+	mostSteps = 100 // the highest max_steps
 	// leastContext leaves room for the briefing, a summary and a turn.
 	leastContext = 4000
 )

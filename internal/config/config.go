@@ -1,14 +1,13 @@
-// Package config turns the operator's file into an immutable snapshot.
+// Package config turns the YAML file into a checked configuration that never changes.
 //
-// Loading is offline: it reads files and the environment, and opens no database
-// or connection. It fails closed: whatever could be read in two ways, or would be
-// ignored, is an error with its file, its line and what to do. One load reports
-// every error, and none of them repeats a secret. The one mistake that is left to
-// the caller is [Config.Strays].
+// Loading reads files and the environment, and opens no database or connection. Anything that
+// is ambiguous or would be ignored is an error, which gives its file, its line and what to do.
+// One load reports every error, and none of them shows a secret. The only mistakes that are
+// left to the caller are in [Config.Strays].
 //
-// A [Config] owns nothing and is never closed. Whoever needs to reach a database, a
-// service or an MCP server calls [Config.Open], and closes the [Backends] that it returns.
-// A server that has some already calls [Config.OpenAfter], which keeps those that are unchanged.
+// A [Config] is plain data, and is never closed. To reach a database, a service or an MCP
+// server, call [Config.Open], and close the [Backends] that it returns. At a reload, call
+// [Config.OpenAfter], which keeps the back ends that have not changed.
 package config
 
 import (

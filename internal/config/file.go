@@ -10,6 +10,7 @@ import (
 	"time"
 )
 
+// maxFile is the largest configuration, people or secret file, in bytes.
 const maxFile = 32 << 20
 
 const notUnicode = "this is not UTF-8 or UTF-16 text; save the file as UTF-8"

@@ -20,7 +20,7 @@ func series(format string, n int) string {
 	return strings.Join(items, ", ")
 }
 
-// These are the figures in docs/reference/limits.md.
+// This table lists the highest value that each key accepts.
 func TestEachLimitLoadsAndOneMoreIsRefusedWithTheFigure(t *testing.T) {
 	t.Parallel()
 	const (

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 )
 
+// maxName is the most characters of a name or a card's label.
 const maxName = 100
 
 // An identifier works unquoted in CEL, in a template, as an SQL placeholder and as

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	mostQuorum    = 100
-	mostGrantUses = 1000
-	mostCopies    = 10
+	mostQuorum    = 100  // the highest quorum
+	mostGrantUses = 1000 // the highest grant.times
+	mostCopies    = 10   // the most channels in send_to
 )
 
 // As a reason to deny, any of these was surely meant as a switch.

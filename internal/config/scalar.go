@@ -71,7 +71,7 @@ func (n *node) pathText() string {
 
 const (
 	day         = 24 * time.Hour
-	maxDuration = 3650 * day
+	maxDuration = 3650 * day // the longest duration that any key accepts
 )
 
 var (

@@ -8,8 +8,8 @@ import (
 
 const (
 	planFact       = "plan"
-	defaultMaxRows = 100
-	maxRowsLimit   = 1_000_000
+	defaultMaxRows = 100       // rows that an ad-hoc statement may change, unless max_rows is set
+	maxRowsLimit   = 1_000_000 // the highest max_rows
 )
 
 // readAdHoc completes an action whose SQL is one of its arguments.

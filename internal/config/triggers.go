@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	defaultPerHour = 10
-	mostPerHour    = 1000
+	defaultPerHour = 10   // sessions that a trigger may open, unless per_hour is set
+	mostPerHour    = 1000 // the highest per_hour
 	// everyMinute is the default for a schedule, whose cron already says how often.
 	everyMinute = 60
 )

@@ -1,5 +1,5 @@
-// Package crontab reads the cron and zone of windows and of triggers, and works out when a
-// trigger fires.
+// Package crontab parses the cron expressions and time zones of windows and triggers. It also
+// works out when a trigger fires.
 package crontab
 
 import (

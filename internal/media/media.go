@@ -1,7 +1,7 @@
-// Package media says which images and PDFs can be given to a model. It goes by a file's
-// bytes and never by its name, and it decodes no more of an image than its header.
+// Package media says which images and PDFs can be given to a model. It looks at a file's
+// bytes and never at its name. It decodes only the header of an image.
 //
-// Its errors are for the file's sender and the agent to read.
+// Its errors are written for the file's sender and the agent.
 package media
 
 import (

@@ -12,6 +12,9 @@ const (
 
 // DecodedSize estimates the memory that JSON takes as maps, lists and scalars. It allocates
 // next to nothing, and does not mind if data is not JSON.
+//
+// For example, 3.8 MB counts as 4 MiB if it is long strings, 58 MiB as [0,0,…], 97 MiB as
+// [{},{},…] and 178 MiB as [{"a":1},…].
 func DecodedSize(data []byte) int { return estimate(data, perMap, firstMember) }
 
 // StructsSize is [DecodedSize] for JSON that may be decoded into structs, where an empty

@@ -1,8 +1,12 @@
 // Package metrics keeps the Prometheus metrics. Every label comes from a fixed list or
 // from the configuration, never from a message or an agent.
 //
-// Counters say what this process did. Gauges are read from the store at each scrape, so
-// they are right after a restart and the same on every replica.
+// Counters say what this process did, and can miss an event at a crash. The gauges of requests
+// and queues are read from the store at each scrape. So they are right after a restart, the same
+// on every replica, and absent while the store cannot be read.
+//
+// A decision on a plan is timed once, and its steps are not timed. Each step's outcome is counted
+// under its own action. A job that is backing off is not due, so it adds nothing to its queue's age.
 package metrics
 
 import (

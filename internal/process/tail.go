@@ -7,7 +7,7 @@ import (
 
 const (
 	tailBytes = 16 << 10
-	lastRunes = 200
+	lastRunes = 200 // the most characters of a program's words in an error
 )
 
 // A Tail keeps the end of what a program writes, which is where it says what went wrong.

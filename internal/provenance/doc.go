@@ -1,17 +1,21 @@
-// Package provenance remembers what has reached the agent of each thread, so that the server
-// can say where a value came from.
+// Package provenance remembers what the agent of each thread has read, so that the server can
+// say where a value came from.
 //
 // # Promises
 //
-// A value is [Typed] or [Trusted] only if it is exactly what a requester typed or a trusted
-// field held. The match for [Untrusted] is loose, because that is only a warning. Where the
-// server may have missed something that the agent read, a value that is found nowhere is
-// [Untrusted] too.
+// A value is [Typed] only if a requester typed exactly that value. It is [Trusted] only if a
+// trusted field held exactly that value. The match for [Untrusted] is loose, because it is only
+// a warning. If the server may have missed something that the agent read, a value that is found
+// nowhere is [Untrusted] too.
 //
-// Looking a value up reads a few records of bounded size, however long the thread is. A
-// proposal gets only so many look-ups, and its further values are [Untrusted].
+// Text is kept as salted digests, in pages of at most 256. A look-up reads one page for each word
+// that it tries, however long the thread is. A value of several words is then compared with the
+// message that could hold it. A proposal gets a limited number of look-ups, and its further
+// values are [Untrusted].
 //
 // # What is left to the caller
 //
-// It notes all that an agent is given, no later than it is given, and holds the thread's lock.
+// The caller must hold the thread's lock, and note all text before the agent gets it. Package
+// session notes messages and quotes, and package approvals notes outcomes and refusals. Both do
+// so in the transaction that stores the text.
 package provenance

@@ -1,5 +1,5 @@
-// Package spell prepares anyone's text for a surface: it spells out what would be hidden
-// or obeyed there, and divides and aligns the result.
+// Package spell makes untrusted text safe to display. It spells out characters that would be
+// invisible or would control the display. It also splits and aligns the result.
 package spell
 
 import (

@@ -1,4 +1,5 @@
-// Package spreadsheet writes CSV in which anyone's text stays text.
+// Package spreadsheet writes CSV whose cells a spreadsheet will not run as formulas or
+// convert to numbers.
 package spreadsheet
 
 import (

@@ -1,11 +1,13 @@
-// Package strangers bounds what people without standing can make the server store and say.
+// Package strangers limits how much the server stores and says for people without standing.
 //
-// Up to a rate, each is turned away in full: the message is kept and its sender is told why.
-// Past it, the door keeps only what tells a second delivery and what the audit log needs.
+// Below the rate limit, the server keeps a refused message and tells its sender why. Above it,
+// the server keeps only enough to recognise a second delivery and to write the audit record.
+// That is 330 to 560 bytes.
 //
-// The rate decides nothing. Every message is checked first, as anyone's is, and the rate is
-// consulted only once it has been refused. So it holds up nobody who has been given standing,
-// and drops no denial. The counts are in the store, so replicas share them.
+// The rate never decides whether a message counts. Every message is checked first, and the rate
+// is consulted only after a refusal. The transaction is then rolled back, and run again with the
+// lock on the counts. So people with standing never wait for that lock, and no denial is dropped.
+// The counts are in the store, so replicas share them.
 package strangers
 
 import (

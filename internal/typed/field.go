@@ -1,6 +1,6 @@
-// Package typed reads what people type into a decision: the values of a suggestion, in a form
-// or after an ID, and the items to leave out. It checks only the form of what was typed. Whether
-// a value fits its action, and who may send it, is for approvals to say.
+// Package typed parses what people type into a decision. That is the values of a suggestion,
+// in a form or after an ID, and the items to leave out. It checks only the syntax. Package
+// approvals checks whether a value fits its action, and who may send it.
 package typed
 
 import (

@@ -1,5 +1,5 @@
 // Package card compiles an action's templates and fills them with a request's values.
-// Every part of the result says who wrote it, and no free text reaches a title.
+// Every part of the result is marked with who wrote it. Free text never appears in a title.
 package card
 
 import (

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxLinks = 5
+	maxLinks = 5    // the most links on one card
 	maxLink  = 1000 // bytes of an address
 )
 

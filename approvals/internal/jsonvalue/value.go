@@ -1,5 +1,5 @@
 // Package jsonvalue reads and writes the arguments, facts and results of requests. Each
-// value has one form, so what is shown, hashed and run cannot differ.
+// value has exactly one encoding, so the same value is shown, hashed and run.
 package jsonvalue
 
 import (
@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	maxDepth = 32
+	maxDepth = 32 // the deepest nesting of arguments, facts or a result
 
 	// ExactFloats bounds the whole numbers that survive being written as 1e3 or 1.0.
 	ExactFloats = 1 << 53

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxArguments   = 256 << 10
+	maxArguments   = 256 << 10 // the most bytes of a proposal's arguments; more are refused
 	schemaLocation = "countersign:argument"
 )
 

@@ -14,8 +14,8 @@ import (
 const (
 	// DefaultExpiry is how long a request waits if its rule does not say.
 	DefaultExpiry = 7 * 24 * time.Hour
-	longestGrant  = time.Hour
-	maxReminders  = 10
+	longestGrant  = time.Hour // the longest that a grant may last
+	maxReminders  = 10        // the most reminders in one rule
 )
 
 type rule struct {

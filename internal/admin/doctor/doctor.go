@@ -1,6 +1,7 @@
-// Package doctor tries a configuration against the things that it names.
+// Package doctor tests the tokens, people, channels, back ends and models that a
+// configuration names.
 //
-// It goes on after a failure and says how to mend each. It changes nothing, may run
+// It continues after a failure, and says how to fix each one. It changes nothing, can run
 // beside a server, and prints no secret.
 package doctor
 

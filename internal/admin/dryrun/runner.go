@@ -1,5 +1,5 @@
-// Package dryrun runs example proposals through the production evaluator, for
-// `countersign policy`. Its store is empty and its own, so it can run beside a server.
+// Package dryrun runs example proposals through the server's own policy code, for
+// `countersign policy`. It uses an empty store of its own, so it can run beside a server.
 package dryrun
 
 import (

@@ -1,10 +1,10 @@
 // Package importer drafts a file of actions from an MCP server's tools or an OpenAPI
 // specification.
 //
-// All that a source says is taken for hostile. Its prose goes into comments, where no
-// agent reads it, unless the operator asks for it. Its names and values are quoted and
-// escaped, so that none becomes YAML, a variable, a placeholder, a template or CEL. Of its
-// schemas only what the configuration accepts is kept, and a comment says what was not.
+// It treats the source as hostile. Descriptions go into comments, where no agent reads them,
+// unless the admin asks for them. Names and values are quoted and escaped, so that none becomes
+// YAML, a variable, a placeholder, a template or CEL. A schema keeps only the parts that the
+// configuration accepts, and a comment lists the rest.
 package importer
 
 import (

@@ -1,9 +1,9 @@
-// Package operator holds what the command line does to a store, and lets it do so
-// while a server holds the store's file.
+// Package operator holds the command line's operations on a store. They work even while a
+// server has the store's file open, which only one process can.
 //
-// Each operation is a route of one HTTP handler. A server on bbolt offers that
-// handler on a Unix socket beside the file. Where there is no such server, a command
-// opens the store and talks to the same handler in its own process.
+// Each operation is a route of one HTTP handler. A server on bbolt offers that handler on a
+// Unix socket beside the file, which only its owner can use. With PostgreSQL, or with the
+// server stopped, a command opens the store and calls the same handler in its own process.
 //
 // To add an operation, declare it in this package and call it from a command:
 //
@@ -11,6 +11,6 @@
 //
 //	things, err := operator.ListThings.Call(ctx, cfg, filter)
 //
-// Whoever can reach the socket could read the file, so there is no login. For the
-// same reason the caller is nobody: no operation may decide a request.
+// The socket has no login, because whoever can reach it could also read the file. So the
+// caller is not a known person, and no operation may decide a request.
 package operator

@@ -1,15 +1,15 @@
-// Package acp runs a program that speaks the Agent Client Protocol as the agent.
+// Package acp uses a program that speaks the Agent Client Protocol as the agent.
 //
-// Each thread has a process, a home folder and a credential of its own. The process
-// sees none of the server's environment. It reaches the actions through an MCP server
-// on loopback, which proposes only in that thread and only while its turn is running.
+// Each thread has its own process, home folder and credential. The process sees none of the
+// server's environment. It reaches the actions through an MCP server on loopback. That server
+// proposes only in the process's thread, and only while a turn is running there.
 //
-// No permission request is ever granted, whatever it says of itself, and the client
-// offers no files and no terminal. Of all that the program sends, only its messages
-// reach the thread. Its own memory is a convenience: the history remains the record.
+// The client denies every permission request, and offers no files and no terminal. Only the
+// program's messages reach the thread. The program may remember a conversation, but the stored
+// history is what counts.
 //
-// None of this is a sandbox. Unless its command is one, the program can read whatever
-// the server's user can.
+// This is not a sandbox. Unless its command starts one, the program can read all that the
+// server's user can.
 package acp
 
 import (

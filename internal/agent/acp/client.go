@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	maxMessage = 8 << 20
+	maxMessage = 8 << 20 // the most bytes of one message; a program that sends more is ended
 	// maxRequests bounds what a program may ask in one turn. Each request holds a
 	// goroutine until the program has read its answer.
 	maxRequests = 256

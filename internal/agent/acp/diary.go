@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	notesPerMinute = 100
+	notesPerMinute = 100 // the most lines of standard error that are logged in a minute
 	// A longer line is left out whole: cutting it before it is redacted could split a secret.
 	maxLine = 64 << 10
 )

@@ -27,8 +27,8 @@ import (
 const (
 	// serverName is in the names by which operators allow our tools, so it must not change.
 	serverName = "countersign"
-	maxBody    = 1 << 20
-	maxAtOnce  = 64
+	maxBody    = 1 << 20 // the most bytes of one tool call; more get a 413
+	maxAtOnce  = 64      // the most tool calls at once; more get a 429
 )
 
 // A toolServer offers the actions to one process, over MCP.

@@ -1,8 +1,8 @@
-// Package anthropic is the model behind Anthropic's Messages API. No other package
+// Package anthropic calls a model through Anthropic's Messages API. No other package
 // imports the SDK.
 //
-// Its address and key come from the configuration alone: the SDK is given no chance to
-// look in the environment or on disk, to follow a redirect, to retry or to trace.
+// The address and the key come only from the configuration. The SDK is set up so that it does
+// not read the environment or the disk, follow redirects, retry or trace.
 package anthropic
 
 import (

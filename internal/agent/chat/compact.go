@@ -59,7 +59,7 @@ func (c *conversation) mustEnd(ctx context.Context, err error) bool {
 // summarise offers no tools, so nothing in an old turn can lead to a proposal here.
 func (c *conversation) summarise(ctx context.Context, earlier string, entries []session.Entry) (string, error) {
 	const bytesPerWord = 8
-	longest := min(c.room/4, 16<<10)
+	longest := min(c.room/4, 16<<10) // bytes of a summary; a longer one is cut, and says so
 	if earlier != "" {
 		entries = slices.Insert(entries, 0, session.Entry{Kind: session.Summarised, Text: earlier})
 	}

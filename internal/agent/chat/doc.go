@@ -1,8 +1,11 @@
-// Package chat is what all agents with a model share: the words in which a history is
-// put to one, and a tool-calling loop over any provider's API.
+// Package chat holds what the anthropic and openai agents share. It turns a history into a
+// prompt, and runs the loop of model calls and tool calls.
 //
-// No text from a person, a tool or a model can pass for the server's or for another
-// person's. What a provider says of an error reaches the log, without the key or the
-// headers, and never the thread. A reply that was cut off or refused proposes nothing.
-// A model's reasoning goes back only to the model and the address that it came from.
+// The model gets each message as one line of JSON that the server writes. So text from a
+// person, a tool or a model cannot pose as the server's or as another person's. That helps an
+// honest model, but no guarantee depends on it.
+//
+// A provider's error goes to the log, without the key or the headers, and never to the thread.
+// A reply that was cut off or refused proposes nothing. A model's reasoning is sent back only
+// to the same model at the same address.
 package chat

@@ -1,8 +1,8 @@
-// Package openai is the model behind OpenAI's Responses API, and behind any server that
-// speaks its Chat Completions API.
+// Package openai calls a model through OpenAI's Responses API, or through any server that
+// offers the Chat Completions API.
 //
-// It uses go-openai's types but not its client. That client drops the fields that servers
-// want back, and cannot tell a stream that broke off from one that ended.
+// It uses go-openai's types but not its client. That client drops fields that servers expect
+// to get back, and cannot tell a broken stream from a finished one.
 package openai
 
 import (

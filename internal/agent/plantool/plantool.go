@@ -1,8 +1,9 @@
-// Package plantool defines the tool that proposes a plan, once for every kind of agent.
+// Package plantool defines the tool that proposes a plan. Every kind of agent uses it.
 //
-// The schema keeps to what every provider takes: each part has one type, and there is no
-// $ref, anyOf, format or limit on a list. It names the actions and leaves their arguments to
-// their own tools, so it grows by one name for each action. The server checks the rest.
+// Its schema uses only what every provider accepts. Each part has one type, and there is no
+// $ref, anyOf, format or limit on a list. The schema names the actions but not their arguments,
+// which their own tools describe. So it grows by only one name for each action. The server
+// checks the arguments.
 package plantool
 
 import (

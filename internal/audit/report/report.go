@@ -1,7 +1,7 @@
-// Package report sums up the audit log, to show which rules are worth their cards.
+// Package report counts how the cards of each action and rule were decided.
 //
-// It reads nothing but the log, and of that no argument, fact or reason. Its memory grows
-// with the number of rules, approvers and open requests, and not with the length of the log.
+// It reads only the audit log, and uses no argument, fact or reason. Its memory grows with the
+// number of rules, approvers and open requests, and not with the length of the log.
 package report
 
 import "time"

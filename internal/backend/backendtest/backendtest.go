@@ -1,4 +1,5 @@
-// Package backendtest gives a back end's tests what only approvals can make.
+// Package backendtest makes values for a back end's tests that normally only package
+// approvals can make.
 package backendtest
 
 import (

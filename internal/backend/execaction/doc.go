@@ -1,10 +1,10 @@
-// Package execaction reads facts from commands and carries actions out with them.
+// Package execaction runs commands, to read facts and to apply requests.
 //
-// The operator fixes the program, and no shell comes between. A value stays inside one
-// element of the argv, and cannot make that element an option or a response file. The
-// command gets only the environment that the operator lists, whose values are struck
-// out of what it prints. When it ends or times out, so does its whole process group.
+// The configuration fixes the program, and no shell is used. A value stays inside one element
+// of the argv, and cannot turn that element into an option or a response file. The command gets
+// only the configured environment, and those values are redacted from its output. When the
+// command ends or times out, its whole process group is ended.
 //
-// An exit status proves little. A write that started and did not exit with 0 may be
-// half done, so its outcome is unknown unless the operator vouches for that status.
+// A write that started and did not exit with 0 may be half done. So its outcome is unknown,
+// unless the configuration says that this exit status means that nothing was done.
 package execaction

@@ -9,6 +9,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/process"
 )
 
+// maxToken is the most bytes that a token command may print.
 const maxToken = 16 << 10
 
 // TokenCommand runs argv in dir, with only env, and uses what it prints as a token. None

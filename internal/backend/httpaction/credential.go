@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	credentialTimeout = 30 * time.Second
+	credentialTimeout = 30 * time.Second // how long fetching a service's token may take
 
 	// unstatedLife is how long a token is kept if its source does not say.
 	unstatedLife = 5 * time.Minute

@@ -2,16 +2,16 @@
 //
 // # Promises
 //
-// The operator alone chooses the scheme, the host and the shape of a request. A value is
-// escaped for its place or refused, so it cannot move a request or add to it.
+// Only the configuration chooses the scheme, the host and the shape of a call. A value is
+// escaped for its place, or refused. So it cannot send a call elsewhere, or add to it.
 //
-// One attempt at a write sends at most one request: no redirect is followed, and the
-// transport repeats nothing. "Not sent" is said only if no connection was made, and "not
-// applied" only of a status that means so, or of an answer that the operator's condition finds.
+// One attempt at a write sends at most one call. No redirect is followed, and the transport
+// repeats nothing. A write is reported as "not sent" only if no connection was made. It is
+// reported as "not applied" only if the status means that, or the answer meets failed_when.
 //
-// A read says when a list had more than it returns, and a fact then fails unless it needs
-// no more. An answer can choose the next page only below the service's base address.
+// A read says when a list has more items than it returns. A fact then fails, unless it needs
+// no more items. An answer can name the next page only under the service's base address.
 //
-// Credentials are struck out of every answer and error before it leaves this package.
+// Credentials are redacted from every answer and error before it leaves this package.
 // No connection or program outlives the call that needed it.
 package httpaction

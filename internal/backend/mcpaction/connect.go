@@ -22,7 +22,7 @@ const (
 
 	idleConnection = 90 * time.Second
 
-	// maxMessage is the SDK's own limit for stdio, which it does not put on HTTP bodies.
+	// maxMessage is the SDK's own limit of 16 MiB for stdio, which it does not put on HTTP bodies.
 	maxMessage = mcp.DefaultMaxLineLength
 )
 

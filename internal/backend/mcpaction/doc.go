@@ -1,12 +1,12 @@
-// Package mcpaction reads facts from the tools of MCP servers and carries actions out
-// with them, over stdio or streamable HTTP.
+// Package mcpaction calls the tools of MCP servers, to read facts and to apply requests.
+// It uses stdio or streamable HTTP.
 //
-// A server is asked for two things: its list of tools, and a call to one that the
-// operator named. Of the list only a digest of that tool's input schema is used, so no
-// description, annotation or instruction reaches an agent or a card. The server is
-// granted no sampling, elicitation or roots.
+// It asks a server only to list its tools, and to call a tool that the configuration names.
+// From the list it uses only a digest of that tool's input schema. So no description,
+// annotation or instruction reaches an agent or a card. The server gets no sampling,
+// elicitation or roots.
 //
-// A server starts on first use, and again after it has died. A call is sent once. An
-// error does not prove that a write did nothing, so its outcome is unknown unless the
-// operator vouches for that error.
+// A server starts on first use, and again after it has died. A call is sent once. An error does
+// not prove that a write did nothing. So the outcome is unknown, unless the configuration says
+// that this error means that nothing was done.
 package mcpaction

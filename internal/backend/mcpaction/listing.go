@@ -11,6 +11,7 @@ import (
 	"github.com/countersign-dev/countersign/internal/memory"
 )
 
+// mostTools is the most tools that a server may list; one with more cannot be used.
 const mostTools = 5000
 
 // Tools returns all that the server says of its tools. None of it can be trusted.

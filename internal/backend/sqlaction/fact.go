@@ -11,6 +11,7 @@ import (
 	"github.com/countersign-dev/countersign/approvals"
 )
 
+// restartWait is how long a proposal waits for a database that is restarting.
 const restartWait = 5 * time.Second
 
 // A loan is a transaction that a runner lets facts read in.

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	maxRows   = 200
-	maxResult = 64 << 10
+	maxRows   = 200      // the most rows of a fact, or of a result for the agent
+	maxResult = 64 << 10 // the most bytes of those rows, as JSON
 
 	// maxRawRow is the most that is turned into JSON, which takes many times the memory.
 	// A longer row could fit only if it were mostly the white space of a document.
@@ -25,7 +25,7 @@ type pageLimit struct{ rows, bytes int }
 
 var (
 	forAgent  = pageLimit{maxRows, maxResult}
-	forPeople = pageLimit{10_000, 4 << 20}
+	forPeople = pageLimit{10_000, 4 << 20} // for a result with returns.to
 )
 
 var errRowTooLarge = &approvals.Failure{Reason: fmt.Sprintf("the row is too large: it is larger than %d KiB, so the query has to select less of it", maxResult>>10)}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	maxBody = 512 << 10
+	maxBody = 512 << 10 // the most bytes of a call's body; more get a 413
 	// maxTimeout is the longest wait, in seconds.
 	maxTimeout = 300
 )

@@ -1,6 +1,6 @@
-// Package api is the door for holders of tokens: the HTTP API under /v1, and the MCP
-// gateway at /mcp. It authenticates, and leaves every check on a proposal or a decision
-// to the functions that Slack's door calls.
+// Package api serves the holders of tokens. It has the HTTP API under /v1, and the MCP gateway
+// at /mcp. It authenticates each call. Proposals and decisions are then checked by the same
+// functions as those from Slack.
 package api
 
 import (

@@ -1,9 +1,9 @@
-// Package console is the web door: pages behind the company's identity provider, on
-// which people decide requests, search the audit log and manage their own access.
+// Package console serves web pages behind the company's identity provider. There people decide
+// requests, search the audit log and manage their own access.
 //
-// It decides nothing itself. The account comes from a verified sign-in, and goes to the
-// same functions of approvals as a click in Slack. Pages carry no script. Visitors who
-// have not signed in cause no write but a few audit records an hour, in the server's words.
+// The console decides nothing itself. It takes the account from a verified sign-in, and calls
+// the same functions of approvals as a click in Slack does. Pages have no script. A visitor who
+// has not signed in can cause only a few audit records an hour, which hold none of their text.
 package console
 
 import (

@@ -13,7 +13,7 @@ import (
 
 const (
 	draftCookie = "draft"
-	draftLife   = 30 * time.Minute
+	draftLife   = 30 * time.Minute // how long a typed reason is kept while its author signs in
 )
 
 // A draftKind names one of the forms of a request's page.

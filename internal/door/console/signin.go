@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	flowLife = 10 * time.Minute
-	maxNext  = 500 // bytes
+	flowLife = 10 * time.Minute // how long someone has to finish signing in
+	maxNext  = 500              // bytes
 	// signInsPerMinute bounds the calls that anyone at all can have us make to the provider.
 	signInsPerMinute = 300
 )

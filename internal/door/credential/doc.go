@@ -1,9 +1,11 @@
 // Package credential issues and checks the bearer tokens of the HTTP API.
 //
-// An agent token lets a program propose named actions in one channel, for an owner who
-// counts as requester. It never decides. A personal token stands for the account that
-// obtained it, for as long as that account is the same person. It proves nothing of when
-// they last signed in, so it never satisfies a rule that asks for that.
+// An agent token lets a program propose named actions in one channel. Its owner counts as the
+// requester. It can never decide.
 //
-// Only a digest of a secret is stored. The secret exists once, in what issuing returns.
+// A personal token acts as the account that obtained it, while that account belongs to the same
+// person. It does not show when they last signed in, so it never meets a rule that asks for a
+// fresh sign-in.
+//
+// Only a digest of each secret is stored. The secret is returned once, when the token is issued.
 package credential

@@ -38,7 +38,9 @@ func TestUpgradeFinishesWhatEarlierVersionsBegan(t *testing.T) {
 	}
 }
 
-// unpackFixture returns a stopped rig, half an hour after the fixture was made.
+// unpackFixture returns a stopped rig, half an hour after the fixture was made. A fixture holds
+// a store, its configuration, its actions' database, Slack's messages and a checkpoint. The rig
+// opens that database under the path that it had then, so no policy version changes.
 func unpackFixture(t *testing.T, files fs.FS) *rig.Rig {
 	r := fixtureRig(t, fixtureTime.Add(30*time.Minute), fixtureAgent)
 	require.NoError(t, os.Remove(r.ConfigPath))

@@ -1,4 +1,4 @@
-// Package mutants shows that the tests bite. `make mutants` takes out each guarantee's
-// checks, one at a time, and expects a named test to fail. No file is changed: each is
-// replaced for the compiler alone.
+// Package mutants shows that the tests notice a missing check. `make mutants` removes each
+// guarantee's checks, one at a time, and expects a named test to fail. No file is changed:
+// only the compiler sees the replacement.
 package mutants

@@ -1,5 +1,5 @@
-// Package toolbox makes an MCP server of tools that are looked up at each call. The gateway
-// and its relay on standard input both are one.
+// Package toolbox builds an MCP server whose tools are looked up at each call. The gateway
+// uses it, and so does the gateway's relay on standard input and output.
 package toolbox
 
 import (

@@ -1,5 +1,5 @@
-// Package wire holds the JSON of the HTTP API, the MCP gateway and the command line.
-// internal/door/api/openapi.yaml describes it, and tests hold the two together.
+// Package wire holds the JSON types of the HTTP API, the MCP gateway and the command line.
+// internal/door/api/openapi.yaml describes them, and tests check that the two agree.
 package wire
 
 import (

@@ -1,2 +1,3 @@
-// Package hostile plays a model that does whatever an attacker wants, against origins and labels.
+// Package hostile tests origins and labels (guarantee G14). It plays seeded games in which the
+// model does whatever an attacker wants. `make soak` plays more of them.
 package hostile
