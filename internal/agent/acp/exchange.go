@@ -129,6 +129,7 @@ func (x *exchange) propose(ctx context.Context, c call) error {
 		return err
 	}
 	// A model was asked for this call. Usage is reported only at the end, too late for a cap.
+	// The estimate leaves out the program's own prompt and tools.
 	memory := &x.program.memory
 	memory.size += len(words) + len(c.arguments)
 	estimate := memory.size / bytesPerToken

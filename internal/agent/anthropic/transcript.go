@@ -92,6 +92,7 @@ func (t *transcript) plain(m chat.Message) {
 }
 
 // verbatim writes a reply whose thinking is signed, and must come back as it was.
+// Thinking is not stored, so the next turn reads the cache only up to the first such reply.
 func (t *transcript) verbatim(m chat.Message) {
 	for _, block := range m.Verbatim {
 		t.assistant(param.Override[api.ContentBlockParamUnion](block))

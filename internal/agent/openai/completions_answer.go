@@ -84,7 +84,7 @@ func (a *completion) finish(reason string) error {
 	switch kind, _, _ := strings.Cut(strings.ToLower(reason), ":"); kind {
 	case "length", "model_length", "max_tokens":
 		a.ending = chat.CutOff
-	case "content_filter":
+	case "content_filter": // Azure refuses a filtered prompt earlier, with HTTP 400
 		a.ending = chat.Declined
 	case "error", "abort", "aborted", "network_error", "insufficient_system_resource":
 		return &chat.ServerError{Status: http.StatusInternalServerError, Text: "finish_reason is " + reason}

@@ -66,6 +66,7 @@ func (s *Server) list(ctx context.Context, wanted func(*mcp.Tool) bool) (*link, 
 }
 
 // listTools keeps only the wanted tools, since every call lists them all.
+// The SDK hides a tool whose x-mcp-header annotations are invalid, so it cannot be imported or called.
 func (s *Server) listTools(ctx context.Context, session *mcp.ClientSession, wanted func(*mcp.Tool) bool) (tools []*mcp.Tool, err error) {
 	type page struct {
 		wanted []*mcp.Tool

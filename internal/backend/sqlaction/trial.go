@@ -30,6 +30,7 @@ func (d *Database) TryRead(ctx context.Context, query string, args Arguments, fo
 
 // TryWrite does the same for statements that write and for countersign_applied, and
 // sees that a writing transaction can begin. It writes nothing.
+// It does not try constraints, triggers, the values of facts, CALL or SQLite's STRICT tables.
 func (d *Database) TryWrite(ctx context.Context, statements []string, args Arguments) error {
 	var partial error // reported only if nothing worse is found
 	for i, text := range statements {
