@@ -135,11 +135,17 @@ func TestManualsConfigurationsLoad(t *testing.T) {
 		for _, block := range p.blocks["csv"] {
 			save(t, dir, "people.csv", []byte(block))
 		}
-		for _, block := range p.blocks["yaml"] {
+		blocks, tested := p.blocks["yaml"], helpdesk.Config
+		if filepath.Base(p.path) == "tutorial.md" { // its blocks add up to one file, and the last has that file's cases
+			last := len(blocks) - 1
+			tested = []byte(strings.Join(blocks[:last], ""))
+			blocks = []string{string(tested), blocks[last]}
+		}
+		for _, block := range blocks {
 			if strings.HasPrefix(block, "cases:") {
 				root, output := rootCommand(), &bytes.Buffer{}
 				root.SetOut(output)
-				root.SetArgs([]string{"policy", "test", "--config", save(t, dir, "helpdesk.yaml", helpdesk.Config), save(t, dir, "cases.yaml", []byte(block))})
+				root.SetArgs([]string{"policy", "test", "--config", save(t, dir, "tested.yaml", tested), save(t, dir, "cases.yaml", []byte(block))})
 				assert.NoError(t, root.ExecuteContext(t.Context()), output)
 				continue
 			}
