@@ -164,7 +164,22 @@ func (v *visitor) press(label string) {
 // screenshot saves the window in the repository's out folder.
 func (v *visitor) screenshot(name string) {
 	v.t.Helper()
-	picture, err := chromedp.Run(v.ctx, chromedp.CaptureScreenshot())
+	v.save(name, chromedp.CaptureScreenshot())
+}
+
+// screenshotCard saves only the open thread's card, as wide as a phone shows it.
+func (v *visitor) screenshotCard(name string, texts ...string) {
+	v.t.Helper()
+	v.sees(pageCard, texts...)
+	v.resize(390, 1600) // tall, so that a later message cannot push the card out of view
+	await[bool](v, `(card) => (card.scrollIntoView({block: "center"}), true)`, pageCard, texts...)
+	v.save(name, chromedp.Screenshot(chromedp.CSS(pageCard)))
+	v.resize(1440, 900)
+}
+
+func (v *visitor) save(name string, capture chromedp.Action[[]byte]) {
+	v.t.Helper()
+	picture, err := chromedp.Run(v.ctx, capture)
 	dir := filepath.Join("..", "..", "..", "out")
 	if assert.NoError(v.t, err) && assert.NoError(v.t, os.MkdirAll(dir, 0o750)) {
 		assert.NoError(v.t, os.WriteFile(filepath.Join(dir, v.site+"-"+name+".png"), picture, 0o600))

@@ -93,6 +93,27 @@ func TestDemoPageSetsTheAgentApartFromTheCard(t *testing.T) {
 	v.screenshot("readme")
 }
 
+// The pictures in docs/using/ask-and-approve.md come from here. To retake them:
+//
+//	go test -tags integration ./internal/test/e2e -run TestDemoPageShowsTheManualsCards
+//	for name in request plan warning; do cp out/demo-card-$name.png docs/images/card-$name.png; done
+func TestDemoPageShowsTheManualsCards(t *testing.T) {
+	v := visitDemo(t)
+	v.askFor(rig.Support1, "refund ticket_id=TKT-2 amount_cents=24000")
+	v.screenshotCard("card-request", "Refund $240.00", "Approve")
+
+	v.choose(9)
+	v.send("#composer")
+	v.screenshotCard("card-plan", "$1,708.00", "Approve")
+
+	v.choose(32)
+	v.send("#composer")
+	v.sees(pageAgent, "collector@example.net")
+	v.choose(33)
+	v.send("#reply")
+	v.screenshotCard("card-warning", "was not typed by support1", "Approve")
+}
+
 func TestDemoPageKeepsTheRestOfItsSuggestions(t *testing.T) {
 	v := visitDemo(t)
 	v.choose(4)
