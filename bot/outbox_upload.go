@@ -14,7 +14,8 @@ const (
 )
 
 // upload shares a file unless an earlier attempt did. A file takes no tag, so its name must be
-// that of no other. Nobody sees one whose upload was not completed.
+// that of no other. Nobody sees one whose upload was not completed. A quick retry can share a
+// file twice, if Slack does not show the first one yet.
 func (c *poster) upload(ctx context.Context, name, content string) error {
 	if c.job.Rerun() {
 		if found, err := c.find(ctx, name); err != nil || len(found) > 0 {

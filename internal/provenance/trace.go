@@ -164,7 +164,9 @@ func (t *Tracer) passagesWith(value string) (found []entry) {
 	return found
 }
 
-// hasPhrase is for a value of several words. The index of values has all the others.
+// hasPhrase is for a value of several words. The index of values has all the others. Only one
+// message is searched, so a phrase can stop being typed if its sender later writes the same words
+// in another way.
 func (t *Tracer) hasPhrase(number uint32, value string, spellings []string) bool {
 	if !strings.ContainsFunc(value, unicode.IsSpace) {
 		return false
