@@ -83,7 +83,8 @@ func (a *Agent) prepare(ctx context.Context, s *seat, turn *session.Turn) error 
 	return err
 }
 
-// digest leaves out the environment, so that a key can be rotated.
+// digest changes with an action's name, description or arguments, and the next turn then replaces
+// the process. It leaves out the environment, so that a key can be rotated.
 func (a *Agent) digest(tools []*mcp.Tool) (string, error) {
 	data, err := json.Marshal(struct {
 		Command      []string
