@@ -61,7 +61,7 @@ var mutants = []mutant{
 
 	{"G11", "approvals/submit.go", "r.Reason, nil\n			audit(tx, entry)\n", "r.Reason, nil\n", "approvals", "TestTooFewApproversRefuseTheProposal"},
 	{"G11", "approvals/decide.go", "event.DecisionRefused, refusal\n		audit(tx, entry)\n", "event.DecisionRefused, refusal\n", "approvals", "TestDecideRefuses"},
-	{"G11", "approvals/move.go", "	audit(tx, entry)\n	s.publish(tx, r, OnSettled)", "	s.publish(tx, r, OnSettled)", "internal/test/e2e", "TestApprovalSurvivesSIGKILL"},
+	{"G11", "approvals/move.go", "	audit(tx, entry)\n	s.sendResult(tx, r)", "	s.sendResult(tx, r)", "internal/test/e2e", "TestApprovalSurvivesSIGKILL"},
 
 	{"G12", "approvals/choices.go", "case d.Choice.Approves():", "case d.Choice != Cancel:", "approvals", "TestAnApproverMayStillDeny"},
 	{"G12", "approvals/decide.go", "if rule.currentPolicy {", "if true {", "approvals", "TestANoNeedsNoCurrentDefinition"},
