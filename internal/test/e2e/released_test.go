@@ -24,6 +24,7 @@ GET /v1/openapi.yaml
 GET /v1/actions
 GET /v1/requests
 POST /v1/requests
+POST /v1/plans
 GET /v1/requests/ID
 GET /v1/requests/ID/wait
 POST /v1/requests/ID/cancel
@@ -42,12 +43,15 @@ POST /console/unlink
 GET /console/history
 GET /console/grants
 GET /console/requests/ID
+GET /console/requests/ID/shown
 POST /console/requests/ID/decide
 POST /console/requests/ID/step-up
 GET /console/tokens
 POST /console/tokens
 POST /console/tokens/ID/revoke
-GET /console/audit`
+GET /console/audit
+GET /console/audit/export
+GET /console/report`
 
 func TestReleasedRoutesRemain(t *testing.T) {
 	t.Parallel()

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"encoding/json"
 	"flag"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,7 +20,7 @@ import (
 
 const fixtures = "testdata/upgrade"
 
-var newFixture = flag.String("fixture", "", "keep the store that this version makes, as "+fixtures+"/`NAME`.zip")
+var newFixture = flag.String("fixture", "", "keep the stores that this version makes, as "+fixtures+"/`NAME`*.zip")
 
 // fixtureTime is when every fixture begins, by the store's clock.
 var fixtureTime = time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC)
@@ -39,6 +40,11 @@ const (
 	askUnposted    = "refund the bakery"
 	askRemember    = "remember the word marmalade"
 	askRecall      = "what was the word"
+	askPlan        = "settle both complaints"
+	askLater       = "add the note later"
+	askRename      = "rename the second ticket"
+	askRenameTyped = "name the second ticket after that word"
+	askOrder       = "look the order up"
 	fixtureReplied = "Noted"
 )
 
@@ -53,6 +59,14 @@ var fixtureCalls = map[string][2]string{
 	askMoreCredit: {"credit", `{"amount_cents":3001}`},
 	askLastCredit: {"credit", `{"amount_cents":1000}`},
 	askNote:       {"add_note", `{"note":"Called <back> & “settled”."}`},
+
+	askRename:      {"rename", `{"subject":"Renamed"}`},
+	askRenameTyped: {"rename", `{"subject":"marmalade"}`},
+	askOrder:       {"get_order", `{}`},
+	askLater:       {"countersign_plan", `{"not_before":"2025-03-03T09:20:00Z","items":[{"steps":[{"action":"add_note","arguments":{"note":"Later"}}]}]}`},
+	askPlan: {"countersign_plan", `{"items":[
+		{"steps":[{"action":"set_priority","arguments":{"ticket":"TKT-1","priority":"high"}}]},
+		{"steps":[{"action":"refund","arguments":{"order":"ORD-3","amount_cents":700}},{"action":"credit","arguments":{"amount_cents":50}}]}]}`},
 }
 
 func fixtureAgent(p rig.Prompt, a *rig.Answer) {
@@ -78,20 +92,37 @@ func fixtureRig(t *testing.T, at time.Time, agent func(rig.Prompt, *rig.Answer))
 	return r
 }
 
+// A scenario leaves work open in a store, and has a later version finish it.
+type scenario struct {
+	make   func(*testing.T) fstest.MapFS
+	finish func(*testing.T, fs.FS)
+}
+
+// scenarios go by what follows the release's name in the name of a fixture.
+var scenarios = map[string]scenario{
+	".zip":       {makeFixture, finishFixture},
+	"-plans.zip": {makePlansFixture, finishPlansFixture},
+}
+
 // This keeps the way to make a fixture in working order. See docs/architecture.md.
 func TestMakeUpgradeFixture(t *testing.T) {
 	t.Parallel()
-	files := makeFixture(t)
-	finishFixture(t, files)
-	if *newFixture == "" || t.Failed() {
-		return
+	for ending, s := range scenarios {
+		t.Run("NAME"+ending, func(t *testing.T) {
+			t.Parallel()
+			files := s.make(t)
+			s.finish(t, files)
+			if *newFixture == "" || t.Failed() {
+				return
+			}
+			file, err := os.OpenFile(filepath.Join(fixtures, *newFixture+ending), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+			require.NoError(t, err, "a fixture is never made again")
+			archive := zip.NewWriter(file)
+			require.NoError(t, archive.AddFS(files))
+			require.NoError(t, archive.Close())
+			require.NoError(t, file.Close())
+		})
 	}
-	file, err := os.OpenFile(filepath.Join(fixtures, *newFixture+".zip"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	require.NoError(t, err, "a fixture is never made again")
-	archive := zip.NewWriter(file)
-	require.NoError(t, archive.AddFS(files))
-	require.NoError(t, archive.Close())
-	require.NoError(t, file.Close())
 }
 
 func makeFixture(t *testing.T) fstest.MapFS {
@@ -104,9 +135,7 @@ func makeFixture(t *testing.T) fstest.MapFS {
 		interrupted <- struct{}{}
 		<-a.Context.Done()
 	})
-	config, err := os.ReadFile(filepath.Join(fixtures, "countersign.yaml"))
-	require.NoError(t, err)
-	saveIn(t, r, "countersign.yaml", string(config))
+	saveIn(t, r, "countersign.yaml", contentOf(t, filepath.Join(fixtures, "countersign.yaml")))
 	r.Start()
 	leaveWorkOpen(r)
 
@@ -125,8 +154,12 @@ func makeFixture(t *testing.T) fstest.MapFS {
 			t.Fatal("there is no turn and no card to interrupt")
 		}
 	}
-	r.Bot.Kill()
+	return killAndKeep(t, r)
+}
 
+// killAndKeep returns all that a fixture holds.
+func killAndKeep(t *testing.T, r *rig.Rig) fstest.MapFS {
+	r.Bot.Kill()
 	messages, err := json.Marshal(r.Sim.Export())
 	require.NoError(t, err)
 	files := fstest.MapFS{

@@ -33,7 +33,10 @@ func TestUpgradeFinishesWhatEarlierVersionsBegan(t *testing.T) {
 			archive, err := zip.OpenReader(path)
 			require.NoError(t, err)
 			defer func() { require.NoError(t, archive.Close()) }()
-			finishFixture(t, archive)
+			name := filepath.Base(path)
+			s, known := scenarios[name[strings.IndexAny(name, "-."):]]
+			require.True(t, known)
+			s.finish(t, archive)
 		})
 	}
 }
@@ -63,15 +66,20 @@ func openHelpdeskFile(t *testing.T, r *rig.Rig) *sql.DB {
 	return db
 }
 
-func finishFixture(t *testing.T, files fs.FS) {
-	r := unpackFixture(t, files)
-	runWell(t, r, verifyFixture, "covers them all")
-	roots := r.Sim.History(rig.Channel)
-	thread := func(words string) *rig.Thread {
+// threadsIn finds the threads that a channel has now, by their first words.
+func threadsIn(t *testing.T, r *rig.Rig, channel string) func(words string) *rig.Thread {
+	roots := r.Sim.History(channel)
+	return func(words string) *rig.Thread {
 		i := slices.IndexFunc(roots, func(m slacksim.Message) bool { return strings.HasSuffix(m.Text, words) })
 		require.GreaterOrEqual(t, i, 0, words)
 		return r.ThreadOf(roots[i])
 	}
+}
+
+func finishFixture(t *testing.T, files fs.FS) {
+	r := unpackFixture(t, files)
+	runWell(t, r, verifyFixture, "covers them all")
+	thread := threadsIn(t, r, rig.Channel)
 	voted, offered, budgeted, unposted := thread(askRefund), thread(askRaiseOther), thread(askMoreCredit), thread(askUnposted)
 	// These are the cards as the earlier version drew them, whatever this one makes of them.
 	votedCard, offeredCard, budgetedCard := voted.Wait(rig.Card), offered.Wait(rig.Card), budgeted.Wait(rig.Card)

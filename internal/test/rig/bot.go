@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -176,7 +177,7 @@ func (b *Bot) WaitLog(text string) string {
 // Command prepares a run of the built binary, with the rig's environment and no other.
 func (r *Rig) Command(args ...string) *exec.Cmd {
 	r.t.Helper()
-	cmd := exec.Command(Binary(r.t), args...)
+	cmd := exec.Command(cmp.Or(r.Program, Binary(r.t)), args...)
 	cmd.Dir, cmd.Env = r.Dir, []string{}
 	for name, value := range r.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)

@@ -86,6 +86,8 @@ type Rig struct {
 	Env map[string]string
 	// Root is [config.Options.Root], for a bot in process.
 	Root string
+	// Program, if set, is run in place of the built program.
+	Program string
 
 	t    testing.TB
 	opts Options
