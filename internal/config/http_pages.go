@@ -2,7 +2,6 @@ package config
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,14 +19,11 @@ type writtenPages struct {
 	Param  string `json:"param,omitempty"`
 }
 
-// asksForOne finds an address that wants only the first item, such as the newest release.
-var asksForOne = regexp.MustCompile(`(?i)[?&](limit|per_?page|page_?size)=1(&|$)`)
-
 // readPages reads the pages of a call whose service is at baseURL, if it has one.
 func readPages(call *node, baseURL string) (pages httpaction.Pages, written *writtenPages) {
 	n := call.get("pages")
 	if !n.given() || !n.object("follow", "max", "items", "next", "param") {
-		return httpaction.Pages{PartIsEnough: asksForOne.MatchString(call.get("url").written)}, nil
+		return pages, nil
 	}
 	written = &writtenPages{Follow: n.need("follow", "write link, cursor or none").name("way to follow pages", []string{"link", "cursor", "none"})}
 	switch written.Follow {

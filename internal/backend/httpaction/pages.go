@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
+	"strconv"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -26,6 +28,27 @@ type Pages struct {
 	Base *url.URL
 	// PartIsEnough lets a fact stand on what was read, even if there was more.
 	PartIsEnough bool
+}
+
+// pageSize matches the usual names of the query parameter that says how many items are wanted.
+var pageSize = regexp.MustCompile(`(?i)^[_$]?((page|sysparm)[-_.\[]?(size|len|limit)\]?|per([-_]?page)?|max([-_]?(results|items|count))?|limit|size|count|top|first|last|take|rows|n)$`)
+
+// asksForPart reports whether the operator wants one page: by saying so, or with an address
+// that sets the page's size, as one for the latest five does.
+func (r *Reader) asksForPart(ctx context.Context, in approvals.Inputs) bool {
+	if r.Pages.PartIsEnough || r.Pages.Max > 0 {
+		return r.Pages.PartIsEnough
+	}
+	request, err := r.fill(ctx, in) // which drops a parameter whose argument was not given
+	if err != nil {
+		return false
+	}
+	for name, values := range request.URL.Query() {
+		if size, _ := strconv.Atoi(values[0]); size > 0 && pageSize.MatchString(name) {
+			return true
+		}
+	}
+	return false
 }
 
 // readPages returns as much of a list as it may read and keep in room bytes. If there was

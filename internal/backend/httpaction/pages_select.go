@@ -3,6 +3,8 @@ package httpaction
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"slices"
 
 	"cel.dev/cel-go/common/ast"
@@ -36,7 +38,7 @@ func isSettled(use ast.NavigableExpr, value json.RawMessage) bool {
 	for ; ok && parent.Kind() == ast.SelectKind; parent, ok = parent.Parent() {
 		value, isField = fields(value)[parent.AsSelect().FieldName()], true
 	}
-	if isField && value != nil && !bytes.Contains(value, []byte("[")) {
+	if isField && value != nil && !holdsList(value) {
 		return true
 	}
 	var items []json.RawMessage
@@ -56,6 +58,14 @@ func isSettled(use ast.NavigableExpr, value json.RawMessage) bool {
 	}
 	bound, ok = lastOperand(comparison, operators.GreaterEquals, operators.Less)
 	return ok && bound <= len(items)
+}
+
+func holdsList(value json.RawMessage) bool {
+	for tokens := json.NewDecoder(bytes.NewReader(value)); ; {
+		if token, err := tokens.Token(); err != nil || token == json.Delim('[') {
+			return !errors.Is(err, io.EOF)
+		}
+	}
 }
 
 // lastOperand returns N if e is one of the operations, with a whole number N written on its right.

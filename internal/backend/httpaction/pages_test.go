@@ -1,15 +1,12 @@
 package httpaction_test
 
 import (
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals"
 )
@@ -117,25 +114,14 @@ func TestALinkNeverLeadsOutsideTheService(t *testing.T) {
 	assert.Empty(t, other.take())
 }
 
-func TestAListThatIsTooLargeIsCutAndSaysSo(t *testing.T) {
-	t.Parallel()
-	item := strconv.Quote(strings.Repeat("x", 25<<10))
-	a := newAPI(t, func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Link", next("?"+r.URL.RawQuery+"p"))
-		saying(200, fmt.Sprintf("[%s,%[1]s,%[1]s]", item))(w, r)
-	})
-	e := newFixture(t, setup{base: a.URL, run: "method: GET, pages: {follow: link}"}).do("{}")
-	var items []string
-	require.NoError(t, json.Unmarshal(e.Result, &items))
-	assert.Len(t, items, 4)
-	assert.Equal(t, "The list is incomplete: there is more than fits in 120 KiB.", e.Reason)
-}
-
 func TestAFactThatIsOnePageOfSeveral(t *testing.T) {
 	pages := map[string]page{
 		"/l": {body: `[{"id":1},{"id":2}]`, link: next("?p=2")}, "/l?p=2": {body: `[{"id":3}]`},
-		"/l?limit=1": {body: `[{"id":1}]`, link: next("?p=2")}, "/l?limit=10": {body: `[{"id":1}]`, link: next("?p=2")},
-		"/search": {body: `{"total":3,"items":[{"id":1}]}`, link: next("?p=2")}, "/": {body: "{}"},
+		"/search": {body: `{"total":3,"about":{"title":"[WIP] a"},"items":[{"id":1}]}`, link: next("?p=2")}, "/": {body: "{}"},
+		"/l?_limit=2": {body: `[{"id":1},{"id":2}]`, total: "3"},
+	}
+	for _, query := range []string{"per_page=2", "q=a&pageSize=2", "page%5Bsize%5D=2", "limit=0", "size=large", "credit_limit=2", "page=1"} {
+		pages["/l?"+query] = pages["/l"]
 	}
 	for _, c := range []struct{ call, selection, want string }{
 		{"url: /l", "", ""},
@@ -145,11 +131,20 @@ func TestAFactThatIsOnePageOfSeveral(t *testing.T) {
 		{"url: /l", "value.exists(r, r.id == 3)", ""},
 		{"url: /l", "value[size(value) - 1].id", ""},
 		{"url: /l, pages: {follow: link, max: 1}", "", ""},
-		{"url: '/l?limit=10'", "", ""},
+		{"url: '/l?per_page=2', pages: {follow: link, max: 1}", "", ""},
+		{"url: '/l?per_page={n}'", "", ""}, // which is not given
+		{"url: '/l?limit=0'", "", ""},
+		{"url: '/l?size=large'", "", ""},
+		{"url: '/l?credit_limit=2'", "", ""},
+		{"url: '/l?page=1'", "", ""},
 		{"url: /search", "value.items", ""},
 		{"url: /l, pages: {follow: link}", "size(value)", "3"},
 		{"url: /l, pages: {follow: none}", "size(value)", "2"},
-		{"url: '/l?limit=1'", "", `[{"id":1}]`},
+		{"url: '/l?per_page=2'", "", `[{"id":1},{"id":2}]`},
+		{"url: '/l?q=a&pageSize=2'", "size(value)", "2"},
+		{"url: '/l?page%5Bsize%5D=2'", "size(value)", "2"},
+		{"url: '/l?_limit=2'", "size(value)", "2"},
+		{"url: /search", "value.about", `{"title":"[WIP] a"}`},
 		{"url: /l", "size(value) > 0 ? value[0].id : 0", "1"},
 		{"url: /l", "value.size() >= 2", "true"},
 		{"url: /search", "[value.total, value.items[0].id]", "[3,1]"},

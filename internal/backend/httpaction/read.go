@@ -63,17 +63,17 @@ func (r *Reader) RunPartly(ctx context.Context, e approvals.Effect) (result json
 }
 
 // Read implements [approvals.Source]. It fails on part of a list, which rules and approvers
-// would take for all of it, unless the rest could make no difference.
+// would take for all of it, unless only that part was asked for or the rest could make no difference.
 func (r *Reader) Read(ctx context.Context, in approvals.Inputs) (json.RawMessage, error) {
 	value, whyNotAll, err := r.readPages(ctx, in, maxAnswer)
-	if err != nil || whyNotAll == "" || r.Pages.PartIsEnough {
+	if err != nil || whyNotAll == "" || r.asksForPart(ctx, in) {
 		return value, err
 	}
 	return value, memory.Decode(r.Address.origin, value, func() error {
 		if needsOnly(r.Select, value) {
 			return nil
 		}
-		return failure("the list is incomplete: %s; an admin has to set `pages` for it", whyNotAll)
+		return failure("the list is incomplete: %s; an admin has to set its `pages`, or ask for less", whyNotAll)
 	})
 }
 
