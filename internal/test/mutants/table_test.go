@@ -13,6 +13,8 @@ var mutants = []mutant{
 	{"G1", "session/receive.go", "return found || t.forgot(message)", "return found && false", "session", "TestADuplicateCommitsNothing"},
 	{"G1", "bot/interactions_once.go", "Digest); !seen {", "Digest); !seen || true {", "bot", "TestAReplayedClickCountsOnce"},
 	{"G1", "session/receive.go", "if refusedBriefly(tx, a.Address, a.ID) {", "if false {", "bot", "TestPastTheRateStandingAndANoCountAtOnce"},
+	{"G1", "session/schedule.go", " && !slices.ContainsFunc(st.Done, latest.Equal)", "", "bot", "TestAScheduleFiresOnceWhateverTheClockDoes"},
+	{"G1", "session/schedule_thread.go", "t.Channel, f.ID, f.notice(", "t.Channel, s.cfg.Store.NewID(), f.notice(", "bot", "TestAScheduleFiresOnceThroughAFaultInEachCommit"},
 
 	{"G2", "session/receive.go", `a.caller); why != "" {`, `a.caller); why == "never" {`, "session", "TestOnlyThoseWithStandingReachTheAgent"},
 	{"G2", "session/standing.go", "if spoke <= t.HeldAt {", "if false {", "session", "TestTheAgentMayNotProposeAgainUntilSomeoneSpeaks"},
