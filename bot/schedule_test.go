@@ -222,7 +222,7 @@ func TestAdminsHearOfAScheduleThatCannotPost(t *testing.T) {
 
 func TestASchedulesCardEndsWithItsChannel(t *testing.T) {
 	d := scheduled(t, rig.Options{})
-	d.fireAt("1 Mar 2041 09:00").Wait(rig.Card, "Waiting for approval")
+	d.fireAt("1 Mar 2041 09:00").Drain(rig.Support1) // Slack shows a card before the server has recorded it
 	d.must(d.Sim.RemoveBot(d.Context(), rig.Channel))
 	d.Bot.WaitLog("cannot deliver a notice")
 	assert.Len(t, d.Audit("undeliverable"), 1)

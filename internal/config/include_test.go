@@ -67,7 +67,7 @@ mcp_servers: {files: {command: [bin/files]}}
 
 func TestWhatAPatternIncludes(t *testing.T) {
 	dir := folder(t, "teams/b.yaml", named("b"), "teams/a.yaml", named("a"), "teams/c.yml", named("c"), "teams/hr/d.yaml", named("d"), "[x]/e.yaml", named("e"),
-		"teams/.a.yaml", "[", "teams/.old/a.yaml", "[", "teams/a.yaml~", "[", "teams/#a.yaml#", "[", "teams/a.yaml.orig", "[", "teams/README", "[", "off/a.yaml", "# Later.\n")
+		"teams/.a.yaml", "[", "teams/.old/a.yaml", "[", "teams/a.yaml~", "[", "teams/#a.yaml#", "[", "teams/a.yaml.orig", "[", "teams/README", "[", "off/a.yaml", "---\n# Later.\n")
 	require.NoError(t, os.Symlink("nobody@host.1", filepath.Join(dir, "teams/.#a.yaml")))
 	require.NoError(t, os.Symlink("teams/a.yaml", filepath.Join(dir, "link.yaml")))
 	for _, c := range []struct{ list, files, warning string }{
