@@ -39,6 +39,8 @@ type auditEntry struct {
 	SignedIn time.Time        `json:"signed_in,omitzero"`
 	Refusal  Refusal          `json:"refusal,omitempty"`
 	Reason   string           `json:"reason,omitempty"`
+	// QuorumMet is set on each approval of a request or a step.
+	QuorumMet *bool `json:"quorum_met,omitempty"`
 	// CarriedFrom is the request whose suggestion counts as this approval.
 	CarriedFrom string `json:"carried_from,omitempty"`
 

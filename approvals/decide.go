@@ -103,6 +103,9 @@ func (s *Service) decide(tx *store.Tx, policy *Policy, caller identity.Caller, r
 		}
 		return ruling
 	}
+	if d.Choice.Approves() && !r.isPlan() {
+		entry.QuorumMet = new(r.meetsQuorumWith(tx, policy.Directory, d.vote(tx, caller)))
+	}
 	if d.Choice == LeaveOut {
 		entry.LeftOut, _ = readItemNumbers(d.Items, len(r.Items))
 	}

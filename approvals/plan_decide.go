@@ -50,7 +50,9 @@ func readItemNumbers(text string, items int) (numbers []int, ok bool) {
 func (s *Service) approveSteps(tx *store.Tx, policy *Policy, r *record, vote Vote) string {
 	steps := policy.stepsToVoteOn(tx, policy.Directory.Identify(tx, vote.Account), *r)
 	for _, step := range steps {
-		audit(tx, step.decisionEntry(Approve, vote))
+		entry := step.decisionEntry(Approve, vote)
+		entry.QuorumMet = new(step.meetsQuorumWith(tx, policy.Directory, vote))
+		audit(tx, entry)
 		s.addVote(tx, policy, step, vote)
 	}
 	r.replaceVote(vote)

@@ -79,6 +79,13 @@ func (r record) countVotes(tx *store.Tx, dir *identity.Directory, votes []Vote) 
 	return counted, fillsSeats(tx, dir, r.Needs, approvers)
 }
 
+// meetsQuorumWith reports whether r has enough votes once this one is cast. It leaves r as it is.
+func (r record) meetsQuorumWith(tx *store.Tx, dir *identity.Directory, vote Vote) bool {
+	r.replaceVote(vote)
+	_, enough := r.countVotes(tx, dir, r.Votes)
+	return enough
+}
+
 // keepVotes leaves r with only these of its votes, so that nobody else is named as an approver.
 func (r *record) keepVotes(counted []Vote) {
 	had := r.approvers()

@@ -68,7 +68,7 @@ func (s *Service) carryApproval(tx *store.Tx, policy *Policy, denied record, r *
 	fresh := r.Created.Sub(vote.Time) < r.Expires.Sub(r.Created) // the new values may match a rule that expires sooner
 	if counted, _ := r.countVotes(tx, policy.Directory, []Vote{vote}); same && fresh && denied.Suggestion.Shown && r.in(waiting) && len(counted) > 0 {
 		entry := r.decisionEntry(Approve, vote)
-		entry.CarriedFrom = denied.ID
+		entry.CarriedFrom, entry.QuorumMet = denied.ID, new(r.meetsQuorumWith(tx, policy.Directory, vote))
 		audit(tx, entry)
 		s.addVote(tx, policy, r, vote)
 	}

@@ -96,7 +96,9 @@ func (c *Counter) add(r record) {
 			c.cards[id] = &card{proposed: r.Time}
 		}
 		q = &request{card: c.cards[id], rule: c.rules.use(r)}
-		q.setNeeds(r)
+		if len(r.Needs) == 1 {
+			q.seats = r.Needs[0].Count
+		}
 		c.requests[r.Request], q.card.requests = q, append(q.card.requests, q)
 	case q != nil:
 		if q.follow(r, c.rules); q.end == "" {

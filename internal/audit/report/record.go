@@ -23,7 +23,8 @@ type record struct {
 	Person      string           `json:"person"`
 	Choice      approvals.Choice `json:"choice"`
 	CarriedFrom string           `json:"carried_from"`
-	// Approvers of a decision are those who had approved before it.
+	QuorumMet   *bool            `json:"quorum_met"`
+	// The first release's approvals lack QuorumMet. Approvers are those who had approved before.
 	Approvers []string `json:"approvers"`
 	Needs     []struct {
 		Count int `json:"count"`

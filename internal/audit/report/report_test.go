@@ -23,6 +23,8 @@ const (
 	oneSeat    = `,"needs":[{"count":1}]`
 	annSaysYes = `,"choice":"approve","person":"ann"`
 	bobAgrees  = `,"choice":"approve","person":"bob","approvers":["ann"]`
+	met        = `,"quorum_met":true`
+	notMet     = `,"quorum_met":false`
 	policy     = `{"time":"2030-01-01T00:00:00Z","event":"policy","action":"a","policy_version":"v1","definition":{"rules":[{"approve":[{"roles":["r"],"count":1}]},{"allow":true}]}}`
 )
 
@@ -46,7 +48,8 @@ func countAll(t *testing.T, records ...string) *Counter {
 	return c
 }
 
-// The e2e history has the common ways for a card to end. These are the rare ones.
+// The e2e history has the common ways for a card to end. These are the rare ones. An approval
+// with neither met nor notMet is one of the first release.
 func TestHowACardCounts(t *testing.T) {
 	const noTime = -1
 	for name, c := range map[string]struct {
@@ -57,12 +60,14 @@ func TestHowACardCounts(t *testing.T) {
 		"approved, and could not begin in time": {[]string{at(0, "proposed", oneSeat), at(5, "decision", annSaysYes), at(9000, "expired", "")}, Outcomes{Approved: 1}, 5},
 		"one vote of two":                       {[]string{at(0, "proposed", twoSeats), at(5, "decision", annSaysYes), at(9000, "expired", "")}, Outcomes{Expired: 1}, noTime},
 		"a refused decision":                    {[]string{at(0, "proposed", oneSeat), at(5, "decision_refused", annSaysYes)}, Outcomes{Open: 1}, noTime},
-		"reopened and left":                     {[]string{at(0, "proposed", oneSeat), at(5, "decision", annSaysYes), at(6, "reopened", twoSeats), at(99, "expired", "")}, Outcomes{Expired: 1}, noTime},
-		"reopened and approved":                 {[]string{at(0, "proposed", oneSeat), at(5, "decision", annSaysYes), at(6, "reopened", twoSeats), at(40, "decision", bobAgrees)}, Outcomes{Approved: 1}, 40},
+		"reopened and left":                     {[]string{at(0, "proposed", oneSeat), at(5, "decision", annSaysYes+met), at(6, "reopened", twoSeats), at(99, "expired", "")}, Outcomes{Expired: 1}, noTime},
+		"reopened and approved":                 {[]string{at(0, "proposed", oneSeat), at(5, "decision", annSaysYes+met), at(6, "reopened", twoSeats), at(40, "decision", bobAgrees+met)}, Outcomes{Approved: 1}, 40},
 		"a lower quorum starts nothing":         {[]string{at(0, "proposed", twoSeats), at(5, "decision", annSaysYes), at(6, "rejudged", oneSeat)}, Outcomes{Open: 1}, noTime},
 		"a vote no longer counted":              {[]string{at(0, "proposed", twoSeats), at(5, "decision", annSaysYes), at(6, "decision", bobAgrees), at(9, "reminded", "")}, Outcomes{Open: 1}, noTime},
 		"mixed seats, and its facts moved":      {[]string{at(0, "proposed", mixedSeats), at(5, "decision", annSaysYes), at(6, "decision", bobAgrees), at(7, "stale", `,"changes":[{"name":"x"}]`)}, Outcomes{Approved: 1}, 6},
 		"mixed seats, and held":                 {[]string{at(0, "proposed", mixedSeats), at(5, "decision", annSaysYes), at(6, "decision", bobAgrees), at(7, "held", "")}, Outcomes{Approved: 1}, 6},
+		"mixed seats met, and cancelled":        {[]string{at(0, "proposed", mixedSeats), at(5, "decision", annSaysYes+notMet), at(6, "decision", bobAgrees+met), at(7, "cancelled", "")}, Outcomes{Approved: 1}, 6},
+		"two votes of which one counts":         {[]string{at(0, "proposed", twoSeats), at(5, "decision", annSaysYes+notMet), at(6, "decision", bobAgrees+notMet), at(9, "expired", "")}, Outcomes{Expired: 1}, noTime},
 		"refused by an edit":                    {[]string{at(0, "proposed", oneSeat), at(5, "refused", "")}, Outcomes{Stale: 1}, noTime},
 		"ended by a restore":                    {[]string{at(0, "proposed", oneSeat), at(5, "unknown", ""), at(9, "applied", "")}, Outcomes{Stale: 1}, noTime},
 		"decided on a slower clock":             {[]string{at(9, "proposed", oneSeat), at(5, "decision", annSaysYes)}, Outcomes{Approved: 1}, 0},

@@ -9,58 +9,45 @@ import (
 )
 
 // A request follows the records of a request that is on a card, alone or as a step.
-//
-// No record says that a quorum was met, so that is worked out from the votes.
 type request struct {
 	card *card
 	rule *rule
-	// seats is how many approvals it needs, and mixed is set if they are of several kinds.
-	seats int
-	mixed bool
-	// enoughVotes is about their number alone, which proves no approval if the seats are mixed.
-	enoughVotes, approved bool
-	deciders              []string
+	// seats is how many approvals it needs. It is zero if they are of several kinds.
+	seats    int
+	approved bool
+	deciders []string
 	// decided is when the last of them decided. It is zero if nobody had to look at the card.
 	decided time.Time
 	end     event.Name
-}
-
-func (q *request) setNeeds(r record) {
-	q.seats, q.mixed = 0, len(r.Needs) > 1
-	for _, need := range r.Needs {
-		q.seats += need.Count
-	}
 }
 
 func (q *request) follow(r record, rules ruleBook) {
 	switch r.Event {
 	case event.Decision:
 		q.noteDecision(r)
-	case event.Reminded, event.Escalated: // only a request that waits for votes gets these
-		q.enoughVotes, q.approved = false, false
 	case event.Reopened:
-		q.enoughVotes, q.approved = false, false
+		q.approved = false
 		q.rejudge(r, rules)
 	case event.Rejudged:
 		q.rejudge(r, rules)
-	case event.GrantGiven, event.Held, event.Scheduled, event.Running:
+	// The first release did not record that a quorum was met, so what follows has to tell.
+	case event.Reminded, event.Escalated:
+		q.approved = false
+	case event.GrantGiven, event.Held, event.Running:
 		q.approved = true
 	case event.Applied, event.Redeemed, event.Failed:
 		q.end, q.approved = r.Event, true
-	case event.Unknown: // a restore also ends requests this way that nobody had approved
-		q.end, q.approved = r.Event, q.approved || q.enoughVotes
 	case event.Stale: // facts are compared only at the write
 		q.end, q.approved = r.Event, q.approved || len(r.Changes) > 0
 	case event.Denied, event.LeftOut:
 		q.end, q.approved = r.Event, false
-	case event.Expired, event.Cancelled, event.Undeliverable, event.Refused, event.Skipped:
+	case event.Expired, event.Cancelled, event.Undeliverable, event.Refused, event.Skipped, event.Unknown:
 		q.end = r.Event
 	}
 }
 
 // rejudge moves the request to the rule under which people will decide it.
 func (q *request) rejudge(r record, rules ruleBook) {
-	q.setNeeds(r)
 	if now := rules.use(r); now.asksForCard() && !q.approved {
 		q.rule = now
 	}
@@ -68,9 +55,10 @@ func (q *request) rejudge(r record, rules ruleBook) {
 
 func (q *request) noteDecision(r record) {
 	switch {
-	case r.Choice.Approves():
-		q.enoughVotes = len(withName(r.Approvers, r.Person)) >= q.seats
-		q.approved = q.enoughVotes && !q.mixed
+	case r.QuorumMet != nil:
+		q.approved = *r.QuorumMet
+	case r.Choice.Approves(): // in the first release
+		q.approved = q.seats > 0 && len(withName(r.Approvers, r.Person)) >= q.seats
 	case r.Choice != approvals.Deny && r.Choice != approvals.Suggest && r.Choice != approvals.LeaveOut:
 		return
 	}

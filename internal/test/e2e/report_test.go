@@ -119,6 +119,30 @@ func TestTheReportMatchesAHistoryWorkedOutByHand(t *testing.T) {
 	t.Error("the plan is not in the log")
 }
 
+func TestAnApprovalSaysWhetherItMetTheQuorum(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{Edits: []string{"actions:\n", reportedActions}})
+	h := &cardHistory{Rig: r, t: t}
+	plan := h.card(`countersign_plan {"items":[{"steps":[{"action":"credit","arguments":{"amount":20}},{"action":"add_note","arguments":{"text":"both"}}]}]}`)
+	plan.Ask(rig.Finance1, "approve "+plan.id)
+	r.Told(rig.Finance1, "still need someone else's approval")
+	h.card("add_note text=both").after(0, rig.Lead1, "approve", "so far by: lead1").after(0, rig.Lead2, "approve", "so far by: lead1, lead2").
+		after(0, rig.Finance1, "approve", "Applied")
+
+	var said []string
+	for line := range strings.Lines(runWell(t, r, "audit export --event decision")) {
+		var entry struct {
+			Record struct {
+				Action    string
+				QuorumMet json.RawMessage `json:"quorum_met"`
+			}
+		}
+		require.NoError(t, json.Unmarshal([]byte(line), &entry))
+		said = append(said, entry.Record.Action+"="+string(entry.Record.QuorumMet))
+	}
+	assert.Equal(t, "countersign_plan= credit=true add_note=false add_note=false add_note=false add_note=true", strings.Join(said, " "))
+}
+
 func TestTheReportOfAnEmptyLogAndAfterRetention(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, rig.Options{Edits: keeping("{transcripts: 2d, requests: 2d}")})
