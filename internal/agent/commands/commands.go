@@ -22,7 +22,7 @@ type Agent struct{}
 func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	input := turn.Input()
 	if input.Kind == session.Settled {
-		return subject(input) + report(input.Result), nil
+		return subject(input) + report(input.Result, turn.Actions()), nil
 	}
 	actions := turn.Actions()
 	if input.Kind == session.Asked {
@@ -59,7 +59,7 @@ func propose(ctx context.Context, turn *session.Turn, action, arguments string) 
 	if err != nil {
 		return "", err
 	}
-	return report(result), nil
+	return report(result, turn.Actions()), nil
 }
 
 func indexOf(actions []*approvals.Action, name string) int {

@@ -64,16 +64,32 @@ func TestUsagePutsWhatIsRequiredFirst(t *testing.T) {
 
 func TestAGrantsGiverIsNotSaidToHaveApproved(t *testing.T) {
 	r := session.Result{Action: "restart", State: approvals.Applied, Approvers: []string{"on_call", "kim"}}
-	assert.Equal(t, "`restart` was applied. Approved by on\\_call and kim.", report(r))
+	assert.Equal(t, "`restart` was applied. Approved by on\\_call and kim.", report(r, nil))
 	r.Under = "01ARZ3NDEKTSV4RRFFQ69G5FAV"
-	assert.Equal(t, "`restart` was applied. Allowed by a grant from on\\_call and kim.", report(r))
+	assert.Equal(t, "`restart` was applied. Allowed by a grant from on\\_call and kim.", report(r, nil))
 }
 
 func TestAMissedWindowIsNotBlamedOnTheDeciders(t *testing.T) {
 	r := session.Result{Action: "restart", State: approvals.Expired, Reason: "It was not decided in time."}
-	assert.Equal(t, "`restart` expired before it was decided.", report(r))
+	assert.Equal(t, "`restart` expired before it was decided.", report(r, nil))
 	r.Approvers, r.Reason = []string{"kim"}, "It was approved, but its window closed before it could begin."
-	assert.Equal(t, "`restart` expired before it could run. "+r.Reason, report(r))
+	assert.Equal(t, "`restart` expired before it could run. "+r.Reason, report(r, nil))
+}
+
+func TestWhatAReadReturnedStaysInItsBlock(t *testing.T) {
+	for data, want := range map[string]string{
+		``:                        "",
+		`null`:                    " It found nothing.",
+		`[]`:                      " It found nothing.",
+		`{"id":9007199254740993}`: "\n\n```\n{\n  \"id\": 9007199254740993\n}\n```",
+		`"one\ntwo"`:              "\n\n```\none\ntwo\n```",
+		"\"a\\n```\\n[b](c)\"":    "\n\n```\n\"a\\n```\\n[b](c)\"\n```",
+	} {
+		assert.Equal(t, want, value(json.RawMessage(data)), data)
+	}
+	long := value(json.RawMessage(`"` + strings.Repeat("é", maxShown+1) + `"`))
+	assert.Equal(t, maxShown, strings.Count(long, "é"))
+	assert.Contains(t, long, "```\n\nThat is the first 2500 of 2501 characters.")
 }
 
 func FuzzParse(f *testing.F) {

@@ -15,12 +15,12 @@ const maxLines = 10
 
 // reportSteps lists the steps that were not applied, one line for those that ended alike,
 // and then what its reads found.
-func reportSteps(r session.Result) string {
+func reportSteps(r session.Result, actions []*approvals.Action) string {
 	var endings, lines []string
 	numbers := map[string][]string{}
 	var found string
 	for _, step := range r.Steps {
-		if shown := rows(step.Data); shown != "" {
+		if shown := returned(actions, step.Action, step.Data); shown != "" {
 			found += fmt.Sprintf("\n\nStep %d, `%s`:%s", step.Number, step.Action, shown)
 		} else if sent := step.Delivery.String(); sent != "" {
 			found += fmt.Sprintf("\n\nStep %d, `%s`: %s", step.Number, step.Action, escape(sent))

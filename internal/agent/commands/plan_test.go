@@ -115,13 +115,13 @@ func TestAPlansReportIsShort(t *testing.T) {
 - Step 4: failed. It \*broke\*.
 - Step 5: skipped, since another step of the same item was not applied.
 
-Step 1, `+"`get_ticket`: It found nothing.", report(r))
+Step 1, `+"`get_ticket`: It found nothing.", report(r, nil))
 
 	refused := session.Result{Action: approvals.PlanAction, State: approvals.Refused, Reason: "Refused."}
 	for i := range approvals.MaxSteps {
 		refused.Reason += fmt.Sprintf("\nStep %d: No.", i+1)
 	}
-	assert.True(t, strings.HasSuffix(report(refused), "\n- Step 10: No.\n- And 90 more."), report(refused))
+	assert.True(t, strings.HasSuffix(report(refused, nil), "\n- Step 10: No.\n- And 90 more."), report(refused, nil))
 }
 
 func FuzzParsePlan(f *testing.F) {

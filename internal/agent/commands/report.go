@@ -1,8 +1,6 @@
 package commands
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -23,7 +21,7 @@ func subject(outcome session.Entry) string {
 }
 
 // report words a result in Markdown. A pending request needs no words: its card says all.
-func report(r session.Result) string {
+func report(r session.Result, actions []*approvals.Action) string {
 	action := "`" + r.Action + "`"
 	if r.Action == approvals.PlanAction {
 		action = "The plan"
@@ -49,9 +47,9 @@ func report(r session.Result) string {
 		if sent := r.Delivery.String(); sent != "" {
 			text += " " + escape(sent)
 		}
-		return text + rows(r.Data) + reportSteps(r)
+		return text + returned(actions, r.Action, r.Data) + reportSteps(r, actions)
 	case approvals.Partial:
-		return action + " was applied in part. " + escape(r.Reason) + reportSteps(r)
+		return action + " was applied in part. " + escape(r.Reason) + reportSteps(r, actions)
 	case approvals.Denied, approvals.Cancelled:
 		if len(r.Suggested) > 0 {
 			return fmt.Sprintf("%s was denied by %s, who suggests other values. To ask for those, press Accept on the card.", action, escape(r.ClosedBy))
@@ -70,36 +68,6 @@ func report(r session.Result) string {
 		}
 	}
 	return fmt.Sprintf("%s was not applied (%s). %s", action, r.State, escape(r.Reason))
-}
-
-// rows shows what a read returned.
-func rows(data json.RawMessage) string {
-	var result struct {
-		Rows      *[]json.RawMessage `json:"rows"`
-		Truncated bool               `json:"truncated"`
-		Note      string             `json:"note"`
-	}
-	if json.Unmarshal(data, &result) != nil || result.Rows == nil {
-		return ""
-	}
-	if len(*result.Rows) == 0 && result.Truncated { // as the first release stored it
-		return " Its first row is too large to show."
-	} else if len(*result.Rows) == 0 {
-		return " It found nothing."
-	}
-	var shown bytes.Buffer
-	for _, row := range *result.Rows {
-		_ = json.Indent(&shown, row, "", "  ") // it has just been parsed
-		shown.WriteByte('\n')
-	}
-	// No line of JSON starts with a backtick, so none can end the block.
-	text := "\n\n```\n" + shown.String() + "```"
-	if result.Truncated && result.Note != "" {
-		text += "\n\n" + escape(result.Note)
-	} else if result.Truncated {
-		text += "\n\nThere are more rows than these."
-	}
-	return text
 }
 
 var markdownSigns = regexp.MustCompile("[\\\\`*_~\\[\\]<>&|#]")
