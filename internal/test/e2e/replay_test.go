@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/approvals/replay"
+	"github.com/countersign-dev/countersign/internal/demo/slacksim"
 	"github.com/countersign-dev/countersign/internal/test/rig"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -173,6 +174,32 @@ func TestReplayKeepsToLimitsThatItDoesNotCountAndToTheTimeOfAPlan(t *testing.T) 
 
 	r.Tamper("log", func(tx *store.Tx) { store.Log(tx, json.RawMessage(`{"event":"proposed","rule":"one"}`)) })
 	assert.Equal(t, []string{" unreadable"}, found())
+}
+
+func TestReplayKnowsTheLabelsOfAThread(t *testing.T) {
+	t.Parallel()
+	const accepts = "    accepts: [tickets]\n"
+	r := rig.New(t, rig.Options{Edits: []string{
+		"\nactions:", "\nlabels: {tickets: {readers: [support, leads]}}\nactions:",
+		"  get_ticket:\n", "  get_ticket:\n    label: tickets\n", "  set_priority:\n", "  set_priority:\n" + accepts,
+	}})
+	thread := r.Say(slacksim.Post{User: rig.Support1, Channel: r.Sim.DM(rig.Support1), Text: "get_ticket ticket_id=TKT-2"})
+	thread.Wait(rig.Agent, "Wrong part delivered")
+	thread.Ask(rig.Support1, "set_priority ticket_id=TKT-2 priority=high")
+	threads := map[string]string{rig.RequestID(thread.Wait(rig.Card)): "labelled"}
+	threads[rig.RequestID(r.Ask(rig.Support1, "set_priority ticket_id=TKT-1 priority=high").Wait(rig.Card))] = "plain"
+	found := func(edits ...string) (all []string) {
+		findings, _ := replayEdited(t, r, "", edits...)
+		for _, f := range findings {
+			assert.NotRegexp(t, "TKT-|Wrong part", f.String())
+			all = append(all, threads[f.Request]+" "+f.WouldBe.Verdict+f.WouldBe.State)
+		}
+		return all
+	}
+	assert.Empty(t, found())
+	assert.ElementsMatch(t, []string{"labelled invalid", "labelled stale", "plain stale"}, found(accepts, ""))
+	assert.Equal(t, []string{"labelled deny", "labelled refused"}, found("facts.ticket == null", `size(thread.labels) > 0`))
+	assert.Equal(t, []string{"labelled blocked"}, found("readers: [support, leads]", "readers: [support1s]", "roles:\n", "roles:\n  support1s: [support1]\n"))
 }
 
 func TestReplayNamesWhatIsWrongWithItsInput(t *testing.T) {
