@@ -101,9 +101,9 @@ func importFlags(cmd *cobra.Command, o *importer.Options, labels, reads string) 
 }
 
 // loadForImport finds the configuration and who approves. A source that stands alone can do
-// without a configuration that loads: the shell may just have emptied the file to be replaced.
+// without a configuration that loads: an agent may list actions of the file that the shell has just emptied.
 func loadForImport(cmd *cobra.Command, o *importer.Options, standsAlone bool) (err error) {
-	o.Config, err = config.Load(o.Path, config.Options{Lenient: true})
+	o.Config, err = config.Load(o.Path, config.Options{Lenient: true, Importing: true})
 	switch {
 	case err == nil, standsAlone && errors.Is(err, fs.ErrNotExist):
 	case !standsAlone:

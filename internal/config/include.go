@@ -52,6 +52,9 @@ func (l *loader) readIncluded(item *node, path string) *node {
 	}
 	l.noteWritten(written)
 	l.cfg.Included = append(l.cfg.Included, shown)
+	if len(data) == 0 && l.opts.Importing {
+		return nil
+	}
 	// A file with nothing at all in it stays an error, since that is how a save begins.
 	if text, _ := textfile.Decode(data); onlyComments.MatchString(text) {
 		l.warn(place{shown, 1}, "the file has only comments, so it adds nothing")

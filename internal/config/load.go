@@ -16,6 +16,9 @@ type Options struct {
 	// Lenient makes an unset variable or unreadable file in a secret a warning.
 	// The secret is then empty.
 	Lenient bool
+	// Importing passes over an empty included file. A shell has just emptied the one that an
+	// import is to fill.
+	Importing bool
 	// Simulated excuses missing values in listen, store and slack, which the caller
 	// is going to replace.
 	Simulated bool

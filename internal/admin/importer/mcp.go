@@ -43,14 +43,19 @@ func (i MCP) Draft(ctx context.Context) (Draft, error) {
 	if err != nil {
 		return Draft{}, err
 	}
-	taken, accepted := i.configured(), map[string]bool{}
-	f := &file{Options: i.Options, entry: entry, others: len(taken)}
+	names, accepted := i.names(i.configured(), tools), map[string]bool{}
+	f := &file{Options: i.Options, entry: entry, others: len(i.configured())}
+	usual := i.names(nameSet{}, tools)
+	if again := slices.DeleteFunc(slices.Clone(chosen), func(tool *mcp.Tool) bool { return names[tool] == usual[tool] }); len(again) > 0 {
+		f.notify("Warning: %s has %d of these actions already, so their copies have names such as %s. A copy gets around the rules of the first: keep one of each.",
+			i.Path, len(again), names[again[0]])
+	}
 	if entry == "" && i.Config.Unshared("mcp_servers", i.Name) != "" {
 		f.notify("Warning: the server belongs to %s. Put these actions there, or share it by moving it to %s.", i.Config.Unshared("mcp_servers", i.Name), i.Path)
 	}
 	for _, tool := range chosen {
 		input, _ := tool.InputSchema.(jsonObject)
-		a := newAction(taken.name(i.Name+"_"+tool.Name), &schemaDrafter{root: input, describe: i.Descriptions, accepted: accepted})
+		a := newAction(names[tool], &schemaDrafter{root: input, describe: i.Descriptions, accepted: accepted})
 		if err := i.call(a, tool); err != nil {
 			f.leaveOut(tool.Name, err)
 		} else {
@@ -58,6 +63,18 @@ func (i MCP) Draft(ctx context.Context) (Draft, error) {
 		}
 	}
 	return f.draft(len(tools), "tools")
+}
+
+// names comes before the filter, so that a name means the same tool in every import. A tool
+// that is left out for its name takes none.
+func (i MCP) names(taken nameSet, tools []*mcp.Tool) map[*mcp.Tool]string {
+	names := map[*mcp.Tool]string{}
+	for _, tool := range tools {
+		if isPlain(tool.Name) {
+			names[tool] = taken.name(i.Name + "_" + tool.Name)
+		}
+	}
+	return names
 }
 
 // endpoint reads a new server from the very text that will be printed.

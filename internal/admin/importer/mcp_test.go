@@ -82,6 +82,31 @@ func TestImportSurvivesSchemasThatAreEndlessOrWrong(t *testing.T) {
 	assert.Len(t, actions, 7)
 }
 
+// Budgets, pauses and agents' lists go by an action's name, so another import must give the same.
+func TestToolsKeepTheNamesThatTheFirstReleaseGave(t *testing.T) {
+	long := strings.Repeat("x", 51)
+	source := importer.MCP{Options: options(t, "files"), URL: serving(t,
+		toolWith("a!b", `{}`), toolWith("a_b", `{"properties":{"`+long+`_and_then_some":{"type":"string"}}}`),
+		toolWith(long+"_one", `{}`), toolWith(long+"_two", `{}`))}
+	draft, err := source.Draft(t.Context())
+	require.NoError(t, err)
+	all := include(t, draft)
+	assert.Equal(t, []string{"files_a_b", "files_" + long + "_", "files_" + long + "__2"}, all.names())
+	assert.Contains(t, draft.Text, "{"+long+"_and_th}")
+
+	source.Filter.Only = []string{"*two"}
+	draft, err = source.Draft(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"files_" + long + "__2"}, include(t, draft).names(), "a filter gives no tool another's name")
+}
+
+func TestImportingAToolAgainWarnsOfTheSecondAction(t *testing.T) {
+	source := importer.MCP{Options: options(t, "get"), URL: serving(t, toolWith("ticket", `{}`), toolWith("order", `{}`))}
+	draft, err := source.Draft(t.Context())
+	require.NoError(t, err)
+	assert.Contains(t, strings.Join(draft.Notices, "\n"), "has 1 of these actions already, so their copies have names such as get_ticket_2")
+}
+
 func TestAServerIsBelievedOnlyWhenAsked(t *testing.T) {
 	read := toolWith("read", `{"properties":{"path":{"type":"string","description":"Which\u202e file."}},"required":["path"]}`)
 	read.Description, read.Annotations = "Reads\n${HOME}.", &mcp.ToolAnnotations{ReadOnlyHint: true}

@@ -34,13 +34,27 @@ func (taken nameSet) has(name string) bool { return taken[strings.ToLower(name)]
 
 func (taken nameSet) add(name string) { taken[strings.ToLower(name)] = true }
 
+// name cuts where the first release did, so that importing again renames no tool and no argument.
 func (taken nameSet) name(from string) string {
-	stem := strings.Trim(notIdentifier.ReplaceAllString(from, "_"), "_")
-	if !config.AcceptsName(fmt.Sprintf("%.*s", longestName, stem)) {
-		stem = "x" + stem
-	}
-	if len(stem) > longestName { // long names often differ only at the end
+	return taken.unique(fmt.Sprintf("%.58s", identifier(from)))
+}
+
+// longName keeps as much as fits. Names that are longer still often differ only at the end.
+func (taken nameSet) longName(from string) string {
+	stem := identifier(from)
+	if len(stem) > longestName {
 		stem = fmt.Sprintf("%.*s_%.3x", longestName-7, stem, sha256.Sum256([]byte(from)))
+	}
+	return taken.unique(stem)
+}
+
+func identifier(from string) string {
+	return strings.Trim(notIdentifier.ReplaceAllString(from, "_"), "_")
+}
+
+func (taken nameSet) unique(stem string) string {
+	if !config.AcceptsName(stem) {
+		stem = "x" + stem
 	}
 	name := stem
 	for n := 2; taken.has(name); n++ {

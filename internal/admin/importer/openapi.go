@@ -85,8 +85,8 @@ func (i OpenAPI) name(all []*operation) {
 	for _, hasID := range []bool{true, false} {
 		for _, o := range all {
 			// An ID in another script leaves nothing that a name can have.
-			if id := strings.Trim(notIdentifier.ReplaceAllString(o.ID, "_"), "_"); hasID == (id != "") {
-				o.name = taken.name(i.Name + "_" + cmp.Or(id, strings.ToLower(o.method)+o.path))
+			if id := identifier(o.ID); hasID == (id != "") {
+				o.name = taken.longName(i.Name + "_" + cmp.Or(id, strings.ToLower(o.method)+o.path))
 			}
 		}
 	}

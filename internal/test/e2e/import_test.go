@@ -76,7 +76,7 @@ func TestImportedOperationsSendWhatWasGivenAndNoMore(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		assert.Equal(t, "dummy-key", r.Header.Get("X-Key"))
 		calls <- strings.Join(strings.Fields(fmt.Sprintln(r.Method, r.RequestURI, r.Header.Get("Shop-Version"), r.Header.Get("Content-Type"), string(body))), " ")
-		respond(w, http.StatusOK, "[]")
+		respond(w, http.StatusOK, `[{"name":"teapot"}]`)
 	}))
 	t.Cleanup(shop.Close)
 	r := rig.New(t, rig.Options{Binary: true, Stopped: true})
@@ -90,7 +90,7 @@ func TestImportedOperationsSendWhatWasGivenAndNoMore(t *testing.T) {
 		`shop_list`: "GET /v1/items v7",
 		`shop_list tag=["a","b"] ids=[1,2] filter_state=new`: "GET /v1/items?tag=a&tag=b&ids=1,2&filter%5Bstate%5D=new v7",
 	} {
-		r.Ask(rig.Support1, ask).Wait(rig.Agent, "was applied")
+		r.Ask(rig.Support1, ask).Wait(rig.Agent, "was applied", `"name": "teapot"`)
 		assert.Equal(t, want, <-calls)
 	}
 	for ask, want := range map[string]string{
@@ -103,16 +103,14 @@ func TestImportedOperationsSendWhatWasGivenAndNoMore(t *testing.T) {
 		card := thread.Wait(rig.Card)
 		require.Empty(t, calls)
 		r.Click(rig.Lead1, card, "Approve")
-		thread.Wait(rig.Card, "Applied")
+		assert.NotContains(t, thread.Wait(rig.Agent, "was applied").PlainText(), "teapot", "the answer to a write may hold a new secret")
 		assert.Equal(t, want, <-calls)
 	}
 }
 
 func TestImportWithoutAConfigurationThatLoadsNeedsApprovers(t *testing.T) {
 	t.Parallel()
-	// A shell empties the file that is to be replaced before the command starts.
-	r := rig.New(t, rig.Options{Binary: true, Stopped: true, Edits: []string{"\nactions:\n", "\ninclude: [emptied.yaml]\nactions:\n"}})
-	require.NoError(t, os.WriteFile(filepath.Join(r.Dir, "emptied.yaml"), nil, 0o600))
+	r := rig.New(t, rig.Options{Binary: true, Stopped: true, Edits: []string{"\nactions:\n", "\ninclude: [missing.yaml]\nactions:\n"}})
 	require.NoError(t, os.WriteFile(filepath.Join(r.Dir, "shop.yaml"), []byte(shopSpecification), 0o600))
 	for _, path := range []string{"countersign.yaml", "none.yaml"} {
 		command := []string{"import", "openapi", "shop", "--spec", "shop.yaml", "--config", path}
@@ -123,6 +121,19 @@ func TestImportWithoutAConfigurationThatLoadsNeedsApprovers(t *testing.T) {
 		assert.Equal(t, 5, strings.Count(draft, "- approve: {by: [finance]}"))
 		assert.Equal(t, path != "none.yaml", strings.Contains(notices, "does not load"))
 	}
+}
+
+// A shell empties the file that is to be written before the command starts.
+func TestImportIntoAFileThatIsIncludedAlready(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{Binary: true, Stopped: true, Edits: []string{"\nactions:\n", "\ninclude: [emptied.yaml]\nactions:\n"}})
+	require.NoError(t, os.WriteFile(filepath.Join(r.Dir, "emptied.yaml"), nil, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(r.Dir, "shop.yaml"), []byte(shopSpecification), 0o600))
+	draft, notices := runImport(t, r, "openapi", "shop", "--spec", "shop.yaml")
+	assert.Contains(t, draft, "- approve: {by: [leads]}")
+	assert.NotContains(t, notices, "Warning")
+	runBadly(t, r, "import openapi shop --spec shop.yaml --by laeds", `no role "laeds"`)
+	runBadly(t, r, "check", "the file is empty")
 }
 
 func TestAnImportedReadOfAMissingFileFails(t *testing.T) {
