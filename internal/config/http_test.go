@@ -138,6 +138,18 @@ func TestTheVersionFollowsWhatRunsAndNoSecret(t *testing.T) {
 	}
 }
 
+// A replay compares its versions with the server's, and is often run without the server's secrets.
+func TestTheVersionIsTheSameWithoutTheSecrets(t *testing.T) {
+	for _, header := range []string{"${PAY_KEY}", "Key ${PAY_KEY}", "{file: key}", "${PAY_KEY}:{id}"} {
+		text, dir := editHTTP(t, "timeout: 10s", "headers:\n          X-Key: "+header), t.TempDir()
+		lenient := env("PAY_URL=https://pay.invalid")
+		lenient.Lenient = true
+		without := load(t, dir, text, lenient).Actions[0].Version()
+		write(t, dir, "key", "dummy")
+		assert.Equal(t, load(t, dir, text, httpEnv()).Actions[0].Version(), without, header)
+	}
+}
+
 func TestHTTPWarnings(t *testing.T) {
 	assert.Empty(t, load(t, t.TempDir(), withHTTP, httpEnv("PAY_URL=http://127.0.0.1:1")).Warnings)
 	assert.ErrorContains(t, load(t, t.TempDir(), withHTTP, httpEnv("PAY_URL=http://pay.invalid")).Warnings, "unencrypted")

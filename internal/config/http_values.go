@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/netip"
 	"net/url"
@@ -107,7 +108,11 @@ func (r *httpReader) headers(n *node, scope []string, authorised bool) (headers 
 		written[h.Name] = entry.written
 		if entry.kind == mapping || credentialName.MatchString(h.Name) {
 			written[h.Name] = ""
-			for _, part := range h.Value {
+			parts := h.Value
+			if len(parts) == 0 { // a lenient load lacks the secret, and must still give the server's version
+				parts, _ = backend.ParseText(cmp.Or(reference.ReplaceAllString(entry.written, redacted), redacted), scope)
+			}
+			for _, part := range parts {
 				if part.Name != "" {
 					written[h.Name] += "{" + part.Name + "}"
 				} else {
