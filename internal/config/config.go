@@ -24,6 +24,8 @@ type Config struct {
 	Path string
 	// Included names the files that it includes, in the order in which they were read.
 	Included []string
+	// Unaddressed has the key path of each HTTP call whose address a lenient load did not find.
+	Unaddressed []string
 	// unshared has the file of each back end that other included files may not use, by its key path.
 	unshared map[string]string
 	// Inputs has every file that was read.

@@ -108,6 +108,9 @@ func (l *loader) readCall(n *node, scope []string, method string, body httpactio
 	var r httpReader
 	call := httpaction.Call{Service: s.Service, Method: method, Body: body, Timeout: n.get("timeout").duration(defaultHTTPTimeout)}
 	call.Address = r.address(n, s.baseURL, scope)
+	if call.Address.Origin() == unsetOrigin {
+		l.cfg.Unaddressed = append(l.cfg.Unaddressed, n.keyPath())
+	}
 	call.Address.AllowSlashes = n.get("allow_slashes").boolean(false)
 	written := writtenCall{Service: s.written, URL: n.get("url").written, AllowSlashes: call.Address.AllowSlashes}
 	call.Headers, written.Headers = r.headers(n.get("headers"), scope, s.Credential != nil)

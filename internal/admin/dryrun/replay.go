@@ -51,6 +51,9 @@ func policyOf(cfg *config.Config, backends *config.Backends) (approvals.Policy, 
 			return approvals.Policy{}, fmt.Errorf("a replay connects to no database, but needs the URL of %s to tell whether it has changed; `countersign check` says what is missing", name)
 		}
 	}
+	if len(cfg.Unaddressed) > 0 {
+		return approvals.Policy{}, fmt.Errorf("a replay calls no service, but needs the address of %s to tell whether it has changed; `countersign check` says what is missing", cfg.Unaddressed[0])
+	}
 	directory, err := cfg.Directory()
 	return approvals.Policy{Directory: directory, Actions: backends.Actions, MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals}, err
 }

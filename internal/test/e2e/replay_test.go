@@ -209,6 +209,8 @@ func TestReplayNamesWhatIsWrongWithItsInput(t *testing.T) {
 	runBadly(t, r, "policy replay "+writeEdited(t, r, "facts.ticket == null", "facts.tikcet == null"), "next.yaml:", "tikcet")
 	runBadly(t, r, "policy replay countersign.yaml --since yesterday", "yesterday")
 	if !rig.OnPostgres {
+		const hook = "\nactions:\n  hook: {rules: [{allow: true}], run: {http: {url: '${UNSET_URL}'}}}\n"
+		runBadly(t, r, "policy replay "+writeEdited(t, r, "\nactions:\n", hook), "needs the address of actions.hook.run.http")
 		runBadly(t, r, "policy replay "+writeEdited(t, r, "sqlite: helpdesk.db", "postgres: ${UNSET_URL}"), "needs the URL of helpdesk")
 		runBadly(t, r, "policy replay countersign.yaml", "there is no store")
 	}
