@@ -51,6 +51,8 @@ func (r *Reader) asksForPart(ctx context.Context, in approvals.Inputs) bool {
 	return false
 }
 
+const shortOfTotal = "the service counts more items than it sent, and names no next page"
+
 // readPages returns as much of a list as it may read and keep in room bytes. If there was
 // more, whyNotAll says why that was not read. It never has the target's words in it.
 func (r *Reader) readPages(ctx context.Context, in approvals.Inputs, room int) (value json.RawMessage, whyNotAll string, err error) {
@@ -69,8 +71,8 @@ func (r *Reader) readPages(ctx context.Context, in approvals.Inputs, room int) (
 		switch {
 		case err != nil:
 			return nil, "", failure("pages.next could not be evaluated (%.100s)", err.Error())
-		case page == 1 && pointer == "" && a.countsMore():
-			return a.body, "the service counts more items than it sent, and names no next page", nil
+		case page == 1 && pointer == "" && a.countsMore(r.Pages.Items):
+			return a.body, shortOfTotal, nil
 		case r.Pages.Max == 0 && pointer != "":
 			return a.body, "there are more pages, and only the first is read", nil
 		case r.Pages.Max == 0, page == 1 && pointer == "" && len(a.body) <= room:
@@ -83,7 +85,9 @@ func (r *Reader) readPages(ctx context.Context, in approvals.Inputs, room int) (
 		}
 		next := r.Pages.address(a.url, pointer)
 		switch {
-		case whyNotAll != "", pointer == "":
+		case whyNotAll != "", pointer == "" && all.count >= a.total():
+		case pointer == "":
+			whyNotAll = shortOfTotal
 		case page == r.Pages.Max:
 			whyNotAll = fmt.Sprintf("there are more pages than the %d that pages.max allows", page)
 		case next == nil:

@@ -16,6 +16,7 @@ type list struct {
 	room int
 
 	items []byte          // with a comma after each
+	count int             // of those
 	last  json.RawMessage // the newest page that had a list
 	other json.RawMessage // the first page, if it had none
 }
@@ -38,7 +39,7 @@ func (l *list) add(a *answer) (whyNotAll string, err error) {
 				whyNotAll = fmt.Sprintf("there is more than fits in %d KiB", l.room>>10)
 				break
 			}
-			l.items = append(append(l.items, item...), ',')
+			l.items, l.count = append(append(l.items, item...), ','), l.count+1
 		}
 		return nil
 	})
@@ -94,15 +95,23 @@ func pathOfOnlyList(page json.RawMessage) (path []string) {
 	return path
 }
 
+// total is how many items the service says that the list has, or 0 if it does not say.
+func (a *answer) total() int {
+	total, _ := strconv.Atoi(a.header.Get("X-Total-Count"))
+	return total
+}
+
 // countsMore is for lists that have a total and no links, as some of Gitea's do.
-func (a *answer) countsMore() (more bool) {
-	total, err := strconv.Atoi(a.header.Get("X-Total-Count"))
-	if err != nil {
+func (a *answer) countsMore(path []string) (more bool) {
+	if a.total() == 0 {
 		return false
 	}
 	_ = memory.Decode(a.host, a.body, func() error { // an answer that is too large for this is refused later
+		if path == nil {
+			path = pathOfOnlyList(a.body)
+		}
 		var items []json.RawMessage
-		more = json.Unmarshal(field(a.body, pathOfOnlyList(a.body)), &items) == nil && len(items) < total
+		more = json.Unmarshal(field(a.body, path), &items) == nil && len(items) < a.total()
 		return nil
 	})
 	return more

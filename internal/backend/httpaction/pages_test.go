@@ -49,7 +49,19 @@ func TestPagedReads(t *testing.T) {
 		"told not to":      {pages: three, run: "pages: {follow: none}", result: "[1,2]", reason: "The list is incomplete"},
 		"only a total":     {pages: map[string]page{"/v1/l": {body: "[1]", total: "2"}}, result: "[1]", reason: "counts more items"},
 		"a total that met": {pages: map[string]page{"/v1/l": {body: "[1]", total: "1"}}, run: link, result: "[1]"},
-		"no such list":     {run: link, result: "null"},
+		"links that stop short": {
+			pages: map[string]page{"/v1/l": {body: "[1]", link: next("?p=2"), total: "3"}, "/v1/l?p=2": {body: "[2]", total: "3"}},
+			run:   link, result: "[1,2]", reason: "counts more items",
+		},
+		"links that reach the total": {
+			pages: map[string]page{"/v1/l": {body: "[1]", link: next("?p=2"), total: "2"}, "/v1/l?p=2": {body: "[2]", total: "2"}},
+			run:   link, result: "[1,2]",
+		},
+		"a total of the named items": {
+			pages: map[string]page{"/v1/l": {body: `{"r":{"d":[1]}}`, total: "2"}},
+			run:   "pages: {follow: link, items: value.r.d}", result: `{"r":{"d":[1]}}`, reason: "counts more items",
+		},
+		"no such list": {run: link, result: "null"},
 		"an awkward header": {
 			pages: two("[1]", `</a>; title="x, <b>; rel=next"; rel=last, <HOST/v1/m?f=a,b;c>;REL="prefetch Next"`, "/v1/m?f=a,b;c", "[2]"), run: link, result: "[1,2]",
 		},
