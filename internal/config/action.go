@@ -140,6 +140,9 @@ func (l *loader) readAction(n *node) (a Action) {
 		n.failFlaw(flaw)
 	}
 	if a.checked = action; action != nil {
+		if action.Writes() {
+			l.checkRecorders(n, def)
+		}
 		for _, doubt := range action.Doubts(l.roleNames) {
 			n.find(doubt.Path).warn("%s", doubt.Message)
 		}

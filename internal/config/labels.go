@@ -45,6 +45,34 @@ func (l *loader) checkLabels(n *node, def approvals.Definition) {
 	}
 }
 
+// checkRecorders warns of each rule of the write n under which an unknown outcome would stay open for ever.
+func (l *loader) checkRecorders(n *node, def approvals.Definition) {
+	for i, rule := range def.Rules {
+		if rule.Deny != "" || slices.ContainsFunc(rule.Approve, func(need approvals.Need) bool { return need.From != "" }) {
+			continue // a fact may name anyone
+		}
+		recorders := slices.Clone(l.cfg.Admins)
+		for _, need := range rule.Approve {
+			recorders = append(recorders, need.Roles...)
+		}
+		for _, label := range appendNew(slices.Clone(def.Accepts), def.Label) {
+			if label != "" && !l.mayOverlap(recorders, l.cfg.Labels[label]) {
+				n.find([]string{"rules", strconv.Itoa(i)}).warn("no admin, and no decider under this rule, reads the label %s, so in a thread with it nobody could record an unknown outcome; make one of them a reader", label)
+			}
+		}
+	}
+}
+
+// mayOverlap reports whether one person could hold both a role of some and a role of others.
+func (l *loader) mayOverlap(some, others []string) bool {
+	people, groups := l.members(some)
+	otherPeople, otherGroups := l.members(others)
+	if len(groups)+len(otherGroups) > 0 { // anyone may be in one
+		return len(people)+len(groups) > 0 && len(otherPeople)+len(otherGroups) > 0
+	}
+	return slices.ContainsFunc(people, func(name string) bool { return slices.Contains(otherPeople, name) })
+}
+
 // checkUndoLabel is for an action with this label, whose undo n names target.
 func checkUndoLabel(n *node, label string, target approvals.Definition) {
 	if label != "" && label != target.Label && !slices.Contains(target.Accepts, label) {

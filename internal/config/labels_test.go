@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,5 +84,26 @@ func TestDoubtsAboutOriginsAndLabelsAreWarnings(t *testing.T) {
 		for _, warning := range load(t, t.TempDir(), text, env()).Warnings {
 			assert.Contains(t, warning.Message, "sandbox")
 		}
+	}
+}
+
+func TestALabelledWriteNeedsSomeoneToRecordAnUnknownOutcome(t *testing.T) {
+	const write, read = "exec: [DELETE FROM refunds]", "query: SELECT 1"
+	for _, c := range []struct {
+		key, readers, rule, sql string
+		warns                   bool
+	}{
+		{"label: pay", "finance", "allow: true", write, true},
+		{"accepts: [pay]", "finance", "allow: true", write, true},
+		{"label: pay", "finance", "approve: {by: [support]}", write, true},
+		{"label: pay", "finance", "approve: {by: [finance]}", write, false},
+		{"label: pay", "finance", "allow: true", read, false},
+		{"label: pay", "leads", "allow: true", write, false}, // they are the admins
+		{"label: pay", "hr", "allow: true", write, false},
+	} {
+		action := fmt.Sprintf("  pay: {description: Pay., %s, rules: [{when: 'channel == \"C1\"', deny: Not here.}, {%s}], run: {sql: {db: helpdesk, %s}}}\n", c.key, c.rule, c.sql)
+		text := edit(t, "\nroles:\n", "\nroles:\n  hr: [group:S0HR]\n", "\nactions:\n", "\nlabels: {pay: {readers: ["+c.readers+"]}}\nactions:\n"+action)
+		warnings := fmt.Sprint(load(t, t.TempDir(), text, env()).Warnings)
+		assert.Equal(t, c.warns, strings.Contains(warnings, "nobody could record an unknown outcome"), c)
 	}
 }
