@@ -132,7 +132,7 @@ func (d *desk) reconfigure(edits ...string) {
 	directory, err := identity.NewDirectory(people, roles)
 	require.NoError(d.t, err)
 	db := backends.Databases["helpdesk"]
-	d.policy.Store(&approvals.Policy{Directory: directory, Actions: backends.Actions, Admins: cfg.Admins, Ledgers: map[string]approvals.Ledger{db.Target(): db},
+	d.policy.Store(&approvals.Policy{Directory: directory.WithReaders(cfg.Labels), Actions: backends.Actions, Admins: cfg.Admins, Ledgers: map[string]approvals.Ledger{db.Target(): db},
 		MaxPending: cfg.Sessions.MaxPending, MaxProposals: cfg.Sessions.MaxProposals})
 }
 

@@ -52,6 +52,14 @@ func (s *Service) checkConversation(ctx context.Context, c Case, labels []string
 // CheckReaders returns why data with these labels may not be shown in origin's channel, or to
 // its outside agent, or "". It asks [Config.Members] each time.
 func (s *Service) CheckReaders(ctx context.Context, origin Origin, labels []string) (refusal string, err error) {
+	if refusal, err = s.checkReaders(ctx, origin, labels); refusal != "" {
+		return refusal, nil
+	}
+	return "", err
+}
+
+// checkReaders returns an error beside a refusal that is only for want of an answer.
+func (s *Service) checkReaders(ctx context.Context, origin Origin, labels []string) (refusal string, err error) {
 	if len(labels) == 0 {
 		return "", nil
 	}
@@ -66,7 +74,7 @@ func (s *Service) CheckReaders(ctx context.Context, origin Origin, labels []stri
 		return "", ctx.Err()
 	case err != nil:
 		s.cfg.Logger.Warn("cannot find out who is in a conversation", "channel", origin.Channel, "error", err)
-		return data + " stays among its readers, and the server cannot find out just now who is in this conversation. Try again in a minute, or tell an admin.", nil
+		return data + " stays among its readers, and the server cannot find out just now who is in this conversation. Try again in a minute, or tell an admin.", err
 	case !private:
 		return data + " stays among its readers, and this conversation is not private." + advice + " One that is shared with another organisation does not count.", nil
 	}
@@ -80,6 +88,7 @@ func (s *Service) CheckReaders(ctx context.Context, origin Origin, labels []stri
 		case len(others) == 0:
 		case dir.Unread(tx, dir.GroupsOf(dir.ReaderRoles(labels))):
 			refusal = data + " stays among its readers, and the user groups that say who those are cannot be read just now. Try again in a minute."
+			return ErrUnconfirmed
 		default:
 			refusal = data + " stays among its readers, and not everyone here is one: " + nameSome(others) + "." + advice
 		}

@@ -16,7 +16,8 @@ import (
 type laterStepError struct {
 	request string
 	checkResult
-	cause error // by which the runner may try again
+	cause  error   // by which the runner may try again
+	parcel *Parcel // with an error that is only for the recipient of the step's result
 }
 
 func (e *laterStepError) Error() string {
@@ -97,7 +98,7 @@ func (step *laterStep) failure(err error) error {
 	if open != nil {
 		return fmt.Errorf("step %d: %w", step.request.Place.Number, open)
 	}
-	return &laterStepError{step.request.ID, checkResult{stop: outcomeCauses[o.State], reason: o.Reason}, err}
+	return &laterStepError{step.request.ID, checkResult{stop: outcomeCauses[o.State], reason: o.Reason}, err, o.Parcel}
 }
 
 // stopAtLaterStep records why a transaction was rolled back. Its other steps are then skipped.
@@ -108,6 +109,7 @@ func (a *attempt) stopAtLaterStep(ctx context.Context, stopped *laterStepError) 
 		requests.Put(tx, *r)
 		step, _ := requests.Get(tx, stopped.request)
 		s.move(tx, &step, rolledBack, "")
+		step.parcel = stopped.parcel
 		s.move(tx, &step, stopped.stop, stopped.reason)
 		s.stepChanged(tx, r)
 		a.job.Finish(tx)

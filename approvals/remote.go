@@ -31,7 +31,13 @@ func (a *attempt) call(ctx context.Context, effect Effect) (*outcome, error) {
 	switch {
 	case err == nil && a.repeat && o.State != Applied && o.State != Unknown:
 		// This says nothing of the first call, whose own effect may be what stopped it.
-		return repeatStopped(o.Reason, nil), nil
+		if o.State != Failed || a.action.def.Returns.To == "" {
+			return repeatStopped(o.Reason, nil), nil
+		}
+		private := privateError{o} // it may quote what the first call made
+		o = repeatStopped(fmt.Sprintf("The cause: %s.", private), nil)
+		o.Parcel = parcelOf(private)
+		return o, nil
 	case err == nil, !a.request.in(running), ctx.Err() != nil, isNoFailure(err):
 		return o, err
 	case !a.repeat && errors.Is(err, ErrNotSent):

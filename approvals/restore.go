@@ -89,7 +89,12 @@ func (re *restorer) settleOpen(ctx context.Context, r record) error {
 		causes[r.ID] = re.findOutcome(*r)
 	}
 	return re.updateInAnyPhase(ctx, r, func(tx *store.Tx, r *record) {
-		re.eachStep(tx, r, func(r *record) { re.move(tx, r, causes[r.ID], "") })
+		re.eachStep(tx, r, func(r *record) {
+			if why := causes[r.ID]; r.ResultDelivery.To != "" && (why == restoredApplied || why == restoredUnknown) {
+				r.ResultDelivery.Note = "The server was restored from a backup. It may have been sent before that."
+			}
+			re.move(tx, r, causes[r.ID], "")
+		})
 	})
 }
 

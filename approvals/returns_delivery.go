@@ -2,16 +2,12 @@ package approvals
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/countersign-dev/countersign/identity"
 	"github.com/countersign-dev/countersign/internal/audit/event"
 	"github.com/countersign-dev/countersign/store"
 )
-
-// readerChecks gives the chat system about four seconds to say who is in a conversation.
-const readerChecks = 5
 
 // sendResult is called as r is settled. However r came to be applied, only a parcel in hand
 // counts as being sent.
@@ -35,19 +31,19 @@ func (s *Service) sendResult(tx *store.Tx, r *record) {
 	}
 }
 
-// CheckRecipient comes before each of job's attempts to deliver a request's parcel. It returns
+// CheckRecipient comes before each attempt to deliver a request's parcel. It returns
 // the account to write to, which is empty for the thread, or else why the parcel must be dropped.
-func (s *Service) CheckRecipient(ctx context.Context, job *store.Job, id string) (to identity.Account, refusal string, err error) {
+// After an error it is worth asking again.
+func (s *Service) CheckRecipient(ctx context.Context, id string) (to identity.Account, refusal string, err error) {
 	r, err := s.load(ctx, id)
 	if err != nil {
 		return "", "", err
 	}
 	if r.ResultDelivery.To == ToThread {
-		refusal, err = s.CheckReaders(ctx, Origin{Channel: r.Channel}, r.Read.Labels)
-		if refusal != "" && job.Failures()+1 < readerChecks {
-			return "", "", errors.New(refusal)
+		if refusal, err = s.checkReaders(ctx, Origin{Channel: r.Channel}, r.Read.Labels); err != nil {
+			return "", "", err
 		}
-		return "", refusal, err
+		return "", refusal, nil
 	}
 	dir, person := s.cfg.Policy().Directory, r.ResultDelivery.Person
 	roles := append([]string{}, dir.ReaderRoles(r.Read.Labels)...) // nil would mean any role

@@ -1,6 +1,7 @@
 package approvals_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,4 +75,39 @@ func TestAcceptKeepsTheRecipientAndUndoGoesToThePresser(t *testing.T) {
 	assert.Equal(t, approvals.ResultSending, applied.ResultDelivery.State)
 	assert.Nil(t, applied.Result)
 	assert.Equal(t, "lead2", d.proposedBy(lead2, approvals.Undo, accepted).ResultDelivery.Person)
+}
+
+func TestOnlyTheRecipientHearsWhyARepeatWasRefused(t *testing.T) {
+	d, parcels := newDesk(t), make(chan *approvals.Parcel, 10)
+	d.rewire(func(c *approvals.Config) {
+		c.SendResult = func(_ *store.Tx, _ approvals.Request, p *approvals.Parcel) { parcels <- p }
+	})
+	d.serve(answering(forever, errSilence, &approvals.Failure{Reason: "key sk_1 exists already"}), func(def *approvals.Definition) { def.Returns.To = approvals.ToRequester })
+	r := d.submitFrom(askedBy("support1"), "pay", `{"to":1}`)
+	d.must(finance1, approvals.Approve, r)
+	r = d.outcome(r)
+	assert.Equal(t, approvals.Unknown, r.State)
+	require.NotContains(t, r.Reason, "sk_1")
+	assert.Contains(t, (<-parcels).Error, "sk_1")
+}
+
+func TestALabelledResultWaitsUntilItIsKnownWhoWouldSeeIt(t *testing.T) {
+	d := newDesk(t, "\nactions:", "\nlabels: {pay: {readers: [support]}}\nactions:", "  get_ticket:\n", "  get_ticket:\n    label: pay\n    returns: {to: thread}\n")
+	members, outage := []identity.Account{support1}, error(nil)
+	d.rewire(func(c *approvals.Config) {
+		c.SendResult = func(*store.Tx, approvals.Request, *approvals.Parcel) {}
+		c.Members = func(context.Context, string) ([]identity.Account, bool, error) { return members, true, outage }
+	})
+	r := d.submitFrom(approvals.Origin{Channel: "C0PRIVATE"}, "get_ticket", `{"ticket_id":"TKT-1"}`)
+	require.Equal(t, approvals.Approved, r.State, r.Reason)
+
+	outage = assert.AnError
+	_, refusal, err := d.CheckRecipient(d.ctx, r.ID)
+	require.ErrorIs(t, err, outage)
+	assert.Empty(t, refusal)
+
+	members, outage = append(members, finance1), nil
+	_, refusal, err = d.CheckRecipient(d.ctx, r.ID)
+	require.NoError(t, err)
+	assert.Contains(t, refusal, "not everyone here is one: finance1")
 }

@@ -91,7 +91,7 @@ func (o *Outbox) deliverResult(ctx context.Context, job *store.Job, j resultJob)
 }
 
 func (o *Outbox) tryResult(ctx context.Context, job *store.Job, j resultJob, r approvals.Request, thread location) (state approvals.DeliveryState, note string, err error) {
-	account, refusal, err := o.approvals.CheckRecipient(ctx, job, r.ID)
+	account, refusal, err := o.approvals.CheckRecipient(ctx, r.ID)
 	if err != nil || refusal != "" {
 		return approvals.ResultNotSent, refusal, err
 	}

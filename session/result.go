@@ -92,7 +92,7 @@ func (r Result) deliveryAdvice() (text string) {
 		text += ` The server itself sends the result to whoever "result_delivery" names, and tells the thread if it cannot. You will not see it. Say where it goes, and do not guess what it holds.`
 	}
 	if has(approvals.ResultNotSent) {
-		text += ` A result whose state is "not_sent" reached nobody, and is gone. Say so, and why.`
+		text += ` A result whose state is "not_sent" is gone, and the server cannot send it now. Say so, and why.`
 	}
 	return text
 }

@@ -371,3 +371,31 @@ func TestEachStepOfAnOutsideAgentsPlanGoesToItsOwner(t *testing.T) {
 	assert.NotContains(t, string(plan.Body), keyMark)
 	assertKeyIsGone(t, r)
 }
+
+func TestARestoreDoesNotCallAResultLostThatMayHaveArrived(t *testing.T) {
+	r := sendingRig(t, rig.Options{Edits: []string{
+		"  own_key:", "  rotate: {description: Rotate., rules: [{approve: {by: [leads]}}], returns: {to: requester}, run: {sql: {db: helpdesk, exec: [DELETE FROM api_keys]}}}\n  own_key:",
+	}})
+	thread := r.Ask(rig.Support1, "rotate")
+	card := thread.Wait(rig.Card)
+	thread.Drain(rig.Support1)
+	runWell(t, r, backUp)
+	r.Click(rig.Lead2, card, "Approve")
+	waitDirect(t, r, rig.Support1, "Result of")
+	r.Bot.Stop()
+	runWell(t, r, restoreIt, "1 applied since")
+	r.Start()
+	thread.Wait(rig.Card, "Applied", "may have been sent before")
+}
+
+func TestTheErrorOfALaterStepInATransactionReachesItsRecipient(t *testing.T) {
+	write := func(name, value string) string {
+		return "  " + name + ": {description: Write., rules: [{allow: true}], returns: {to: requester}, run: {sql: {db: helpdesk, exec: [INSERT INTO counts VALUES (" + value + ")]}}}\n"
+	}
+	r := sendingRig(t, rig.Options{Edits: rig.WithAPI("  own_key:", write("good", "1")+write("bad", "NULL")+"  own_key:")})
+	r.Exec("CREATE TABLE counts (n INTEGER NOT NULL)")
+	token := r.AgentToken("builder", "support1", "good", "bad").Secret
+	r.Call(token, "POST /v1/plans", `{"items":[{"steps":[{"action":"good","arguments":{}},{"action":"bad","arguments":{}}]}]}`)
+	waitDirect(t, r, rig.Support1, "No result from", "counts.n")
+	assert.Equal(t, "0", r.Value("SELECT count(*) FROM counts"))
+}
