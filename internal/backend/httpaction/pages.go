@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
+	"strconv"
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
@@ -28,6 +30,29 @@ type Pages struct {
 	PartIsEnough bool
 }
 
+// pageSize matches the usual names of the query parameter that says how many items are wanted.
+var pageSize = regexp.MustCompile(`(?i)^[_$]?((page|sysparm)[-_.\[]?(size|len|limit)\]?|per([-_]?page)?|max([-_]?(results|items|count))?|limit|size|count|top|first|last|take|rows|n)$`)
+
+// asksForPart reports whether the operator wants one page: by saying so, or with an address
+// that sets the page's size, as one for the latest five does.
+func (r *Reader) asksForPart(ctx context.Context, in approvals.Inputs) bool {
+	if r.Pages.PartIsEnough || r.Pages.Max > 0 {
+		return r.Pages.PartIsEnough
+	}
+	request, err := r.fill(ctx, in) // which drops a parameter whose argument was not given
+	if err != nil {
+		return false
+	}
+	for name, values := range request.URL.Query() {
+		if size, _ := strconv.Atoi(values[0]); size > 0 && pageSize.MatchString(name) {
+			return true
+		}
+	}
+	return false
+}
+
+const shortOfTotal = "the service counts more items than it sent, and names no next page"
+
 // readPages returns as much of a list as it may read and keep in room bytes. If there was
 // more, whyNotAll says why that was not read. It never has the target's words in it.
 func (r *Reader) readPages(ctx context.Context, in approvals.Inputs, room int) (value json.RawMessage, whyNotAll string, err error) {
@@ -46,8 +71,8 @@ func (r *Reader) readPages(ctx context.Context, in approvals.Inputs, room int) (
 		switch {
 		case err != nil:
 			return nil, "", failure("pages.next could not be evaluated (%.100s)", err.Error())
-		case page == 1 && pointer == "" && a.countsMore():
-			return a.body, "the service counts more items than it sent, and names no next page", nil
+		case page == 1 && pointer == "" && a.countsMore(r.Pages.Items):
+			return a.body, shortOfTotal, nil
 		case r.Pages.Max == 0 && pointer != "":
 			return a.body, "there are more pages, and only the first is read", nil
 		case r.Pages.Max == 0, page == 1 && pointer == "" && len(a.body) <= room:
@@ -60,7 +85,9 @@ func (r *Reader) readPages(ctx context.Context, in approvals.Inputs, room int) (
 		}
 		next := r.Pages.address(a.url, pointer)
 		switch {
-		case whyNotAll != "", pointer == "":
+		case whyNotAll != "", pointer == "" && all.count >= a.total():
+		case pointer == "":
+			whyNotAll = shortOfTotal
 		case page == r.Pages.Max:
 			whyNotAll = fmt.Sprintf("there are more pages than the %d that pages.max allows", page)
 		case next == nil:

@@ -13,6 +13,8 @@ var mutants = []mutant{
 	{"G1", "session/receive.go", "return found || t.forgot(message)", "return found && false", "session", "TestADuplicateCommitsNothing"},
 	{"G1", "bot/interactions_once.go", "Digest); !seen {", "Digest); !seen || true {", "bot", "TestAReplayedClickCountsOnce"},
 	{"G1", "session/receive.go", "if refusedBriefly(tx, a.Address, a.ID) {", "if false {", "bot", "TestPastTheRateStandingAndANoCountAtOnce"},
+	{"G1", "session/schedule.go", " && !slices.ContainsFunc(st.Done, latest.Equal)", "", "bot", "TestAScheduleFiresOnceWhateverTheClockDoes"},
+	{"G1", "session/schedule_thread.go", "t.Channel, f.ID, f.notice(", "t.Channel, s.cfg.Store.NewID(), f.notice(", "bot", "TestAScheduleFiresOnceThroughAFaultInEachCommit"},
 
 	{"G2", "session/receive.go", `a.caller); why != "" {`, `a.caller); why == "never" {`, "session", "TestOnlyThoseWithStandingReachTheAgent"},
 	{"G2", "session/standing.go", "if spoke <= t.HeldAt {", "if false {", "session", "TestTheAgentMayNotProposeAgainUntilSomeoneSpeaks"},
@@ -61,7 +63,7 @@ var mutants = []mutant{
 
 	{"G11", "approvals/submit.go", "r.Reason, nil\n			audit(tx, entry)\n", "r.Reason, nil\n", "approvals", "TestTooFewApproversRefuseTheProposal"},
 	{"G11", "approvals/decide.go", "event.DecisionRefused, refusal\n		audit(tx, entry)\n", "event.DecisionRefused, refusal\n", "approvals", "TestDecideRefuses"},
-	{"G11", "approvals/move.go", "	audit(tx, entry)\n	s.publish(tx, r, OnSettled)", "	s.publish(tx, r, OnSettled)", "internal/test/e2e", "TestApprovalSurvivesSIGKILL"},
+	{"G11", "approvals/move.go", "	audit(tx, entry)\n	s.sendResult(tx, r)", "	s.sendResult(tx, r)", "internal/test/e2e", "TestApprovalSurvivesSIGKILL"},
 
 	{"G12", "approvals/choices.go", "case d.Choice.Approves():", "case d.Choice != Cancel:", "approvals", "TestAnApproverMayStillDeny"},
 	{"G12", "approvals/decide.go", "if rule.currentPolicy {", "if true {", "approvals", "TestANoNeedsNoCurrentDefinition"},
