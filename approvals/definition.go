@@ -112,7 +112,7 @@ type Rule struct {
 	Expires time.Duration // seven days if zero
 	// NeedsReason makes an approval count only with a reason.
 	NeedsReason bool
-	// SignIn makes an approval count only this soon after its giver has signed in.
+	// SignIn makes an approval count only this soon after its approver has signed in.
 	SignIn time.Duration
 	Reach  Reach
 	Remind []time.Duration

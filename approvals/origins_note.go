@@ -34,7 +34,7 @@ var ownReasons = []cause{actionChanged, approvalLost, cardNotShown, itemStopped,
 
 // noteOutcome is called as r is settled. usual is the reason that the table of moves gives.
 func (p *Policy) noteOutcome(tx *store.Tx, r record, usual string) {
-	action, _ := p.current(tx, r) // one that runs something else by now cannot vouch for this result
+	action, _ := p.current(tx, r) // if it runs something else by now, its returns.trusted is not about this result
 	byRule := action != nil && slices.ContainsFunc(action.def.Rules, func(rule Rule) bool { return rule.Deny == r.Reason })
 	if r.Reason != usual && !byRule && !slices.Contains(ownReasons, r.Cause) && !r.isPlan() { // a plan's reason is one of its steps'
 		r.noteUntrusted(tx, "an error from "+r.Action, r.Reason)

@@ -42,7 +42,7 @@ func (rp *replayer) retry(p *Policy, past *pastProposal) *retrial {
 		t := rp.assess(p, step, rp.prepare(p, step, labels))
 		for c, accepted := range []bool{happened: step.Verdict.accepts(), wouldHappen: t.result.accepts()} {
 			if accepted {
-				held := rp.ledger.claimOf(course(c), t.action, &t.record) //nolint:gosec // 0 or 1
+				held := rp.ledger.claimOf(course(c), t.action, &t.record)
 				rp.ledger.hold(held)
 				defer rp.ledger.release(held)
 			}

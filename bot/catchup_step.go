@@ -23,7 +23,7 @@ type sweepStep struct {
 	Card   string `json:"card,omitempty"`
 	Copies bool   `json:"copies,omitzero"`
 
-	Voter identity.Account `json:"voter,omitempty"`
+	Approver identity.Account `json:"voter,omitempty"`
 }
 
 // A stepTarget is the same for two planned steps of which one is enough.
@@ -54,8 +54,8 @@ func (s sweepStep) stage() int {
 // run takes one step. If only some of a conversation's threads fail, it returns those and no error.
 func (h *historyReader) run(ctx context.Context, job *store.Job, step sweepStep) (failed []sweepStep, _ error) {
 	switch {
-	case step.Voter != "":
-		return nil, h.people.readProfile(ctx, step.Voter)
+	case step.Approver != "":
+		return nil, h.people.readProfile(ctx, step.Approver)
 	case step.Card != "":
 		return nil, h.watcher.checkCard(ctx, step.Card, step.Copies)
 	case step.At.Channel == "":

@@ -79,7 +79,7 @@ func (h *historyReader) catchUp(ctx context.Context, job *store.Job, j catchUpJo
 	if err != nil || j.Gap != 0 && j.Gap <= began.Covered {
 		return err
 	}
-	failed, err := h.checkVoters(ctx)
+	failed, err := h.checkApprovers(ctx)
 	if err != nil {
 		return err
 	}
@@ -98,24 +98,24 @@ func (h *historyReader) catchUp(ctx context.Context, job *store.Job, j catchUpJo
 	return h.finish(ctx, job, failed, func(tx *store.Tx) bool { return addToPlan(tx, steps, s, began.Gaps) })
 }
 
-// checkVoters reads every voter, however many there are: a closed account's vote must not count anywhere. It
+// checkApprovers reads every approver, however many there are: a closed account's vote must not count anywhere. It
 // comes before history is read, where a typed approval may complete a quorum.
-func (h *historyReader) checkVoters(ctx context.Context) (failed []sweepStep, _ error) {
-	voters := map[identity.Account]bool{}
+func (h *historyReader) checkApprovers(ctx context.Context) (failed []sweepStep, _ error) {
+	approvers := map[identity.Account]bool{}
 	err := openCards.Pages(ctx, h.store, "", func(page []openCard) error {
 		return h.store.View(ctx, func(tx *store.Tx) error {
 			for _, open := range page {
 				r, _ := approvals.Get(tx, open.Request)
 				for _, vote := range r.Votes {
-					voters[vote.Account] = true
+					approvers[vote.Account] = true
 				}
 			}
 			return nil
 		})
 	})
-	for account := range voters {
+	for account := range approvers {
 		if h.people.readProfile(ctx, account) != nil {
-			failed = append(failed, sweepStep{Voter: account})
+			failed = append(failed, sweepStep{Approver: account})
 		}
 	}
 	return failed, err

@@ -28,7 +28,7 @@ func cardActions(r approvals.Request, links []approvals.Link) []block {
 	for _, c := range controlsFor(r) {
 		b := button{Type: "button", ActionID: c.id, Text: label(c.Label), Value: r.ID, Style: c.style, Confirm: c.confirmation()}
 		actions = append(actions, action{b, c.isRare(r), c.Choice == approvals.Approve || c.Choice == approvals.Deny || b.Confirm != nil})
-		row.BlockID = CardBlockID(r.ID) // a row of links alone vouches for nothing
+		row.BlockID = CardBlockID(r.ID) // a row of links alone does not show that anyone saw the card
 	}
 	for _, b := range linkButtons(links) {
 		actions = append(actions, action{button: b})

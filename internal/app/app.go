@@ -175,8 +175,8 @@ func (a *App) wire() {
 		Members: func(ctx context.Context, channel string) ([]identity.Account, bool, error) {
 			return a.inbox.Members(ctx, channel)
 		},
-		Confirm: func(ctx context.Context, voter identity.Account, roles []string) error {
-			return a.inbox.Confirm(ctx, voter, roles)
+		Confirm: func(ctx context.Context, approver identity.Account, roles []string) error {
+			return a.inbox.Confirm(ctx, approver, roles)
 		},
 	})
 	a.requests = requests

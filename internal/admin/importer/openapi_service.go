@@ -79,7 +79,7 @@ func (i OpenAPI) service(spec *specification, chosen []*operation) (s *service, 
 	if s.login, err = i.login(spec, chosen); err != nil {
 		return nil, err
 	}
-	s.keys, s.notices = append(s.keys, s.login.lines()...), append(s.notices, s.login.advice...)
+	s.keys, s.notices = append(s.keys, s.lines()...), append(s.notices, s.advice...)
 	return s, nil
 }
 

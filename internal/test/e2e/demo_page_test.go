@@ -79,7 +79,6 @@ func TestDemoPageDeniesWithAReason(t *testing.T) {
 	v.screenshot("denied")
 }
 
-// The README's picture comes from here: run this test, and copy out/demo-readme.png to docs/images/demo.png.
 func TestDemoPageSetsTheAgentApartFromTheCard(t *testing.T) {
 	v := visitDemo(t)
 	v.do(chromedp.EmulateViewport(1440, 980))
@@ -90,10 +89,10 @@ func TestDemoPageSetsTheAgentApartFromTheCard(t *testing.T) {
 	v.send("#reply")
 	v.sees(pageCard+" h3", "Refund $240.00")
 	v.actAs(rig.Finance1)
-	v.screenshot("readme")
+	v.screenshot("agent-and-card")
 }
 
-// The pictures in docs/using/ask-and-approve.md come from here. To retake them:
+// The pictures in the README and docs/using/ask-and-approve.md come from here. To retake them:
 //
 //	go test -tags integration ./internal/test/e2e -run TestDemoPageShowsTheManualsCards
 //	for name in request plan warning; do cp out/demo-card-$name.png docs/images/card-$name.png; done

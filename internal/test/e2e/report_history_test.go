@@ -59,9 +59,9 @@ func (h *cardHistory) card(text string) historyCard {
 }
 
 // after lets minutes pass, has user type a command about the card, and waits for the card to show text.
-func (c historyCard) after(minutes time.Duration, user, command, text string) historyCard {
+func (c historyCard) after(minutes int, user, command, text string) historyCard {
 	c.h.t.Helper()
-	c.h.Clock.Advance(minutes * time.Minute)
+	c.h.Clock.Advance(time.Duration(minutes) * time.Minute)
 	c.Ask(user, strings.Replace(command+" ", " ", " "+c.id+" ", 1))
 	c.Wait(rig.Card, text)
 	return c
@@ -119,7 +119,7 @@ func (h *cardHistory) credits() {
 	h.card("credit amount=470").after(20, rig.Finance1, "approve", "so far by: finance1").after(30, rig.Finance2, "approve", "Applied")
 
 	// A pause leaves time to say no to what was approved.
-	held := func(text string, minutes time.Duration) historyCard {
+	held := func(text string, minutes int) historyCard {
 		c := h.card(text)
 		h.Slash(rig.Lead1, "pause credit")
 		return c.after(minutes, rig.Finance1, "approve", "paused")
