@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,6 +38,11 @@ type Assignment struct {
 	// Reads holds "images", "pdf" or both, if the agent takes such files as [Media]. The door
 	// then needs a method Download(context.Context, File) (io.ReadCloser, error).
 	Reads []string
+	// Unwatched must be set if the agent has tools of its own. The server then does not see all
+	// that it reads, and treats its threads as untrusted.
+	Unwatched bool
+	// TurnsAtOnce is how many turns it is given at once. Zero means the default.
+	TurnsAtOnce int
 }
 
 // assignment returns the agent for a channel, if there is one.
@@ -57,19 +63,10 @@ func (s *Settings) assignment(channel string) (Assignment, bool) {
 	return Assignment{}, false
 }
 
-// A limitedAgent says how many turns it can be given at once.
-type limitedAgent interface {
-	TurnsAtOnce() int
-}
-
 // share is the part of the turns that a person's turn waits in. Each agent has its own, so
 // that one whose model hangs silences no other.
 func (a Assignment) share(person string) store.Share {
-	share := store.Share{Name: a.Name, Limit: turnsAtOnce, Person: person}
-	if limited, ok := a.Agent.(limitedAgent); ok {
-		share.Limit = limited.TurnsAtOnce()
-	}
-	return share
+	return store.Share{Name: a.Name, Limit: cmp.Or(a.TurnsAtOnce, turnsAtOnce), Person: person}
 }
 
 const noAgent = "No agent serves this conversation."

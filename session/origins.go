@@ -8,11 +8,6 @@ import (
 	"github.com/countersign-dev/countersign/store"
 )
 
-// An unwatchedAgent has tools of its own, so the server does not see all that it reads.
-type unwatchedAgent interface {
-	Unwatched()
-}
-
 // noteEntry notes what an entry gives the agent. Package approvals notes the outcomes, and
 // [Service.admit] what people type.
 func (t *thread) noteEntry(tx *store.Tx, e entry) {
@@ -40,7 +35,7 @@ func (t *thread) noteQuotes(tx *store.Tx, quotes []Quote) {
 // checkBeforeReading comes before the agent is given anything in a turn. Someone may have joined
 // a labelled thread's conversation, and the agent knows more than it has said there.
 func (t *Turn) checkBeforeReading(ctx context.Context, read provenance.Thread) error {
-	if _, unwatched := t.agent.Agent.(unwatchedAgent); unwatched && (!read.Incomplete || !read.Untrusted) {
+	if t.agent.Unwatched && (!read.Incomplete || !read.Untrusted) {
 		if err := t.update(ctx, func(tx *store.Tx, th *thread) { provenance.NoteUnwatched(tx, th.ID) }); err != nil {
 			return err
 		}

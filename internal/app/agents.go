@@ -64,8 +64,13 @@ func assign(configured []config.Agent, old []*agent, logger *slog.Logger) (agent
 		if i := slices.Index(channels, config.DirectMessages); i >= 0 {
 			channels[i] = "D*" // as Slack's IDs for them begin
 		}
-		agents = append(agents, a)
-		all = append(all, session.Assignment{Agent: a.Agent, Name: cfg.Name, Channels: channels, Actions: cfg.Actions, MaxTokens: cfg.MaxSessionTokens, Reads: cfg.Reads})
+		assignment := session.Assignment{Agent: a.Agent, Name: cfg.Name, Channels: channels, Actions: cfg.Actions, MaxTokens: cfg.MaxSessionTokens, Reads: cfg.Reads}
+		if cfg.Kind == "acp" {
+			// Further turns wait in the store, where people take turns. There are more turns than
+			// processes, because one person gets only a part of them.
+			assignment.Unwatched, assignment.TurnsAtOnce = true, 2*cfg.ACP.MaxProcesses
+		}
+		agents, all = append(agents, a), append(all, assignment)
 	}
 	return agents, all
 }

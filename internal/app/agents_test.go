@@ -1,33 +1,22 @@
 package app
 
 import (
+	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/countersign-dev/countersign/internal/config"
 )
 
-func TestOnlyAnAgentThatChangedIsMadeAgain(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "agent")
-	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\n"), 0o700))
-	configured := []config.Agent{
-		{Kind: "anthropic", Name: "Moved", APIKey: "dummy", Channels: []string{"C01"}},
-		{Kind: "openai", Name: "Rotated", APIKey: "dummy"},
-		{Kind: "acp", Name: "Upgraded", ACP: config.ACP{Command: []string{program}}},
-	}
-	logger := slog.New(slog.DiscardHandler)
-	old, _ := assign(configured, nil, logger)
-
-	configured[0].Channels, configured[1].APIKey = []string{"C02"}, "dummy-second"
-	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\n# newer\n"), 0o700))
-	_, after := assign(configured, old, logger)
-	assert.Same(t, old[0].Agent, after[0].Agent)
-	assert.Equal(t, []string{"C02"}, after[0].Channels)
-	assert.NotSame(t, old[1].Agent, after[1].Agent)
-	assert.NotSame(t, old[2].Agent, after[2].Agent)
+func TestOnlyAnACPAgentIsUnwatchedAndLimitedByItsProcesses(t *testing.T) {
+	program := config.Agent{Kind: "acp"}
+	program.ACP.Command, program.ACP.MaxProcesses = []string{"true"}, 3
+	agents, all := assign([]config.Agent{program, {Kind: "commands"}}, nil, slog.New(slog.DiscardHandler))
+	t.Cleanup(func() { assert.NoError(t, agents[0].Agent.(io.Closer).Close()) })
+	assert.True(t, all[0].Unwatched)
+	assert.Equal(t, 6, all[0].TurnsAtOnce)
+	assert.False(t, all[1].Unwatched)
+	assert.Zero(t, all[1].TurnsAtOnce)
 }

@@ -56,13 +56,6 @@ func New(cfg Config) *Agent {
 	return &Agent{cfg: cfg, pool: newPool(cfg.MaxProcesses, cfg.Idle)}
 }
 
-// Unwatched tells sessions that the program has tools of its own, whose results the server does not see.
-func (*Agent) Unwatched() {}
-
-// TurnsAtOnce leaves other turns waiting in the store, where people take turns. It is more than
-// the processes, because one person gets only a part of it.
-func (a *Agent) TurnsAtOnce() int { return 2 * a.cfg.MaxProcesses }
-
 // Close ends the idle processes, and has each of the others end with its turn.
 func (a *Agent) Close() error {
 	a.pool.close()

@@ -102,7 +102,7 @@ var mutants = []mutant{
 	{"G14", "internal/provenance/thread.go", "Untrusted: true, Incomplete: true, ", "", "internal/provenance", "TestWhatTheServerMayHaveMissedIsUntrusted"},
 	{"G14", "session/receive.go", "a.Text, a.Unseen)", "a.Text, nil)", "internal/test/e2e/hostile", "TestEveryWayInIsUntrustedAndNamedOnTheCard"},
 	{"G14", "session/quotes.go", "th.noteQuotes(tx, e.Quotes)", "", "internal/test/e2e/hostile", "TestEveryWayInIsUntrustedAndNamedOnTheCard"},
-	{"G14", "session/origins.go", "unwatched && (", "unwatched && false && (", "internal/test/e2e/acp", "TestAPlanOfItsOwnMarksWhatNobodyTyped"},
+	{"G14", "session/origins.go", "Unwatched && (", "Unwatched && false && (", "internal/test/e2e/acp", "TestAPlanOfItsOwnMarksWhatNobodyTyped"},
 	{"G14", "approvals/origins_note.go", " && !echoes[fold(value)]", " && echoes != nil", "internal/test/e2e/hostile", "TestNoValueThatOnlyAnAttackerWroteIsEvidence"},
 	{"G14", "approvals/origins.go", `isText && found.Source != "" {`, `isText && found.Origin.IsEvidence() || found.Source != "" {`, "internal/test/e2e/hostile", "TestNoValueThatOnlyAnAttackerWroteIsEvidence"},
 	{"G14", "approvals/submit.go", "provenance.AddLabel(tx, r.Thread, label)", "_, _ = provenance.AddLabel, label", "internal/test/e2e/hostile", "TestNoLabelledValueReachesOthers"},
