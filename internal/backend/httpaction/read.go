@@ -56,7 +56,7 @@ func (r *Reader) RunPartly(ctx context.Context, e approvals.Effect) (result json
 	if _, err := e.Check(ctx); err != nil {
 		return nil, "", err
 	}
-	if r.Select == "" {
+	if r.Select == "" && !e.ForPeople {
 		return r.readPages(ctx, e.Inputs, maxUntrimmed)
 	}
 	return r.readPages(ctx, e.Inputs, maxAnswer)
