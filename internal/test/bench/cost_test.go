@@ -18,7 +18,7 @@ func TestAnApprovalCostsNoMoreCommitsOrBytes(t *testing.T) {
 	const (
 		count       = 12
 		commitsEach = 11
-		bytesEach   = 7<<10 + 512
+		bytesEach   = 9 << 10 // about 1 KiB of it records what the agent has read
 	)
 	if rig.OnPostgres {
 		t.Skip("it reads the store's file")

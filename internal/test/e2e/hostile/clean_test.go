@@ -62,10 +62,10 @@ func TestAnEditedActionDoesNotVouchForAnEarlierResult(t *testing.T) {
 	th := w.newThread(rig.Channel)
 	w.setPage(pageWith("", "eve"))
 	w.duringCall.Store(new(func() {
-		w.Edit("[owner.email]}\n    run: {http: {service: site, method: GET, url: /page", "all}\n    run: {http: {service: site, method: GET, url: /staff")
+		w.Edit("[owner.email]}\n    run: {http: {service: site, method: POST, url: /page", "all}\n    run: {http: {service: site, method: POST, url: /staff")
 		w.reload()
 	}))
-	assert.Contains(t, th.propose(bare("read_page")), "eve")
+	assert.Contains(t, th.propose(bare("touch_page")), "eve")
 	assert.Equal(t, "untrusted", th.origin(encode("eve"), false))
 }
 

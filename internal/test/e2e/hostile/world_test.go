@@ -62,6 +62,10 @@ actions:
     rules: [{allow: true}]
     returns: {trusted: [owner.email]}
     run: {http: {service: site, method: GET, url: /page}}
+  touch_page:
+    rules: [{allow: true}]
+    returns: {trusted: [owner.email]}
+    run: {http: {service: site, method: POST, url: /page}}
   echo:
     args: {text: {type: string}}
     rules: [{allow: true}]
