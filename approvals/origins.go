@@ -7,6 +7,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals/internal/jsonvalue"
 	"github.com/countersign-dev/countersign/approvals/internal/policy"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 	"github.com/countersign-dev/countersign/internal/provenance"
 	"github.com/countersign-dev/countersign/store"
 )
@@ -71,7 +72,7 @@ type planted struct {
 
 // plantedWarnings has one warning for each source.
 func (r record) plantedWarnings() (warnings []Field) {
-	for _, alike := range groupBy(r.Planted, func(p planted) string { return p.Source }) {
+	for _, alike := range moreslices.GroupBy(r.Planted, func(p planted) string { return p.Source }) {
 		var spans []Span
 		for i, p := range alike {
 			switch {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // A plan's card is written by the server alone, from its steps.
@@ -26,7 +28,7 @@ func summarize(all []*record) Card {
 	if len(steps) == 0 {
 		steps = all // the card then says what was turned down
 	}
-	actions := groupBy(steps, func(step *record) string { return step.Action })
+	actions := moreslices.GroupBy(steps, func(step *record) string { return step.Action })
 	large := largeAmounts(actions)
 	c := Card{Warnings: warnings(large, actions, all)}
 
@@ -63,16 +65,3 @@ func countOf(like []*record) string { return fmt.Sprintf("%d × %s", len(like), 
 
 func serverSpan(text string) Span { return Span{Text: text, Author: FromOperator} }
 func dataSpan(text string) Span   { return Span{Text: text, Author: FromData} }
-
-// groupBy keeps the order in which each key first appears.
-func groupBy[T any, K comparable](list []T, key func(T) K) (groups [][]T) {
-	places := map[K]int{}
-	for _, item := range list {
-		k := key(item)
-		if _, found := places[k]; !found {
-			places[k], groups = len(groups), append(groups, nil)
-		}
-		groups[places[k]] = append(groups[places[k]], item)
-	}
-	return groups
-}

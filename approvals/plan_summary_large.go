@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 const (
@@ -31,13 +33,13 @@ func largeAmounts(actions [][]*record) (large largeOnes) {
 	for _, like := range actions {
 		main, _ := amountsOf(like)
 		all = append(all, main...)
-		for _, value := range groupBy(main, stepAmount.path) {
-			for _, same := range groupBy(value, stepAmount.unit) {
+		for _, value := range moreslices.GroupBy(main, stepAmount.path) {
+			for _, same := range moreslices.GroupBy(value, stepAmount.unit) {
 				large = append(large, aboveTheMedian(same)...)
 			}
 		}
 	}
-	for _, same := range groupBy(all, stepAmount.unit) {
+	for _, same := range moreslices.GroupBy(all, stepAmount.unit) {
 		// If they are many, one action is just dearer than another.
 		if found := aboveTheMedian(same); len(found)*4 <= len(same) {
 			large = append(large, found...)
@@ -77,7 +79,7 @@ func (l largeOnes) steps() (steps []*record) {
 // tops returns the largest of each currency, since the server knows no rates. The one that is
 // hidden among the most steps comes first.
 func (l largeOnes) tops() []largeAmount {
-	tops := mapSlice(groupBy(l, largeAmount.unit), func(same []largeAmount) largeAmount { return same[0] })
+	tops := mapSlice(moreslices.GroupBy(l, largeAmount.unit), func(same []largeAmount) largeAmount { return same[0] })
 	slices.SortStableFunc(tops, func(a, b largeAmount) int { return b.among - a.among })
 	return tops
 }

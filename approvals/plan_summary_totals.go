@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals/internal/card"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // A stepAmount is an amount, and the step that shows it.
@@ -42,7 +43,7 @@ func total(amounts []stepAmount) string {
 		negative bool
 	}
 	var totals []string
-	for _, same := range groupBy(amounts, func(a stepAmount) kind { return kind{a.Unit, a.Minor < 0} }) {
+	for _, same := range moreslices.GroupBy(amounts, func(a stepAmount) kind { return kind{a.Unit, a.Minor < 0} }) {
 		sum := new(big.Int)
 		for _, a := range same {
 			sum.Add(sum, big.NewInt(a.Minor))
@@ -54,7 +55,7 @@ func total(amounts []stepAmount) string {
 
 // totalForTitle is empty unless one total can stand for these steps without a label.
 func totalForTitle(like []*record) string {
-	if main, _ := amountsOf(like); len(groupBy(main, stepAmount.path)) == 1 && main[0].IsMain() {
+	if main, _ := amountsOf(like); len(moreslices.GroupBy(main, stepAmount.path)) == 1 && main[0].IsMain() {
 		return " (" + total(main) + ")"
 	}
 	return ""
@@ -71,7 +72,7 @@ func totalFields(like []*record, ended bool) (fields []Field) {
 	switch {
 	case ended && len(applied) > 0 && len(applied) < len(main):
 		spans = slices.Concat(spans, []Span{serverSpan(", of which applied: ")}, labelledTotals(applied))
-	case !ended && len(main) > 1 && len(groupBy(main, stepAmount.path)) == 1 && len(groupBy(main, stepAmount.unit)) == 1:
+	case !ended && len(main) > 1 && len(moreslices.GroupBy(main, stepAmount.path)) == 1 && len(moreslices.GroupBy(main, stepAmount.unit)) == 1:
 		spans = append(spans, serverSpan(", at most "), dataSpan(slices.MaxFunc(main, bySize).String()), serverSpan(" each"))
 	}
 	fields = []Field{{Label: countOf(like), Spans: spans}}
@@ -83,7 +84,7 @@ func totalFields(like []*record, ended bool) (fields []Field) {
 
 // labelledTotals falls back on a value's own name where its label would not tell it from another.
 func labelledTotals(amounts []stepAmount) (spans []Span) {
-	values := groupBy(amounts, stepAmount.path)
+	values := moreslices.GroupBy(amounts, stepAmount.path)
 	for i, value := range values {
 		words := value[0].Label
 		if len(filter(values, func(other []stepAmount) bool { return other[0].Label == words })) > 1 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/countersign-dev/countersign/internal/moreslices"
 	"github.com/countersign-dev/countersign/internal/spell"
 )
 
@@ -97,7 +98,7 @@ func overBudget(like, all []*record) (found []finding) {
 			over = append(over, excess{t, step})
 		}
 	}
-	for _, budget := range groupBy(over, func(e excess) string { return e.Budget }) {
+	for _, budget := range moreslices.GroupBy(over, func(e excess) string { return e.Budget }) {
 		highest := slices.MaxFunc(budget, func(a, b excess) int { return cmp.Compare(a.Amount, b.Amount) })
 		text := highest.String()
 		// The rules judged the steps by this total, and it stays as it was.
@@ -122,7 +123,7 @@ func needingMore(like []*record) (found []finding) {
 	}
 	usual := slices.Sorted(slices.Values(mapSlice(like, needed)))[(len(like)-1)/2]
 	more := filter(like, func(step *record) bool { return needed(step) > usual })
-	for _, steps := range groupBy(more, func(step *record) string { return describeNeeds(step.Needs) }) {
+	for _, steps := range moreslices.GroupBy(more, func(step *record) string { return describeNeeds(step.Needs) }) {
 		found = append(found, finding{steps, []Span{serverSpan(fmt.Sprintf("%.100s", describeNeeds(steps[0].Needs)))}})
 	}
 	return found
@@ -130,7 +131,7 @@ func needingMore(like []*record) (found []finding) {
 
 // repeatedSteps leaves out the first of each kind, so that the items that it names can be left out.
 func repeatedSteps(like []*record) (found []finding) {
-	for _, same := range groupBy(like, func(step *record) string { return string(step.Arguments) }) {
+	for _, same := range moreslices.GroupBy(like, func(step *record) string { return string(step.Arguments) }) {
 		if len(same) > 1 {
 			found = append(found, finding{same[1:], []Span{serverSpan(fmt.Sprintf("the %s of item %d", same[0].Action, same[0].Place.Item))}})
 		}
@@ -145,7 +146,7 @@ func oddArguments(like, large []*record) (found []finding) {
 		names = union(names, labelsOf(step.Card.Arguments))
 	}
 	for _, name := range names {
-		values := groupBy(like, func(step *record) Span { return step.Card.argument(name) })
+		values := moreslices.GroupBy(like, func(step *record) Span { return step.Card.argument(name) })
 		usual := slices.MaxFunc(values, func(a, b []*record) int { return len(a) - len(b) })
 		value := usual[0].Card.argument(name)
 		odd := filter(like, func(step *record) bool {

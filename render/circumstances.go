@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 	"github.com/countersign-dev/countersign/internal/spell"
 )
 
@@ -76,13 +77,13 @@ func timing(r approvals.Request) (all details) {
 		}
 		return waitOf(p[s.Step.Item-1]...)
 	}
-	for _, steps := range groupBy(open, waitFor) {
+	for _, steps := range moreslices.GroupBy(open, waitFor) {
 		if w := waitFor(steps[0]); w.until != 0 {
 			all = append(all, w.detail(subject(steps)))
 		}
 	}
 	bound := p.where(func(s approvals.Request) bool { return s.Window != nil && isStoppable(s) })
-	for _, steps := range groupBy(bound, func(s approvals.Request) approvals.Window { return *s.Window }) {
+	for _, steps := range moreslices.GroupBy(bound, func(s approvals.Request) approvals.Window { return *s.Window }) {
 		all = append(all, detail{"its window", windowLine("Window"+subject(steps), *steps[0].Window)})
 	}
 	return all

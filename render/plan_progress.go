@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 	"github.com/countersign-dev/countersign/internal/spell"
 )
 
@@ -96,7 +97,7 @@ func soFar(r approvals.Request) string {
 // progressOf accounts for every step of a plan. It leaves to the standing a state that they all share.
 func progressOf(r approvals.Request) (all details) {
 	p := plan(r.Items)
-	groups := groupBy(p.steps(), p.status)
+	groups := moreslices.GroupBy(p.steps(), p.status)
 	if len(groups) > 1 {
 		if len(r.Votes) > 0 && p.onlyWaitsForPeople() { // what is still needed then says it all
 			groups = slices.DeleteFunc(groups, func(steps []approvals.Request) bool { return !isLeftOut(steps[0]) })
@@ -107,7 +108,7 @@ func progressOf(r approvals.Request) (all details) {
 		}
 	}
 	if len(r.Votes) > 0 {
-		for _, steps := range groupBy(p.where(isPending), stillNeeded) {
+		for _, steps := range moreslices.GroupBy(p.where(isPending), stillNeeded) {
 			all = append(all, detail{"who is still needed", newLine("Still needed for "+p.nameByAction(steps), serverText(stillNeeded(steps[0])))})
 		}
 	}
@@ -139,7 +140,7 @@ func stillNeeded(s approvals.Request) string {
 // causes gives each of the server's reasons once. That of a skipped step only points to another.
 func (p plan) causes() (all details) {
 	explained := p.where(func(s approvals.Request) bool { return s.Reason != "" && s.State != approvals.Skipped })
-	for _, steps := range groupBy(explained, func(s approvals.Request) string { return s.Reason }) {
+	for _, steps := range moreslices.GroupBy(explained, func(s approvals.Request) string { return s.Reason }) {
 		label := "Why, for " + p.name(steps)
 		if len(steps) == len(p.steps()) {
 			label = "Why"
@@ -157,7 +158,7 @@ func (p plan) reasonsGiven(closing *approvals.Vote) (all details) {
 	closed := p.where(func(s approvals.Request) bool {
 		return s.Closing != nil && s.Closing.Reason != "" && (closing == nil || words(closing) != words(s.Closing))
 	})
-	for _, steps := range groupBy(closed, func(s approvals.Request) [2]string { return words(s.Closing) }) {
+	for _, steps := range moreslices.GroupBy(closed, func(s approvals.Request) [2]string { return words(s.Closing) }) {
 		v := steps[0].Closing
 		all = append(all, detail{"the reason given by " + v.Person, labelled("Reason given by "+v.Person+" for "+p.name(steps), data(v.Reason))})
 	}
@@ -181,16 +182,3 @@ func (p plan) changesAndResults() (all details) {
 }
 
 const maxResults = 5
-
-// groupBy keeps the order in which each key first appears.
-func groupBy[T any, K comparable](list []T, key func(T) K) (groups [][]T) {
-	places := map[K]int{}
-	for _, item := range list {
-		k := key(item)
-		if _, found := places[k]; !found {
-			places[k], groups = len(groups), append(groups, nil)
-		}
-		groups[places[k]] = append(groups[places[k]], item)
-	}
-	return groups
-}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 	"github.com/countersign-dev/countersign/internal/spell"
 )
 
@@ -124,7 +125,7 @@ func deliveries(r approvals.Request) (all details) {
 		say("Delivery", r)
 	}
 	p := plan(r.Items)
-	for _, steps := range groupBy(p.where(applied), func(s approvals.Request) approvals.ResultDelivery { return s.ResultDelivery }) {
+	for _, steps := range moreslices.GroupBy(p.where(applied), func(s approvals.Request) approvals.ResultDelivery { return s.ResultDelivery }) {
 		say("Delivery for "+p.name(steps), steps[0])
 	}
 	return all

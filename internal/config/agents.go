@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // DirectMessages stands, among an agent's channels, for every person's own
@@ -42,7 +44,7 @@ func readAgentChannels(n *node) (channels []string) {
 		if channel != "" && !agentChannel.MatchString(channel) {
 			item.fail("%.40q is not a channel's ID, such as C0123456789, or %s; Slack shows the ID at the foot of the channel's details", item.written, DirectMessages)
 		}
-		channels = appendNew(channels, channel)
+		channels = moreslices.AppendNew(channels, channel)
 	}
 	if n.given() && len(channels) == 0 && !n.failed {
 		n.fail("the list is empty; name a channel, or remove the line to serve all that no other agent does")

@@ -96,3 +96,4 @@ type (
 
 func (missingSource) Describe() string { return "" }
 func (missingRunner) Describe() string { return "" }
+func (missingRunner) Target() string   { return "" }

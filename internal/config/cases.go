@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign-dev/countersign/approvals"
 	"github.com/countersign-dev/countersign/identity"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // A Case is a supposed proposal, and what should come of it.
@@ -182,7 +183,7 @@ func (l *loader) readCasePeople(n *node) (names []string) {
 		if !found {
 			name = item.name("person", known) // which reports it
 		}
-		names = appendNew(names, name)
+		names = moreslices.AppendNew(names, name)
 	}
 	return names
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // Console says where the console is and who vouches for its visitors. URL is empty if
@@ -120,7 +122,7 @@ func readOIDC(n *node) OIDC {
 		if !item.failed && !domainName.MatchString(domain) {
 			item.fail("%.60q is not a domain such as example.com", item.written)
 		}
-		o.Domains = appendNew(o.Domains, domain)
+		o.Domains = moreslices.AppendNew(o.Domains, domain)
 	}
 	if domains := n.get("domains"); domains.given() && len(o.Domains) == 0 && !domains.failed {
 		domains.fail("nobody could sign in; name a domain, or remove the key to allow any")
@@ -168,7 +170,7 @@ func (l *loader) readProviderGroup(n *node, role *Role) bool {
 		if l.cfg.Console.OIDC.Google {
 			n.warn("Google does not say which groups someone is in, so this gives the role to nobody; use a Slack user group, or name the people")
 		}
-		role.ProviderGroups, l.cfg.Console.OIDC.WantsGroups = appendNew(role.ProviderGroups, group), true
+		role.ProviderGroups, l.cfg.Console.OIDC.WantsGroups = moreslices.AppendNew(role.ProviderGroups, group), true
 	}
 	return true
 }

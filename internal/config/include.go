@@ -40,7 +40,7 @@ func (l *loader) readIncludes(root *node) (files []*node) {
 	return files
 }
 
-var onlyComments = regexp.MustCompile(`^(\s*#.*)+\s*$`)
+var onlyComments = regexp.MustCompile(`^(\s*(#.*|---))+\s*$`)
 
 // readIncluded returns nil if the file adds nothing.
 func (l *loader) readIncluded(item *node, path string) *node {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // readLabels returns the roles that read each label.
@@ -27,7 +28,7 @@ func (l *loader) labelNames() []string { return slices.Sorted(maps.Keys(l.cfg.La
 
 // checkLabels warns of what would keep the action n, which def was read from, from working as meant.
 func (l *loader) checkLabels(n *node, def approvals.Definition) {
-	for _, label := range appendNew(slices.Clone(def.Accepts), def.Label) {
+	for _, label := range moreslices.AppendNew(slices.Clone(def.Accepts), def.Label) {
 		for i, rule := range def.Rules {
 			at := n.find([]string{"rules", strconv.Itoa(i), "approve"})
 			if others := l.nonReaders(rule, label); len(others) > 0 {
@@ -55,7 +56,7 @@ func (l *loader) checkRecorders(n *node, def approvals.Definition) {
 		for _, need := range rule.Approve {
 			recorders = append(recorders, need.Roles...)
 		}
-		for _, label := range appendNew(slices.Clone(def.Accepts), def.Label) {
+		for _, label := range moreslices.AppendNew(slices.Clone(def.Accepts), def.Label) {
 			if label != "" && !l.mayOverlap(recorders, l.cfg.Labels[label]) {
 				n.find([]string{"rules", strconv.Itoa(i)}).warn("no admin, and no decider under this rule, reads the label %s, so in a thread with it nobody could record an unknown outcome; make one of them a reader", label)
 			}
@@ -119,7 +120,7 @@ func readReturns(n *node) (returns approvals.Returns) {
 		if strings.ContainsAny(field, "[]*$ ,") || slices.Contains(strings.Split(field, "."), "") {
 			item.fail("write a field's name, or names with dots between them as in customer.email; a list needs no mark")
 		}
-		returns.Trusted = appendNew(returns.Trusted, field)
+		returns.Trusted = moreslices.AppendNew(returns.Trusted, field)
 	}
 	return returns
 }

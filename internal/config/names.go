@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // maxName is the most characters of a name or a card's label.
@@ -62,16 +64,9 @@ func (n *node) name(what string, known []string) string {
 // names reads a list of known names, each once.
 func (n *node) names(what string, known []string) (names []string) {
 	for _, item := range n.items() {
-		names = appendNew(names, item.name(what, known))
+		names = moreslices.AppendNew(names, item.name(what, known))
 	}
 	return names
-}
-
-func appendNew(names []string, name string) []string {
-	if name == "" || slices.Contains(names, name) {
-		return names
-	}
-	return append(names, name)
 }
 
 func keysOf(entries []*node) []string {

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 var (
@@ -76,7 +78,7 @@ func (d *directory) add(in listing) {
 				in.reported = true
 				continue
 			}
-			p.Accounts = appendNew(p.Accounts, account)
+			p.Accounts = moreslices.AppendNew(p.Accounts, account)
 			d.claim(c.place, account, "account "+account, "an account belongs to one person")
 		}
 	}

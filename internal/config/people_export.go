@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // Nobody corrects a directory's export by hand, so one odd row must not refuse it: the old
@@ -53,7 +55,7 @@ func readExportedPerson(h header, row tableRow) *exportedPerson {
 		if err := checkAccount(account); err != nil {
 			p.addProblem(err.Error())
 		} else {
-			p.Accounts = appendNew(p.Accounts, account)
+			p.Accounts = moreslices.AppendNew(p.Accounts, account)
 		}
 	}
 	p.Name = normalizeName(row.cell(h.name))
@@ -150,7 +152,7 @@ func (p *exportedPerson) repeats(other *exportedPerson) bool {
 // keys are all the texts that could name this row, each once.
 func (p *exportedPerson) keys() (keys []string) {
 	for _, text := range slices.Concat(p.names, p.ids()) {
-		keys = appendNew(keys, strings.ToLower(text))
+		keys = moreslices.AppendNew(keys, strings.ToLower(text))
 	}
 	return keys
 }

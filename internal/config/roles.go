@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 const groupPrefix = "group:"
@@ -41,13 +43,13 @@ func (l *loader) readMember(n *node, role *Role) {
 		if !groupID.MatchString(id) {
 			n.fail("%.60q does not name a user group by its ID, which starts with S, as in group:S0123", n.written)
 		}
-		role.Groups = appendNew(role.Groups, id)
+		role.Groups = moreslices.AppendNew(role.Groups, id)
 		return
 	}
 	if name, ok := l.directory.find(member); ok && slices.Contains(l.directory.services(), name) {
 		n.fail("%s is a service, which can hold no role; a trigger says what it may propose", name)
 	} else if ok {
-		role.People = appendNew(role.People, name)
+		role.People = moreslices.AppendNew(role.People, name)
 	} else if member != "" && !l.directory.partial {
 		stray := n.problem("%s%.100q is not in people; %s", n.label(), n.written, l.directory.advise(member))
 		l.cfg.Strays = append(l.cfg.Strays, stray)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/countersign-dev/countersign/approvals"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 const (
@@ -54,7 +55,7 @@ func (l *loader) readApprove(n *node, rule *approvals.Rule) {
 	rule.Expires, rule.SignIn, rule.Reach = n.get("expires").duration(0), n.get("sign_in").duration(0), readReach(n.get("send_to"))
 	rule.Reach.Quiet = !n.get("notify").boolean(true)
 	for _, channel := range rule.Reach.Channels {
-		l.cfg.SendTo = appendNew(l.cfg.SendTo, channel)
+		l.cfg.SendTo = moreslices.AppendNew(l.cfg.SendTo, channel)
 	}
 	if rule.SignIn > 0 {
 		l.checkSignIn(n.get("sign_in"))
@@ -113,7 +114,7 @@ func readReach(n *node) (reach approvals.Reach) {
 		if item.text() == DirectMessages {
 			reach.Direct = true
 		} else {
-			reach.Channels = appendNew(reach.Channels, item.channel())
+			reach.Channels = moreslices.AppendNew(reach.Channels, item.channel())
 		}
 	}
 	if len(reach.Channels) > mostCopies {

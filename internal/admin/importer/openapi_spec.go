@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // A specification is OpenAPI 3 or Swagger 2. Whatever may be a reference stays untyped until
@@ -69,7 +71,7 @@ func (o *operation) String() string { return strings.TrimSpace(o.method + " " + 
 // labels are what a filter matches.
 func (o *operation) labels() (labels []string) {
 	for _, label := range slices.Concat([]string{o.ID, o.name, o.String()}, o.Tags) {
-		labels = appendNew(labels, label)
+		labels = moreslices.AppendNew(labels, label)
 	}
 	return labels
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/countersign-dev/countersign/internal/backend"
+	"github.com/countersign-dev/countersign/internal/moreslices"
 )
 
 // These bound what a schema that refers to itself can grow into.
@@ -36,7 +37,9 @@ type schemaDrafter struct {
 
 func (d *schemaDrafter) start() { d.budget, d.lost = draftSchemas, nil }
 
-func (d *schemaDrafter) lose(path, detail string) { d.lost = appendNew(d.lost, notKept(path, detail)) }
+func (d *schemaDrafter) lose(path, detail string) {
+	d.lost = moreslices.AppendNew(d.lost, notKept(path, detail))
+}
 
 // notKept notes a part of the source that the draft lacks. The path is the source's text, and detail is ours.
 func notKept(path, detail string) string {
@@ -44,13 +47,6 @@ func notKept(path, detail string) string {
 		detail = ", " + detail
 	}
 	return "Not kept: " + comment(path) + detail
-}
-
-func appendNew(texts []string, text string) []string {
-	if text == "" || slices.Contains(texts, text) {
-		return texts
-	}
-	return append(texts, text)
 }
 
 func (d *schemaDrafter) ignores(keyword string) bool {
@@ -121,7 +117,7 @@ func (d *schemaDrafter) descriptions(p parameter) (texts []string) {
 		choices, _ := d.resolve(schema)["anyOf"].([]any)
 		for _, described := range slices.Concat([]any{schema}, choices) {
 			text, _ := d.resolve(described)["description"].(string)
-			texts = appendNew(texts, text)
+			texts = moreslices.AppendNew(texts, text)
 		}
 	}
 	if value := d.servicesDefault(p); value != nil {
