@@ -87,9 +87,9 @@ fuzz:
 		echo "$$name"; CGO_ENABLED=0 go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; \
 	done
 
-# See docs/concepts/security.md.
+# See docs/internals/testing.md.
 mutants:
-	$(SLOW_TEST) ./internal/test/mutants -v -mutants
+	$(SLOW_TEST) -timeout 1h ./internal/test/mutants -v -mutants
 
 # Random games on fresh seeds, against the reference model and by a hostile model, then SIGKILLs under load.
 # For a short one: make soak GAMES=10 KILLS=50. On PostgreSQL: SOAK_TAGS=integration,postgres
