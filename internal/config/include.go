@@ -14,6 +14,12 @@ import (
 // file's, so a new section is safe without a word here.
 var includable = []string{"actions", "databases", "services", "mcp_servers", "triggers"}
 
+// isForIncluding reports whether a file has sections, and only such as an included file may have.
+func isForIncluding(root *node) bool {
+	sections := slices.DeleteFunc(keysOf(root.entries()), func(key string) bool { return key == "version" })
+	return len(sections) > 0 && !slices.ContainsFunc(sections, func(key string) bool { return !slices.Contains(includable, key) })
+}
+
 // readIncludes adds the entries of each included file to root's sections, so that the
 // readers see one configuration. An entry keeps its own file and line. It returns the files' roots.
 func (l *loader) readIncludes(root *node) (files []*node) {

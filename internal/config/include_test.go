@@ -97,6 +97,8 @@ func TestIncludeMistakes(t *testing.T) {
 		{main: company + "include: countersign.yaml", want: "countersign.yaml:6: include: this is the main file itself"},
 		{main: company + "include: teams/**/*.yaml", want: `countersign.yaml:6: include: "teams/**/*.yaml" is not a pattern`},
 		{main: company + "include: teams/a*[.yaml", want: `countersign.yaml:6: include: "teams/a*[.yaml" is not a pattern`},
+		{main: wiki + editPage, want: "countersign.yaml:1: this looks like an included file"},
+		{main: "version: 1\n" + wiki, want: "countersign.yaml:1: this looks like an included file"},
 		{a: "\n", want: "teams/a.yaml:1: the file is empty"},
 		{a: "version: 2", want: "teams/a.yaml:1: version: this release reads only"},
 		{a: "- a", want: "teams/a.yaml:1: expected `key: value` entries"},

@@ -83,6 +83,10 @@ func (l *loader) readRoot(root *node) {
 	if !root.object(rootKeys...) {
 		return
 	}
+	if !l.opts.Simulated && isForIncluding(root) {
+		root.fail("this looks like an included file, because it has no `slack` or `people`; give a main file whose `include` names it")
+		return
+	}
 	checkVersion(root.need("version", "add `version: 1`"))
 	included := l.readIncludes(root)
 	listen, store, slack := root.get("listen"), root.get("store"), root.get("slack")
