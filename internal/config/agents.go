@@ -23,7 +23,7 @@ func readAgents(root *node, files bool) (agents []Agent) {
 	}
 	root.oneOf("agent", "agents")
 	if len(several.entries()) == 0 && !several.failed {
-		several.fail("nothing would answer; name at least one agent")
+		several.fail("no agent is listed; name at least one agent")
 	}
 	for _, entry := range several.entries() {
 		entry.checkIdentifier()
@@ -47,7 +47,7 @@ func readAgentChannels(n *node) (channels []string) {
 		channels = moreslices.AppendNew(channels, channel)
 	}
 	if n.given() && len(channels) == 0 && !n.failed {
-		n.fail("the list is empty; name a channel, or remove the line to serve all that no other agent does")
+		n.fail("the list is empty; name a channel, or remove the line to serve every channel that no other agent serves")
 	}
 	return channels
 }

@@ -106,10 +106,10 @@ func (l *loader) readCase(n *node) Case {
 		}
 	}
 	if n.has("items") {
-		n.refuseKeys("a plan has none of its own; put it in a step", "action", "args", "facts", "origin", "rule")
+		n.refuseKeys("this key does not apply to a whole plan; put it in a step", "action", "args", "facts", "origin", "rule")
 		l.readCasePlan(n, &c)
 	} else {
-		n.refuseKeys("only a plan has one; give `items` in place of `action`", "not_before")
+		n.refuseKeys("this key is only for a plan; give `items` in place of `action`", "not_before")
 	}
 	l.readCaseThread(n.get("thread"), &c.Case)
 	timed := func(e Expectation) bool { return !e.RunsAt.IsZero() }

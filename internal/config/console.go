@@ -71,7 +71,7 @@ func (l *loader) readConsole(n *node) Console {
 		}
 	}
 	if len(unaddressed) > 0 {
-		n.warn("people without an email cannot sign in, and until each has one nobody can join by signing in, as the two could be one person; add one for %.300s", strings.Join(unaddressed, ", "))
+		n.warn("people without an email cannot sign in; until everyone has one, nobody new can join by signing in, because they could be one of those people; add an email for %.300s", strings.Join(unaddressed, ", "))
 	}
 	return c
 }
@@ -134,7 +134,7 @@ func readOIDC(n *node) OIDC {
 func (l *loader) checkSignIn(n *node) {
 	switch {
 	case !l.hasConsole:
-		n.fail("nobody could approve, because signing in takes the console; add a `console` section")
+		n.fail("nobody could approve, because signing in needs the console; add a `console` section")
 	case l.cfg.Console.OIDC.Google:
 		n.fail("nobody could approve, because Google cannot be made to ask for a fresh sign-in; remove sign_in, or use another identity provider")
 	}

@@ -28,7 +28,7 @@ func TestConsoleIsReadWithItsDefaults(t *testing.T) {
 	assert.Equal(t, 12*time.Hour, cfg.Console.Session)
 	assert.Equal(t, []string{"Finance Team"}, cfg.Roles["finance"].ProviderGroups)
 	require.Len(t, cfg.Warnings, 1, "a group can fill any quorum")
-	assert.Contains(t, cfg.Warnings[0].String(), "add one for support2, lead1")
+	assert.Contains(t, cfg.Warnings[0].String(), "add an email for support2, lead1")
 
 	for from, to := range map[string]string{"Finance Team": "Other", "login.example": "other.example", "1234": "1234\n    groups_last: 1d", "admins:": "auditors: leads\nadmins:"} {
 		assert.NotEqual(t, cfg.Digest, load(t, dir, strings.Replace(text, from, to, 1), env()).Digest, to)
@@ -37,7 +37,7 @@ func TestConsoleIsReadWithItsDefaults(t *testing.T) {
 
 func TestConsoleMistakesAreNamed(t *testing.T) {
 	for _, c := range [][3]string{
-		{"{by: [leads],", "{by: [leads], sign_in: 5m,", "signing in takes the console"},
+		{"{by: [leads],", "{by: [leads], sign_in: 5m,", "signing in needs the console"},
 		{"leads: [", "leads: [oidc:leads, ", "add a `console` section"},
 	} {
 		assert.ErrorContains(t, refuse(t, t.TempDir(), edit(t, c[0], c[1]), env()), c[2])

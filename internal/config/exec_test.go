@@ -80,7 +80,7 @@ func TestMistakesInACommand(t *testing.T) {
 		{"force: false", "force: {service}", "in quotes"},
 		{"force: false", `force: "a {note}"`, "note is optional"},
 		{"failed_codes: [2]", "idempotent: often", "not a length of time"},
-		{"failed_codes: [2]", "failed_codes: [2]\n        read_only: true", "this is for a write"},
+		{"failed_codes: [2]", "failed_codes: [2]\n        read_only: true", "this key is only for a write"},
 	})
 }
 

@@ -30,7 +30,7 @@ func readPages(call *node, baseURL string) (pages httpaction.Pages, written *wri
 	case "none":
 		for _, entry := range n.children {
 			if entry.key != "follow" {
-				entry.fail("`follow: none` reads one page, so it has no use for this; remove it")
+				entry.fail("`follow: none` reads one page, so this key does not apply; remove it")
 			}
 		}
 		return httpaction.Pages{PartIsEnough: true}, written

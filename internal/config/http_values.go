@@ -32,7 +32,7 @@ func variables(n *node) (values []string) {
 		}
 		value, _ := n.loader.opts.Getenv(match[1])
 		if text, err := backend.ParseText(value, nil); err != nil || len(text) > 0 && text[0].Literal != value {
-			n.fail("the variable %s holds what reads as a placeholder; write placeholders in this file", match[1])
+			n.fail("the variable %s holds text that looks like a placeholder; write placeholders in this file", match[1])
 		} else if value = strings.TrimSpace(value); value != "" {
 			values = append(values, value)
 		}
@@ -97,7 +97,7 @@ func (r *httpReader) headers(n *node, scope []string, authorised bool) (headers 
 		h, err := httpaction.ParseHeader(entry.key, entry.secret().Reveal(), scope)
 		switch _, twice := written[h.Name]; {
 		case err != nil && entry.kind == mapping:
-			entry.fail("this header cannot be set, or its file holds what reads as a placeholder")
+			entry.fail("this header cannot be set, or its file holds text that looks like a placeholder")
 		case err != nil:
 			entry.fail("%v", err)
 		case twice:

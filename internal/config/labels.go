@@ -118,7 +118,7 @@ func readReturns(n *node) (returns approvals.Returns) {
 	for _, item := range trusted.items() {
 		field := item.text()
 		if strings.ContainsAny(field, "[]*$ ,") || slices.Contains(strings.Split(field, "."), "") {
-			item.fail("write a field's name, or names with dots between them as in customer.email; a list needs no mark")
+			item.fail("write a field's name, or names with dots between them as in customer.email; do not write [] or * for a list")
 		}
 		returns.Trusted = moreslices.AppendNew(returns.Trusted, field)
 	}

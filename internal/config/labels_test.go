@@ -45,7 +45,7 @@ func TestMistakesInOriginsAndLabelsNameTheirCause(t *testing.T) {
 		`there is no label "salary"`:       withLabel(t, "label: salary"),
 		`there is no label "hr"`:           withLabel(t, "accepts: [salaries, hr]"),
 		`there is no recipient "me"`:       withLabel(t, "returns: {to: me}"),
-		"a list needs no mark":             withLabel(t, `returns: {trusted: ["rows[].email"]}`),
+		"do not write [] or * for a list":  withLabel(t, `returns: {trusted: ["rows[].email"]}`),
 		`there is no role "hr"`:            edit(t, "\nactions:", "\nlabels: {salaries: {readers: [hr]}}\nactions:"),
 		"readers is missing":               edit(t, "\nactions:", "\nlabels: {salaries: {}}\nactions:"),
 	} {

@@ -43,7 +43,7 @@ func (l *loader) readMCPServers(n *node) map[string]mcpaction.Endpoint {
 func rejectKeysBeside(n *node, chosen string, others ...string) {
 	for _, key := range others {
 		if n.has(key) && n.has(chosen) {
-			n.get(key).fail("a server with a %s has no use for this; remove it", chosen)
+			n.get(key).fail("this key does not apply to a server with a %s; remove it", chosen)
 		}
 	}
 }

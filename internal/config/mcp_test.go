@@ -37,7 +37,7 @@ func TestMistakesInMCP(t *testing.T) {
 	requireOneProblemEach(t, withTools, [][3]string{
 		{"[touch, started]", "touch started", "no shell splits a line"},
 		{"[touch, started]", `[server, "${API_TOKEN}"]`, "audit log"},
-		{`env: {KEY: "${DEPLOY_KEY}"}`, "token: abc", "has no use for this"},
+		{`env: {KEY: "${DEPLOY_KEY}"}`, "token: abc", "this key does not apply to a server"},
 		{"http://127.0.0.1:1/mcp/", "http://127.0.0.1:1/mcp?key=dummy-3", "no password or query"},
 		{"http://127.0.0.1:1/mcp/", "http://127.0.0.1:1/${API_TOKEN}", "audit log"},
 		{"X-Tenant", "authorization", "set already"},

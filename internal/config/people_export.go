@@ -39,7 +39,7 @@ func (p *exportedPerson) ids() []string {
 func readExportedPerson(h header, row tableRow) *exportedPerson {
 	p := &exportedPerson{place: row.place, problem: row.broken}
 	if heading := h.differingColumns(row); heading != "" {
-		p.addProblem(fmt.Sprintf("two columns are headed %s; keep one", heading))
+		p.addProblem(fmt.Sprintf("two columns are named %s; keep one", heading))
 	}
 	// Each extra cell may have moved the others one place to the right.
 	for shift := 0; shift == 0 || row.broken != "" && shift <= len(row.cells)-len(h.headings); shift++ {

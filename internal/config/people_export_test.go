@@ -140,7 +140,7 @@ func TestAStatusMayGiveItsReason(t *testing.T) {
 func TestOddColumns(t *testing.T) {
 	cfg := loadExport(t, "email,Email,notes,notes\nkim@example.com,KIM@example.com,a,b\nbo@example.com,boss@example.com,,\n", "kim@example.com")
 	assert.Len(t, cfg.People, 1)
-	assert.ErrorContains(t, cfg.Warnings, ":3: this row is left out: two columns are headed email")
+	assert.ErrorContains(t, cfg.Warnings, ":3: this row is left out: two columns are named email")
 
 	cfg = loadExport(t, "user id,email\nWSMITH,will@example.com\nKLEE,kim@example.com\nAGONE,al@example.com\n", "kim@example.com")
 	assert.Empty(t, cfg.People[0].Accounts, "another system's ID is no Slack account, whatever it looks like")

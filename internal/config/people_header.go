@@ -102,7 +102,7 @@ func (l *loader) chooseSlackColumn(h header, rows []tableRow) int {
 	}
 	for _, heading := range h.headings {
 		if slices.Contains(doubtful, heading) || strings.Contains(heading, "slack") || closest(heading, []string{"slack", "slackid"}) != "" {
-			l.warn(h.place, "the column %.40q is ignored, so people are matched by e-mail; if it holds account IDs, head it slack", heading)
+			l.warn(h.place, "the column %.40q is ignored, so people are matched by e-mail; if it holds account IDs, rename it to slack", heading)
 		}
 	}
 	return -1

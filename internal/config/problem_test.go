@@ -38,7 +38,7 @@ func TestOneMistakeOneProblem(t *testing.T) {
 		{"${SLACK_SIGNING_SECRET}", "${UNSET:-}", "secret is empty"},
 		{"${SLACK_SIGNING_SECRET}", "x\n  app_token: y", "keep one"},
 		{"${SLACK_SIGNING_SECRET}", "x\n  conversations: [channel]", `did you mean "channels"?`},
-		{"${SLACK_SIGNING_SECRET}", "x\n  conversations: []", "hear nothing"},
+		{"${SLACK_SIGNING_SECRET}", "x\n  conversations: []", "would answer nowhere"},
 		{"kind: commands", "kind: OpenAI", `did you mean "openai"?`},
 		{"Helpdesk agent", "Countersign", "server's own notices"},
 

@@ -80,7 +80,7 @@ func readSetting(n *node) backend.Setting {
 	} else {
 		setting.Value = n.secret().Reveal()
 		if n.kind == scalar && !n.failed && !reference.MatchString(n.written) && !credentialName.MatchString(n.key) && !lonePlaceholder.MatchString(n.written) {
-			n.warn("this counts as a secret, so facts show it as [redacted] and changing it makes no request stale; if it is none, write {plain: VALUE}, and if it is, use ${NAME}")
+			n.warn("this counts as a secret, so facts show it as [redacted] and changing it makes no request stale; write {plain: VALUE} if it is not a secret, or ${NAME} if it is")
 		}
 	}
 	if lonePlaceholder.MatchString(value.written) {
@@ -94,7 +94,7 @@ func readReadOnly(n *node, writeKeys ...string) bool {
 	readOnly := n.get("read_only").boolean(false)
 	for _, key := range writeKeys {
 		if readOnly && n.has(key) {
-			n.get(key).fail("this is for a write; remove it or read_only")
+			n.get(key).fail("this key is only for a write; remove either this key or read_only")
 		}
 	}
 	return readOnly

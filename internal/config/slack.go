@@ -77,7 +77,7 @@ func readConversations(n *node) []string {
 	}
 	kinds := n.names("kind of conversation", conversationKinds)
 	if len(kinds) == 0 && !n.failed {
-		n.fail("the bot would hear nothing; choose from %s", strings.Join(conversationKinds, ", "))
+		n.fail("the list is empty, so the bot would answer nowhere; choose from %s", strings.Join(conversationKinds, ", "))
 	}
 	return kinds
 }

@@ -22,7 +22,7 @@ func readUndo(action *node) *approvals.Reversal {
 	}
 	undo := &approvals.Reversal{
 		Action: n.need("action", "name the action that undoes this one").text(),
-		Within: n.need("within", "say how long it is on offer, as in `within: 1h`").duration(0),
+		Within: n.need("within", "say how long the undo is offered, as in `within: 1h`").duration(0),
 	}
 	for _, entry := range n.get("args").entries() {
 		switch {

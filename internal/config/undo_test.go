@@ -102,7 +102,7 @@ func TestMistakesInAWindowAreNamed(t *testing.T) {
 func TestDoubtfulWindowsAreWarnedOf(t *testing.T) {
 	for window, want := range map[string]string{
 		`{cron: "0 22 1-7 * SAT", zone: UTC, for: 4h}`: "each day that is either",
-		`{cron: "* 22 * * SAT", zone: UTC, for: 4h}`:   "anew every minute",
+		`{cron: "* 22 * * SAT", zone: UTC, for: 4h}`:   "again every minute",
 		`{cron: "@daily", zone: EST, for: 4h}`:         "no daylight saving time",
 		`{cron: "@daily", zone: Etc/GMT+2, for: 4h}`:   "sign in this name is reversed",
 	} {

@@ -12,7 +12,7 @@ func readRunWindow(n *node) *approvals.Window {
 		return nil
 	}
 	w := &approvals.Window{}
-	w.Cron, w.Zone = readCron(n, "the window opens", "the window opens anew every minute of those hours, and `for` counts from the last")
+	w.Cron, w.Zone = readCron(n, "the window opens", "the window opens again every minute of those hours, and `for` counts from the last opening")
 	w.For = n.need("for", "say how long it stays open, as in `for: 4h`").duration(0)
 	return w
 }
