@@ -50,7 +50,7 @@ func (v *visit) exportAudit() error {
 	}
 	return problem{
 		Status: http.StatusServiceUnavailable, Title: "Nothing was downloaded", Link: link{"Back to the audit log", Root + "audit"},
-		Text: "The log could not be read to its end, or its chain is broken. Try again, and if it fails again have an operator run countersign audit verify.",
+		Text: "The log could not be read to its end, or its chain is broken. Try again. If it fails again, ask someone with access to the server to run countersign audit verify.",
 	}
 }
 

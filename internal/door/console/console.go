@@ -136,7 +136,7 @@ func (v *visit) unknownRoute() error {
 		}
 	}
 	if v.w.Header().Get("Allow") != "" {
-		return problem{Status: http.StatusMethodNotAllowed, Title: "Not that way", Text: "This address does not take that kind of request."}
+		return problem{Status: http.StatusMethodNotAllowed, Title: "Method not allowed", Text: "This address does not take that kind of request."}
 	}
 	return noSuchPage
 }

@@ -31,7 +31,7 @@ func (v *visit) readForm() error {
 
 func (v *visit) foreignForm() problem {
 	return problem{
-		Status: http.StatusForbidden, Title: "That form is not this session's",
+		Status: http.StatusForbidden, Title: "That form does not belong to this sign-in",
 		Text: "Nothing was changed. Open the page again and try once more.", Link: link{"Open the page again", v.page()},
 	}
 }
@@ -81,7 +81,7 @@ func (v *visit) sessionOver() problem {
 	if v.r.URL.Path == Root+"sign-out" { // the second tap
 		p := v.signedOutPage()
 		if v.field("everywhere") != "" {
-			p.Text = "This browser's session had ended already. If that was not your own doing just now, other browsers are still signed in: sign in, and sign out everywhere again."
+			p.Text = "This browser was signed out already. Unless you have just signed out everywhere, other browsers are still signed in. Sign in, and sign out everywhere again."
 		}
 		return p
 	}

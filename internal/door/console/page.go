@@ -153,7 +153,7 @@ func (v *visit) fail(err error) {
 	p, expected := errors.AsType[problem](err)
 	if !expected {
 		v.cfg.Logger.Error("the console cannot serve a page", "route", v.r.Pattern, "error", err) // a path may hold a ticket
-		p = problem{Status: http.StatusServiceUnavailable, Title: "Countersign cannot answer just now", Text: "If you were changing something, look whether it changed before you try again.", Link: noSuchPage.Link}
+		p = problem{Status: http.StatusServiceUnavailable, Title: "Countersign cannot answer just now", Text: "If you were changing something, check whether it changed before you try again.", Link: noSuchPage.Link}
 	}
 	f := v.frame(p.Title, "")
 	f.Refusal = p.Refusal

@@ -34,8 +34,8 @@ func (v *visit) report() error {
 			v.cfg.Logger.Error("cannot count the audit log for the report", "error", err)
 		}
 		return problem{
-			Status: http.StatusServiceUnavailable, Title: "There is no report", Link: link{"Try again", Root + "report"},
-			Text: "The log could not be read to its end, or its chain is broken. If this happens again, have an operator run countersign audit verify.",
+			Status: http.StatusServiceUnavailable, Title: "The report could not be made", Link: link{"Try again", Root + "report"},
+			Text: "The log could not be read to its end, or its chain is broken. If this happens again, ask someone with access to the server to run countersign audit verify.",
 		}
 	}
 	if page.Report, page.Counting = counted, !done; page.Counting {

@@ -69,7 +69,7 @@ func (v *visit) stepUp() error {
 	case !found:
 		return noSuchRequest
 	case !r.NeedsSignIn:
-		return badInput("This request takes no fresh sign-in.")
+		return badInput("This request does not need a fresh sign-in.")
 	case ruling.Refusal != approvals.SignInRequired:
 		return v.showRequest(ruling)
 	}
@@ -129,9 +129,9 @@ func whyNotFresh(at, began, previous, now time.Time) string {
 	case at.IsZero():
 		return "The identity provider did not say when you signed in. An admin must have it put auth_time in its ID tokens."
 	case at.Before(began.Add(-maxClockSkew)), !at.After(previous):
-		return "The identity provider let you through on an earlier sign-in. Sign out there, and try again."
+		return "The identity provider reused an earlier sign-in. Sign out there, and try again."
 	case at.After(now.Add(maxClockSkew)):
-		return "The identity provider dates your sign-in in the future. An admin must set its clock, or this server's."
+		return "The identity provider gave a sign-in time that is in the future. An admin must correct its clock, or this server's."
 	}
 	return ""
 }

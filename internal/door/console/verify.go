@@ -135,7 +135,7 @@ func (v *visit) providerDown(err error) problem {
 func (v *visit) rejected(f flow, err error) problem {
 	v.cfg.Logger.Warn("a sign-in could not be verified", "error", v.forLog(err))
 	v.auditRefusal("", "", notVerified)
-	return v.refusedSignIn(f, notVerified+" If this happens again, the server's log tells an admin why.")
+	return v.refusedSignIn(f, notVerified+" If this happens again, ask an admin to look for the cause in the server's log.")
 }
 
 // refusedAccount is for a refusal that the same account would only meet again.

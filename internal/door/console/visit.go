@@ -124,15 +124,15 @@ func (v *visit) lacking(needs standing) problem {
 	p := problem{Status: http.StatusForbidden, OtherAccount: true}
 	switch {
 	case v.caller.Deactivated:
-		p.Title, p.Text = "Your account is deactivated", "Your Slack account is deactivated, or is no longer a full member's, so you can neither see nor decide requests."
+		p.Title, p.Text = "Your account is deactivated", "Your Slack account is deactivated, or is no longer a full member of the workspace, so you can neither see nor decide requests."
 	case v.standing < known && v.joiningClosed():
 		p.Title, p.Text, p.HowToLink = "Countersign cannot tell who you are", "The address "+v.login.Email+" is not in Countersign's directory.", true
 	case v.standing < known:
 		p.Title, p.Text, p.HowToLink = "Countersign does not know you yet", "The address "+v.login.Email+" is not in Countersign's directory.", true
 	case needs == admin:
-		p.Title, p.Text = "Only for admins and auditors", "The report takes one of the roles that the configuration lists under admins or auditors."
+		p.Title, p.Text = "Only for admins and auditors", "To see the report, you need one of the roles that the configuration lists under admins or auditors."
 	default:
-		p.Title, p.Text = "Only for auditors", "Searching the audit log takes one of the roles that the configuration lists under auditors."
+		p.Title, p.Text = "Only for auditors", "To search the audit log, you need one of the roles that the configuration lists under auditors."
 	}
 	return p
 }
