@@ -35,7 +35,7 @@ any one value of each. Only a whole export in JSON Lines can be verified.`,
 	flags.StringSliceVar(&filter.Events, "event", nil, "records of this `EVENT`, such as applied; refused finds every kind of refusal")
 	flags.StringSliceVar(&filter.Requests, "request", nil, "records about the request with this whole `ID`")
 	format := flags.String("format", string(audit.JSONLines), "jsonl, or csv for a spreadsheet")
-	out := flags.String("out", "-", "write this `FILE`, whole or not at all")
+	out := flags.String("out", "-", "write to this `FILE`; a failure leaves no partial file")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if err := refuseEmpty(cmd, "since", "until", "person", "action", "event", "request", "out"); err != nil {
 			return err

@@ -52,7 +52,7 @@ An export needs no configuration and no store.`,
 
 func readCheckpoints(keyFiles, checkpointFiles []string) (all []audit.Checkpoint, err error) {
 	if (len(keyFiles) == 0) != (len(checkpointFiles) == 0) {
-		return nil, errors.New("--key and --checkpoint go together: neither proves anything alone")
+		return nil, errors.New("--key and --checkpoint must be given together: neither proves anything alone")
 	}
 	var keys []ed25519.PublicKey
 	for _, path := range keyFiles {

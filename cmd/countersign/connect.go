@@ -47,11 +47,11 @@ func (c connection) open(how string) (*client.Client, error) {
 	if *c.tokenFile != "" {
 		var err error
 		if token, err = readToken(*c.tokenFile); err != nil {
-			return nil, fmt.Errorf("cannot read the file of --token-file: %w", err)
+			return nil, fmt.Errorf("cannot read the file given in --token-file: %w", err)
 		}
 	}
 	if token = strings.TrimSpace(token); token == "" {
-		return nil, fmt.Errorf("this takes a token, in %s or --token-file; %s", tokenVariable, how)
+		return nil, fmt.Errorf("this command needs a token, in %s or --token-file; %s", tokenVariable, how)
 	}
 	address := cmp.Or(*c.url, os.Getenv(urlVariable))
 	if address == "" {

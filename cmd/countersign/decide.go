@@ -24,7 +24,7 @@ func approveCommand() *cobra.Command {
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		d, question := wire.Decision{Choice: approvals.Approve, Reason: *reason}, "Type yes to approve this: "
 		if *grant {
-			d.Choice, question = approvals.ApproveAndGrant, "Type yes to approve this, and to give its grant, under which later requests run unasked: "
+			d.Choice, question = approvals.ApproveAndGrant, "Type yes to approve this, and to give its grant, which lets later requests run without a new approval: "
 		}
 		return decider.decide(args[0], d, func(r wire.Request) string {
 			if r.State != approvals.Pending {

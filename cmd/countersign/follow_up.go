@@ -41,7 +41,7 @@ func acceptCommand() *cobra.Command {
 }
 
 func undoCommand() *cobra.Command {
-	return followUpCommand(approvals.Undo, "Propose what undoes an applied request", "Type yes to propose undoing this in your name, which may run at once: ")
+	return followUpCommand(approvals.Undo, "Propose undoing an applied request", "Type yes to propose undoing this in your name, which may run at once: ")
 }
 
 func followUpCommand(choice approvals.Choice, short, question string) *cobra.Command {

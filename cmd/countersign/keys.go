@@ -16,9 +16,9 @@ func rotateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rotate",
 		Short: "Sign approval tokens with a new key",
-		Long: `Sign approval tokens with a new key. The old one stays published while its tokens can live.
+		Long: `Sign approval tokens with a new key. The old one stays published until its tokens have expired.
 
-Running servers follow at once.`,
+Running servers use the new key at once.`,
 		Args: cobra.NoArgs,
 	}
 	load := storeConfig(cmd)
@@ -32,7 +32,7 @@ Running servers follow at once.`,
 		if err != nil {
 			return err
 		}
-		earlier := "The earlier key stays published while its tokens can live."
+		earlier := "The earlier key stays published until its tokens have expired."
 		if *revoke {
 			earlier = "No earlier key is published any more; receivers drop them when they next fetch the keys."
 		}

@@ -16,7 +16,7 @@ func peopleCommand() *cobra.Command {
 		changeLoginCommand("unlink", "End the link between a sign-in and a Slack account", operator.Unlink,
 			"%s has no linked Slack account any more, and may link another.\n"),
 		changeLoginCommand("reset", "Forget a sign-in, with its sessions, link, groups and tokens", operator.ResetLogin,
-			"The sign-in of %s is forgotten. The next to sign in with that address takes it.\n"))
+			"The sign-in of %s is forgotten. The next sign-in with that address takes its place.\n"))
 }
 
 func listLoginsCommand() *cobra.Command {

@@ -48,7 +48,7 @@ func policyTestCommand() *cobra.Command {
 			total := fmt.Sprintf("%d passed, %d failed.", report.Passed, len(report.Failures))
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(slices.Concat(report.Failures, report.UnusedRules(runner.Actions()), []string{total}), "\n"))
 			if len(report.Failures) > 0 {
-				return errors.New("the policy is not as the cases expect")
+				return errors.New("some cases failed; correct the rules or the cases listed above")
 			}
 			return err
 		})

@@ -44,7 +44,7 @@ func requestsListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List requests, newest first", Args: cobra.NoArgs,
 		Long: "With a token, ask the server for that token's requests. Without one, list everybody's from the store.\n" +
-			"A plan stands for its steps. --state also finds the steps that are in another state than their plan.",
+			"A plan is listed in place of its steps. --state also finds steps whose state differs from their plan's.",
 	}
 	var page operator.Page
 	server, out, checkPage := connectionOf(cmd), outputOf(cmd), pageFlags(cmd, &page)

@@ -22,7 +22,7 @@ func migrateCommand() *cobra.Command {
 		Short: "Move a bbolt store to PostgreSQL",
 		Long: `Move a bbolt store whole into an empty PostgreSQL database, with the server stopped.
 
-The configuration names one end and a flag the other. With store.postgres in the
+The configuration names either the file or the database, and a flag names the other. With store.postgres in the
 file and --from, the password stays off the command line.`,
 		Args: cobra.NoArgs,
 	}

@@ -18,9 +18,9 @@ import (
 )
 
 func backupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "backup --out FILE", Short: "Write a backup of the store, while it serves or not", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "backup --out FILE", Short: "Write a backup of the store, even while the server runs", Args: cobra.NoArgs}
 	load := storeConfig(cmd)
-	out := cmd.Flags().String("out", "", "write this `FILE`, whole or not at all; - for standard output")
+	out := cmd.Flags().String("out", "", "write to this `FILE`, or - for standard output; a failure leaves no partial file")
 	var opts operator.BackupOptions
 	cmd.Flags().BoolVar(&opts.EvenIfMoved, "even-if-moved", false, "back up a bbolt file as it was before its move to PostgreSQL")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -88,8 +88,8 @@ func checkStoreCommand() *cobra.Command {
 func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore --from FILE",
-		Short: "Make the store of a backup, with every server stopped",
-		Long: `Make the store of a backup, with every server stopped.
+		Short: "Restore the store from a backup, with every server stopped",
+		Long: `Restore the store from a backup, with every server stopped.
 
 Nothing in the backup acts again: open requests are settled from countersign_applied or
 left for an admin, grants end, and every action starts paused. Run this with the
@@ -128,7 +128,7 @@ server's user and environment, so that it can read the actions' databases.`,
 			return err
 		}
 		for _, unread := range restored.Requests.Unread {
-			cmd.PrintErrf("warning: cannot read countersign_applied in %v\nIts open requests are left for an admin. To settle them from it, mend that and restore again before you serve.\n", unread)
+			cmd.PrintErrf("warning: cannot read countersign_applied in %v\nIts open requests are left for an admin. To settle them from that table, fix the error and restore again before you start the server.\n", unread)
 		}
 		if len(cfg.Admins) == 0 {
 			cmd.PrintErrln("warning: the configuration names no `admins`, and only an admin can resume")

@@ -49,7 +49,7 @@ No command creates a personal token. People get their own with /countersign toke
 		}
 		cmd.PrintErrf("Token %s expires %s. Its secret is shown only this once.\n", issued.Token.ID, minute(issued.Token.Expires))
 		if !cfg.API.HTTP && !cfg.API.MCP {
-			cmd.PrintErrln("It is of no use until the configuration has `api: {http: true}` or `api: {mcp: true}`.")
+			cmd.PrintErrln("It will not work until the configuration has `api: {http: true}` or `api: {mcp: true}`.")
 		}
 		return emit(out, issued, issued.Secret+"\n")
 	}

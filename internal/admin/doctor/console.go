@@ -19,7 +19,7 @@ func (e *exam) provider(ctx context.Context, c config.Console) {
 		e.fail(subject, err.Error(), "Check console.oidc. The issuer must be spelled exactly as the provider spells it. For a private certificate authority, set SSL_CERT_FILE.")
 		return
 	}
-	e.pass(subject, c.OIDC.Issuer+" answers; it must have "+console.Callback(c)+" as a redirect address, which shows only in use")
+	e.pass(subject, c.OIDC.Issuer+" answers; it must have "+console.Callback(c)+" as a redirect address, which only a real sign-in can test")
 	for _, doubt := range doubts {
 		e.report(bot.Finding{Subject: subject, Found: doubt, Fix: "Sign in to find out. If the claim is missing, add it in the provider's settings for this application."})
 	}

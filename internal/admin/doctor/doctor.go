@@ -65,7 +65,7 @@ func Run(ctx context.Context, path string, out io.Writer) error {
 	if e.failures > 0 {
 		return fmt.Errorf("failed checks: %d", e.failures)
 	}
-	e.print("\nAll is well. Slack's event settings and a signing secret show only in use: run `countersign serve` and mention the bot.\n")
+	e.print("\nAll is well. Slack's event settings and a signing secret cannot be tested from here: run `countersign serve` and mention the bot.\n")
 	return e.writeErr
 }
 

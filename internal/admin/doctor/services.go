@@ -17,7 +17,7 @@ func (e *exam) services(ctx context.Context, cfg *config.Config, backends *confi
 		if err := try(ctx, service.Probe); err != nil {
 			e.fail(subject, err.Error(), "Check its base_url and its credentials. For a private certificate authority, set SSL_CERT_FILE.")
 		} else {
-			e.pass(subject, service.Origin+" answers; whether it accepts the credentials shows only in use")
+			e.pass(subject, service.Origin+" answers; only a real call can test whether it accepts the credentials")
 		}
 	}
 }

@@ -30,7 +30,7 @@ func choose[T any](f Filter, items []T, labels func(T) []string) ([]T, error) {
 			}
 		}
 		if !matched {
-			return nil, fmt.Errorf("nothing matches %q; the first of %d goes by %s, and * stands for any text", pattern, len(items), comment(strings.Join(labels(items[0]), ", ")))
+			return nil, fmt.Errorf("nothing matches %q; the first of %d can be matched as %s, and * matches any text", pattern, len(items), comment(strings.Join(labels(items[0]), ", ")))
 		}
 	}
 	var kept []T

@@ -81,7 +81,7 @@ func follow[T any](s *specification, value any) (part T, err error) {
 	if _, isObject := value.(jsonObject); isObject {
 		resolved := (&schemaDrafter{root: s.root}).resolve(value)
 		if ref, unresolved := resolved["$ref"].(string); unresolved && strings.HasPrefix(ref, "#") {
-			return part, fmt.Errorf("the reference %s leads nowhere", comment(ref))
+			return part, fmt.Errorf("the reference %s points to nothing in the specification", comment(ref))
 		} else if unresolved {
 			return part, fmt.Errorf("the reference %s is to another file, and those are not followed", comment(ref))
 		}

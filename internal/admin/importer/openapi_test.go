@@ -130,7 +130,7 @@ func TestWhatIsLeftOutIsNamedInTheFileAndToTheUser(t *testing.T) {
 		`/b: {$ref: "REMOTE"}`:                                                        "is to another file",
 		`/b: {get: {parameters: [{$ref: "REMOTE"}]}}`:                                 "is to another file",
 		`/b: {put: {requestBody: {$ref: "openapi_test.go"}}}`:                         "is to another file",
-		`/b: {get: {parameters: [{$ref: "#/none"}]}}`:                                 "leads nowhere",
+		`/b: {get: {parameters: [{$ref: "#/none"}]}}`:                                 "points to nothing",
 		`/b: {get: {tags: 7}}`:                                                        "wrong kind of value",
 		`/b: {options: {}}`:                                                           "cannot use its method",
 		`/b: {servers: [{url: "https://other.example.com"}], get: {}}`:                "on another server",

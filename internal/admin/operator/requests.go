@@ -62,7 +62,7 @@ var ShowRequest = read("requests.show", func(ctx context.Context, h Host, ref st
 	err = h.Store.View(ctx, func(tx *store.Tx) error {
 		r, missing := approvals.Lookup(tx, ref)
 		if missing == approvals.AmbiguousID {
-			return errors.New("more than one request ends that way; give more of the ID")
+			return errors.New("more than one request has an ID that ends with those characters; give more of the ID")
 		} else if missing != "" {
 			return fmt.Errorf("there is no such request; give the whole ID, or at least its last %d characters", approvals.MinTail)
 		}

@@ -26,7 +26,7 @@ func Listen(ctx context.Context, storePath string, host func() Host) (*Server, e
 		return nil, err
 	}
 	if found, err := os.Lstat(path); err == nil && found.Mode().Type() != fs.ModeSocket {
-		return nil, fmt.Errorf("%s is in the way, and is not a socket", path)
+		return nil, fmt.Errorf("%s already exists and is not a socket; move or remove it", path)
 	}
 	// A new socket has the umask's mode, so it is made where nobody else can reach it.
 	private, err := os.MkdirTemp(filepath.Dir(path), ".socket-")

@@ -70,7 +70,7 @@ func TestAnAuditorNeedsOnlyTheKeyAndACheckpoint(t *testing.T) {
 	export := runWell(t, r, "audit export")
 	require.NoError(t, os.Remove(r.ConfigPath))
 	runWell(t, r, "audit verify audit.jsonl --key audit.pub --checkpoint server.log", "5 records", "covers them all")
-	runBadly(t, r, "audit verify audit.jsonl --key audit.pub", "go together")
+	runBadly(t, r, "audit verify audit.jsonl --key audit.pub", "must be given together")
 	saveIn(t, r, "audit.jsonl", export[:strings.Index(export, `{"seq":4`)])
 	runBadly(t, r, "audit verify audit.jsonl --key audit.pub --checkpoint checkpoint.json", "cut off: it ends at record 3")
 	saveIn(t, r, "audit.jsonl", "")

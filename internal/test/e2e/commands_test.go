@@ -63,7 +63,7 @@ func TestTheCommandLineReadsAndDecidesWhileTheServerRuns(t *testing.T) {
 	expect("", "", true, "The agent, in its own words:\n    | ⟨U+001B⟩", "sessions", "show", shown.Session)
 
 	lead := r.PersonalToken(rig.Lead1)
-	expect("", "yes\n", false, "this takes a token", "requests", "approve", id)
+	expect("", "yes\n", false, "this command needs a token", "requests", "approve", id)
 	expect(agent.Secret, "yes\n", false, "An agent token never decides", "requests", "approve", id)
 	expect(lead, "", false, "not approved", "requests", "approve", id)
 	expect(lead, "", false, "and to give its grant", "requests", "approve", id, "--grant")
