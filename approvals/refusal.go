@@ -47,11 +47,11 @@ func (f Refusal) explain(r record, d Decision) string {
 	case Deactivated:
 		return "Your account is deactivated, so you cannot decide anything."
 	case NotAPerson:
-		return "This account is a service's, and only people decide."
+		return "This account belongs to a service. Only people can decide requests."
 	case NoSuchRequest:
 		return fmt.Sprintf("There is no request with that ID. Give the whole ID from the card, or at least its last %d characters.", MinTail)
 	case AmbiguousID:
-		return "More than one request ends that way. Give more of the ID."
+		return "More than one request has an ID that ends with those characters. Give more of the ID."
 	case Malformed:
 		if rule, _ := d.Choice.ruleIn(""); rule.choice == "" {
 			choices := slices.Compact(mapSlice(choiceRules, func(rule choiceRule) Choice { return rule.choice }))
@@ -76,7 +76,7 @@ func (f Refusal) explain(r record, d Decision) string {
 		if r.Grant != nil {
 			return fmt.Sprintf("Nothing was approved, because the grant that request %s offers has changed since you were shown it. Read it again, and then decide.", r.ID)
 		}
-		return fmt.Sprintf("Request %s offers no grant. You can approve it alone.", r.ID)
+		return fmt.Sprintf("Request %s offers no grant. You can approve it without a grant.", r.ID)
 	case PartOfPlan:
 		return fmt.Sprintf("Request %s is step %d of a plan. Decide the plan: %s", r.ID, r.Place.Number, r.Place.Plan)
 	case NotOffered:
@@ -136,7 +136,7 @@ func (r record) whyNotOffered(choice Choice) string {
 	case choice == Suggest:
 		return "The values of a plan cannot be changed. Leave out the items that are wrong, or deny it and say what should change."
 	case r.FollowUp != "":
-		return fmt.Sprintf("Someone has taken that up already, with request %s.", r.FollowUp)
+		return fmt.Sprintf("Someone has already proposed that, as request %s.", r.FollowUp)
 	case choice == Accept && r.Suggestion != nil:
 		return "That suggestion has expired, or a decider has denied it. Ask the agent for it again."
 	case choice == Accept:
@@ -154,7 +154,7 @@ func (p *Policy) refuse(tx *store.Tx, refusal Refusal, r record, d Decision) Rul
 		_, err := p.suggestion(tx, r, d)
 		message = fmt.Sprintf("Nothing was suggested or denied, because the values do not fit: %v.", err)
 	case refusal == NotReader && r.readableBy(tx, p.directoryFor(!d.Choice.Stops()), p.Directory.Identify(tx, d.Account)):
-		message = fmt.Sprintf("Nothing was done. Since request %s, its thread has come to hold data that is only for readers, and you are not one.", r.ID)
+		message = fmt.Sprintf("Nothing was done. Since request %s, labelled data has been added to its thread, and you are not one of its readers.", r.ID)
 		if d.Choice == Ask {
 			message += " You can still decide it."
 		}

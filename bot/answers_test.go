@@ -48,7 +48,7 @@ func TestATypedApprovalIsFollowedByItsOutcome(t *testing.T) {
 		assert.NotContains(d.t, say(rig.Support2, "approve "+id, "do not hold a role").PlainText(), "Refund")
 		d.slash(rig.Lead1, "pause refund")
 		say(rig.Finance1, "approve `…"+id[20:]+"`", "You approved: "+title, id)
-		assert.Contains(d.t, d.Told(rig.Finance1, "News of what you approved: "+title).PlainText(), "On hold.")
+		assert.Contains(d.t, d.Told(rig.Finance1, "Update on a request that you approved: "+title).PlainText(), "On hold.")
 
 		d.Clock.Advance(5 * time.Minute)
 		d.Exec(`UPDATE orders SET customer = 'Another' WHERE id = 'ORD-2'`)
@@ -72,7 +72,7 @@ func TestATypedApprovalWithAChangeOrASecondIDApprovesNothing(t *testing.T) {
 		otherThread.Wait(rig.Card, "Denied by finance2")
 		say(rig.Finance1, "approve "+id+" 2 parts broke, unlike "+other+", see https://example.com/?t=1", "You approved")
 		thread.Wait(rig.Agent, "Request …"+id[20:], "Refund $240.00 on order ORD-2", "was applied")
-		assert.Contains(d.t, d.Told(rig.Finance1, "News of").PlainText(), "Applied.")
+		assert.Contains(d.t, d.Told(rig.Finance1, "Update on a request").PlainText(), "Applied.")
 		assert.Len(d.t, d.Audit("decision"), 2)
 		assert.Len(d.t, d.Audit("decision_refused"), 12)
 	})
@@ -87,7 +87,7 @@ func TestAMistypedControlGetsHelpAndMakesNoRequester(t *testing.T) {
 		"deny": "deny ID", "deny " + id[22:]: "deny ID", "cancel": "cancel ID", "cancel that": "cancel ID", "cancel payment": "cancel ID",
 		"pause": "pause all", "pause refunds": "pause all", "pause all now": "pause all", "grant": "grant ID",
 	} {
-		d.tell(thread, rig.Lead1, line, "Nothing was done", "It goes like this: "+form)
+		d.tell(thread, rig.Lead1, line, "Nothing was done", "Write the command like this: "+form)
 	}
 	d.tell(thread, rig.Lead2, "approve", id, raiseTitle)
 	assert.NotContains(t, d.tell(thread, rig.Finance1, "approve", "approve ID").PlainText(), id)

@@ -44,7 +44,7 @@ func (rs *reviewSender) send(tx *store.Tx, account identity.Account, ref string)
 	} else {
 		reviewJobs.At(tx, tx.Now(), reviewJob{rs.store.NewID(), r.ID, account})
 	}
-	return "The whole of request " + r.ID + " is on its way to your direct messages, under this app's Messages tab."
+	return "The full text of request " + r.ID + " is being sent to your direct messages, under this app's Messages tab."
 }
 
 // sendAfresh posts a person's copy at the foot of their direct messages. If they have none, it is cp.

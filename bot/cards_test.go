@@ -81,7 +81,7 @@ func TestAReasonTooLongForTheCardIsGivenInANotice(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	thread, card := d.pending(rig.Channel, raise)
 	thread.Ask(rig.Lead1, "deny "+rig.RequestID(card)+" "+strings.Repeat("a\u202E", 250)+"THE-END")
-	thread.Wait(rig.Card, "Denied", "given whole in the notice")
+	thread.Wait(rig.Card, "Denied", "shown in full in the notice")
 	thread.Wait(rig.Notice, "THE-END")
 }
 

@@ -73,7 +73,7 @@ func (dc *decisions) acknowledge(tx *store.Tx, p press, ruling approvals.Ruling)
 		}
 	case d.Choice == approvals.Ask:
 		if !askedAt(tx, d, p.at) {
-			p.answer(tx, dc.store, ruling.Message+" I will write to you when it has.")
+			p.answer(tx, dc.store, ruling.Message+" I will tell you when it has answered.")
 		}
 	case p.at.Channel == "":
 	case !d.Shown, d.Choice.Stops() && isStillOpen(tx, d.Request): // a list is not redrawn, and a plan may have begun

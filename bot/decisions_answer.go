@@ -130,9 +130,9 @@ func (o *Outbox) tellFollowers(tx *store.Tx, r approvals.Request, event approval
 			if tx.Now().Sub(f.Since) > stillThere {
 				f.At = location{}
 			}
-			about := "News of what you approved: "
+			about := "Update on a request that you approved: "
 			if f.Proposed {
-				about = "News of what you proposed: "
+				about = "Update on a request that you proposed: "
 			}
 			news := lines(about+spell.Line(r.Card.Title), standing(r))
 			if r.Reason != "" {

@@ -41,7 +41,7 @@ func (d diagnosis) callFailed(subject string, err error) {
 	if hasCode(err, "missing_scope") {
 		fix = fixScopes
 	}
-	d.fail(subject, fmt.Sprintf("Slack would not say (%v)", err), fix)
+	d.fail(subject, fmt.Sprintf("the call to Slack failed (%v)", err), fix)
 }
 
 // Diagnose tries the tokens, the scopes, people's accounts, the groups and the
@@ -56,7 +56,7 @@ func Diagnose(ctx context.Context, credentials Credentials, f Features, people [
 	}
 	d.scopes(f)
 	if f.Labels && !slices.ContainsFunc(f.Conversations, func(kind string) bool { return kind != "channels" }) {
-		d.report(Finding{Subject: "labels", Found: "the bot converses only in public channels, where an action with a label is refused", Fix: "Add direct_messages or private_channels to slack.conversations."})
+		d.report(Finding{Subject: "labels", Found: "the bot answers only in public channels, where an action with a label is refused", Fix: "Add direct_messages or private_channels to slack.conversations."})
 	}
 	d.channels(ctx, f)
 	for _, channel := range sendTo {
@@ -116,7 +116,7 @@ func (d diagnosis) scopes(f Features) {
 	missing := slices.DeleteFunc(slices.Clone(needed), func(scope string) bool { return !d.w.lacksScope(scope) })
 	switch {
 	case d.w.scopes == "":
-		d.report(Finding{Subject: "scopes", Found: "Slack did not list them", Fix: "See that OAuth & Permissions has " + strings.Join(needed, ", ") + "."})
+		d.report(Finding{Subject: "scopes", Found: "Slack did not list them", Fix: "Check that OAuth & Permissions has " + strings.Join(needed, ", ") + "."})
 	case len(missing) > 0:
 		d.fail("scopes", "the app lacks "+strings.Join(missing, ", "), fixScopes)
 	default:
@@ -150,7 +150,7 @@ func (d diagnosis) channels(ctx context.Context, f Features) {
 	case len(names) > 0:
 		d.pass("channels", "the bot is in "+strings.Join(names, ", "))
 	case wanted:
-		d.fail("channels", "the bot is in none", "Type `/invite @countersign` in a channel, or leave channels out of slack.conversations.")
+		d.fail("channels", "the bot is not in any channel", "Type `/invite @countersign` in a channel, or leave channels out of slack.conversations.")
 	}
 }
 
@@ -168,7 +168,7 @@ func (d diagnosis) namedChannel(ctx context.Context, key, channel string) {
 	case !info.IsMember:
 		d.fail(subject, "the bot is not in #"+info.Name, invite)
 	case info.IsExtShared:
-		d.report(Finding{Subject: subject, Found: "#" + info.Name + " is shared with another organisation", Fix: "See that its members may read the cards that go there."})
+		d.report(Finding{Subject: subject, Found: "#" + info.Name + " is shared with another organisation", Fix: "Check that its members may read the cards that go there."})
 	default:
 		d.pass(subject, "the bot is in #"+info.Name)
 	}

@@ -99,7 +99,7 @@ func (w *Workspace) checkService(ctx context.Context, p identity.Listing) (findi
 		case err != nil:
 			return nil, err
 		case string(account) == w.bot:
-			findings = append(findings, Finding{Found: fmt.Sprintf("%s is Countersign itself, whose posts set nothing off", account), Fix: fix, Failed: true})
+			findings = append(findings, Finding{Found: fmt.Sprintf("%s is Countersign itself, whose posts cannot start a trigger", account), Fix: fix, Failed: true})
 		}
 	}
 	return findings, nil

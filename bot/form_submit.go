@@ -119,7 +119,7 @@ func (f filledForm) blame(why string) map[string]string {
 
 // handBack words the problems of a form that has closed, with all that its sender wrote in it.
 func (f filledForm) handBack() string {
-	said := []string{"Your form has changed nothing."}
+	said := []string{"Your form was not accepted, so nothing was changed."}
 	for _, block := range slices.Sorted(maps.Keys(f.problems)) {
 		said = append(said, f.problems[block])
 	}

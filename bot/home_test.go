@@ -55,7 +55,7 @@ func TestReviewSendsTheCardIfNoModalOpens(t *testing.T) {
 
 		d.Sim.Fail("views.open", slacksim.Fault{Error: "expired_trigger_id", Times: slacksim.Always})
 		d.pressAtHome(rig.Finance1, home, "Review")
-		d.home(rig.Finance1, "on its way")
+		d.home(rig.Finance1, "being sent to your direct messages")
 		first := d.direct(rig.Finance1, rig.Card)
 		assert.Contains(t, first.PlainText(), "Sample Hotel")
 		assert.Contains(t, string(first.Blocks), "/archives/"+rig.Channel)
@@ -130,7 +130,7 @@ func TestHomeIsKeptOnlyForAWhile(t *testing.T) {
 
 func TestHomeSaysWhenItHasNotLookedAtOlderRequests(t *testing.T) {
 	d := newDesk(t, rig.Options{})
-	const doubt = "only the last 50 were looked through"
+	const doubt = "Only the last 50 requests that you asked for or approved were checked"
 	for range 50 {
 		d.Ask(rig.Support1, raise).Wait(rig.Card)
 	}

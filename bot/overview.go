@@ -90,7 +90,7 @@ func (ov *overviews) whyNotShown(tx *store.Tx, account identity.Account) string 
 	if !caller.Known() {
 		return ov.whyUnlisted(caller)
 	}
-	const message = "No request that you took part in or may decide has that ID. If you gave only its end, give more of it."
+	const message = "No request that you took part in or may decide has that ID. If you gave only the end of the ID, give more characters."
 	return ov.addRoleAdvice(tx, message, caller)
 }
 

@@ -19,7 +19,7 @@ import (
 func TestAScheduleFiresOnceAfterDowntime(t *testing.T) {
 	d := scheduled(t, rig.Options{})
 	d.restartAt("4 Mar 2041 12:00")
-	d.fired("1 Mar 2041 09:00", "This run is late, and stands for every one that was due up to Mon 4 Mar 2041 09:00 UTC.")
+	d.fired("1 Mar 2041 09:00", "This run is late, and replaces every run that was due up to Mon 4 Mar 2041 09:00 UTC.")
 	d.Restart()
 	d.fireAt("5 Mar 2041 09:00")
 	d.firedOnly("1 Mar 2041 09:00", "5 Mar 2041 09:00")

@@ -39,7 +39,7 @@ func linkCommand() subcommand {
 
 func unlinkCommand() subcommand {
 	return subcommand{
-		verb: "unlink", help: "end that link",
+		verb: "unlink", help: "unlink this account from your company sign-in",
 		prepare: func(context.Context, invocation) ([]store.Lock, error) { return []store.Lock{identity.Lock}, nil },
 		run: func(tx *store.Tx, c invocation) []render.Message {
 			return refusalOr(c.directory().Unlink(tx, c.account), render.Notice("This account is unlinked.")...)

@@ -58,9 +58,9 @@ func TestSlashCommandListsShowsAndDecides(t *testing.T) {
 func TestSlashCommandSaysHowItGoes(t *testing.T) {
 	d := newDesk(t, rig.Options{})
 	d.slash(rig.Stranger, "help", "/countersign approve ID [reason]", "/countersign pause all|ACTION")
-	d.slash(rig.Lead1, "&lt;!here&gt;", "There is no /countersign <!here>", "/countersign show ID")
+	d.slash(rig.Lead1, "&lt;!here&gt;", "There is no command /countersign <!here>", "/countersign show ID")
 	for line, usage := range map[string]string{"approve": "approve ID", "ask 0123456": "ask ID question", "pause": "pause all|ACTION", "show a b": "show ID", "grants all": "grants"} {
-		d.slash(rig.Lead1, line, "Nothing was done. It goes like this: /countersign "+usage)
+		d.slash(rig.Lead1, line, "Nothing was done. Write the command like this: /countersign "+usage)
 	}
 	d.slash(rig.Lead1, "deny "+strings.Repeat("9", 3000), "There is no request with that ID")
 	d.slash(rig.Lead1, "pause "+strings.Repeat("x", 3000), "There is no action")

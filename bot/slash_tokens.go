@@ -24,7 +24,7 @@ func tokenSubcommands() []subcommand {
 	return []subcommand{
 		{verb: "token", usage: "[days] [name]", help: "a personal token, to decide by the API or the command line", confirmsSender: true, prepare: confirmAndLock, run: issueToken},
 		{verb: "tokens", help: "your active tokens, and those of the agents that you own", run: listTokens},
-		{verb: "revoke-token", usage: "ID", help: "end one of those", prepare: lock, run: revokeToken},
+		{verb: "revoke-token", usage: "ID", help: "revoke one of those tokens", prepare: lock, run: revokeToken},
 	}
 }
 
@@ -35,7 +35,7 @@ func issueToken(tx *store.Tx, c invocation) []render.Message {
 	}
 	days, err := strconv.ParseUint(strings.TrimSuffix(c.subject, "d"), 10, 16)
 	if c.subject != "" && (err != nil || days == 0) {
-		return render.Notice("No token was made. It goes like this: " + c.command + " token 7 laptop, for one called laptop that lasts 7 days.")
+		return render.Notice("No token was made. Write the command like this: " + c.command + " token 7 laptop, for a token called laptop that lasts 7 days.")
 	}
 	order := credential.PersonalOrder{Account: c.account, Name: cmp.Or(c.text, "slack"), Life: time.Duration(days) * 24 * time.Hour, Route: slashRoute}
 	issued, err := order.Issue(tx, c.directory(), c.store.NewID())
@@ -43,7 +43,7 @@ func issueToken(tx *store.Tx, c invocation) []render.Message {
 		return render.Notice(fmt.Sprintf("No token was made: %v.", err))
 	}
 	return []render.Message{render.Secret(fmt.Sprintf(
-		"Here is your personal token, shown only this once. Whoever has it can approve as you until %s, so never give it to an agent. To end it: %s revoke-token %s",
+		"Here is your personal token, shown only this once. Whoever has it can approve as you until %s, so never give it to an agent. To revoke it: %s revoke-token %s",
 		issued.Token.Expires.Format("2 Jan 2006 at 15:04 UTC"), c.command, issued.Token.ID), issued.Secret)}
 }
 

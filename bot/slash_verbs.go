@@ -66,20 +66,20 @@ func (s subcommand) carryOut(tx *store.Tx, c invocation, treatment strangers.Tre
 func subcommands() []subcommand {
 	return slices.Concat([]subcommand{
 		{verb: "list", help: "what waits for you, what you asked for, grants, pauses and recent outcomes", prepare: learnThreads, run: listOverview},
-		{verb: "show", usage: "ID", help: "the whole of a request", run: showRequest},
+		{verb: "show", usage: "ID", help: "show a request in full", run: showRequest},
 		decisionCommand(approvals.Approve, "ID [reason]", "approve a request whose card you have read"),
 		decisionCommand(approvals.ApproveAndGrant, "ID [reason]", "approve it, and give the grant that its card offers"),
 		decisionCommand(approvals.Deny, "ID [reason]", "deny it; a reason can ask for a change"),
 		decisionCommand(approvals.LeaveOut, typed.Usage[approvals.LeaveOut], "take items out of a plan"),
 		decisionCommand(approvals.Suggest, typed.Usage[approvals.Suggest], "deny it, and offer other values"),
 		decisionCommand(approvals.Accept, typed.Usage[approvals.Accept], "as a requester, propose the values that were suggested"),
-		decisionCommand(approvals.Undo, typed.Usage[approvals.Undo], "propose what undoes an applied request"),
+		decisionCommand(approvals.Undo, typed.Usage[approvals.Undo], "propose undoing an applied request"),
 		decisionCommand(approvals.Ask, "ID question", "as a decider, ask the agent about it"),
 		decisionCommand(approvals.Cancel, "ID [reason]", "withdraw a request that you asked for"),
 		decisionCommand(approvals.Revoke, "ID [reason]", "end the grant that a request gave"),
 		{verb: "grants", help: "the live grants that you can revoke", prepare: learnThreads, run: listGrants},
-		pauseCommand("pause", "for admins: stop every action, or one"),
-		pauseCommand("resume", "for admins: lift that pause"),
+		pauseCommand("pause", "for admins: pause every action, or one"),
+		pauseCommand("resume", "for admins: resume every action, or one"),
 		linkCommand(),
 		unlinkCommand(),
 	}, tokenSubcommands(), []subcommand{
@@ -95,11 +95,11 @@ func (c invocation) find(verb string) subcommand {
 	all := subcommands()
 	i := slices.IndexFunc(all, func(s subcommand) bool { return s.verb == cmp.Or(verb, "list") })
 	if i < 0 {
-		return usageError(fmt.Sprintf("There is no %s %.40s, so nothing was done.\n%s", c.command, verb, c.help()))
+		return usageError(fmt.Sprintf("There is no command %s %.40s, so nothing was done.\n%s", c.command, verb, c.help()))
 	}
 	subject, text := spell.CutWord(all[i].usage)
 	if !matchesUsage(subject, c.subject) || !matchesUsage(text, c.text) {
-		return usageError("Nothing was done. It goes like this: " + all[i].synopsis(c.command))
+		return usageError("Nothing was done. Write the command like this: " + all[i].synopsis(c.command))
 	}
 	return all[i]
 }

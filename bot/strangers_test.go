@@ -144,7 +144,7 @@ func TestACrowdOfStrangersSharesOneRateAndSilencesNoColleague(t *testing.T) {
 	}
 	all.Wait()
 	d.Ask(rig.Finance1, "hello")
-	d.Told(rig.Finance1, "takes the role support")
+	d.Told(rig.Finance1, "need the role support")
 	assert.Contains(t, d.Slash(rig.Stranger, "link").PlainText(), "Linking", "the way into the directory stays open")
 	d.must(d.Sim.WaitCalls(d.Context(), ephemeral, strangers.Unlisted+1))
 

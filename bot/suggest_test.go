@@ -61,7 +61,7 @@ func TestASuggestionTakesOneFormAndOneTap(t *testing.T) {
 
 		d.Click(rig.Support1, own, "Accept")
 		d.Told(rig.Support1, "It needs no further approval")
-		d.Told(rig.Support1, "News of what you proposed: Refund $210.00")
+		d.Told(rig.Support1, "Update on a request that you proposed: Refund $210.00")
 		thread.Wait(rig.Card, "Refund $210.00", "Applied", "finance1")
 		assert.Equal(t, "21000", d.Value(refunded))
 		d.until(func() bool {
@@ -106,7 +106,7 @@ func TestASuggestionCanBeTyped(t *testing.T) {
 	d.tell(thread, rig.Support1, "accept it", "accept ID", id)
 	d.tell(thread, rig.Support1, "accept "+id+" amount_cents=220.00", "takes no items or values")
 	d.tell(thread, rig.Support1, "Accept "+id[20:]+".", "You accepted the change to", "You have proposed")
-	d.Told(rig.Support1, "News of what you proposed")
+	d.Told(rig.Support1, "Update on a request that you proposed")
 	assert.Equal(t, "21000", d.Value(refunded))
 }
 

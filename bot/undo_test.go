@@ -116,6 +116,6 @@ func TestEverydayWordsStillReachTheAgent(t *testing.T) {
 	d.tell(thread, rig.Support1, "undo", "undo ID", id)
 	d.tell(thread, rig.Support1, "undo "+id+" item 2", "takes no items or values")
 	d.tell(thread, rig.Support1, "undo "+id+" because it was the wrong ticket", "You asked to undo")
-	d.Told(rig.Support1, "News of what you proposed")
+	d.Told(rig.Support1, "Update on a request that you proposed")
 	assert.Equal(t, "low", d.Priority("TKT-1"))
 }

@@ -159,7 +159,7 @@ func fitDetails(r approvals.Request) (explained, compared entry) {
 	if r.State == approvals.Pending {
 		return append(explained, omitted("Too long to repeat here", left)...), compared
 	}
-	return append(explained, omitted("Too long for the card, and given whole in the notice of the outcome", left)...), compared
+	return append(explained, omitted("Too long for the card. It is shown in full in the notice of the outcome", left)...), compared
 }
 
 func fitCircumstances(r approvals.Request) entry {

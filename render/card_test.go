@@ -46,11 +46,11 @@ func TestEveryStateSaysWhatHappened(t *testing.T) {
 		{approvals.Request{State: approvals.Denied, Closing: &approvals.Vote{Person: "lead1", Reason: "*no* @here"}}, "⛔ Denied by lead1. Nothing was applied.\nReason given by lead1: `*no* @here`"},
 		{approvals.Request{State: approvals.Expired}, "⌛ Expired. Nothing was applied."},
 		{approvals.Request{State: approvals.Cancelled, Closing: closing}, "✋ Cancelled by lead1. Nothing was applied."},
-		{approvals.Request{State: approvals.Undeliverable}, "📭 Undeliverable. It could not be shown to those who decide. Nothing was applied."},
+		{approvals.Request{State: approvals.Undeliverable}, "📭 Undeliverable. It could not be shown to its deciders. Nothing was applied."},
 		{approvals.Request{State: approvals.Refused, Votes: lead2, Reason: "No.\n✅ Applied.\u202E"}, "🚫 Refused. Nothing was applied. It had been approved by lead2.\nWhy: No.⟨newline⟩✅ Applied.⟨U+202E⟩"},
 		{approvals.Request{State: approvals.Stale, Changes: moved}, "🔁 Stale. Nothing was applied. Ask again if it is still wanted.\nticket.priority changed: `low` → `very high` (stored text)"},
 		{approvals.Request{State: approvals.Failed, Votes: lead2, Closing: closing}, "❌ Failed. Nothing was applied. It had been approved by lead2. The outcome was unknown until recorded by lead1."},
-		{approvals.Request{State: approvals.Unknown}, "❓ Outcome unknown. It may or may not have been applied. A decider or an admin should check the target system and record what happened."},
+		{approvals.Request{State: approvals.Unknown}, "❓ Outcome unknown. It may or may not have been applied. A decider or an admin should check the back end and record what happened."},
 	} {
 		t.Run(string(c.State), func(t *testing.T) {
 			r := pending

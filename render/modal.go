@@ -23,7 +23,7 @@ var forms = map[approvals.Choice]struct{ title, submit, effect string }{
 	approvals.Deny: {"Deny or ask for a change", "Deny", "This denies the request, and nothing will be applied. To get a different one, say what should change: " +
 		"the agent is told, a requester can ask again, and the next card shows the difference." + reasonIsSeen},
 	approvals.Ask: {"Ask the agent", "Ask", "This decides nothing, and does not make you a requester. Your question and the answer are posted in the request's thread. " +
-		"The answer is the agent's own word, which nobody has checked."},
+		"The agent writes the answer, and nobody checks it."},
 	approvals.LeaveOut: {"Leave out items", "Leave out", "The items that you tick will not run. This approves nothing: if the rest is right, approve it afterwards." + reasonIsSeen},
 	approvals.Suggest: {"Suggest a change", "Suggest", "This denies the request as it is, and offers your values to its requesters. " +
 		"If one of them accepts and no fact has changed, it counts as your approval of those values." + reasonIsSeen},

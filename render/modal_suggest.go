@@ -21,7 +21,7 @@ func SuggestModal(r approvals.Request, actions []*approvals.Action, privateMetad
 	}
 	// Where an approval takes a reason, a suggestion without one would not count as that.
 	blocks = append(blocks, reasonInput("Why?", !r.NeedsReason))
-	return formModal(r, approvals.Suggest, privateMetadata, omitted("No room here, so they stay as they are", left), blocks...)
+	return formModal(r, approvals.Suggest, privateMetadata, omitted("These do not fit in this form, so they keep their values", left), blocks...)
 }
 
 func argumentInput(in typed.Input) block {

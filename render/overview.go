@@ -107,7 +107,7 @@ func (o Overview) lists(on surface) []block {
 		on.list("Recent outcomes", "", o.requestRows(o.Outcomes[:min(len(o.Outcomes), on.rows)], outcomeRow)),
 	)
 	if o.Depth > 0 {
-		blocks = append(blocks, contextBlock(fmt.Sprintf("Of what you asked for or approved, only the last %d were looked through. An older one may still be open.", o.Depth)))
+		blocks = append(blocks, contextBlock(fmt.Sprintf("Only the last %d requests that you asked for or approved were checked. An older one may still be open.", o.Depth)))
 	}
 	return blocks
 }
@@ -120,7 +120,7 @@ func (on surface) list(name, ifEmpty string, rows []row) []block {
 	blocks, room := []block{on.heading(name)}, on.size
 	for i, r := range rows {
 		if room -= r.size(); i == on.rows || i > 0 && room < 0 {
-			return append(blocks, contextBlock("There are more, which appear as these are dealt with."))
+			return append(blocks, contextBlock("There are more. They appear when these leave the list."))
 		}
 		blocks = append(blocks, r.draw()...)
 	}

@@ -13,7 +13,7 @@ func Pointer(r approvals.Request) Message {
 	s := standingOf(approvals.Request{State: r.State, Held: r.Held, Scheduled: r.Scheduled, Steps: r.Steps, HandsOver: r.HandsOver, Needs: withoutNames(r).Needs}, namesSize)
 	hint := "Its details are not shown here."
 	if r.State == approvals.Pending {
-		hint += " Its card goes by direct message to those who may decide it."
+		hint += " Its card goes by direct message to its deciders."
 	}
 	body := slices.Concat(s.entry(), idEntry(r), whoMayDecide(withoutNames(r), namesSize).draw(), entry{line(italic(hint))})
 	return notice(s.Headline+" "+excerpt(spell.Line(r.Action))+" (request "+spell.Line(r.ID)+")", body)

@@ -33,7 +33,7 @@ func Result(r approvals.Request, p approvals.Parcel) []Message {
 	if fitsOneMessage(r, p) {
 		values = drawResult(p)
 	}
-	return resultMessages(r, p, field("Whole in the file", data(file)), values)
+	return resultMessages(r, p, field("Full result in the file", data(file)), values)
 }
 
 // ResultWithoutFile shows all the Rows of p, for when its file could not be uploaded. why is in the

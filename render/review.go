@@ -29,7 +29,7 @@ func ReviewBlocks(r approvals.Request, note string, links ...approvals.Link) (bl
 	}
 	// Measured as it is sent, which is with <, > and & escaped.
 	if sent, _ := json.Marshal(all); len(all) > viewBlocks || len(sent) > viewBytes {
-		const tooLong = "This request is too long to show here. The whole of it is on its way to your direct messages, under this app's Messages tab."
+		const tooLong = "This request is too long to show here. The full request is being sent to your direct messages, under this app's Messages tab."
 		return encode([]block{richText(entry{headline(r), line(plain(tooLong))})}), false
 	}
 	if note != "" {

@@ -47,6 +47,6 @@ func Snapshot(r approvals.Request) []Message {
 
 // TooLong stands in for a [Snapshot] of more parts than there is room for.
 func TooLong(r approvals.Request) Message {
-	const text = "This request is too long to show here. Review sends the whole of it to your direct messages."
+	const text = "This request is too long to show here. Press Review to get the full request in your direct messages."
 	return notice(text, entry{headline(r), line(plain(text))}, block{Type: "actions", Elements: []element{reviewButton(r)}})
 }

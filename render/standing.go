@@ -78,7 +78,7 @@ func standingOf(r approvals.Request, size int) Standing {
 	case approvals.Cancelled:
 		return newStanding("✋", "Cancelled"+by+".", nothing)
 	case approvals.Undeliverable:
-		return newStanding("📭", "Undeliverable.", "It could not be shown to those who decide.", nothing)
+		return newStanding("📭", "Undeliverable.", "It could not be shown to its deciders.", nothing)
 	case approvals.Refused:
 		return newStanding("🚫", "Refused.", nothing, formerly)
 	case approvals.Stale:
@@ -87,7 +87,7 @@ func standingOf(r approvals.Request, size int) Standing {
 		return newStanding("❌", "Failed.", nothing, formerly, recorded)
 	}
 	return newStanding("❓", "Outcome unknown.", "It may or may not have been applied.", authority,
-		"A decider or an admin should check the target system and record what happened.")
+		"A decider or an admin should check the back end and record what happened.")
 }
 
 // progress shows a first approver that their click counted. A vote that has since

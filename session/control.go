@@ -54,7 +54,7 @@ const wholeID = 26 // characters
 // foldsToASCII are the long s and the Kelvin sign, which a pattern that ignores case takes for s and k.
 const foldsToASCII = "\u017f\u212a"
 
-const unclearControl = "I did nothing, because that looks struck through, quoted or asked about. If you mean it, send it again as plain text."
+const unclearControl = "I did nothing, because that message is struck through, is quoted or looks like a question. If you mean it, send it again as plain text."
 
 func parseControl(m Message) control {
 	if inner, struck := spell.CutStrikethrough(m.Text); struck && parsePlain(spell.Unformat(inner), m).verb != "" {

@@ -130,7 +130,7 @@ func (s *Service) changeGuests(tx *store.Tx, a *arrival) {
 		t.Invited = slices.DeleteFunc(t.Invited, func(n string) bool { return n == name })
 		news = fmt.Sprintf("%s withdrew %s's invitation.", a.caller.Person.Name, name)
 	case !dir.Holds(tx, guest, a.settings.Start):
-		refusal = fmt.Sprintf("%s cannot be invited: that takes %s.", name, anyRole(a.settings.Start)) + a.settings.lapseNote(tx, name)
+		refusal = fmt.Sprintf("%s cannot be invited: they need %s.", name, anyRole(a.settings.Start)) + a.settings.lapseNote(tx, name)
 	case invited:
 		refusal = name + " is invited already."
 	default:

@@ -74,7 +74,7 @@ func (s *Service) usage(tx *store.Tx, a *arrival, v verb) string {
 	if choice := approvals.Choice(v); typed.Usage[choice] != "" {
 		form, candidates, caption = typed.Verb(choice)+" "+typed.Usage[choice], s.takingChoice(tx, a, choice), "Possible here"
 	}
-	lines := []string{"Nothing was done, and the agent has not seen that. It goes like this: " + form}
+	lines := []string{"Nothing was done, and the agent has not seen that. Write the command like this: " + form}
 	if v != pause && v != resume {
 		lines = append(lines, "The ID is at the foot of the card. Its last six characters are usually enough.")
 		for _, open := range candidates {

@@ -155,5 +155,5 @@ func (s *Service) letContinue(tx *store.Tx, a *arrival) {
 	s.cfg.Door.Notify(tx, t.place(), a.caller.Person.Name+" let the outside agent propose again.")
 }
 
-const outsideDeaf = "The agent of this thread lives elsewhere, and nothing written here reaches it. " +
-	"Here I take continue, stop, end, status and decisions on requests. To work with the agent in Slack, mention me in a new thread."
+const outsideDeaf = "This thread belongs to an outside agent, and nothing written here reaches it. " +
+	"Here I handle continue, stop, end, status and decisions on requests. To work with the agent in Slack, mention me in a new thread."

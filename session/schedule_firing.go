@@ -71,7 +71,7 @@ func (f firing) notice(times crontab.Times, now time.Time) string {
 func (f firing) lateness(times crontab.Times, now time.Time) string {
 	switch latest := times.Latest(now); {
 	case latest.After(f.Due):
-		return fmt.Sprintf("This run is late, and stands for every one that was due up to %s.", times.Format(latest))
+		return fmt.Sprintf("This run is late, and replaces every run that was due up to %s.", times.Format(latest))
 	case now.Sub(f.Due) >= lateAfter:
 		return "This run is late."
 	}

@@ -37,7 +37,7 @@ func (s *Settings) lacksStanding(tx *store.Tx, t *thread, caller identity.Caller
 	case s.Directory.Unread(tx, s.Directory.GroupsOf(slices.Concat(s.Start, s.Join))):
 		return groupsUnread
 	}
-	return s.Directory.AddLapseAdvice(tx, "Working with the agent takes "+anyRole(s.Start)+".", caller, slices.Concat(s.Start, s.Join))
+	return s.Directory.AddLapseAdvice(tx, "To work with the agent, you need "+anyRole(s.Start)+".", caller, slices.Concat(s.Start, s.Join))
 }
 
 // LacksStanding is [approvals.Config.LacksStanding].

@@ -30,7 +30,7 @@ func TestOnlyThoseWithStandingReachTheAgent(t *testing.T) {
 
 	for account, why := range map[string]string{
 		rig.Stranger: "send your admin this account ID: " + rig.Stranger,
-		rig.Finance1: "takes the role support",
+		rig.Finance1: "need the role support",
 		rig.Support2: "Ask them to invite you",
 	} {
 		thread.Ask(account, "unwanted words")
@@ -140,7 +140,7 @@ func TestStandingFollowsTheCurrentDirectory(t *testing.T) {
 
 	r.Edit("support: [support1, ", "support: [")
 	thread.Reply(rig.Support1, "am I still the owner?")
-	r.Told(rig.Support1, "takes the role support")
+	r.Told(rig.Support1, "need the role support")
 
 	r.Click(rig.Lead2, card, "Approve")
 	thread.Wait(rig.Agent, "Nobody who directed this session has standing")

@@ -100,7 +100,7 @@ func (s *Service) fire(tx *store.Tx, a *arrival) {
 	case t.owned():
 		refusal = "A person has opened a session here already."
 	case len(f.Times) >= trigger.PerHour:
-		refusal = fmt.Sprintf("The trigger %s has reached its limit of %d an hour, so the agent has not seen this post and may not see the next. Mention me to call it in.", trigger.Name, trigger.PerHour)
+		refusal = fmt.Sprintf("The trigger %s has reached its limit of %d an hour, so the agent has not seen this post and may not see the next. Mention me to start the agent here.", trigger.Name, trigger.PerHour)
 		if !f.Capped {
 			s.cfg.Door.Notify(tx, t.place(), refusal)
 		}

@@ -82,7 +82,7 @@ func read(d approvals.Decision, fields []Field) Decision {
 		return Decision{Decision: d}
 	}
 	d.Draft = true
-	return Decision{d, fmt.Sprintf("Nothing was done: %v. It goes like this: %s %s", err, Verb(d.Choice), Usage[d.Choice])}
+	return Decision{d, fmt.Sprintf("Nothing was done: %v. Write the command like this: %s %s", err, Verb(d.Choice), Usage[d.Choice])}
 }
 
 // Decide is [approvals.Service.Decide]. Only someone who could make the choice hears what was wrong with its words.

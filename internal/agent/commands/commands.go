@@ -45,7 +45,7 @@ func (Agent) Respond(ctx context.Context, turn *session.Turn) (string, error) {
 	schema := schemaOf(actions[i])
 	arguments, err := schema.parse(rest)
 	if err != nil {
-		mistake := fmt.Sprintf("I could not read that: %s. It goes like this:\n\n%s", escape(err.Error()), schema.usage(actions[i].Name()))
+		mistake := fmt.Sprintf("I could not read that: %s. Write the command like this:\n\n%s", escape(err.Error()), schema.usage(actions[i].Name()))
 		if !strings.Contains(rest, "=") { // a sentence that starts with an action's name
 			return mistake + introduction(actions), nil
 		}

@@ -39,7 +39,7 @@ type step struct {
 func proposePlan(ctx context.Context, turn *session.Turn, text string, actions []*approvals.Action) (string, error) {
 	arguments, err := parsePlan(text, actions, turn.Input().Time)
 	if err != nil {
-		mistake := fmt.Sprintf("I could not read that plan, so none of it was proposed. %s. It goes like this:\n\n%s %s", escape(err.Error()), planUsage, planHelp)
+		mistake := fmt.Sprintf("I could not read that plan, so none of it was proposed. %s. Write the command like this:\n\n%s %s", escape(err.Error()), planUsage, planHelp)
 		if !strings.Contains(text, "=") { // a sentence that starts with the word
 			mistake += introduction(actions)
 		}

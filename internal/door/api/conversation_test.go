@@ -35,7 +35,7 @@ func TestAfterADenialOnlyAPersonLetsTheAgentGoOn(t *testing.T) {
 		d.expect(d.propose(raise("a", "medium")), 409, "needs_person")
 	}
 	thread.Ask(rig.Finance1, "continue")
-	d.Told(rig.Finance1, "Working with the agent takes")
+	d.Told(rig.Finance1, "To work with the agent, you need")
 	d.expect(d.propose(raise("a", "medium")), 409, "needs_person")
 
 	thread.Ask(rig.Lead1, "continue")

@@ -58,7 +58,7 @@ func TestAPersonalTokenIsItsPersonsAlone(t *testing.T) {
 	}
 	slash(rig.Stranger, "token", "only an active person")
 	slash(rig.Lead1, "token 91", "to 90 days")
-	slash(rig.Lead1, "token soon", "It goes like this")
+	slash(rig.Lead1, "token soon", "Write the command like this")
 	slash(rig.Lead1, "revoke-token "+strings.Split(secret, "_")[2], "Nothing was revoked")
 	slash(rig.Support1, "tokens", "the agent token triage")
 

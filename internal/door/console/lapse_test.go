@@ -71,7 +71,7 @@ func TestSomeoneWhoseGroupsHaveLapsedIsToldToSignInAgain(t *testing.T) {
 
 	// Someone who never had the role is not sent to sign in.
 	s.Ask(rig.Finance2, raise)
-	assert.NotContains(t, s.Told(rig.Finance2, "takes the role support").PlainText(), "Sign in")
+	assert.NotContains(t, s.Told(rig.Finance2, "need the role support").PlainText(), "Sign in")
 
 	assert.NotContains(t, b.SignIn(finance1).Text(), "have lapsed")
 	s.shows(b.Decide(id, "approve", ""), 200)

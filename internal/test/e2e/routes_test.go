@@ -68,7 +68,7 @@ var refusals = []struct {
 	{want: approvals.Deactivated, all: func(t *testing.T, r *rig.Rig, _ []attempt) {
 		require.NoError(t, r.Sim.Deactivate(r.Context(), rig.Finance1))
 	}},
-	{want: approvals.NotAPerson, told: "only people decide", attempt: attempt{account: service}},
+	{want: approvals.NotAPerson, told: "Only people can decide", attempt: attempt{account: service}},
 	{want: approvals.NoSuchRequest, told: "no request with that ID", attempt: attempt{ref: "0123456789"}},
 	{want: approvals.AmbiguousID, told: "More than one request", attempt: attempt{ref: "000000"}, all: plantTwinIDs},
 	{want: approvals.Malformed, told: "not understood", attempt: attempt{reason: strings.Repeat("x", approvals.MaxReason+1)}},

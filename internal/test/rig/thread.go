@@ -126,7 +126,7 @@ func (r *Rig) Slash(user, line string) slacksim.Message {
 func (r *Rig) Answer(user string, before []slacksim.Message, texts ...string) slacksim.Message {
 	r.t.Helper()
 	m, err := r.Sim.WaitEphemeral(r.Context(), user, func(m slacksim.Message) bool {
-		return !strings.Contains(m.PlainText(), "News of what you ") &&
+		return !strings.Contains(m.PlainText(), "Update on a request that you ") &&
 			!slices.ContainsFunc(before, func(old slacksim.Message) bool { return old.TS == m.TS })
 	})
 	require.NoError(r.t, err)
