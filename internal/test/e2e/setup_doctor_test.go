@@ -90,7 +90,7 @@ func TestDoctorNamesEachFailureAndItsFix(t *testing.T) {
 		"another app's":     {workspace: func(c *slacksim.Config) { c.AppToken = "xapp-1-A0OTHER-1-dummy" }, line: "FAIL  app token: .*another app", fix: "Basic Information"},
 		"Slack is down":     {spoil: failing("auth.test", "service_unavailable"), line: "FAIL  bot token: cannot reach Slack", fix: "slack.api_url"},
 		"scopes":            {workspace: func(c *slacksim.Config) { c.Scopes = []string{"chat:write"} }, line: "FAIL  scopes: .*im:write.*users:read", fix: "reinstall"},
-		"no channel":        {workspace: func(c *slacksim.Config) { c.Channels[0].BotAbsent = true }, line: "FAIL  channels: .*none", fix: "/invite"},
+		"no channel":        {workspace: func(c *slacksim.Config) { c.Channels[0].BotAbsent = true }, line: "FAIL  channels: .*not in any channel", fix: "/invite"},
 		"no send_to":        {edits: sendTo, line: "FAIL  send_to C0APPROVERS: .*no such channel", fix: "correct the ID"},
 		"not in send_to":    {edits: sendTo, workspace: approvers(slacksim.Channel{BotAbsent: true}), line: "FAIL  send_to C0APPROVERS: .*not in #approvers", fix: "/invite"},
 		"archived send_to":  {edits: sendTo, workspace: approvers(slacksim.Channel{Archived: true}), line: "FAIL  send_to C0APPROVERS: .*archived", fix: "Unarchive"},
