@@ -121,9 +121,9 @@ func (f Refusal) explain(r record, d Decision) string {
 	case TooManyQuestions:
 		return fmt.Sprintf("The agent has been asked %d questions about this request, which is the limit. If it is still unclear, deny it.", maxQuestions)
 	case SignInRequired:
-		return "Approving this takes a fresh sign-in, so your approval has not counted yet. Open the request in the console, sign in and confirm it there."
+		return "Approving this needs a fresh sign-in, so your approval has not counted yet. Open the request in the console, sign in and confirm it there."
 	case ReasonRequired:
-		return "Approving this takes a reason, so your approval has not counted yet. Approve it again and say why."
+		return "Approving this needs a reason, so your approval has not counted yet. Approve it again and say why."
 	default:
 		return "The whole request has not been shown yet. Approve it once its card is there."
 	}

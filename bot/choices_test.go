@@ -135,7 +135,7 @@ func TestWhereAReasonIsRequiredApproveAsksForIt(t *testing.T) {
 	d := newDesk(t, ruled("reason: required, "+granting))
 	thread, card := d.pending(rig.Channel, raise)
 	d.must(d.Sim.DeliverInteraction(d.Context(), d.approval(rig.Lead1, card)))
-	d.Told(rig.Lead1, "takes a reason")
+	d.Told(rig.Lead1, "needs a reason")
 	assert.Contains(t, d.fill(rig.Lead1, card, "Approve and grant…", "Outage").PlainText(), "up to 2 more times")
 	thread.Wait(rig.Card, "Applied", "Reason given by lead1: Outage", "Live until")
 

@@ -50,7 +50,7 @@ func particularsOf(r approvals.Request, size int) (p particulars) {
 		p.notes = append(p.notes, whoMayDecide(r, size))
 	}
 	if pending {
-		list(&p.people, "Approving takes", conditions(r))
+		list(&p.people, "Approving needs", conditions(r))
 		list(&p.notes, "Approved so far by", votesSoFar(r))
 	}
 	if pending && r.HandsOver {

@@ -44,7 +44,7 @@ Changed since the denied request: ~…EARLY1~, denied by lead2
 ↳ Reason: ~Not the database.~
 ⏳ Waiting for approval. 1 of 2 so far. Nothing has been applied yet.
 note: ~hello~ (written by the agent, unverified)
-Asked by support1. Needs 1 person from leads, and owner1; nobody counts twice. Approving takes a reason, a fresh sign-in at the console.
+Asked by support1. Needs 1 person from leads, and owner1; nobody counts twice. Approving needs a reason, a fresh sign-in at the console.
 Approved so far by: lead1 (with the grant)
 Also directed the agent earlier: support2
 Budget after this: hourly at 3

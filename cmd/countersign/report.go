@@ -43,7 +43,7 @@ carry most of the load.`,
 			return err
 		}
 		if r.Unreadable > 0 {
-			cmd.PrintErrf("note: records that could not be read, and are in no figure: %d\n", r.Unreadable)
+			cmd.PrintErrf("note: records that could not be read, and are not counted: %d\n", r.Unreadable)
 		}
 		return emit(out, r, reportText(r))
 	}

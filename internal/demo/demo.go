@@ -79,7 +79,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 		note = "Edit it while the demo runs, and it reloads."
 	}
 	if kept {
-		note += "\nThe data outlasts this run, but the conversations do not, so settle your cards before you stop."
+		note += "\nThe data outlasts this run, but the conversations do not, so decide your open requests before you stop."
 	}
 	_, _ = fmt.Fprintf(opts.Out, "Countersign's demo is at http://%s/\nIt runs %s. %s\nCtrl-C stops it.\n", listener.Addr(), opts.Config, note)
 

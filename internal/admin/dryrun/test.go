@@ -100,7 +100,7 @@ func (r *Report) UnusedRules(actions []*approvals.Action) (lines []string) {
 			}
 		}
 		if len(numbers) > 0 {
-			lines = append(lines, fmt.Sprintf("%s: no case reaches rule %s", a.Name(), strings.Join(numbers, ", ")))
+			lines = append(lines, fmt.Sprintf("%s: rules with no case: %s", a.Name(), strings.Join(numbers, ", ")))
 		}
 	}
 	return lines

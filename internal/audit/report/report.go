@@ -9,7 +9,7 @@ import "time"
 // A Report covers the requests that were proposed from Since on.
 type Report struct {
 	Since time.Time `json:"since,omitzero"`
-	// Records is the length of the whole log. Unreadable ones are in no figure.
+	// Records is the length of the whole log. Unreadable ones count nowhere else.
 	Records    uint64 `json:"records"`
 	Unreadable int    `json:"unreadable"`
 	// Total counts each card once. A plan's card also counts once for each action and each

@@ -50,7 +50,7 @@ func TestPolicyTestJudgesEachStepOfAPlan(t *testing.T) {
 	for _, want := range []string{
 		"cases.yaml:8: countersign_plan: step 2: expected approve, got allow (rule 5)",
 		`cases.yaml:9: set_priority: expected runs_at "2027-01-04T09:00:00Z", got "2027-01-10T21:00:00Z"`,
-		"refund: no case reaches rule 2, 3, 4, 6, 7", "5 passed, 2 failed.",
+		"refund: rules with no case: 2, 3, 4, 6, 7", "5 passed, 2 failed.",
 	} {
 		assert.Contains(t, output, want)
 	}

@@ -49,7 +49,7 @@ func TestPolicyTestSaysWhatIsWrong(t *testing.T) {
 		`cases.yaml:5: set_priority: expected deny, got invalid "The arguments do not fit`,
 		`cases.yaml:6: set_priority: expected deny, got error (rule 2)`,
 		`cases.yaml:7: set_priority: expected approve, got blocked (rule 4) "Too few people`,
-		"set_priority: no case reaches rule 1, 3", "1 passed, 5 failed.",
+		"set_priority: rules with no case: 1, 3", "1 passed, 5 failed.",
 	} {
 		assert.Contains(t, output, want)
 	}
