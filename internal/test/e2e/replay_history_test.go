@@ -21,7 +21,7 @@ const creditAction = `actions:
   credit:
     description: Give a goodwill credit.
     args: {cents: {type: integer, minimum: 1}}
-    facts: {rate: {sql: {db: helpdesk, query: "SELECT CAST(20 AS DOUBLE PRECISION) AS percent"}}}
+    facts: {rate: {sql: {db: helpdesk, query: "SELECT CAST(20 AS DOUBLE PRECISION) AS percent", for_update: false}}}
     budgets: {daily: {sum: args.cents, window: 24h, per: requester}}
     rules:
       - {when: facts.rate.percent / 8 < 2.2 || args.cents > 10000, deny: Too much.}

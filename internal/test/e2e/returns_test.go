@@ -393,9 +393,9 @@ func TestTheErrorOfALaterStepInATransactionReachesItsRecipient(t *testing.T) {
 		return "  " + name + ": {description: Write., rules: [{allow: true}], returns: {to: requester}, run: {sql: {db: helpdesk, exec: [INSERT INTO counts VALUES (" + value + ")]}}}\n"
 	}
 	r := sendingRig(t, rig.Options{Edits: rig.WithAPI("  own_key:", write("good", "1")+write("bad", "NULL")+"  own_key:")})
-	r.Exec("CREATE TABLE counts (n INTEGER NOT NULL)")
+	r.Exec("CREATE TABLE counts (n INTEGER CONSTRAINT n_is_given CHECK (n IS NOT NULL))")
 	token := r.AgentToken("builder", "support1", "good", "bad").Secret
 	r.Call(token, "POST /v1/plans", `{"items":[{"steps":[{"action":"good","arguments":{}},{"action":"bad","arguments":{}}]}]}`)
-	waitDirect(t, r, rig.Support1, "No result from", "counts.n")
+	waitDirect(t, r, rig.Support1, "No result from", "n_is_given")
 	assert.Equal(t, "0", r.Value("SELECT count(*) FROM counts"))
 }
