@@ -27,6 +27,8 @@ var mutants = []mutant{
 	{"G4", "approvals/choices.go", "case allowed.admits(tx, dir, caller):", "case true:", "approvals", "TestDecideRefuses"},
 	{"G4", "approvals/quorum.go", "if seated[i] == nil || fill(seated[i], asked) {", "if true {", "approvals", "TestSeveralRolesMustAgreeAndNobodyCountsTwice"},
 	{"G4", "approvals/grant.go", "source.grantVotes()); enough {", "source.grantVotes()); enough || true {", "approvals", "TestAGrantDoesNotCover"},
+	{"G4", "approvals/follow_up.go", "if !r.requestedBy(person) {", "if false {", "approvals", "TestAnUndoIsOfferedOnceAndInTime"},
+	{"G4", "approvals/follow_up.go", `, r.FollowUp != "" && !r.isPlan():`, ":", "approvals", "TestAnUndoIsOfferedOnceAndInTime"},
 
 	{"G5", "approvals/choices.go", "case !r.Delivered && !d.Shown:", "case false:", "approvals", "TestApprovalWaitsForDelivery"},
 	{"G5", "bot/interactions.go", "d.Shown = i.Message.User", "d.Shown = true || i.Message.User", "bot", "TestAButtonVouchesOnlyForItsOwnCard"},
