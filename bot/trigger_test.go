@@ -92,6 +92,17 @@ func TestANightOnCall(t *testing.T) {
 	assert.Equal(t, "not_a_person", d.Audit("decision_refused")[0].Refusal)
 }
 
+func TestAValueFromAnAlertIsUntrusted(t *testing.T) {
+	const approve = "      - approve: {by: [leads], expires: 72h}"
+	opts := onCall(nil)
+	opts.Edits = append(opts.Edits, approve, "      - {when: origin.ticket_id != \"untrusted\", deny: It is not from the alert.}\n"+approve)
+	d := newDesk(t, opts)
+	d.Say(firing("TKT-1 is overdue")).Wait(rig.Card, "an app's post")
+	d.Say(slacksim.Post{Via: slacksim.ViaWebhook, BotID: monitor.ID, Channel: alerts, Text: "FIRING for TKT-1"}).Wait(rig.Card, "an app's post")
+	d.Clock.Advance(time.Hour)
+	d.Say(firing("nothing in particular")).Wait(rig.Agent, "It is not from the alert.")
+}
+
 func TestOnlyAServicesOwnNewPostIsATrigger(t *testing.T) {
 	d := newDesk(t, onCall(nil))
 	quiet := d.Say(slacksim.Alert(monitor, alerts, "[RESOLVED] tickets", ""))
