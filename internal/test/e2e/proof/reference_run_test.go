@@ -77,6 +77,9 @@ func (m *reference) runItem(item []*request) {
 	case m.setTimes(rest) > m.now:
 		rest[0].state = "scheduled"
 		m.audit("scheduled", rest[0].Ref)
+	case m.lostItsProposers(rest[0]):
+		m.settle(rest[0], "stale", "")
+		m.runItem(item)
 	case m.paused:
 		rest[0].state = "held"
 		m.audit("held", rest[0].Ref)
@@ -87,6 +90,11 @@ func (m *reference) runItem(item []*request) {
 		m.write(rest)
 		m.runItem(item)
 	}
+}
+
+// lostItsProposers reports whether a step that no person approved has waited until nobody could ask for it.
+func (m *reference) lostItsProposers(r *request) bool {
+	return r.quorum == 0 && r.notBefore > r.created && !slices.ContainsFunc(r.requesters, func(person string) bool { return m.standing(person, r.talk) })
 }
 
 // setTimes returns when steps that begin together may begin.
