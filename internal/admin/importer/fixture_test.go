@@ -65,7 +65,10 @@ func include(t *testing.T, drafts ...importer.Draft) (l loaded) {
 		return "dummy-value", true
 	}})
 	require.NoError(t, err, drafts)
-	assert.Empty(t, l.Warnings)
+	for _, warning := range l.Warnings {
+		// A source's value is kept exactly, even if it only looks like an ordinary one.
+		assert.Contains(t, warning.Message, "which is not equal to")
+	}
 	l.added = l.Actions[1:]
 	return l
 }

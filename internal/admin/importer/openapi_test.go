@@ -213,7 +213,7 @@ func TestTooManyToolsAreAWarning(t *testing.T) {
 // Whatever text a specification puts anywhere, the draft loads, reads only its own variables,
 // needs approval and keeps a value as it was.
 func FuzzImportOpenAPI(f *testing.F) {
-	for _, text := range append(hostileTexts, "$", "a?b={c}", "{facts.x}", "a&b=c#", "%zz") {
+	for _, text := range append(hostileTexts, "$", "a?b={c}", "{facts.x}", "a&b=c#", "%zz", "a\u00a0b", "e\u0301") {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
