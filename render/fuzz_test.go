@@ -120,6 +120,7 @@ func FuzzPlan(f *testing.F) {
 		f.Add(value, uint16(0), uint8(28), uint8(1))
 	}
 	f.Add("a\n", uint16(0), uint8(98), uint8(0))
+	f.Add("00\n00", uint16(0), uint8(49), uint8(0))
 	f.Add("long ", uint16(2000), uint8(1), uint8(2))
 	f.Fuzz(func(t *testing.T, unit string, more uint16, steps, perItem uint8) {
 		n := 2 + int(steps)%99

@@ -17,13 +17,18 @@ type pager struct {
 	parts []entry
 	room  int
 	size  int // of a part, if not partSize
+	// perPassage is what each passage counts for besides its text. It is an element too, and a
+	// large part could otherwise hold too many short ones.
+	perPassage int
 }
+
+func (g *pager) sizeOf(e entry) int { return e.size() + len(e)*g.perPassage }
 
 // add places e, in one part if it can, and returns the numbers of the first and
 // last parts that hold it.
 func (g *pager) add(e entry) (first, last int) {
 	// A part that has barely begun is filled rather than left as a stub.
-	if len(g.parts) == 0 || e.size() > g.room && g.room < cmp.Or(g.size, partSize)*4/5 {
+	if len(g.parts) == 0 || g.sizeOf(e) > g.room && g.room < cmp.Or(g.size, partSize)*4/5 {
 		g.nextPart()
 	}
 	first = len(g.parts)
@@ -39,7 +44,7 @@ func (g *pager) nextPart() {
 
 func (g *pager) put(p passage) {
 	g.parts[len(g.parts)-1] = append(g.parts[len(g.parts)-1], p)
-	g.room -= entry{p}.size()
+	g.room -= g.sizeOf(entry{p})
 }
 
 func (g *pager) place(p passage) {

@@ -59,7 +59,7 @@ func layOutPlan(r approvals.Request) layout {
 
 func pagerFor(r approvals.Request) *pager {
 	if isPlan(r) {
-		return &pager{size: planPartSize}
+		return &pager{size: planPartSize, perPassage: minRunSize / 2}
 	}
 	return &pager{}
 }
