@@ -81,10 +81,11 @@ $(OIDC_PROVIDER)/node_modules/.package-lock.json: $(OIDC_PROVIDER)/package-lock.
 	cd $(OIDC_PROVIDER) && npm ci --ignore-scripts --no-audit --no-fund
 
 # Runs each fuzz target for FUZZTIME. `make test` runs only their seeds.
+# Unbounded, shrinking a new input can take all of that time.
 FUZZTIME ?= 30s
 fuzz:
 	@grep -rE --include='*_test.go' --exclude-dir=testdata -o '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
-		echo "$$name"; CGO_ENABLED=0 go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; \
+		echo "$$name"; CGO_ENABLED=0 go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
 	done
 
 # See docs/internals/testing.md.
