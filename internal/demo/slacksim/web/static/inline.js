@@ -17,10 +17,12 @@ const unescape = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").
 const mention = (sign, id) => el("span", { class: "mention", "data-mention": id }, sign + nameOf(id));
 
 const midnight = (at) => new Date(at).setHours(0, 0, 0, 0);
+const SIX_MONTHS = 182 * 864e5;
 
 function date(seconds, format = "") {
   const at = new Date(seconds * 1000);
-  const day = at.toLocaleDateString([], { dateStyle: "medium" });
+  const year = Math.abs(at - Date.now()) < SIX_MONTHS ? undefined : "numeric"; // as Slack shows it
+  const day = at.toLocaleDateString([], { year, month: "short", day: "numeric" });
   const time = at.toLocaleTimeString([], { timeStyle: "short" });
   const near = { 0: "today", 1: "tomorrow", "-1": "yesterday" }[Math.round((midnight(at) - midnight(new Date())) / 864e5)];
   return format.replace(/\{(date\w*|time\w*|ago)\}/g, (_, token) => (token.startsWith("time") ? time : (token.endsWith("_pretty") && near) || day));
